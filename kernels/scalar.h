@@ -1,0 +1,102 @@
+/* Arithmetic on single values that must give the same bits on every device. */
+#ifndef NEAP_KERNELS_SCALAR_H
+#define NEAP_KERNELS_SCALAR_H
+
+#include "kernels/prelude.h"
+
+/* The offset that an index out of range leads to. A gather gives 0 there; a store skips it. */
+#define NO_OFFSET INT64_MIN
+
+#define is_negative(a) (SIGNED && (int64_t)(a) < 0)
+
+/* Truncates a float of type From to the integer type To, saturating, with NaN to 0. */
+#define SATURATE(To, From, lowest, highest, a)                                                     \
+  ((a) != (a)               ? (To)0                                                                \
+   : (a) <= (From)(lowest)  ? (To)(lowest)                                                         \
+   : (a) >= (From)(highest) ? (To)(highest)                                                        \
+                            : (To)(a))
+
+SHARED int64_t floor_divide_signed(int64_t a, int64_t b) {
+  if (b == 0) return 0;
+  if (b == -1) return (int64_t)(0 - (uint64_t)a);
+  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+SHARED int64_t remainder_signed(int64_t a, int64_t b) {
+  if (b == 0 || b == -1) return 0;
+  int64_t rest = a % b;
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+SHARED double remainder_real(double a, double b) {
+  double rest = fmod(a, b);
+  if (rest == 0) return copysign(0.0, b);
+  return (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+/* Goes through the exact remainder, as floor(a / b) is one too high where a / b rounds up. */
+SHARED double floor_divide_real(double a, double b) {
+  if (b == 0) return a / b;
+  double rest = fmod(a, b);
+  double whole = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
+  if (whole == 0) return copysign(0.0, a / b);
+  double below = floor(whole);
+  return whole - below > 0.5 ? below + 1 : below;
+}
+
+SHARED int64_t index_from_one(int64_t id, int64_t length) {
+  uint64_t index = (uint64_t)id + (id < 0 ? (uint64_t)length : (uint64_t)-1);
+  return index < (uint64_t)length ? (int64_t)index : -1;
+}
+
+SHARED int64_t offset_along(int64_t offset, int64_t index, int64_t stride) {
+  return offset == NO_OFFSET || index < 0 ? NO_OFFSET : offset + index * stride;
+}
+
+SHARED float bfloat16_to_float(uint16_t a) {
+  return float_from_bits((uint32_t)a << 16);
+}
+
+SHARED uint16_t bfloat16_from_float(float a) {
+  uint32_t bits = float_bits(a);
+  uint32_t nearest_even = bits + 0x7fff + (bits >> 16 & 1);
+  return (uint16_t)((a != a ? bits | 0x400000 : nearest_even) >> 16);
+}
+
+SHARED float float16_to_float(uint16_t a) {
+#ifdef __CUDA_ARCH__
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(a));
+  return wide;
+#else
+  uint32_t sign = (uint32_t)(a & 0x8000) << 16, magnitude = a & 0x7fff;
+  uint32_t subnormal = float_bits((float)magnitude * 0x1p-24F);
+  uint32_t normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 224U << 23 : 112U << 23);
+  return float_from_bits(sign | (magnitude < 0x400 ? subnormal : normal));
+#endif
+}
+
+SHARED uint16_t float16_from_float(float a) {
+#ifdef __CUDA_ARCH__
+  uint16_t narrow;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(a));
+  return narrow;
+#else
+  uint32_t sign = float_bits(a) >> 16 & 0x8000, magnitude = float_bits(a) & 0x7fffffff;
+  if (magnitude > 0x7f800000) return (uint16_t)(sign | 0x7e00);
+  if (magnitude >= float_bits(65520.0F)) return (uint16_t)(sign | 0x7c00);
+  /* Floats from 0.5 to 1 are spaced like float16's subnormals, so the addition rounds for us. */
+  if (magnitude < float_bits(0x1p-14F))
+    return (uint16_t)(sign | (float_bits(float_from_bits(magnitude) + 0.5F) - float_bits(0.5F)));
+  return (uint16_t)(sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13);
+#endif
+}
+
+/* Rounds to an odd last bit, so that a second rounding to 16 bits acts as if it were the first. */
+SHARED float narrow_to_odd(double a) {
+  float nearest = (float)a;
+  if (nearest == a || a != a) return nearest;
+  return float_from_bits((float_bits(nearest) - (fabs((double)nearest) > fabs(a))) | 1);
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* All the state of the library. */
+#ifndef NEAP_CORE_CONTEXT_H
+#define NEAP_CORE_CONTEXT_H
+
+#include "core/recycler.h"
+#include "core/site.h"
+#include "core/tape.h"
+#include "plan/cache.h"
+#include "run/backend.h"
+#include "run/batch.h"
+#include "run/pool.h"
+
+#define MESSAGE_SIZE 1024
+
+/* An open `when`. It owns a handle on each of its masks, which are 0-d. */
+typedef struct branch {
+  struct branch *outer;
+  uint64_t id;
+  neap_array condition;    /* as it was given */
+  neap_array predicate[2]; /* on the CPU and the GPU: it and all outer ones hold. Made on demand. */
+  bool inverted;           /* this is the `otherwise` */
+} branch;
+
+/* Optimisations that NEAP_DISABLE can switch off. */
+enum { PASS_FUSE = 1, PASS_PRUNE = 2, PASS_POOL = 4 };
+
+struct neap_context {
+  tape tape;
+  recycler handles, buffers;
+  branch *branch;
+  uint64_t branches_opened;
+  struct mirror *mirrors;
+  site_table sites;
+  neap_generator generator;
+
+  plan_cache plans;
+  batch batch;
+  uint64_t prunings;
+  bool running; /* the tape is being run, so a finalizer cannot add to it */
+
+  backend *cpu, *cuda; /* the second is NULL until a GPU is first wanted */
+  pool host_pool, pinned_pool, cuda_pool;
+  buffer *in_flight;
+  size_t in_flight_bytes, bytes_since_collection;
+
+  neap_device default_device; /* NEAP_DEVICE_DEFAULT until "auto" has been settled */
+  int cuda_ordinal, threads;
+  size_t memory_limit;
+  char *cache_dir;
+  bool eager;
+  unsigned disabled;
+  neap_host host;
+
+  neap_stats stats;
+  char message[MESSAGE_SIZE];
+  char no_gpu_reason[MESSAGE_SIZE]; /* empty unless looking for one has failed */
+  neap_status deferred;             /* a failure of queued work, kept for the next read */
+  char deferred_message[MESSAGE_SIZE];
+};
+
+/* Sets the message, and returns `status`. */
+neap_status context_fail(neap_context *context, neap_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+neap_status context_out_of_memory(neap_context *context);
+/* Opens the GPU if that has not been tried; if there is none, the message says what is missing. */
+neap_status context_need_gpu(neap_context *context);
+
+#endif

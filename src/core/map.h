@@ -1,0 +1,17 @@
+/* Elementwise work by the language's rules of promotion and broadcasting. */
+#ifndef NEAP_CORE_MAP_H
+#define NEAP_CORE_MAP_H
+
+#include "core/record.h"
+
+/* Gives the shape that the values broadcast to, and their one device (the default for numbers). */
+neap_spec map_broadcast(operation *op, const neap_value *values, int count);
+neap_array map_apply(operation *op, op_id id, const neap_value *inputs);
+#define MAP(op, id, ...) map_apply(op, id, (const neap_value[OP_MAX_ARITY]){__VA_ARGS__})
+
+/* A new contiguous array of x's values as `dtype`. */
+neap_array map_copy(operation *op, const neap_array *x, neap_dtype dtype);
+/* `x` itself if it has that type and is contiguous, else such a copy. */
+neap_array map_contiguous(operation *op, const neap_array *x, neap_dtype dtype);
+
+#endif

@@ -1,0 +1,92 @@
+/* The tables that kernels/ops.def and kernels/faults.def define. */
+#ifndef NEAP_CORE_OPS_H
+#define NEAP_CORE_OPS_H
+
+#include "neap.h"
+
+typedef enum op_id {
+#define OP(id, ...) OP_##id,
+#define MATH(id, ...) OP_##id,
+#include "kernels/ops.def"
+  OP_COUNT
+} op_id;
+
+/* How the operands' common type becomes the type that the operation computes in. */
+typedef enum op_rule {
+  RULE_ANY,      /* as it is */
+  RULE_SIGNS,    /* as it is, but not a mask */
+  RULE_NUMBERS,  /* a mask becomes int8 */
+  RULE_QUOTIENT, /* all but floats become float64 */
+  RULE_REAL,     /* the narrowest float that holds it */
+  RULE_LOGIC,    /* not a float */
+  RULE_SHIFT,    /* not a float; a mask becomes int8 */
+  RULE_COMPARE,  /* as it is; the result is a mask */
+  RULE_CHOICE    /* the first operand is a mask, and takes no part */
+} op_rule;
+
+#define OP_MAX_ARITY 3
+
+struct neap_op {
+  const char *name, *summary;
+  const char *integer_code, *real_code;
+  op_id id;
+  op_rule rule;
+  int arity;
+  bool elementary; /* far dearer than an addition, to run and to compile */
+};
+
+extern const neap_op op_table[OP_COUNT];
+
+static inline neap_dtype op_operand_type(op_id op, neap_dtype type, int operand) {
+  return op_table[op].rule == RULE_CHOICE && operand == 0 ? NEAP_BOOL : type;
+}
+
+static inline neap_dtype op_result_type(op_id op, neap_dtype type) {
+  return op_table[op].rule == RULE_COMPARE ? NEAP_BOOL : type;
+}
+
+typedef enum fault_id {
+  FAULT_NONE,
+#define FAULT(id, ...) FAULT_##id,
+#include "kernels/faults.def"
+  FAULT_COUNT
+} fault_id;
+
+typedef struct fault_info {
+  neap_dtype type;
+  const char *condition, *message;
+} fault_info;
+
+extern const fault_info fault_table[FAULT_COUNT];
+
+/* The samplers of kernels/random.h: X(id, name, type of the parameter, type of the result) */
+#define SAMPLERS(X)                                                                                \
+  X(UNIT_FLOAT, unit_float, DTYPE_DEFAULT, FLOAT32)                                                \
+  X(UNIT_DOUBLE, unit_double, DTYPE_DEFAULT, FLOAT64)                                              \
+  X(NORMAL, normal, DTYPE_DEFAULT, FLOAT64)                                                        \
+  X(UP_TO, up_to, UINT64, UINT64)                                                                  \
+  X(POISSON, poisson, FLOAT64, INT64)
+
+#define SAMPLER_ID(id, ...) SAMPLER_##id,
+typedef enum sampler_id { SAMPLERS(SAMPLER_ID) SAMPLER_COUNT } sampler_id;
+
+typedef struct sampler_info {
+  const char *name;
+  neap_dtype parameter; /* NEAP_DTYPE_DEFAULT for none */
+  neap_dtype result;
+} sampler_info;
+
+extern const sampler_info sampler_table[SAMPLER_COUNT];
+
+/* What the back ends reduce with. The public reductions are these, on the right type. */
+typedef enum reducer_id {
+  REDUCER_SUM,
+  REDUCER_MEAN,
+  REDUCER_MIN,
+  REDUCER_MAX,
+  REDUCER_ARGMIN,
+  REDUCER_ARGMAX,
+  REDUCER_COUNT
+} reducer_id;
+
+#endif

@@ -1,0 +1,115 @@
+#include "core/tape.h"
+#include "core/numeric.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* The room is fixed, so that recording cannot fail and pointers into the tape stay valid. An
+ * eighth is held back for the operation that crosses the limit. */
+#define NODE_ROOM 9216
+#define OPERAND_ROOM (4 * NODE_ROOM)
+#define WORD_ROOM (16 * NODE_ROOM)
+#define LIMIT(room) ((room) / 9 * 8)
+#define ORPHANED_BYTES_LIMIT (256 * MIB)
+
+bool tape_open(tape *tape) {
+  tape->nodes = malloc(sizeof(tape_node[NODE_ROOM]));
+  tape->operands = malloc(sizeof(tape_operand[OPERAND_ROOM]));
+  tape->words = malloc(sizeof(int64_t[WORD_ROOM]));
+  return tape->nodes && tape->operands && tape->words;
+}
+
+void tape_close(tape *tape) {
+  free(tape->nodes);
+  free(tape->operands);
+  free(tape->words);
+}
+
+bool tape_is_full(const tape *tape) {
+  return tape->node_count >= LIMIT(NODE_ROOM) || tape->operand_count >= LIMIT(OPERAND_ROOM) ||
+         tape->word_count >= LIMIT(WORD_ROOM) || tape->orphaned_bytes >= ORPHANED_BYTES_LIMIT;
+}
+
+/* Moves the nodes from `first` on to the front. */
+static void shift_down(tape *tape, uint32_t first, uint32_t operands, uint32_t words) {
+  memmove(tape->nodes, tape->nodes + first, tape->node_count * sizeof *tape->nodes);
+  memmove(tape->operands, tape->operands + operands, tape->operand_count * sizeof *tape->operands);
+  memmove(tape->words, tape->words + words, tape->word_count * sizeof *tape->words);
+  for (tape_node *node = tape->nodes; node < tape->nodes + tape->node_count; node++) {
+    node->first -= operands;
+    node->shape -= words;
+  }
+  for (uint32_t i = 0; i < tape->operand_count; i++) {
+    tape_operand *operand = &tape->operands[i];
+    if (operand->role == OPERAND_SCALAR) continue;
+    operand->region.shape -= words;
+    operand->region.strides -= words;
+    if (operand->role == OPERAND_RESULT) tape->result_bytes += operand->buffer->bytes;
+  }
+}
+
+void tape_advance(tape *tape, uint32_t count) {
+  bool all = count == tape->node_count;
+  uint32_t operands = all ? tape->operand_count : tape->nodes[count].first;
+  uint32_t words = all ? tape->word_count : (uint32_t)(tape->nodes[count].shape - tape->words);
+  tape->nodes_run += count;
+  tape->operands_run += operands;
+  tape->node_count -= count;
+  tape->operand_count -= operands;
+  tape->word_count -= words;
+  tape->result_bytes = tape->orphaned_bytes = 0;
+  if (!all) shift_down(tape, count, operands, words);
+}
+
+static int64_t *take_words(tape *tape, int count) {
+  tape->word_count += count;
+  return tape->words + tape->word_count - count;
+}
+
+static const int64_t *keep_words(tape *tape, int count, const int64_t *words) {
+  int64_t *kept = take_words(tape, count);
+  for (int i = 0; i < count; i++) kept[i] = words[i];
+  return kept;
+}
+
+void tape_start(tape *tape, node_form form, const int64_t *shape) {
+  tape->nodes[tape->node_count++] = (tape_node){
+      .form = form, .first = tape->operand_count, .shape = keep_words(tape, form.ndim, shape)};
+}
+
+static tape_operand *add_operand(tape *tape, operand_role role, neap_dtype dtype) {
+  tape->nodes[tape->node_count - 1].count++;
+  tape_operand *operand = &tape->operands[tape->operand_count++];
+  *operand = (tape_operand){.role = role, .dtype = dtype};
+  return operand;
+}
+
+void tape_add_scalar(tape *tape, neap_dtype dtype, uint64_t bits) {
+  add_operand(tape, OPERAND_SCALAR, dtype)->region.offset = (int64_t)bits;
+}
+
+static region keep_region(tape *tape, const neap_array *x) {
+  const tape_node *node = &tape->nodes[tape->node_count - 1];
+  if (node->form.kind == NODE_CALL)
+    return (region){x->offset, keep_words(tape, x->ndim, x->shape),
+                    keep_words(tape, x->ndim, x->strides), x->ndim};
+  int ndim = node->form.ndim;
+  int64_t *strides = take_words(tape, ndim);
+  for (int axis = 0, own = x->ndim - ndim; axis < ndim; axis++, own++)
+    strides[axis] = own >= 0 && x->shape[own] == node->shape[axis] ? x->strides[own] : 0;
+  return (region){x->offset, node->shape, strides, ndim};
+}
+
+void tape_add_array(tape *tape, operand_role role, const neap_array *x) {
+  buffer *buffer = x->buffer;
+  uint64_t number = tape->operands_run + tape->operand_count;
+  tape_operand *operand = add_operand(tape, buffer ? role : OPERAND_POSITIONS, x->dtype);
+  operand->region = keep_region(tape, x);
+  if (!buffer) return;
+  operand->buffer = buffer;
+  operand->back = buffer->mentions++ ? (uint32_t)(number - buffer->last_mention) : 0;
+  buffer->last_mention = number;
+  if (operand_writes(operand)) buffer->written = tape->nodes_run + tape->node_count;
+  if (role == OPERAND_RESULT && __builtin_add_overflow(tape->result_bytes, buffer->bytes,
+                                                       &tape->result_bytes))
+    tape->result_bytes = SIZE_MAX / 2;
+}

@@ -1,0 +1,25 @@
+/* The CPU back end's state, and what its parts share. */
+#ifndef NEAP_CPU_CPU_H
+#define NEAP_CPU_CPU_H
+
+#include "core/context.h"
+#include "cpu/loops/loops.h"
+#include "cpu/team.h"
+
+typedef struct cpu {
+  backend backend;
+  cpu_loops loops; /* for the best instruction set that this processor has */
+  team *team;
+  VECTOR(struct cpu_worker *) workers;
+  fault_record fault;
+  size_t physical_bytes;
+  struct cpu_blas *blas; /* NULL until first used; one allocation, freed with the back end */
+} cpu;
+
+/* The calls of core/call.h. They are skipped where the predicate is false, and already counted. */
+neap_status cpu_rank(cpu *cpu, const call *call);
+neap_status cpu_scatter(cpu *cpu, const call *call);
+neap_status cpu_matmul(cpu *cpu, const call *call);
+neap_status cpu_lstsq(cpu *cpu, const call *call);
+
+#endif

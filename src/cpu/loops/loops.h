@@ -1,0 +1,68 @@
+/* The inner loops of the interpreter. Each works on one block of values. */
+#ifndef NEAP_CPU_LOOPS_LOOPS_H
+#define NEAP_CPU_LOOPS_LOOPS_H
+
+#include "core/ops.h"
+#include "cpu/loops/draws.h"
+
+/* Elementwise operations and casts. `out` may be one of the inputs if their types are equal. */
+typedef void map_loop(void *out, const void *a, const void *b, const void *c, int count);
+typedef void draw_loop(const draw_block *block);
+/* Whether the fault holds for any pair of values. */
+typedef bool check_loop(const void *a, const void *b, int count);
+
+/* Running results of a reduction, one for each output in a block. */
+typedef struct totals {
+  void *values;       /* sums are double or int64_t; the others have the input's type */
+  int64_t *positions; /* for argmin and argmax */
+} totals;
+
+typedef struct reduce_loops {
+  void (*start)(totals totals, int count);
+  /* Folds a whole block into totals[0]. */
+  void (*fold)(totals totals, const void *values, const int64_t *positions, int count);
+  /* Folds each value into its own total. */
+  void (*accumulate)(totals totals, const void *values, const int64_t *positions, int count);
+} reduce_loops;
+
+/* Moves elements of one size; strides and offsets count elements. */
+typedef struct move_loops {
+  void (*fill)(void *out, const void *value, int count);
+  void (*load)(void *out, const void *source, int64_t stride, int count);
+  void (*store)(void *target, const void *values, int64_t stride, int count);
+  void (*gather)(void *out, const void *source, int64_t stride, const int64_t *offsets, int count);
+  void (*scatter)(void *target, const void *values, int64_t stride, const int64_t *offsets,
+                  int count);
+} move_loops;
+
+typedef struct cpu_loops {
+  map_loop *map[OP_COUNT][NEAP_DTYPE_COUNT];
+  map_loop *cast[NEAP_DTYPE_COUNT][NEAP_DTYPE_COUNT]; /* [from][to] */
+  draw_loop *draw[SAMPLER_COUNT];
+  check_loop *check[FAULT_COUNT];
+  reduce_loops reduce[REDUCER_COUNT][NEAP_DTYPE_COUNT];
+  move_loops move[9]; /* by size */
+  void (*count_from)(int64_t *out, int64_t first, int64_t stride, int count);
+  /* Copies past the cache. Other threads see it only after stream_fence. */
+  void (*stream)(void *target, const void *source, size_t bytes);
+  void (*stream_fence)(void);
+} cpu_loops;
+
+/* Each file of loops fills its part of the table. */
+#define DECLARE_LOOPS(isa)                                                                         \
+  void ISA_EXPAND(loops_add_maps, isa)(cpu_loops * loops);                                         \
+  void ISA_EXPAND(loops_add_casts, isa)(cpu_loops * loops);                                        \
+  void ISA_EXPAND(loops_add_reductions, isa)(cpu_loops * loops);                                   \
+  void ISA_EXPAND(loops_add_moves, isa)(cpu_loops * loops);
+DECLARE_LOOPS(baseline)
+DECLARE_LOOPS(avx2)
+DECLARE_LOOPS(avx512)
+
+/* Before a loop whose arrays are the same or apart, never shifted against each other. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+#endif

@@ -1,0 +1,74 @@
+/* What a device must provide. Work runs in the order given, but may finish later. */
+#ifndef NEAP_RUN_BACKEND_H
+#define NEAP_RUN_BACKEND_H
+
+#include "core/call.h"
+#include "kernels/fault.h"
+#include "plan/program.h"
+
+/* A program with one row of parameters. Axes of extent 1 are gone, the others are merged where
+ * they can be, and the last moves least in memory. There is at least one. */
+typedef struct launch {
+  program *program;
+  int rank;
+  unsigned reduced;   /* a bit for each axis */
+  uint64_t predicate; /* the address of a mask element, or 0; if that is false, nothing runs */
+  const int64_t *extents;
+  const uint64_t *bases;  /* for each access, an address; or the first value of positions */
+  const int64_t *strides; /* `rank` for each access, in elements */
+  const uint64_t *scalars;
+} launch;
+
+static inline const int64_t *launch_strides(const launch *launch, int access) {
+  return launch->strides + (ptrdiff_t)access * launch->rank;
+}
+
+typedef struct call_operand {
+  char *data; /* the element at index 0 on every axis; NULL for a scalar or an empty array */
+  neap_dtype dtype;
+  int ndim;
+  const int64_t *shape, *strides;
+  uint64_t bits; /* of a scalar */
+  bool pinned;
+} call_operand;
+
+#define CALL_MAX_OPERANDS 12
+
+typedef struct call {
+  call_id id;
+  int count;
+  call_operand operands[CALL_MAX_OPERANDS];
+  /* The address of a mask element, or NULL. If that is false the inputs may hold anything, new
+   * results may be left holding anything, and nothing else may be written. */
+  const uint8_t *predicate;
+} call;
+
+typedef struct backend backend;
+typedef struct backend_table {
+  /* Both count their launches, copies and compiles in the context's totals. */
+  neap_status (*run)(backend *self, const launch *launches, int count);
+  neap_status (*call)(backend *self, const call *call);
+  /* Copies to the host what the work so far leaves at `source`. */
+  neap_status (*read)(backend *self, void *target, const void *source, size_t bytes);
+  neap_status (*wait)(backend *self);
+  /* Only after a wait. */
+  neap_status (*clear_fault)(backend *self);
+  /* NEAP_ERROR_MEMORY, with no message, if there is no room. `place` may be NEAP_CPU_PINNED. */
+  neap_status (*allocate)(backend *self, neap_device place, size_t bytes, char **address);
+  void (*deallocate)(backend *self, neap_device place, char *address, size_t bytes);
+  size_t (*free_bytes)(backend *self);
+  void (*forget_program)(backend *self, program *program);
+  void (*close)(backend *self);
+} backend_table;
+
+struct backend {
+  const backend_table *table;
+  neap_context *context;
+  const volatile fault_record *fault; /* complete after a wait */
+  bool busy;                          /* work may still be running */
+};
+
+neap_status cpu_open(neap_context *context, backend **out);
+neap_status cuda_open(neap_context *context, backend **out);
+
+#endif
