@@ -1,0 +1,150 @@
+/* NVRTC's interface, over the host's compiler. */
+#include "compiler.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct _nvrtcProgram {
+  char *log, *image;
+  size_t log_size, image_size;
+  int header_count;
+  char *strings[]; /* the name, the source, the headers, then the headers' names */
+};
+
+enum { NAME, SOURCE, FIRST_HEADER };
+
+nvrtcResult nvrtcVersion(int *major, int *minor) {
+  *major = CUDA_VERSION / 1000;
+  *minor = CUDA_VERSION % 1000 / 10;
+  return NVRTC_SUCCESS;
+}
+
+const char *nvrtcGetErrorString(nvrtcResult result) {
+  switch (result) {
+  case NVRTC_SUCCESS: return "NVRTC_SUCCESS";
+  case NVRTC_ERROR_OUT_OF_MEMORY: return "NVRTC_ERROR_OUT_OF_MEMORY";
+  case NVRTC_ERROR_INVALID_INPUT: return "NVRTC_ERROR_INVALID_INPUT";
+  case NVRTC_ERROR_INVALID_PROGRAM: return "NVRTC_ERROR_INVALID_PROGRAM";
+  case NVRTC_ERROR_COMPILATION: return "NVRTC_ERROR_COMPILATION";
+  default: return "NVRTC_ERROR unknown";
+  }
+}
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name,
+                               int header_count, const char *const *headers,
+                               const char *const *header_names) {
+  if (!source || header_count < 0) return NVRTC_ERROR_INVALID_INPUT;
+  size_t count = FIRST_HEADER + 2 * (size_t)header_count;
+  *program = calloc(1, sizeof **program + count * sizeof(char *));
+  if (!*program) return NVRTC_ERROR_OUT_OF_MEMORY;
+  (*program)->header_count = header_count;
+  char **strings = (*program)->strings;
+  strings[NAME] = strdup(name ? name : "default_program");
+  strings[SOURCE] = strdup(source);
+  for (int i = 0; i < header_count; i++) {
+    strings[FIRST_HEADER + i] = strdup(headers[i]);
+    strings[FIRST_HEADER + header_count + i] = strdup(header_names[i]);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (strings[i]) continue;
+    nvrtcDestroyProgram(program);
+    return NVRTC_ERROR_OUT_OF_MEMORY;
+  }
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program) {
+  if (!*program) return NVRTC_ERROR_INVALID_PROGRAM;
+  for (int i = 0; i < FIRST_HEADER + 2 * (*program)->header_count; i++)
+    free((*program)->strings[i]);
+  free((*program)->log);
+  free((*program)->image);
+  free(*program);
+  *program = NULL;
+  return NVRTC_SUCCESS;
+}
+
+/* ---- The real NVRTC's opinion ---- */
+
+#define REAL(library, name) ((__typeof__(name) *)dlsym(library, #name))
+
+static void copy_real_log(void *real, nvrtcProgram program, FILE *log) {
+  size_t size;
+  if (REAL(real, nvrtcGetProgramLogSize)(program, &size) != NVRTC_SUCCESS) return;
+  char *text = malloc(size);
+  if (text && REAL(real, nvrtcGetProgramLog)(program, text) == NVRTC_SUCCESS) fputs(text, log);
+  free(text);
+}
+
+static bool real_nvrtc_accepts(const compiler_input *input, FILE *log) {
+  const char *wanted = getenv("NEAP_STANDIN_REAL_NVRTC");
+  if (!wanted || strcmp(wanted, "1") != 0) return true;
+  void *real = dlopen(STANDIN_REAL_NVRTC, RTLD_NOW | RTLD_LOCAL); /* stays open for the next */
+  if (!real) {
+    fprintf(log, "%s\n", dlerror());
+    return false;
+  }
+  nvrtcProgram program;
+  if (REAL(real, nvrtcCreateProgram)(&program, input->source, input->name, input->header_count,
+                                     input->headers, input->header_names) != NVRTC_SUCCESS)
+    return false;
+  const char *options[COMPILER_MAX_OPTIONS + 1];
+  int count = 0;
+  for (; count < input->option_count; count++) options[count] = input->options[count];
+  /* Its cache lives in a private part of the driver, and it crashes on a driver without one. */
+  if (CUDA_VERSION >= 12090) options[count++] = "--no-cache";
+  nvrtcResult result = REAL(real, nvrtcCompileProgram)(program, count, options);
+  if (result != NVRTC_SUCCESS) copy_real_log(real, program, log);
+  REAL(real, nvrtcDestroyProgram)(&program);
+  return result == NVRTC_SUCCESS;
+}
+
+/* ---- Compiling ---- */
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
+                                const char *const *options) {
+  if (!program || program->log) return NVRTC_ERROR_INVALID_PROGRAM;
+  if (option_count > COMPILER_MAX_OPTIONS) return NVRTC_ERROR_INVALID_INPUT;
+  const char *const *strings = (const char *const *)program->strings;
+  compiler_input input = {.name = strings[NAME],
+                          .source = strings[SOURCE],
+                          .header_count = program->header_count,
+                          .headers = strings + FIRST_HEADER,
+                          .header_names = strings + FIRST_HEADER + program->header_count,
+                          .option_count = option_count,
+                          .options = options};
+  FILE *log = open_memstream(&program->log, &program->log_size);
+  FILE *image = open_memstream(&program->image, &program->image_size);
+  bool built =
+      log && image && real_nvrtc_accepts(&input, log) && compiler_build(&input, image, log);
+  bool stored = log && fclose(log) == 0;
+  stored &= image && fclose(image) == 0;
+  if (!stored) return NVRTC_ERROR_OUT_OF_MEMORY;
+  return built ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+}
+
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size) {
+  if (!program) return NVRTC_ERROR_INVALID_PROGRAM;
+  *size = program->log_size + 1;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log) {
+  if (!program) return NVRTC_ERROR_INVALID_PROGRAM;
+  memcpy(log, program->log ? program->log : "", program->log_size + 1);
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) {
+  if (!program || !program->image_size) return NVRTC_ERROR_INVALID_PROGRAM;
+  *size = program->image_size;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin) {
+  if (!program || !program->image_size) return NVRTC_ERROR_INVALID_PROGRAM;
+  memcpy(cubin, program->image, program->image_size);
+  return NVRTC_SUCCESS;
+}
