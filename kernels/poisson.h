@@ -58,18 +58,18 @@ SHARED_TABLE double poisson_stirling_series[] = {511.0 / 608256, -127.0 / 215040
                                                  -7.0 / 2880, 1.0 / 24};
 
 SHARED double poisson_log_weight(double rate, double count) {
-  if (count < POISSON_STIRLING_FROM) {
-    double power = sqrt(2 * PORTABLE_PI * rate), factorial = 1;
-    for (int k = 1; k <= (int)count; k++) {
-      power *= rate;
-      factorial *= k;
-    }
-    return portable_log(power / factorial) - rate;
+  bool few = count < POISSON_STIRLING_FROM;
+  double m = count + 0.5, above = few ? sqrt(2 * PORTABLE_PI * rate) : m, below = few ? 1 : rate;
+  while (few && count > 0) {
+    above *= rate;
+    below *= count--;
   }
-  double m = count + 0.5, distance = m - rate, s = distance / (m + rate), inverse = 1 / m;
+  double logarithm = portable_log(above / below); /* one for both cases compiles faster */
+  if (few) return logarithm - rate;
+  double distance = m - rate, s = distance / (m + rate), inverse = 1 / m;
   double deviance = fabs(s) <= PORTABLE_ATANH_LIMIT
                         ? fma(distance, s, 2 * m * portable_atanh_tail(s))
-                        : fma(m, portable_log(m / rate), -distance);
+                        : fma(m, logarithm, -distance);
   return fma(inverse, PORTABLE_SERIES(inverse * inverse, poisson_stirling_series), -deviance);
 }
 
@@ -90,14 +90,16 @@ SHARED poisson_hat poisson_hat_for(float rate) {
 typedef struct poisson_trial {
   double count;   /* may be negative */
   double stretch; /* 1 / (1/2 - |u|) */
+  float offset;   /* count - rate */
 } poisson_trial;
 
 SHARED poisson_trial poisson_propose(double rate, poisson_hat hat, uint64_t bits) {
   double u = uniform_centred(bits), stretch = 1 / (0.5 - fabs(u));
   /* The whole part is added last: a sum near 1e15 would round to eighths before the floor. */
   double whole = floor(rate);
-  double offset = fma(fma((double)(2 * hat.a), stretch, (double)hat.b), u, rate - whole + 0.43);
-  poisson_trial trial = {whole + floor(offset), stretch};
+  double steps = fma(fma((double)(2 * hat.a), stretch, (double)hat.b), u, rate - whole + 0.43);
+  double count = whole + floor(steps);
+  poisson_trial trial = {count, stretch, (float)(count - rate)};
   return trial;
 }
 
@@ -117,44 +119,44 @@ SHARED bool poisson_accepts(double rate, uint64_t bits, uint64_t more_bits) {
          portable_log(v / (slope * hat.scale)) <= poisson_log_weight(rate, trial.count);
 }
 
-/* Bounds on the threshold for v, in levels. */
-typedef struct poisson_bracket {
-  float least, most;
-} poisson_bracket;
+/* An upper bound on poisson_log_weight, and how far above it may be. */
+typedef struct poisson_estimate {
+  float log_weight, error;
+} poisson_estimate;
 
 /* In the terms of poisson_log_weight, and with q = (m - rate) s,
      deviance = q (1 + s/3 + s^2/3 + s^3/5 + s^4/5 + s^5/7 + ...).
    The terms from s^4 on pair up into a positive sum, and correction(m) < 1 / (24 m), so stopping at
-   those gives an upper bound. The logarithm of the bound is too high by less than q s^4 / 2 while
-   s < 0.6; past that q s^4 / 2 exceeds 1, and the lower bound is negative. POISSON_MARGIN covers
-   rounding. `offset` is count - rate. */
-#define POISSON_MARGIN 0x1p-15F
-SHARED poisson_bracket poisson_bracket_for(float rate, poisson_hat hat, float offset,
-                                           float stretch) {
+   those gives an upper bound. It is too high by less than q s^4 / 2 while s < 0.6. Past that, and
+   error given is over 1, which accepts nothing. A weight of e^-80 stands for any smaller one, and
+   for a negative count: over the hat it is still below the first level. */
+SHARED poisson_estimate poisson_estimate_for(float rate, float offset) {
   float distance = offset + 0.5F, m = rate + distance, s = distance / (m + rate);
   float q = distance * s, square = s * s;
   float series = fmaf(square, fmaf(s, 0.2F, 1.0F / 3), fmaf(s, 1.0F / 3, 1.0F));
   float log_weight = fmaf(-q, series, (1.0F / 24) / m);
-  float weight = portable_rough_exp(log_weight > -80 ? log_weight : -80.0F);
-  float slope = fmaf(hat.a * stretch, stretch, hat.b);
-  float most = weight * slope * (hat.scale * (POISSON_LEVELS * (1 + POISSON_MARGIN)));
-  most = m > 0 ? most : 0.0F;
-  poisson_bracket bracket = {most * fmaf(-0.5F * q, square * square, 1 - 2 * POISSON_MARGIN), most};
-  return bracket;
+  poisson_estimate estimate = {(m > 0) & (log_weight > -80) ? log_weight : -80.0F,
+                               0.5F * fabsf(q) * (square * square)};
+  return estimate;
 }
 
 enum { POISSON_ACCEPTED, POISSON_UNSURE, POISSON_REJECTED };
 
-SHARED int32_t poisson_verdict(poisson_bracket bracket, int32_t level) {
-  float v = (float)level;
-  return !(v + 1 <= bracket.least) + (v >= bracket.most);
+#define POISSON_MARGIN 0x1p-15F /* covers rounding and portable_rough_exp */
+SHARED int32_t poisson_verdict(poisson_hat hat, float stretch, poisson_estimate estimate,
+                               uint64_t bits) {
+  float slope = fmaf(hat.a * stretch, stretch, hat.b);
+  float scale = hat.scale * (POISSON_LEVELS * (1 + POISSON_MARGIN));
+  float most = portable_rough_exp(estimate.log_weight) * slope * scale;
+  float least = most * (1 - 2 * POISSON_MARGIN - estimate.error);
+  float level = (float)poisson_level(bits);
+  return !(level + 1 <= least) + (level >= most);
 }
 
 /* What poisson_accepts would say, unless POISSON_UNSURE. */
 SHARED int32_t poisson_screen(double rate, poisson_hat hat, poisson_trial trial, uint64_t bits) {
-  float offset = (float)(trial.count - rate);
-  poisson_bracket bracket = poisson_bracket_for((float)rate, hat, offset, (float)trial.stretch);
-  return poisson_verdict(bracket, poisson_level(bits));
+  poisson_estimate estimate = poisson_estimate_for((float)rate, trial.offset);
+  return poisson_verdict(hat, (float)trial.stretch, estimate, bits);
 }
 
 #endif

@@ -11,12 +11,12 @@
 
 /* In [0, 1). */
 SHARED float draw_unit_float(uint64_t seed, uint64_t draw, int64_t element) {
-  return uniform_float(philox_at(seed, draw, element, 0).low);
+  return uniform_float(philox_first(seed, draw, element));
 }
 
 /* In [0, 1). */
 SHARED double draw_unit_double(uint64_t seed, uint64_t draw, int64_t element) {
-  return uniform_double(philox_at(seed, draw, element, 0).low);
+  return uniform_double(philox_first(seed, draw, element));
 }
 
 /* Box and Muller's method, in two factors. The radius reaches 9.49, beyond which a normal has 2e-21
@@ -35,50 +35,59 @@ SHARED double draw_normal(uint64_t seed, uint64_t draw, int64_t element) {
   return normal_radius(bits.low) * normal_direction(bits.high);
 }
 
+/* The first fair bits of `bits` and the halves of attempts 1 and up. */
+SHARED_RARE uint64_t up_to_retry(uint64_t seed, uint64_t draw, int64_t element, uint64_t most,
+                                 uint64_t bits) {
+  for (uint32_t half = 2; !uniform_is_fair(bits, most); half++) {
+    philox_bits next = philox_at(seed, draw, element, half / 2);
+    bits = half & 1 ? next.high : next.low;
+  }
+  return bits;
+}
+
+SHARED uint64_t up_to_from(uint64_t seed, uint64_t draw, int64_t element, uint64_t most,
+                           uint64_t bits) {
+  if (!uniform_is_plainly_fair(bits, most)) bits = up_to_retry(seed, draw, element, most, bits);
+  return uniform_up_to(bits, most);
+}
+
 /* From 0 to most, both included. */
 SHARED uint64_t draw_up_to(uint64_t seed, uint64_t draw, int64_t element, uint64_t most) {
-  for (uint32_t attempt = 0;; attempt++) {
-    philox_bits bits = philox_at(seed, draw, element, attempt);
-    uint64_t value = 0;
-    if (uniform_up_to(bits.low, most, &value) || uniform_up_to(bits.high, most, &value))
-      return value;
-  }
+  return up_to_from(seed, draw, element, most, philox_first(seed, draw, element));
 }
 
-/* Each even attempt makes two trials. The odd one after it holds their further bits. */
-#define POISSON_ATTEMPT_STEP 2
+/* Trial 1 uses the element's first bits, and trials 2 n and 2 n + 1 the halves of attempt n. The
+   further bits that settle a trial come from this attempt plus the trial's number. */
+#define POISSON_SETTLING_ATTEMPTS 0x8000U
 
-SHARED_RARE bool poisson_settle(uint64_t seed, uint64_t draw, int64_t element, uint32_t attempt,
-                                double rate, uint64_t bits, bool second) {
-  philox_bits more = philox_at(seed, draw, element, attempt + 1);
-  return poisson_accepts(rate, bits, second ? more.high : more.low);
+SHARED_RARE bool poisson_settle(uint64_t seed, uint64_t draw, int64_t element, uint32_t number,
+                                double rate, uint64_t bits) {
+  philox_bits more = philox_at(seed, draw, element, POISSON_SETTLING_ATTEMPTS + number);
+  return poisson_accepts(rate, bits, more.low);
 }
 
-SHARED int64_t poisson_reject(uint64_t seed, uint64_t draw, int64_t element, double rate) {
+SHARED int64_t poisson_reject(uint64_t seed, uint64_t draw, int64_t element, double rate,
+                              uint64_t bits) {
   poisson_hat hat = poisson_hat_for((float)rate);
-  for (uint32_t attempt = 0;; attempt += POISSON_ATTEMPT_STEP) {
-    /* Some lane of a warp nearly always needs the second trial, so overlap it with the first. */
-    philox_bits bits = philox_at(seed, draw, element, attempt);
-    poisson_trial first = poisson_propose(rate, hat, bits.low);
-    poisson_trial second = poisson_propose(rate, hat, bits.high);
-    int32_t on_first = poisson_screen(rate, hat, first, bits.low);
-    int32_t on_second = poisson_screen(rate, hat, second, bits.high);
-    if (on_first == POISSON_ACCEPTED ||
-        (on_first == POISSON_UNSURE &&
-         poisson_settle(seed, draw, element, attempt, rate, bits.low, false)))
-      return portable_to_integer(first.count);
-    if (on_second == POISSON_ACCEPTED ||
-        (on_second == POISSON_UNSURE &&
-         poisson_settle(seed, draw, element, attempt, rate, bits.high, true)))
-      return portable_to_integer(second.count);
+  uint64_t spare = 0;
+  for (uint32_t number = 1;; number++) {
+    poisson_trial trial = poisson_propose(rate, hat, bits);
+    int32_t verdict = poisson_screen(rate, hat, trial, bits);
+    if (verdict == POISSON_ACCEPTED ||
+        (verdict == POISSON_UNSURE && poisson_settle(seed, draw, element, number, rate, bits)))
+      return portable_to_integer(trial.count);
+    philox_bits next = {spare, 0};
+    if (number & 1) next = philox_at(seed, draw, element, number / 2 + 1);
+    bits = next.low;
+    spare = next.high;
   }
 }
 
 /* Gives 0 for a rate that is negative, NaN or above POISSON_RATE_MAX: the caller reports those. */
 SHARED int64_t draw_poisson(uint64_t seed, uint64_t draw, int64_t element, double rate) {
-  if (poisson_by_rejection(rate)) return poisson_reject(seed, draw, element, rate);
-  if (!poisson_by_inversion(rate)) return 0;
-  return poisson_invert(rate, philox_at(seed, draw, element, 0).low);
+  uint64_t bits = philox_first(seed, draw, element);
+  if (poisson_by_rejection(rate)) return poisson_reject(seed, draw, element, rate, bits);
+  return poisson_by_inversion(rate) ? poisson_invert(rate, bits) : 0;
 }
 
 #endif

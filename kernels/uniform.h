@@ -29,22 +29,25 @@ SHARED double uniform_centred(uint64_t bits) {
 
 /* The leading word of bits * range: below range, and all but uniform. */
 SHARED uint64_t uniform_scale(uint64_t bits, uint64_t range) {
-#ifdef __SIZEOF_INT128__
-  return (uint64_t)((__uint128_t)bits * range >> 64);
+#ifdef __CUDACC_RTC__
+  return __umul64hi(bits, range);
 #else
-  uint64_t bits0 = (uint32_t)bits, bits1 = bits >> 32;
-  uint64_t range0 = (uint32_t)range, range1 = range >> 32;
-  uint64_t middle = bits1 * range0 + (bits0 * range0 >> 32);
-  return bits1 * range1 + (middle >> 32) + ((bits0 * range1 + (uint32_t)middle) >> 32);
+  return (uint64_t)((__uint128_t)bits * range >> 64);
 #endif
 }
 
-/* Lemire's method (2019): sets *value to an integer from 0 to most, and says whether to keep it.
-   Those kept are exactly uniform. */
-SHARED bool uniform_up_to(uint64_t bits, uint64_t most, uint64_t *value) {
-  uint64_t range = most + 1, fraction = bits * range;
-  *value = range == 0 ? bits : uniform_scale(bits, range);
-  return fraction >= range || fraction >= (0 - range) % range;
+/* Lemire's method (2019). The values that uniform_up_to gives are exactly uniform from 0 to most
+   among the bits that uniform_is_fair passes. uniform_is_plainly_fair spares it the division. */
+SHARED uint64_t uniform_up_to(uint64_t bits, uint64_t most) {
+  return most + 1 == 0 ? bits : uniform_scale(bits, most + 1);
+}
+
+SHARED bool uniform_is_plainly_fair(uint64_t bits, uint64_t most) {
+  return bits * (most + 1) >= most + 1;
+}
+
+SHARED bool uniform_is_fair(uint64_t bits, uint64_t most) {
+  return uniform_is_plainly_fair(bits, most) || bits * (most + 1) >= ~most % (most + 1);
 }
 
 #endif

@@ -1,99 +1,175 @@
-/* Poisson draws for a block. The values that still need work form a batch, padded to whole vectors.
-   Each trial is a few vectorised passes over the batch, after which it shrinks to those rejected.
- */
+/* Poisson draws for a block. The values that one method serves form a batch, padded to whole
+   vectors. A trial of the rejection method is a few passes over the batch, each short enough for
+   the processor to overlap its iterations; then the batch shrinks to the values it rejected. */
 #include "cpu/loops/draws.h"
 #include "cpu/loops/draws_philox.h"
 #include "kernels/random.h"
 
+#define SEARCH_GROUP 16 /* values that inversion steps together */
+#define MASK_BITS 64
+
 typedef struct batch {
-  _Alignas(64) double rates[PHILOX_CAPACITY];
-  uint64_t low[PHILOX_CAPACITY], high[PHILOX_CAPACITY];
-  int32_t slots[PHILOX_CAPACITY]; /* each value's index in the block */
+  _Alignas(64) double rates[DRAW_SCRATCH];
+  uint64_t bits[DRAW_SCRATCH], spare[DRAW_SCRATCH]; /* for this trial and the next */
+  int64_t counts[DRAW_SCRATCH];
+  int32_t slots[DRAW_SCRATCH]; /* each value's index in the block, ascending */
+  int32_t verdicts[DRAW_SCRATCH];
   int count;
 } batch;
 
-static int padded(int count) {
-  return (count + PHILOX_GROUP - 1) & -PHILOX_GROUP;
+static int round_up(int count, int group) {
+  return (count + group - 1) & -group;
 }
 
-static void batch_pad(batch *work) {
-  for (int i = 0; i < PHILOX_GROUP; i++) work->rates[work->count + i] = POISSON_REJECTION_FROM;
+/* Takes the block's values whose rate `serves` holds for, with their first bits. */
+SHARED void batch_select(batch *restrict work, const draw_block *block, bool serves(double)) {
+  const double *rates = block->parameters;
+  int count = block->count;
+  int64_t served = 0;
+  for (int i = 0; i < count; i++) {
+    served += serves(rates[i]) ? 1 : 0;
+    work->rates[i] = rates[i];
+    work->slots[i] = i;
+  }
+  work->count = (int)served;
+  if (served == 0) return;
+  philox_fill_first(block->seed, block->draw, block->elements, count, work->bits);
+  for (int i = 0, kept = 0; served < count && kept < served; i++) {
+    work->rates[kept] = rates[i];
+    work->bits[kept] = work->bits[i];
+    work->slots[kept] = i;
+    kept += serves(rates[i]);
+  }
 }
 
-static void batch_fill(batch *work, const draw_block *block, uint32_t attempt) {
-  int64_t elements[PHILOX_CAPACITY];
+static void batch_pad(batch *work, int group, double rate) {
+  for (int i = work->count, end = i + group; i < end; i++) {
+    work->rates[i] = rate;
+    work->bits[i] = 0;
+  }
+}
+
+static void batch_randomise(batch *work, const draw_block *block, uint32_t attempt) {
+  _Alignas(64) int64_t elements[DRAW_SCRATCH];
   for (int i = 0; i < work->count; i++) elements[i] = block->elements[work->slots[i]];
   for (int i = 0; i < PHILOX_GROUP; i++) elements[work->count + i] = 0;
-  philox_fill(block->seed, block->draw, elements, attempt, padded(work->count), work->low,
-              work->high);
+  philox_fill(block->seed, block->draw, elements, attempt, work->count, work->bits, work->spare);
 }
 
-static void propose_and_screen(int count, const double *restrict rates,
-                               const uint64_t *restrict bits, int64_t *restrict counts,
-                               int32_t *restrict verdicts) {
-  _Alignas(64) float narrow[PHILOX_CAPACITY], a[PHILOX_CAPACITY], b[PHILOX_CAPACITY],
-      scale[PHILOX_CAPACITY], offsets[PHILOX_CAPACITY], stretches[PHILOX_CAPACITY];
-  count = padded(count);
+static void batch_store(const batch *work, const draw_block *block) {
+  int64_t *restrict out = block->out;
+  if (work->count == block->count)
+    memcpy(out, work->counts, (size_t)work->count * sizeof *out);
+  else
+    for (int i = 0; i < work->count; i++) out[work->slots[i]] = work->counts[i];
+}
+
+static void invert_group(const double *restrict rates, const uint64_t *restrict bits,
+                         int64_t *restrict counts) {
+  double excess[SEARCH_GROUP], power[SEARCH_GROUP];
+  for (int i = 0; i < SEARCH_GROUP; i++) {
+    poisson_search search = poisson_search_start(rates[i], bits[i]);
+    excess[i] = search.excess;
+    power[i] = search.power;
+    counts[i] = 0;
+  }
+  for (int64_t k = 1, searching = 1; searching; k++) {
+    searching = 0;
+#pragma GCC unroll 1 /* unrolled first, it is not vectorised */
+    for (int i = 0; i < SEARCH_GROUP; i++) {
+      int64_t further = excess[i] >= 0 ? 1 : 0;
+      counts[i] += further;
+      searching |= further;
+      poisson_search next =
+          poisson_search_step((poisson_search){excess[i], power[i]}, rates[i], (double)k);
+      excess[i] = next.excess;
+      power[i] = next.power;
+    }
+  }
+}
+
+static void draw_by_inversion(batch *work, const draw_block *block) {
+  batch_pad(work, SEARCH_GROUP, 0);
+  for (int i = 0; i < work->count; i += SEARCH_GROUP)
+    invert_group(&work->rates[i], &work->bits[i], &work->counts[i]);
+  batch_store(work, block);
+}
+
+/* poisson_propose and poisson_screen, into `counts` and `verdicts`. */
+static void propose_and_screen(batch *work) {
+  _Alignas(64) float rates[DRAW_SCRATCH], a[DRAW_SCRATCH], b[DRAW_SCRATCH], scale[DRAW_SCRATCH];
+  _Alignas(64) float offsets[DRAW_SCRATCH], stretches[DRAW_SCRATCH], log_weights[DRAW_SCRATCH],
+      errors[DRAW_SCRATCH];
+  int count = round_up(work->count, PHILOX_GROUP);
   for (int i = 0; i < count; i++) {
-    narrow[i] = (float)rates[i];
-    poisson_hat hat = poisson_hat_for(narrow[i]);
+    rates[i] = (float)work->rates[i];
+    poisson_hat hat = poisson_hat_for(rates[i]);
     a[i] = hat.a;
     b[i] = hat.b;
     scale[i] = hat.scale;
   }
   for (int i = 0; i < count; i++) {
-    poisson_trial trial = poisson_propose(rates[i], (poisson_hat){a[i], b[i], scale[i]}, bits[i]);
-    counts[i] = portable_to_integer(trial.count);
-    offsets[i] = (float)(trial.count - rates[i]);
+    poisson_trial trial =
+        poisson_propose(work->rates[i], (poisson_hat){a[i], b[i], 0}, work->bits[i]);
+    work->counts[i] = portable_to_integer(trial.count);
+    offsets[i] = trial.offset;
     stretches[i] = (float)trial.stretch;
   }
   for (int i = 0; i < count; i++) {
-    poisson_bracket bracket = poisson_bracket_for(narrow[i], (poisson_hat){a[i], b[i], scale[i]},
-                                                  offsets[i], stretches[i]);
-    verdicts[i] = poisson_verdict(bracket, poisson_level(bits[i]));
+    poisson_estimate estimate = poisson_estimate_for(rates[i], offsets[i]);
+    log_weights[i] = estimate.log_weight;
+    errors[i] = estimate.error;
   }
+  for (int i = 0; i < count; i++)
+    work->verdicts[i] =
+        poisson_verdict((poisson_hat){a[i], b[i], scale[i]}, stretches[i],
+                        (poisson_estimate){log_weights[i], errors[i]}, work->bits[i]);
 }
 
-static void try_batch(batch *work, const draw_block *block, uint32_t attempt, bool second) {
-  _Alignas(64) int64_t counts[PHILOX_CAPACITY];
-  _Alignas(64) int32_t verdicts[PHILOX_CAPACITY], open[PHILOX_CAPACITY];
-  const uint64_t *bits = second ? work->high : work->low;
-  int64_t *restrict out = block->out;
-  batch_pad(work);
-  propose_and_screen(work->count, work->rates, bits, counts, verdicts);
-  int opened = 0, kept = 0;
-  for (int i = 0; i < work->count; i++) {
-    out[work->slots[i]] = counts[i];
-    open[opened] = i;
-    opened += verdicts[i] != POISSON_ACCEPTED;
+/* A bit for each of the next MASK_BITS verdicts that is not POISSON_ACCEPTED. */
+static uint64_t open_mask(const int32_t *verdicts) {
+  uint32_t low = 0, high = 0;
+  for (int i = 0; i < 32; i++) {
+    low |= (uint32_t)(verdicts[i] != POISSON_ACCEPTED) << i;
+    high |= (uint32_t)(verdicts[i + 32] != POISSON_ACCEPTED) << i;
   }
-  for (int j = 0; j < opened; j++) {
-    int i = open[j];
-    if (verdicts[i] == POISSON_UNSURE &&
-        poisson_settle(block->seed, block->draw, block->elements[work->slots[i]], attempt,
-                       work->rates[i], bits[i], second))
-      continue;
-    work->rates[kept] = work->rates[i];
-    work->high[kept] = work->high[i];
-    work->slots[kept++] = work->slots[i];
-  }
+  return low | (uint64_t)high << 32;
+}
+
+static void run_trial(batch *work, const draw_block *block, uint32_t number) {
+  propose_and_screen(work);
+  batch_store(work, block);
+  int count = work->count, kept = 0;
+  for (int i = 0; i < MASK_BITS; i++) work->verdicts[count + i] = POISSON_ACCEPTED;
+  for (int first = 0; first < count; first += MASK_BITS)
+    for (uint64_t open = open_mask(&work->verdicts[first]); open; open &= open - 1) {
+      int i = first + __builtin_ctzll(open);
+      if (work->verdicts[i] == POISSON_UNSURE &&
+          poisson_settle(block->seed, block->draw, block->elements[work->slots[i]], number,
+                         work->rates[i], work->bits[i]))
+        continue;
+      work->rates[kept] = work->rates[i];
+      if (number % 2 == 0) work->bits[kept] = work->spare[i];
+      work->slots[kept++] = work->slots[i];
+    }
   work->count = kept;
+}
+
+static void draw_by_rejection(batch *work, const draw_block *block) {
+  batch_pad(work, PHILOX_GROUP, POISSON_REJECTION_FROM); /* later, old values are the padding */
+  for (uint32_t number = 1; work->count > 0; number++) {
+    if (number % 2 == 0) batch_randomise(work, block, number / 2);
+    run_trial(work, block, number);
+  }
 }
 
 void ISA_NAME(draw_poisson_block)(const draw_block *block) {
   batch work;
-  const double *rates = block->parameters;
-  int64_t *out = block->out;
-  work.count = 0;
-  for (int i = 0; i < block->count; i++)
-    if (poisson_by_rejection(rates[i])) {
-      work.rates[work.count] = rates[i];
-      work.slots[work.count++] = i;
-    } else
-      out[i] = draw_poisson(block->seed, block->draw, block->elements[i], rates[i]);
-  for (uint32_t attempt = 0; work.count > 0; attempt += POISSON_ATTEMPT_STEP) {
-    batch_fill(&work, block, attempt);
-    try_batch(&work, block, attempt, false);
-    try_batch(&work, block, attempt, true);
-  }
+  batch_select(&work, block, poisson_by_rejection);
+  bool mixed = work.count < block->count;
+  if (mixed) memset(block->out, 0, (size_t)block->count * sizeof(int64_t));
+  draw_by_rejection(&work, block);
+  if (!mixed) return;
+  batch_select(&work, block, poisson_by_inversion);
+  draw_by_inversion(&work, block);
 }
