@@ -46,6 +46,12 @@ function support.map(list, f)
   return support.list(#list, function(i) return f(list[i]) end)
 end
 
+-- As np.array, but takes a uint64 as the Lua integer with the same bits.
+function support.array(values, dtype)
+  if dtype ~= "uint64" then return np.array(values, dtype) end
+  return np.array(values):astype(dtype)
+end
+
 -- An array that holds 1, 2, 3, ... in row-major order.
 function support.counting(shape, dtype)
   local size = 1
