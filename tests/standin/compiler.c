@@ -15,6 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define HOST_COMPILER "g++"
+
 extern const embedded_file embedded_standin[]; /* abi.h and builtins.hpp */
 
 enum { MAX_FOLDER_BYTES = PATH_MAX / 2 };
@@ -100,9 +102,11 @@ static const char *sanitizers(void) {
 }
 
 static bool preprocess(const workshop *shop, const compiler_input *input) {
-  const char *command[16 + COMPILER_MAX_OPTIONS] = {
-      STANDIN_CXX, "-std=c++17", "-nostdinc", "-I.",       "-include", "tests/standin/builtins.hpp",
-      "-E",        "-xc++",      "kernel.cu", "-oplain.ii"};
+  const char *command[16 + COMPILER_MAX_OPTIONS] = {HOST_COMPILER, "-std=c++17",
+                                                    "-nostdinc",   "-I.",
+                                                    "-include",    "tests/standin/builtins.hpp",
+                                                    "-E",          "-xc++",
+                                                    "kernel.cu",   "-oplain.ii"};
   const char **next = command;
   while (*next) next++;
   if (!sanitizers()) *next++ = "-DSTANDIN_REPORTS_MISALIGNMENT";
@@ -121,7 +125,7 @@ static bool rewrite(const workshop *shop) {
 }
 
 #define COMPILE_COMMAND                                                                            \
-  STANDIN_CXX, "-std=c++17", "-Og", "-w", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",      \
+  HOST_COMPILER, "-std=c++17", "-O1", "-w", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",    \
       "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fsigned-char",             \
       "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "kernel.ii", "-okernel.so"
 
