@@ -1,0 +1,155 @@
+ACLOCAL_AMFLAGS = -I build-aux
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
+  $(LUA_CFLAGS) $(SLEEF_CFLAGS) $(XXHASH_CFLAGS) $(OPENBLAS_CFLAGS) $(CUDA_CPPFLAGS)
+# Contraction into FMA would make results depend on the instruction set and on fusion.
+AM_CFLAGS = -std=c11 -O2 -Wall -Wextra -pthread -fvisibility=hidden -fno-semantic-interposition \
+  -ffp-contract=off -fno-math-errno
+
+# ---- Products ----
+# Each source is compiled once, into an archive that the products share. The command and the Lua
+# module hold all of neap, so that they run from anywhere.
+
+include_HEADERS = src/neap.h src/neap_lua.h
+lib_LTLIBRARIES = libneap.la libneap-lua.la
+luamoduledir = $(libdir)/lua/5.4
+luamodule_LTLIBRARIES = neap.la
+bin_PROGRAMS = neap
+
+libneap_la_SOURCES =
+libneap_la_LIBADD = libcore.la
+libneap_la_LDFLAGS = -version-info 0:0:0
+
+# Lua's symbols come from the host. libneap is named behind libtool's back, or libtool would link
+# again while installing, and refuse a prefix other than the configured one.
+libneap_lua_la_SOURCES =
+libneap_lua_la_LIBADD = libbind.la
+libneap_lua_la_LDFLAGS = -version-info 0:0:0 -Wl,--no-as-needed,.libs/libneap.so,--as-needed
+EXTRA_libneap_lua_la_DEPENDENCIES = libneap.la
+
+neap_la_SOURCES =
+neap_la_LIBADD = libbind.la libcore.la
+neap_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^luaopen_'
+
+neap_SOURCES = \
+  src/cli/main.c src/cli/options.c src/cli/options.h src/cli/repl.c src/cli/run.c src/cli/run.h
+neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
+neap_LDFLAGS = -export-dynamic
+
+# ---- The runtime ----
+
+noinst_LTLIBRARIES = libcore.la libbind.la libbaseline.la
+
+libcore_la_SOURCES = \
+  src/core/array.c src/core/array.h src/core/call.h src/core/context.h src/core/dtype.c \
+  src/core/dtype.h src/core/embedded.h src/core/library.c src/core/library.h src/core/map.h \
+  src/core/numeric.h src/core/operation.h src/core/ops.c src/core/ops.h src/core/record.h \
+  src/core/recycler.c src/core/recycler.h src/core/region.c src/core/region.h src/core/site.c \
+  src/core/site.h src/core/store.h src/core/tape.c src/core/tape.h src/core/vector.h \
+  src/core/view.h \
+  src/cpu/cpu.h src/cpu/isa.h src/cpu/team.h \
+  src/plan/program.h \
+  src/run/backend.h src/run/memory.h src/run/pool.h
+nodist_libcore_la_SOURCES = embedded_kernels.c
+libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS)
+
+cuda_sources = \
+  src/cuda/driver.h src/cuda/gpu.h
+if WITH_CUDA
+libcore_la_SOURCES += $(cuda_sources)
+endif
+
+# The CPU's inner loops, once for each instruction set.
+loop_sources = \
+  src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
+  src/cpu/loops/draws_poisson.c src/cpu/loops/loops.h
+loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
+avx2_cflags = -mavx2 -mfma -mf16c -mbmi2
+avx512_cflags = $(avx2_cflags) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512
+
+libbaseline_la_SOURCES = $(loop_sources)
+libbaseline_la_CFLAGS = $(loop_cflags) -DNEAP_ISA=baseline
+if X86_64
+noinst_LTLIBRARIES += libavx2.la libavx512.la
+libcore_la_LIBADD += libavx2.la libavx512.la
+libavx2_la_SOURCES = $(loop_sources)
+libavx2_la_CFLAGS = $(loop_cflags) -DNEAP_ISA=avx2 $(avx2_cflags)
+libavx512_la_SOURCES = $(loop_sources)
+libavx512_la_CFLAGS = $(loop_cflags) -DNEAP_ISA=avx512 $(avx512_cflags)
+endif
+
+# ---- The binding ----
+
+libbind_la_SOURCES = \
+  src/bind/argument.c src/bind/bind.h src/bind/call.c src/bind/control.c src/bind/create.c \
+  src/bind/elementwise.c src/bind/embedded.c src/bind/handle.c src/bind/host.c src/bind/index.c \
+  src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/random.c \
+  src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c src/bind/when.c \
+  src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
+  src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
+  src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
+  src/bind/loader/loader.h src/bind/loader/opcodes.h src/bind/loader/patch.c \
+  src/bind/loader/probe.c src/bind/loader/probe.h src/bind/loader/rewrite.c \
+  src/bind/loader/rewrite.h src/bind/loader/wrap.c src/bind/loader/wrap.h
+nodist_libbind_la_SOURCES = embedded_lua.c
+
+# ---- Embedded sources ----
+
+kernel_files = \
+  kernels/fault.h kernels/faults.def kernels/ops.def kernels/philox.h kernels/poisson.h \
+  kernels/portable_math.h kernels/prelude.h kernels/random.h kernels/scalar.h kernels/uniform.h
+lua_files = \
+  lua/neap/format.lua lua/neap/timeit.lua
+standin_files = tests/standin/abi.h tests/standin/builtins.hpp
+
+embed = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $(srcdir)
+embedded_kernels.c: $(kernel_files) scripts/embed Makefile
+	$(embed) $(kernel_files) >$@.tmp && mv $@.tmp $@
+embedded_lua.c: $(lua_files) scripts/embed Makefile
+	$(embed) $(lua_files) >$@.tmp && mv $@.tmp $@
+embedded_standin.c: $(standin_files) scripts/embed Makefile
+	$(embed) $(standin_files) >$@.tmp && mv $@.tmp $@
+CLEANFILES = embedded_kernels.c embedded_lua.c embedded_standin.c
+
+# ---- Tests ----
+
+c_tests = \
+  tests/c/test_samplers
+check_PROGRAMS = $(c_tests)
+LDADD = libcore.la $(CMOCKA_LIBS)
+
+# The stand-in's libraries land in tests/standin/.libs. Only with -rpath does libtool make a shared
+# library of one that is never installed.
+standin_ldflags = -rpath /nowhere -Wl,-Bsymbolic,-z,nodelete
+standin_cppflags = -DSTANDIN_REAL_NVRTC='"$(CUDA_LIBDIR)/libnvrtc.so.$(CUDA_MAJOR)"'
+if WITH_CUDA
+check_LTLIBRARIES = tests/standin/libcuda.la tests/standin/libnvrtc.la
+tests_standin_libcuda_la_SOURCES = \
+  tests/standin/context.c tests/standin/driver.h tests/standin/fiber.c tests/standin/fiber.h \
+  tests/standin/grid.c tests/standin/memory.c tests/standin/module.c tests/standin/standin.h \
+  tests/standin/stream.c
+tests_standin_libcuda_la_LDFLAGS = $(standin_ldflags) -version-number 1
+
+tests_standin_libnvrtc_la_SOURCES = \
+  tests/standin/compiler.c tests/standin/compiler.h tests/standin/nvrtc.c tests/standin/rewrite.c
+nodist_tests_standin_libnvrtc_la_SOURCES = embedded_standin.c
+tests_standin_libnvrtc_la_CPPFLAGS = $(AM_CPPFLAGS) $(standin_cppflags)
+tests_standin_libnvrtc_la_LDFLAGS = $(standin_ldflags) -version-number $(CUDA_MAJOR)
+
+check_PROGRAMS += tests/standin/test_standin
+tests_standin_test_standin_LDADD = tests/standin/libcuda.la tests/standin/libnvrtc.la $(CMOCKA_LIBS)
+tests_standin_test_standin_LDFLAGS = -no-install
+endif
+
+check-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS)
+check-local: check-programs
+	$(srcdir)/scripts/test-suites ./neap all
+
+# For clang-tidy.
+print-flags:
+	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(standin_cppflags) $(AM_CFLAGS)
+
+.PHONY: check-programs print-flags
+
+EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) bench docs examples scripts \
+  tests/command tests/harness.lua tests/lua tests/run.lua

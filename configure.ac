@@ -1,0 +1,83 @@
+AC_PREREQ([2.69])
+AC_INIT([neap], m4_esyscmd_s([sed -n 's/^#define NEAP_VERSION "\(.*\)"/\1/p' src/neap.h]))
+AC_CONFIG_SRCDIR([src/neap.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects no-define -Wall])
+AM_SILENT_RULES([yes])
+
+# Autoconf's default holds -O2, which would override the levels that Makefile.am chooses.
+: "${CFLAGS=-g}"
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+
+PKG_CHECK_MODULES([SLEEF], [sleef])
+PKG_CHECK_MODULES([XXHASH], [libxxhash])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([the tests need cmocka])])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([exp], [m])
+
+# OpenBLAS is opened when first needed, so only its headers take part in the build.
+PKG_CHECK_MODULES([OPENBLAS], [openblas])
+saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $OPENBLAS_CFLAGS"
+AC_CHECK_HEADERS([cblas.h lapack.h], [],
+                 [AC_MSG_ERROR([the headers of OpenBLAS and LAPACKE are needed])])
+CPPFLAGS=$saved_CPPFLAGS
+
+for lua in lua5.4 lua-5.4 lua54 lua; do
+  PKG_CHECK_EXISTS([$lua >= 5.4 $lua < 5.5], [break])
+done
+PKG_CHECK_MODULES([LUA], [$lua >= 5.4 $lua < 5.5])
+# Like Lua's own command, ours links Lua statically where it can: the interpreter runs faster.
+lua_archive=$($PKG_CONFIG --variable=libdir $lua)/lib$lua.a
+AS_IF([test -f "$lua_archive"], [LUA_LIBS=$lua_archive])
+
+# CUDA's libraries, too, are opened when first needed.
+AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@],
+                                    [build for the GPU, with the CUDA Toolkit in DIR
+                                     @<:@default: if the toolkit is found@:>@])],
+            [], [with_cuda=auto])
+AC_MSG_CHECKING([for the CUDA Toolkit, 12 or later])
+AS_CASE([$with_cuda],
+        [no], [candidates=],
+        [yes|auto], [nvcc=$(readlink -f "$(command -v nvcc)")
+                     candidates="$CUDA_HOME $CUDA_PATH /usr/local/cuda ${nvcc%/bin/nvcc} /opt/cuda"],
+        [candidates=$with_cuda])
+defined_number() {
+  sed -n "s/^ *#define $1  *\(@<:@0-9@:>@*\).*/\1/p" "$cuda/include/$2" 2>/dev/null
+}
+CUDA_LIBDIR=
+for cuda in $candidates; do
+  version=$(defined_number CUDA_VERSION cuda.h)
+  CUDA_MAJOR=$((${version:-0} / 1000))
+  CUBLAS_MAJOR=$(defined_number CUBLAS_VER_MAJOR cublas_api.h)
+  CUSOLVER_MAJOR=$(defined_number CUSOLVER_VER_MAJOR cusolver_common.h)
+  test $CUDA_MAJOR -ge 12 && test -n "$CUBLAS_MAJOR" && test -n "$CUSOLVER_MAJOR" || continue
+  for folder in "$cuda/lib64" "$cuda/lib" "$cuda/lib/$host_cpu-$host_os"; do
+    AS_IF([test -f "$folder/libnvrtc.so.$CUDA_MAJOR"], [CUDA_LIBDIR=$folder; break 2])
+  done
+done
+AS_IF([test -n "$CUDA_LIBDIR"], [
+  AC_MSG_RESULT([$cuda])
+  AS_IF([test "$cuda" != /usr], [CUDA_CPPFLAGS="-isystem $cuda/include"])
+  AC_DEFINE([NEAP_WITH_CUDA], [1], [Define to build the CUDA back end.])
+  AC_DEFINE_UNQUOTED([NEAP_CUDA_LIBDIR], ["$CUDA_LIBDIR"],
+                     [Where to find the toolkit's libraries if the loader does not.])
+], [
+  AC_MSG_RESULT([no])
+  AS_CASE([$with_cuda], [no|auto], [],
+          [AC_MSG_ERROR([found no CUDA Toolkit with NVRTC, cuBLAS and cuSOLVER])])
+])
+AM_CONDITIONAL([WITH_CUDA], [test -n "$CUDA_LIBDIR"])
+AC_SUBST([CUDA_CPPFLAGS])
+AC_SUBST([CUDA_LIBDIR])
+AC_SUBST([CUDA_MAJOR])
+AC_SUBST([CUBLAS_MAJOR])
+AC_SUBST([CUSOLVER_MAJOR])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

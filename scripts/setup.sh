@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# The set-up that the other scripts share. It writes to stderr alone, and never reads stdin.
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+build=$root/build
+
+say() {
+  echo "neap: $*" >&2
+}
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Installs those of the Debian PACKAGE... that are missing. Elsewhere, configure names what it lacks.
+need_packages() {
+  command -v apt-get >/dev/null || return 0
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *?i\ * ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo: install them as root, then try again"
+    apt=(sudo "${apt[@]}")
+  fi
+  "${apt[@]}" update >&2 </dev/null || say "going on with the package lists as they are"
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+need_build_packages() {
+  need_packages gcc libc6-dev make autoconf automake libtool pkg-config liblua5.4-dev \
+    libopenblas-dev liblapacke-dev libsleef-dev libxxhash-dev
+}
+
+# Runs COMMAND..., and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 </dev/null) || die "$1 failed:"$'\n'"$output"
+}
+
+# Configures the build in FOLDER with OPTION..., unless that is done.
+configure_in() {
+  local folder=$1
+  shift
+  mkdir -p "$folder"
+  [[ -f $root/configure && -f $root/Makefile.in ]] || quietly autoreconf --install "$root"
+  [[ -f $folder/Makefile ]] ||
+    (cd "$folder" && quietly "$(realpath --relative-to=. "$root/configure")" "$@")
+}
+
+# Makes TARGET... in FOLDER.
+make_in() {
+  make -s -j"$(nproc)" --no-print-directory -C "$@" >&2 </dev/null
+}
+
+has_cuda() {
+  grep -q '^#define NEAP_WITH_CUDA' "$build/config.h"
+}
+
+# Makes TARGET... in build/. Scripts that start together take turns.
+build_targets() {
+  mkdir -p "$build"
+  {
+    flock 9
+    if [[ ! -f $build/Makefile ]]; then
+      say "building in $build"
+      configure_in "$build"
+      has_cuda || say "found no CUDA Toolkit, so this build is for the CPU. To add the GPU," \
+        "install the toolkit (12 or later, with CUDA_HOME set unless it is in /usr/local/cuda)" \
+        "and delete $build."
+    fi
+    touch "$build/started"
+    make_in "$build" "$@"
+    mv "$build/started" "$build/built"
+  } 9>"$build/lock"
+}
+
+# Brings build/neap up to date. Asking find is much faster than asking make.
+need_neap() {
+  if [[ -x $build/neap && -f $build/built ]]; then
+    [[ $(find "$root"/{src,kernels,lua,Makefile.am,configure.ac} -newer "$build/built" -print -quit) ]] ||
+      return 0
+  fi
+  need_build_packages
+  build_targets neap
+}
+
+# Makes FOLDER a Python environment that holds REQUIREMENT...
+need_venv() {
+  local folder=$1
+  shift
+  [[ $(cat "$folder/requirements" 2>/dev/null) != "$*" ]] || return 0
+  need_packages python3-venv
+  say "installing $* in $folder"
+  quietly python3 -m venv "$folder"
+  quietly "$folder/bin/pip" install "$@"
+  echo "$*" >"$folder/requirements"
+}
