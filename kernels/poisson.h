@@ -49,14 +49,13 @@ SHARED int64_t poisson_invert(double rate, uint64_t bits) {
   return count;
 }
 
-/* log(P(count) sqrt(2 pi rate)), which is near 0 at the mode. With m = count + 1/2, Stirling's
-   series gives it as correction(m) - deviance, where deviance = m log(m / rate) - (m - rate). Near
-   the mode those two terms cancel, so there it comes from a series in s = (m - rate) / (m + rate).
- */
 #define POISSON_STIRLING_FROM 16
 SHARED_TABLE double poisson_stirling_series[] = {511.0 / 608256, -127.0 / 215040, 31.0 / 40320,
                                                  -7.0 / 2880, 1.0 / 24};
 
+/* log(P(count) sqrt(2 pi rate)), which is near 0 at the mode. With m = count + 1/2, Stirling's
+   series gives it as correction(m) - deviance, where deviance = m log(m / rate) - (m - rate). Near
+   the mode those two terms cancel, so there it is a series in s = (m - rate) / (m + rate). */
 SHARED double poisson_log_weight(double rate, double count) {
   bool few = count < POISSON_STIRLING_FROM;
   double m = count + 0.5, above = few ? sqrt(2 * PORTABLE_PI * rate) : m, below = few ? 1 : rate;
@@ -127,7 +126,7 @@ typedef struct poisson_estimate {
 /* In the terms of poisson_log_weight, and with q = (m - rate) s,
      deviance = q (1 + s/3 + s^2/3 + s^3/5 + s^4/5 + s^5/7 + ...).
    The terms from s^4 on pair up into a positive sum, and correction(m) < 1 / (24 m), so stopping at
-   those gives an upper bound. It is too high by less than q s^4 / 2 while s < 0.6. Past that, and
+   those gives an upper bound. It is too high by less than q s^4 / 2 while s < 0.6. Past that, the
    error given is over 1, which accepts nothing. A weight of e^-80 stands for any smaller one, and
    for a negative count: over the hat it is still below the first level. */
 SHARED poisson_estimate poisson_estimate_for(float rate, float offset) {
@@ -135,8 +134,8 @@ SHARED poisson_estimate poisson_estimate_for(float rate, float offset) {
   float q = distance * s, square = s * s;
   float series = fmaf(square, fmaf(s, 0.2F, 1.0F / 3), fmaf(s, 1.0F / 3, 1.0F));
   float log_weight = fmaf(-q, series, (1.0F / 24) / m);
-  poisson_estimate estimate = {(m > 0) & (log_weight > -80) ? log_weight : -80.0F,
-                               0.5F * fabsf(q) * (square * square)};
+  bool tangible = (m > 0) & (log_weight > -80);
+  poisson_estimate estimate = {tangible ? log_weight : -80.0F, 0.5F * fabsf(q) * (square * square)};
   return estimate;
 }
 

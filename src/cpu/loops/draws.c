@@ -39,5 +39,6 @@ void ISA_NAME(draw_up_to_block)(const draw_block *block) {
   int count = block->count;
   philox_fill_first(block->seed, block->draw, block->elements, count, bits);
   for (int i = 0; i < count; i++)
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): `count` bits were just filled
     out[i] = up_to_from(block->seed, block->draw, block->elements[i], most[i], bits[i]);
 }

@@ -36,7 +36,7 @@ SHARED void batch_select(batch *restrict work, const draw_block *block, bool ser
   philox_fill_first(block->seed, block->draw, block->elements, count, work->bits);
   for (int i = 0, kept = 0; served < count && kept < served; i++) {
     work->rates[kept] = rates[i];
-    work->bits[kept] = work->bits[i];
+    work->bits[kept] = work->bits[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign): i < count
     work->slots[kept] = i;
     kept += serves(rates[i]);
   }
