@@ -1,0 +1,95 @@
+/* A compiled Lua chunk as a tree of functions, and the passes that rewrite it.
+ *
+ * Lua asks a userdata about `==` only when the other operand is a userdata too, so `x:sum() ~= 0`
+ * would always hold. The loader lets Lua compile each chunk, then puts a test for arrays ahead of
+ * each comparison that might meet one. Ordinary values go on to the original instruction, so their
+ * metamethods, error messages and tracebacks are Lua's own. Source text could express this only as
+ * a call, which costs several times more and shows in all three. */
+#ifndef NEAP_BIND_LOADER_CHUNK_H
+#define NEAP_BIND_LOADER_CHUNK_H
+
+#include "bind/loader/opcodes.h"
+
+#include <stddef.h>
+
+/* Memory that Lua's collector frees, so that an error leaks nothing. */
+typedef struct chunk_arena {
+  lua_State *L;
+  int blocks; /* stack index of the table that keeps the blocks alive */
+  char *next;
+  size_t left;
+} chunk_arena;
+
+typedef struct chunk_bytes {
+  const char *data; /* NULL for a string that was stripped */
+  size_t size;
+} chunk_bytes;
+
+/* What a value might be: a set of these bits. */
+enum {
+  CHUNK_NUMBER = 1,
+  CHUNK_STRING = 2,
+  CHUNK_ARRAY = 4,
+  CHUNK_OTHER = 8,
+  CHUNK_ANY = CHUNK_NUMBER | CHUNK_STRING | CHUNK_ARRAY | CHUNK_OTHER
+};
+
+/* Where an instruction needs a test for arrays: a set of these bits. */
+enum { CHUNK_CHECK_LEFT = 1, CHUNK_CHECK_RIGHT = 2, CHUNK_CHECK_RESULT = 4 };
+
+/* An upvalue's `attribute` that Lua never uses. It survives string.dump, even with stripping. */
+enum { CHUNK_PROBE_ATTRIBUTE = 'n' };
+
+typedef struct chunk_constant {
+  uint8_t kinds;
+  chunk_bytes string;
+} chunk_constant;
+
+typedef struct chunk_upvalue {
+  uint8_t in_register, index; /* a register of the enclosing function, or one of its upvalues */
+  uint8_t attribute;
+  uint8_t kinds;
+  bool assigned; /* by this function or one within it */
+  chunk_bytes name;
+} chunk_upvalue;
+
+typedef struct chunk_local {
+  chunk_bytes name;
+  int start, end; /* the instructions over which it is in scope, `end` excluded */
+} chunk_local;
+
+typedef struct chunk_function {
+  chunk_bytes source;
+  int first_line, last_line;
+  uint8_t parameter_count, is_vararg, register_count;
+  int size, constant_count, upvalue_count, child_count, local_count;
+  vm_instruction *code;
+  int *lines;      /* for each instruction; NULL if stripped */
+  uint8_t *checks; /* for each instruction, until the function is patched */
+  chunk_constant *constants;
+  chunk_bytes dumped_constants;
+  chunk_upvalue *upvalues; /* with room for two more */
+  struct chunk_function *children;
+  chunk_local *locals;
+} chunk_function;
+
+/* Pushes one value, which owns the memory. */
+chunk_arena chunk_arena_push(lua_State *L);
+/* Gives zeroed memory, or raises an error. */
+void *chunk_allocate(chunk_arena *arena, size_t count, size_t size);
+
+/* `dump` comes from lua_dump and must outlive the result. Lua's compiler bounds the nesting of
+ * functions at 200, and with it the recursion of every pass. */
+chunk_function *chunk_read(chunk_arena *arena, chunk_bytes dump);
+/* Pushes the function as a binary chunk, with the header of `dump`. */
+void chunk_write(lua_State *L, const chunk_function *main, chunk_bytes dump);
+
+/* Sets the checks of each `==` and `~=` that might meet an array, throughout the chunk. */
+void chunk_find_comparisons(chunk_arena *arena, chunk_function *main);
+/* Sets the checks of each call to a comparison whose result is taken for a truth value. */
+void chunk_find_conditions(chunk_function *function);
+/* Adds the code for one function's checks, which finds the probe in the last upvalue. Fails if
+ * that would pass a limit of the virtual machine. */
+bool chunk_patch(chunk_arena *arena, chunk_function *function);
+
+#endif

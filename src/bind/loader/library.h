@@ -1,0 +1,13 @@
+/* What the parts of the adapted library share. */
+#ifndef NEAP_BIND_LOADER_LIBRARY_H
+#define NEAP_BIND_LOADER_LIBRARY_H
+
+#include <lua.h>
+
+/* Replaces a 0-d array at `index` by its value. */
+void library_read_scalar(lua_State *L, int index);
+/* The wrapper for a function that wants numbers anywhere among its arguments. */
+int library_call(lua_State *L);
+void library_adapt_math(lua_State *L);
+
+#endif

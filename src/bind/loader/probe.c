@@ -1,0 +1,55 @@
+/* What rewritten code calls when it meets a userdata. */
+#include "bind/loader/probe.h"
+
+#include <lauxlib.h>
+
+static const char probe_key = 0;
+
+void probe_push(lua_State *L) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &probe_key);
+}
+
+const loader_hooks *probe_hooks(lua_State *L) {
+  probe_push(L);
+  const loader_hooks *hooks = *(const loader_hooks **)lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return hooks;
+}
+
+/* `probe == value`: whether the value is an array. */
+static int probe_detect(lua_State *L) {
+  const loader_hooks *hooks = lua_touserdata(L, lua_upvalueindex(1));
+  lua_pushboolean(L, hooks->is_array(L, 2));
+  return 1;
+}
+
+/* `probe(a, b)` compares, and `probe(value)` refuses a mask. A script that walks upvalues can bring
+ * the probe itself here, so the operands need not be arrays. */
+static int probe_call(lua_State *L) {
+  const loader_hooks *hooks = lua_touserdata(L, lua_upvalueindex(1));
+  int top = lua_gettop(L);
+  bool equal = false;
+  if (top == 2 && hooks->is_array(L, 2)) {
+    hooks->refuse_mask(L, 2);
+  } else if (top == 3) {
+    bool has_array = hooks->is_array(L, 2) || hooks->is_array(L, 3);
+    equal = has_array ? hooks->equal(L, 2, 3) : lua_rawequal(L, 2, 3);
+  }
+  lua_settop(L, 0);
+  lua_settop(L, top); /* nils, or the caller's stale registers would keep the arrays alive */
+  lua_pushboolean(L, equal);
+  return 1;
+}
+
+void loader_open(lua_State *L, const loader_hooks *hooks) {
+  static const luaL_Reg metamethods[] = {
+      {"__eq", probe_detect}, {"__call", probe_call}, {NULL, NULL}};
+  *(const loader_hooks **)lua_newuserdatauv(L, sizeof(const loader_hooks *), 1) = hooks;
+  lua_newtable(L);
+  lua_setiuservalue(L, -2, 1);
+  luaL_newlibtable(L, metamethods);
+  lua_pushlightuserdata(L, (void *)hooks);
+  luaL_setfuncs(L, metamethods, 1);
+  lua_setmetatable(L, -2);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &probe_key);
+}

@@ -1,0 +1,11 @@
+/* The probe: the one userdata through which rewritten code reaches the hooks. */
+#ifndef NEAP_BIND_LOADER_PROBE_H
+#define NEAP_BIND_LOADER_PROBE_H
+
+#include "bind/loader/loader.h"
+
+/* Its user value is the table of tagged names. */
+void probe_push(lua_State *L);
+const loader_hooks *probe_hooks(lua_State *L);
+
+#endif

@@ -1,0 +1,174 @@
+/* Rewrites a chunk that Lua has loaded, and recognises its functions afterwards.
+ *
+ * A function that needs the probe holds it in a new, last upvalue. Any other gets a tag that no
+ * script can see: a NUL after the name of its last upvalue, or else of its first parameter. Lua
+ * interns short strings, so the address of a name tells whether it is tagged. */
+#include "bind/loader/rewrite.h"
+
+#include "bind/loader/chunk.h"
+#include "bind/loader/probe.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+enum { REWRITE_MAX_INTERNED_SIZE = 40 };
+
+static bool rewrite_has_probe(const chunk_function *f) {
+  return f->upvalue_count && f->upvalues[f->upvalue_count - 1].attribute == CHUNK_PROBE_ATTRIBUTE;
+}
+
+/* The name that would carry the function's tag, if it has one that can. */
+static chunk_bytes *rewrite_name_to_tag(chunk_function *f) {
+  chunk_bytes *name = NULL;
+  if (f->upvalue_count)
+    name = &f->upvalues[f->upvalue_count - 1].name;
+  else if (f->parameter_count && f->local_count)
+    name = &f->locals[0].name;
+  return name && name->data && name->size < REWRITE_MAX_INTERNED_SIZE ? name : NULL;
+}
+
+/* `tags` is the stack index of the table that maps each tagged name's address to the name. */
+static void rewrite_tag(lua_State *L, int tags, chunk_function *f) {
+  chunk_bytes *name = rewrite_has_probe(f) ? NULL : rewrite_name_to_tag(f);
+  if (name) {
+    char text[REWRITE_MAX_INTERNED_SIZE] = {0};
+    memcpy(text, name->data, name->size);
+    name->size = strlen(text) + 1;
+    name->data = lua_pushlstring(L, text, name->size);
+    lua_rawsetp(L, tags, name->data);
+  }
+  for (int i = 0; i < f->child_count; i++) rewrite_tag(L, tags, &f->children[i]);
+}
+
+static bool rewrite_has_checks(const chunk_function *f) {
+  for (int pc = 0; pc < f->size; pc++)
+    if (f->checks[pc]) return true;
+  return false;
+}
+
+/* A function with no upvalue and no argument can meet no array, and needs no tag. */
+static bool rewrite_cannot_be_tagged(chunk_function *f) {
+  return (f->upvalue_count || f->parameter_count || f->is_vararg) && !rewrite_name_to_tag(f);
+}
+
+/* The probe is never the first upvalue, which `load` would set to the globals. */
+static bool rewrite_add_probe(chunk_function *f) {
+  static const char name[] = "(neap)";
+  if (f->upvalue_count == VM_MAX_UPVALUES) return false;
+  do {
+    f->upvalues[f->upvalue_count++] =
+        (chunk_upvalue){.attribute = CHUNK_PROBE_ATTRIBUTE, .name = {name, sizeof name - 1}};
+  } while (f->upvalue_count < 2);
+  for (chunk_function *child = f->children; child < f->children + f->child_count; child++)
+    for (int i = 0; i < child->upvalue_count; i++)
+      if (child->upvalues[i].attribute == CHUNK_PROBE_ATTRIBUTE)
+        child->upvalues[i].index = f->upvalue_count - 1;
+  return true;
+}
+
+static bool rewrite_function(chunk_arena *arena, chunk_function *f) {
+  chunk_find_conditions(f);
+  bool has_checks = rewrite_has_checks(f);
+  bool needs_probe = has_checks || rewrite_cannot_be_tagged(f);
+  for (int i = 0; i < f->child_count; i++) {
+    if (!rewrite_function(arena, &f->children[i])) return false;
+    needs_probe |= rewrite_has_probe(&f->children[i]);
+  }
+  if (needs_probe && !rewrite_add_probe(f)) return false;
+  return !has_checks || chunk_patch(arena, f);
+}
+
+typedef struct rewrite_dump {
+  bool started; /* the buffer takes the top of the stack, where lua_dump first wants the function */
+  luaL_Buffer buffer;
+} rewrite_dump;
+
+static int rewrite_collect(lua_State *L, const void *bytes, size_t size, void *data) {
+  rewrite_dump *dump = data;
+  if (!dump->started) luaL_buffinit(L, &dump->buffer);
+  dump->started = true;
+  luaL_addlstring(&dump->buffer, bytes, size);
+  return 0;
+}
+
+static chunk_bytes rewrite_top_string(lua_State *L) {
+  chunk_bytes string;
+  string.data = lua_tolstring(L, -1, &string.size);
+  return string;
+}
+
+/* Pushes the dump of the function on top of the stack. */
+static chunk_bytes rewrite_push_dump(lua_State *L) {
+  rewrite_dump dump = {.started = false};
+  lua_dump(L, rewrite_collect, &dump, false);
+  luaL_pushresult(&dump.buffer);
+  return rewrite_top_string(L);
+}
+
+static void rewrite_warn(lua_State *L) {
+  lua_Debug info;
+  lua_pushvalue(L, 1);
+  lua_getinfo(L, ">S", &info);
+  lua_warning(L, info.short_src, true);
+  lua_warning(L, ": a function is too large for neap to adapt; compare 0-d arrays by np.item",
+              false);
+}
+
+/* Takes the chunk and returns its replacement. */
+static int rewrite_protected(lua_State *L) {
+  chunk_bytes dump = rewrite_push_dump(L);
+  chunk_arena arena = chunk_arena_push(L);
+  chunk_function *main = chunk_read(&arena, dump);
+  if (!rewrite_has_probe(main)) { /* else string.dump made it from rewritten code */
+    chunk_find_comparisons(&arena, main);
+    if (!rewrite_function(&arena, main)) {
+      rewrite_warn(L);
+      lua_settop(L, 1);
+      return 1;
+    }
+  }
+  probe_push(L);
+  int probe = lua_gettop(L);
+  lua_getiuservalue(L, probe, 1);
+  rewrite_tag(L, probe + 1, main);
+
+  chunk_write(L, main, dump);
+  dump = rewrite_top_string(L);
+  if (luaL_loadbufferx(L, dump.data, dump.size, "=(neap)", "b") != LUA_OK) return lua_error(L);
+  if (lua_getupvalue(L, 1, 1)) lua_setupvalue(L, -2, 1); /* the environment */
+  if (rewrite_has_probe(main)) {
+    lua_pushvalue(L, probe);
+    lua_setupvalue(L, -2, main->upvalue_count);
+  }
+  return 1;
+}
+
+int rewrite_loaded_chunk(lua_State *L) {
+  lua_pushcfunction(L, rewrite_protected);
+  lua_insert(L, -2);
+  return lua_pcall(L, 1, 1, 0);
+}
+
+/* Whether the Lua function on top of the stack has the probe or a tag. Leaves values above it. */
+static bool rewrite_recognises(lua_State *L, int upvalue_count) {
+  const char *name =
+      upvalue_count ? lua_getupvalue(L, -1, upvalue_count) : lua_getlocal(L, NULL, 1);
+  probe_push(L);
+  if (lua_rawequal(L, -1, -2)) return true;
+  lua_getiuservalue(L, -1, 1);
+  return lua_rawgetp(L, -1, name) != LUA_TNIL;
+}
+
+bool loader_loaded_caller(lua_State *L) {
+  if (!lua_checkstack(L, 5)) return false;
+  int top = lua_gettop(L);
+  lua_Debug frame;
+  for (int level = 1; lua_getstack(L, level, &frame); level++) {
+    lua_getinfo(L, "fu", &frame);
+    bool is_lua = !lua_iscfunction(L, -1);
+    bool loaded = is_lua && rewrite_recognises(L, frame.nups);
+    lua_settop(L, top);
+    if (is_lua) return loaded;
+  }
+  return false;
+}
