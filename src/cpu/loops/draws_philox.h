@@ -82,6 +82,7 @@ static void philox_fill(uint64_t seed, uint64_t draw, const int64_t *indices, ui
 static void philox_fill(uint64_t seed, uint64_t draw, const int64_t *indices, uint32_t attempt,
                         int count, uint64_t *restrict low, uint64_t *restrict high) {
   for (int i = 0; i < count; i++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): callers fill `count` indices
     philox_bits bits = philox_at(seed, draw, indices[i], attempt);
     low[i] = bits.low;
     high[i] = bits.high;
