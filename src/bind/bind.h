@@ -1,0 +1,250 @@
+/* What the files of the Lua binding share. The binding turns Lua values into arguments of the C
+ * API and statuses into Lua errors; shapes, types and indices are for the core to check. */
+#ifndef NEAP_BIND_BIND_H
+#define NEAP_BIND_BIND_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "neap.h"
+
+#define BIND_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define BIND_EMBEDDED_PREFIX "=[neap] " /* starts the names of neap's own Lua chunks */
+
+enum { BIND_ROW_SLOTS = 512 };
+
+typedef struct bind_state bind_state;
+
+/* The userdata behind a Lua array. */
+typedef struct bind_handle {
+  bind_state *state;
+  neap_array *array;   /* owned; NULL once freed */
+  neap_array *retired; /* owned; freed by a finalizer, while an operation may still be using it */
+  uint64_t serial;     /* names this array in the row cache; 0 until it is first indexed */
+  int ndim;            /* known once `serial` is */
+  bool shared;         /* a cached row that was handed out more than once */
+} bind_handle;
+
+typedef struct bind_row {
+  uint64_t parent;
+  int64_t index;
+  bind_handle *handle; /* valid only while the weak table of rows holds it */
+} bind_row;
+
+/* One for each Lua state: a userdata, anchored in the registry. */
+struct bind_state {
+  enum { BIND_CLOSED, BIND_OPEN, BIND_COLLECTING } phase;
+  neap_context *context; /* owned */
+  lua_State *main_thread;
+  lua_State *thread; /* the last to call neap; `thread_ref` keeps it alive */
+  const void *array_metatable;
+  int array_ref, generator_ref, module_ref, thread_ref; /* in the registry */
+  int open_branches;
+  unsigned handles_made;
+  size_t bytes_released; /* by the collection in progress */
+  uint64_t last_serial;
+  lua_Debug position;
+  bind_row rows[BIND_ROW_SLOTS];
+};
+
+typedef struct bind_function bind_function;
+
+/* One call from Lua. */
+typedef struct bind_call {
+  lua_State *L;
+  bind_state *state;
+  const char *name; /* starts the call's error messages */
+  const bind_function *function;
+} bind_call;
+
+/* A row of a table of functions. Such a table ends with a NULL name. */
+struct bind_function {
+  const char *name;
+  int (*run)(const bind_call *call); /* returns how many results it left on top of the stack */
+  int max_arguments;
+  int variant;       /* tells apart the rows that share a `run` */
+  const neap_op *op; /* for elementwise functions */
+};
+
+typedef struct bind_metamethod {
+  const char *event;
+  bind_function function;
+} bind_metamethod;
+
+/* ---- call.c: from Lua into C and back ---- */
+
+/* NULL until neap is open in this Lua state. */
+bind_state *bind_find_state(lua_State *L);
+/* Records the state on top of the stack for bind_find_state. */
+void bind_anchor_state(lua_State *L);
+void bind_switch_thread(const bind_call *call);
+
+/* Starts a call. Raises an error if the context cannot take one. */
+static inline bind_call bind_enter(lua_State *L, bind_state *state, const char *name) {
+  bind_call call = {L, state, name, NULL};
+  if (state->thread != L || state->phase != BIND_OPEN) bind_switch_thread(&call);
+  return call;
+}
+
+/* Returns the top `results` values from a C function, leaving no stale copy of its arguments. */
+int bind_leave(lua_State *L, int results);
+void bind_push_function(lua_State *L, bind_state *state, const bind_function *function);
+/* Adds the functions to the table on top of the stack. */
+void bind_set_functions(lua_State *L, bind_state *state, const bind_function *functions);
+/* Finds the nearest line of a script on the call stack. */
+bool bind_locate(lua_State *L, lua_Debug *position);
+/* Raises "position: name: message". The format is lua_pushfstring's. */
+_Noreturn void bind_fail(const bind_call *call, const char *format, ...);
+/* Raises "`what` must be `wanted`, not" the value at `index`. */
+_Noreturn void bind_refuse(const bind_call *call, int index, const char *what, const char *wanted);
+_Noreturn void bind_raise(const bind_call *call, neap_status status);
+
+static inline void bind_check(const bind_call *call, neap_status status) {
+  if (status != NEAP_OK) bind_raise(call, status);
+}
+
+/* ---- handle.c: arrays as Lua values, and their lifetimes ---- */
+
+/* Pushes a handle that holds nothing yet. */
+bind_handle *bind_new_handle(const bind_call *call);
+/* NULL if the value is no array. */
+bind_handle *bind_test_handle(lua_State *L, const bind_state *state, int index);
+/* NULL if the value is no array; an error if it was freed. */
+const neap_array *bind_test_array(const bind_call *call, int index);
+const neap_array *bind_check_array(const bind_call *call, int index);
+_Noreturn void bind_fail_freed(const bind_call *call);
+/* Releases the handle's array now. */
+void bind_drop(bind_handle *handle);
+int bind_free(lua_State *L); /* upvalue: the state */
+int bind_finalize(lua_State *L);
+bool bind_collect(void *state, size_t bytes);
+
+/* ---- value.c: operands and results ---- */
+
+/* Reads a Lua number or boolean, and tells whether it was one. */
+bool bind_test_plain(lua_State *L, int index, neap_value *out);
+/* Each of these may replace the value at `index` by the array that it stands for. */
+/* `count` numbers, lists or arrays. Lists go to the device of the arrays, or else to `device`. */
+void bind_operands(const bind_call *call, int first, int count, neap_device device,
+                   neap_value *out);
+/* The same, with numbers as 0-d arrays: one operand, or the first two arguments. */
+const neap_array *bind_array_operand(const bind_call *call, int index);
+void bind_array_pair(const bind_call *call, const neap_array **out);
+/* A value to be stored in `target`. */
+neap_value bind_stored_value(const bind_call *call, int index, const neap_array *target);
+
+void bind_push_value(lua_State *L, neap_value value);
+/* Waits, and pushes the only element. */
+void bind_push_item(const bind_call *call, const neap_array *x);
+/* Replaces a 0-d array at `index` by its element; leaves all else alone. */
+void bind_read_scalar(const bind_call *call, int index);
+/* These check `status`, and return the handle on top of the stack as the call's one result. */
+static inline int bind_give_array(const bind_call *call, neap_status status) {
+  bind_check(call, status);
+  return 1;
+}
+/* As an array, unless it is a 0-d mask. */
+int bind_give(const bind_call *call, neap_status status, bind_handle *result);
+/* Also as a number, if it is 0-d and the calling chunk could not compare it. */
+int bind_give_reduced(const bind_call *call, neap_status status, bind_handle *result);
+/* As a number or boolean, if it is 0-d. */
+int bind_give_element(const bind_call *call, neap_status status, bind_handle *result);
+
+/* ---- list.c ---- */
+
+typedef struct bind_list_request {
+  neap_dtype dtype;
+  neap_device device;
+  neap_dtype whole_dtype; /* without `dtype`: the type for a list of whole numbers alone */
+} bind_list_request;
+
+/* Replaces the nested list, number or boolean at `index` by an array. */
+const neap_array *bind_convert_list(const bind_call *call, int index, bind_list_request request);
+
+/* ---- argument.c: sizes, shapes and options ---- */
+
+enum {
+  BIND_DTYPE = 1 << 0,
+  BIND_DEVICE = 1 << 1,
+  BIND_PINNED = 1 << 2,
+  BIND_AXIS = 1 << 3,
+  BIND_KEEPDIMS = 1 << 4,
+  BIND_BASE = 1 << 5,
+  BIND_ENDPOINT = 1 << 6,
+  BIND_RTOL = 1 << 7,
+  BIND_ATOL = 1 << 8,
+  BIND_EQUAL_NAN = 1 << 9,
+  BIND_RCOND = 1 << 10,
+  BIND_CREATION = BIND_DTYPE | BIND_DEVICE | BIND_PINNED
+};
+
+typedef struct bind_options {
+  unsigned allowed, given;
+  neap_spec spec;
+  neap_axes axes;
+  int64_t base;
+  double rtol, atol, rcond;
+  bool pinned, endpoint, equal_nan;
+} bind_options;
+
+/* Numbers may come as 0-d arrays, which are read. `what` names the value in an error. */
+neap_value bind_number(const bind_call *call, int index, const char *what);
+double bind_real(const bind_call *call, int index, const char *what);
+int64_t bind_integer(const bind_call *call, int index, const char *what);
+/* Reads one integer, or a table's list of up to NEAP_MAX_AXES; returns how many. */
+int bind_integers(const bind_call *call, int index, const char *what, int64_t *out);
+neap_device bind_device(const bind_call *call, int index);
+const char *bind_device_name(neap_device device);
+/* Whether a table has keys beside 1 to `length`. */
+bool bind_has_other_keys(lua_State *L, int table, lua_Integer length);
+
+/* Sets the defaults. The shape is left with ndim = -1. */
+void bind_start_options(bind_options *options, unsigned allowed);
+/* Reads a shape, and the options in its table. */
+void bind_read_shape(const bind_call *call, int index, bind_options *options);
+/* Reads all the arguments from `first` on: tables of options, a bare type, a bare axis. */
+void bind_read_options(const bind_call *call, int first, bind_options *options);
+
+/* ---- key.c: what stands between brackets ---- */
+
+typedef struct bind_key {
+  int count;
+  neap_index indices[NEAP_MAX_INDICES];
+} bind_key;
+
+/* The key borrows the arrays that the value at `index` holds. */
+void bind_read_key(const bind_call *call, int index, bind_key *key);
+/* An integer or an array. */
+neap_index bind_read_position(const bind_call *call, int index);
+
+/* ---- module.c ---- */
+
+/* Opens neap in a state that lacks it. On failure, pushes a message. */
+neap_status bind_open(lua_State *L, const neap_options *options);
+
+/* ---- embedded.c ---- */
+
+/* Calls the function that lua/neap/`name`.lua returns, with all the values on the stack. */
+int bind_call_embedded(const bind_call *call, const char *name);
+
+/* ---- The functions that scripts see ---- */
+
+/* Functions of the module, functions that are methods too, and metamethods. */
+extern const bind_function bind_creation_functions[], bind_control_functions[],
+    bind_linalg_functions[];
+extern const bind_function bind_shape_methods[], bind_index_methods[], bind_reduction_methods[],
+    bind_product_methods[], bind_read_methods[];
+extern const bind_metamethod bind_index_metamethods[], bind_read_metamethods[];
+
+/* These add to the table on top of the stack. */
+void bind_set_elementwise(lua_State *L, bind_state *state);
+void bind_set_operators(lua_State *L, bind_state *state);
+void bind_set_random(lua_State *L, bind_state *state);
+/* Sets __index and __newindex. `methods` is the stack index of a table that it takes over. */
+void bind_set_indexing(lua_State *L, int methods);
+
+/* `a == b`, where one or both are arrays. */
+bool bind_equal(const bind_call *call, int a, int b);
+int bind_when(const bind_call *call);
+
+#endif

@@ -1,0 +1,47 @@
+/* Elementwise functions and operators, all drawn from the core's table of operations. */
+#include "bind/bind.h"
+
+enum { MAX_ARITY = 3 };
+
+static const struct {
+  const char *event, *op;
+} operators[] = {
+    {"__add", "add"},        {"__sub", "subtract"},      {"__mul", "multiply"},
+    {"__div", "divide"},     {"__idiv", "floor_divide"}, {"__mod", "remainder"},
+    {"__pow", "power"},      {"__unm", "negative"},      {"__band", "bitwise_and"},
+    {"__bor", "bitwise_or"}, {"__bxor", "bitwise_xor"},  {"__bnot", "invert"},
+    {"__shl", "left_shift"}, {"__shr", "right_shift"},
+};
+
+/* The variant is the operation's arity. */
+static int apply(const bind_call *call) {
+  int arity = call->function->variant;
+  neap_value operands[MAX_ARITY];
+  bind_operands(call, 1, arity, NEAP_DEVICE_DEFAULT, operands);
+  bind_handle *out = bind_new_handle(call);
+  neap_status status = neap_apply(call->state->context, call->function->op, operands, &out->array);
+  for (int i = 0; i < arity; i++)
+    if (operands[i].kind == NEAP_ARRAY) return bind_give(call, status, out);
+  return bind_give_reduced(call, status, out); /* np.sqrt(x:sum()) is of x:sum()'s kind */
+}
+
+static void set_function(lua_State *L, bind_state *state, const char *key, const neap_op *op,
+                         int max_arguments) {
+  bind_function function = {neap_op_name(op), apply, max_arguments, neap_op_arity(op), op};
+  if (function.variant > MAX_ARITY) luaL_error(L, "neap: %s has too many operands", function.name);
+  bind_push_function(L, state, &function);
+  lua_setfield(L, -2, key);
+}
+
+void bind_set_elementwise(lua_State *L, bind_state *state) {
+  for (int i = 0; neap_op_at(i); i++) {
+    const neap_op *op = neap_op_at(i);
+    set_function(L, state, neap_op_name(op), op, neap_op_arity(op));
+  }
+}
+
+/* Lua passes a unary operator's operand twice. */
+void bind_set_operators(lua_State *L, bind_state *state) {
+  for (int i = 0; i < BIND_COUNT(operators); i++)
+    set_function(L, state, operators[i].event, neap_op_named(operators[i].op), 2);
+}

@@ -1,0 +1,116 @@
+/* Arrays as Lua values: making and recognising handles, and getting dead ones released in time. */
+#include "bind/bind.h"
+
+enum {
+  /* The core's side of a handle is charged to the collector, a batch at a time. Uncharged, dead
+   * handles pile up without bound: Lua counts an object awaiting its finalizer as live. */
+  CHARGE_BATCH = 64,
+  CHARGE_KIB = 8,
+  /* A full collection must stand to save this many bytes for each byte of the Lua heap. */
+  FULL_COLLECTION_RATIO = 16
+};
+
+static bool collector_runs(lua_State *L) {
+  return lua_gc(L, LUA_GCISRUNNING) > 0;
+}
+
+static bool in_finalizer(lua_State *L) {
+  return lua_gc(L, LUA_GCISRUNNING) < 0;
+}
+
+bind_handle *bind_new_handle(const bind_call *call) {
+  lua_State *L = call->L;
+  if (++call->state->handles_made % CHARGE_BATCH == 0 && collector_runs(L))
+    lua_gc(L, LUA_GCSTEP, CHARGE_KIB);
+  bind_handle *handle = lua_newuserdatauv(L, sizeof *handle, 0);
+  *handle = (bind_handle){.state = call->state};
+  lua_rawgeti(L, LUA_REGISTRYINDEX, call->state->array_ref);
+  lua_setmetatable(L, -2);
+  return handle;
+}
+
+bind_handle *bind_test_handle(lua_State *L, const bind_state *state, int index) {
+  bind_handle *handle = lua_touserdata(L, index);
+  if (!handle || !lua_getmetatable(L, index)) return NULL;
+  bool ours = lua_topointer(L, -1) == state->array_metatable;
+  lua_pop(L, 1);
+  return ours ? handle : NULL;
+}
+
+void bind_fail_freed(const bind_call *call) {
+  bind_fail(call, "the array has been freed");
+}
+
+const neap_array *bind_test_array(const bind_call *call, int index) {
+  const bind_handle *handle = bind_test_handle(call->L, call->state, index);
+  if (!handle) return NULL;
+  if (!handle->array) bind_fail_freed(call);
+  return handle->array;
+}
+
+const neap_array *bind_check_array(const bind_call *call, int index) {
+  const neap_array *x = bind_test_array(call, index);
+  if (!x) bind_refuse(call, index, "the argument", "an array");
+  return x;
+}
+
+static void release(bind_state *state, neap_array **slot) {
+  neap_array *x = *slot;
+  *slot = NULL;
+  if (!x || state->phase == BIND_CLOSED) return;
+  if (state->phase == BIND_COLLECTING)
+    state->bytes_released += (size_t)neap_size(x) * neap_dtype_size(neap_dtype_of(x));
+  neap_release(x);
+}
+
+void bind_drop(bind_handle *handle) {
+  release(handle->state, &handle->array);
+}
+
+/* The metatable is hidden from scripts, so only Lua calls this, with a handle. */
+int bind_finalize(lua_State *L) {
+  bind_handle *handle = lua_touserdata(L, 1);
+  release(handle->state, &handle->array);
+  release(handle->state, &handle->retired);
+  return 0;
+}
+
+int bind_free(lua_State *L) {
+  bind_call call = {L, lua_touserdata(L, lua_upvalueindex(1)), "free", NULL};
+  bind_handle *handle = bind_test_handle(L, call.state, 1);
+  if (!handle) bind_refuse(&call, 1, "the argument", "an array");
+  if (handle->shared || !handle->array) return 0; /* a shared row is the collector's to free */
+  if (in_finalizer(L)) {
+    handle->retired = handle->array;
+    handle->array = NULL;
+  }
+  bind_drop(handle);
+  return 0;
+}
+
+/* Finalizers need a thread that can run. A host that calls the C API itself may do so after the
+ * last thread to call neap has yielded. */
+static lua_State *runnable_thread(const bind_state *state) {
+  return lua_status(state->thread) == LUA_OK ? state->thread : state->main_thread;
+}
+
+/* In generational mode one step is a whole young collection, finalizers included, and finds the
+ * temporaries of recent expressions for next to nothing. In incremental mode it finds nothing.
+ * Either way, what the step leaves at stake decides on a full collection. */
+bool bind_collect(void *data, size_t bytes) {
+  bind_state *state = data;
+  lua_State *L = runnable_thread(state);
+  bool exhausted = bytes == SIZE_MAX;
+  if (exhausted ? in_finalizer(L) : !collector_runs(L)) return false;
+  if (!lua_checkstack(L, LUA_MINSTACK)) return false;
+
+  state->phase = BIND_COLLECTING;
+  state->bytes_released = 0;
+  if (!exhausted) lua_gc(L, LUA_GCSTEP, 0);
+  size_t left = bytes > state->bytes_released ? bytes - state->bytes_released : 0;
+  size_t heap = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+  bool full = left / FULL_COLLECTION_RATIO > heap;
+  if (full) lua_gc(L, LUA_GCCOLLECT);
+  state->phase = BIND_OPEN;
+  return full || state->bytes_released > 0;
+}

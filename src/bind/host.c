@@ -1,0 +1,111 @@
+/* What neap_lua.h offers a host. */
+#include "bind/bind.h"
+#include "bind/loader/loader.h"
+#include "neap_lua.h"
+
+static bind_call enter(lua_State *L) {
+  if (!bind_find_state(L) && bind_open(L, NULL) != NEAP_OK) lua_error(L);
+  return bind_enter(L, bind_find_state(L), "neap");
+}
+
+int luaopen_neap(lua_State *L) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, enter(L).state->module_ref);
+  return 1;
+}
+
+typedef struct opening {
+  const neap_options *options;
+  neap_status status;
+} opening;
+
+static int open_protected(lua_State *L) {
+  opening *request = lua_touserdata(L, 1);
+  if (!bind_find_state(L)) {
+    request->status = bind_open(L, request->options);
+    if (request->status != NEAP_OK) return 1;
+  } else if (request->options) {
+    request->status = NEAP_ERROR_ARGUMENT;
+    lua_pushliteral(L, "open: neap is open in this Lua state already, with its own options");
+    return 1;
+  }
+  luaL_requiref(L, "neap", luaopen_neap, false);
+  return 1;
+}
+
+neap_status neap_lua_open(lua_State *L, const neap_options *options) {
+  opening request = {options, NEAP_OK};
+  lua_pushcfunction(L, open_protected);
+  lua_pushlightuserdata(L, &request);
+  int outcome = lua_pcall(L, 1, 1, 0);
+  if (outcome == LUA_OK) return request.status;
+  return outcome == LUA_ERRMEM ? NEAP_ERROR_MEMORY : NEAP_ERROR_ARGUMENT;
+}
+
+neap_context *neap_lua_context(lua_State *L) {
+  return enter(L).state->context;
+}
+
+static int push_message(lua_State *L) {
+  lua_pushstring(L, neap_message(bind_find_state(L)->context));
+  return 1;
+}
+
+neap_status neap_lua_finish(lua_State *L) {
+  bind_state *state = bind_find_state(L);
+  if (!state || state->phase != BIND_OPEN) return NEAP_OK;
+  /* A script that exits from inside np.when ends its branches there. */
+  for (int open = state->open_branches; open > 0; open--) (void)neap_when_end(state->context);
+  neap_status status = neap_finish(state->context);
+  if (status != NEAP_OK) {
+    lua_pushcfunction(L, push_message);
+    (void)lua_pcall(L, 0, 1, 0); /* on failure, Lua's message takes the place of neap's */
+  }
+  return status;
+}
+
+static int adapt_library(lua_State *L) {
+  enter(L);
+  loader_adapt_library(L);
+  return 0;
+}
+
+static int prepare_to_load(lua_State *L) {
+  lua_pushcfunction(L, adapt_library);
+  return lua_pcall(L, 0, 0, 0);
+}
+
+int neap_lua_load(lua_State *L, const char *text, size_t size, const char *name, const char *mode) {
+  int status = prepare_to_load(L);
+  return status == LUA_OK ? loader_load(L, text, size, name, mode) : status;
+}
+
+int neap_lua_load_file(lua_State *L, const char *path, const char *mode) {
+  int status = prepare_to_load(L);
+  return status == LUA_OK ? loader_load_file(L, path, mode) : status;
+}
+
+void neap_lua_take_over(lua_State *L) {
+  adapt_library(L);
+  loader_take_over(L);
+}
+
+neap_array **neap_lua_new_array(lua_State *L) {
+  bind_call call = enter(L);
+  return &bind_new_handle(&call)->array;
+}
+
+void neap_lua_push_array(lua_State *L, const neap_array *x) {
+  bind_call call = enter(L);
+  bind_check(&call, neap_select(x, 0, NULL, &bind_new_handle(&call)->array));
+}
+
+const neap_array *neap_lua_test_array(lua_State *L, int index) {
+  bind_call call = enter(L);
+  return bind_test_array(&call, index);
+}
+
+const neap_array *neap_lua_check_array(lua_State *L, int index) {
+  const neap_array *x = neap_lua_test_array(L, index);
+  if (!x) luaL_typeerror(L, index, "neap.array");
+  return x;
+}

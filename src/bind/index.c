@@ -1,0 +1,317 @@
+/* Brackets, fields, and the functions that pick or store elements.
+ *
+ * A loop over elements spends its time in get() and set(). They trust their first argument, which
+ * only Lua supplies, since the metatable is hidden from scripts. */
+#include <limits.h>
+#include <string.h>
+
+#include "bind/bind.h"
+
+#define METHODS lua_upvalueindex(1) /* name -> function, or the number of a field */
+#define ROWS lua_upvalueindex(2)    /* weak: slot -> the handle that state->rows describes */
+
+enum { ROW_SPREAD = 167 }; /* keeps the same row of arrays used together in different slots */
+
+enum { FIELD_SHAPE, FIELD_NDIM, FIELD_SIZE, FIELD_DTYPE, FIELD_DEVICE, FIELD_T };
+static const char *const field_names[] = {"shape", "ndim", "size", "dtype", "device", "T"};
+
+static int give_view(const bind_call *call, const neap_array *x, int count,
+                     const neap_index *indices) {
+  bind_handle *view = bind_new_handle(call);
+  return bind_give_element(call, neap_select(x, count, indices, &view->array), view);
+}
+
+static void push_shape(lua_State *L, const neap_array *x) {
+  lua_createtable(L, neap_ndim(x), 0);
+  for (int axis = 0; axis < neap_ndim(x); axis++) {
+    lua_pushinteger(L, neap_shape(x)[axis]);
+    lua_rawseti(L, -2, axis + 1);
+  }
+}
+
+static int get_field(const bind_call *call, const neap_array *x, lua_Integer field) {
+  lua_State *L = call->L;
+  switch (field) {
+  case FIELD_SHAPE: push_shape(L, x); break;
+  case FIELD_NDIM: lua_pushinteger(L, neap_ndim(x)); break;
+  case FIELD_SIZE: lua_pushinteger(L, neap_size(x)); break;
+  case FIELD_DTYPE: lua_pushstring(L, neap_dtype_name(neap_dtype_of(x))); break;
+  case FIELD_DEVICE: lua_pushstring(L, bind_device_name(neap_device_of(x))); break;
+  default: bind_check(call, neap_transpose(x, 0, NULL, &bind_new_handle(call)->array));
+  }
+  return 1;
+}
+
+static inline bind_call enter(lua_State *L, bind_handle *self) {
+  bind_call call = bind_enter(L, self->state, "index");
+  if (!self->array) bind_fail_freed(&call);
+  if (!self->serial) {
+    self->serial = ++self->state->last_serial;
+    self->ndim = neap_ndim(self->array);
+  }
+  return call;
+}
+
+static inline int get_element(const bind_call *call, const neap_array *x, const int64_t *position) {
+  neap_value value;
+  bind_check(call, neap_get(x, position, &value));
+  bind_push_value(call->L, value);
+  return 1;
+}
+
+/* x[i][j] would make a handle for each element, so recent rows are handed out again. The cache is
+ * weak, and keeps nothing alive. */
+static int get_row(const bind_call *call, const bind_handle *self, int64_t index) {
+  lua_State *L = call->L;
+  int slot = (int)((self->serial * ROW_SPREAD + (uint64_t)index) % BIND_ROW_SLOTS);
+  bind_row *row = &call->state->rows[slot];
+  if (row->parent == self->serial && row->index == index &&
+      lua_rawgeti(L, ROWS, slot + 1) != LUA_TNIL && row->handle->array) {
+    row->handle->shared = true;
+    return 1;
+  }
+  bind_handle *view = bind_new_handle(call);
+  neap_index at = {.kind = NEAP_INDEX_AT, .first = index};
+  bind_check(call, neap_select(self->array, 1, &at, &view->array));
+  if (call->state->open_branches > 0) return 1; /* what a branch makes may not outlive it */
+  lua_pushvalue(L, -1);
+  lua_rawseti(L, ROWS, slot + 1);
+  *row = (bind_row){self->serial, index, view};
+  return 1;
+}
+
+/* Whether the key is one integer for each axis; if so, gives them. */
+static bool names_element(const bind_call *call, const bind_key *key, int ndim, int64_t *position) {
+  if (key->count < ndim) return false;
+  for (int i = 0; i < key->count; i++) {
+    if (key->indices[i].kind != NEAP_INDEX_AT) return false;
+    if (i < ndim) position[i] = key->indices[i].first;
+  }
+  if (key->count > ndim && ndim > 0 && lua_istable(call->L, 2))
+    bind_fail(call,
+              "too many indices: %d for a %d-d array; a table is never a list of indices: "
+              "use np.array",
+              key->count, ndim);
+  return key->count == ndim;
+}
+
+static bool holds_array(const bind_key *key) {
+  for (int i = 0; i < key->count; i++)
+    if (key->indices[i].kind == NEAP_INDEX_ARRAY) return true;
+  return false;
+}
+
+static int get_by_key(const bind_call *call, const bind_handle *self) {
+  bind_key key;
+  int64_t position[NEAP_MAX_AXES];
+  bind_read_key(call, 2, &key);
+  if (names_element(call, &key, self->ndim, position))
+    return get_element(call, self->array, position);
+  if (!holds_array(&key)) return give_view(call, self->array, key.count, key.indices);
+  bind_handle *copy = bind_new_handle(call);
+  return bind_give_reduced(call, neap_select(self->array, key.count, key.indices, &copy->array),
+                           copy);
+}
+
+/* Tells a misspelt field from a slice. */
+static bool is_name(lua_State *L, int index) {
+  if (lua_type(L, index) != LUA_TSTRING) return false;
+  const char *text = lua_tostring(L, index);
+  bool letter = (*text >= 'a' && *text <= 'z') || (*text >= 'A' && *text <= 'Z') || *text == '_';
+  return letter && strncmp(text, "None", strlen("None")) != 0 && !strpbrk(text, ":,");
+}
+
+static int get_other(lua_State *L, bind_handle *self) {
+  lua_pushvalue(L, 2);
+  int found = lua_rawget(L, METHODS);
+  if (found == LUA_TFUNCTION) return 1;
+  bind_call call = enter(L, self);
+  if (found == LUA_TNUMBER) return get_field(&call, self->array, lua_tointeger(L, -1));
+  if (is_name(L, 2)) bind_fail(&call, "an array has no field or method '%s'", lua_tostring(L, 2));
+  return bind_leave(L, get_by_key(&call, self));
+}
+
+static int get(lua_State *L) {
+  bind_handle *self = lua_touserdata(L, 1);
+  if (!lua_isinteger(L, 2)) return get_other(L, self);
+  bind_call call = enter(L, self);
+  int64_t index = lua_tointeger(L, 2);
+  return self->ndim == 1 ? get_element(&call, self->array, &index) : get_row(&call, self, index);
+}
+
+static int set_by_key(const bind_call *call, const bind_handle *self) {
+  if (is_name(call->L, 2))
+    bind_fail(call, "cannot set the field '%s' of an array", lua_tostring(call->L, 2));
+  bind_key key;
+  int64_t position[NEAP_MAX_AXES];
+  bind_read_key(call, 2, &key);
+  const neap_array *x = self->array;
+  neap_value value = bind_stored_value(call, 3, x);
+  bool element = names_element(call, &key, self->ndim, position) && value.kind != NEAP_ARRAY;
+  bind_check(call, element ? neap_set(x, position, value)
+                           : neap_assign(x, key.count, key.indices, value));
+  return bind_leave(call->L, 0);
+}
+
+static int set(lua_State *L) {
+  bind_handle *self = lua_touserdata(L, 1);
+  bind_call call = enter(L, self);
+  neap_value value;
+  if (self->ndim != 1 || !lua_isinteger(L, 2) || !bind_test_plain(L, 3, &value))
+    return set_by_key(&call, self);
+  int64_t index = lua_tointeger(L, 2);
+  bind_check(&call, neap_set(self->array, &index, value));
+  return 0;
+}
+
+void bind_set_indexing(lua_State *L, int methods) {
+  for (int field = 0; field < BIND_COUNT(field_names); field++) {
+    lua_pushinteger(L, field);
+    lua_setfield(L, methods, field_names[field]);
+  }
+  lua_pushvalue(L, methods);
+  lua_createtable(L, BIND_ROW_SLOTS, 0);
+  lua_createtable(L, 0, 1);
+  lua_pushliteral(L, "v");
+  lua_setfield(L, -2, "__mode");
+  lua_setmetatable(L, -2);
+  lua_pushcclosure(L, get, 2);
+  lua_setfield(L, -2, "__index");
+  lua_pushcfunction(L, set);
+  lua_setfield(L, -2, "__newindex");
+}
+
+/* ---- Walking the first axis ---- */
+
+static int64_t first_extent(const bind_call *call, const neap_array *x) {
+  if (neap_ndim(x) == 0) bind_fail(call, "a 0-d array has no axis; read it with :item()");
+  return neap_shape(x)[0];
+}
+
+static int length(const bind_call *call) {
+  lua_pushinteger(call->L, first_extent(call, bind_check_array(call, 1)));
+  return 1;
+}
+
+static int next_row(const bind_call *call) {
+  int64_t done = bind_integer(call, 2, "the position");
+  if (done >= first_extent(call, bind_check_array(call, 1))) return 0;
+  lua_pushinteger(call->L, done + 1);
+  lua_geti(call->L, 1, done + 1);
+  return 2;
+}
+
+static int pairs(const bind_call *call) {
+  first_extent(call, bind_check_array(call, 1));
+  bind_push_function(call->L, call->state, &(bind_function){"pairs", next_row, .max_arguments = 2});
+  lua_pushvalue(call->L, 1);
+  lua_pushinteger(call->L, 0);
+  return 3;
+}
+
+const bind_metamethod bind_index_metamethods[] = {
+    {"__len", {"operator #", length, .max_arguments = 2}},
+    {"__pairs", {"pairs", pairs, .max_arguments = 1}},
+    {0},
+};
+
+/* ---- Methods ---- */
+
+/* The variant is the axis to index, from 0. */
+static int row_or_column(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  if (neap_ndim(x) != 2) bind_refuse(call, 1, "the array", "a matrix");
+  neap_index indices[] = {{.kind = NEAP_INDEX_ALL}, {.kind = NEAP_INDEX_ALL}};
+  indices[call->function->variant] =
+      (neap_index){.kind = NEAP_INDEX_AT, .first = bind_integer(call, 2, "the index")};
+  return bind_give_array(call, neap_select(x, 2, indices, &bind_new_handle(call)->array));
+}
+
+static int at(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  int count = lua_gettop(call->L) - 1;
+  if (count != neap_ndim(x))
+    bind_fail(call, "needs one index for each axis of a %d-d array, not %d", neap_ndim(x), count);
+  neap_index indices[NEAP_MAX_AXES];
+  for (int i = 0; i < count; i++) {
+    indices[i] = bind_read_position(call, i + 2);
+    if (indices[i].array && neap_ndim(indices[i].array) > 0)
+      bind_refuse(call, i + 2, "an index", "an integer");
+  }
+  bind_handle *view = bind_new_handle(call), *copy = bind_new_handle(call);
+  bind_check(call, neap_select(x, count, indices, &view->array));
+  neap_status status = neap_copy(view->array, &copy->array);
+  bind_drop(view);
+  return bind_give(call, status, copy);
+}
+
+static int set_all(const bind_call *call) {
+  const neap_array *x = bind_check_array(call, 1);
+  bind_check(call, neap_assign(x, 0, NULL, bind_stored_value(call, 2, x)));
+  return 0;
+}
+
+static const neap_array *read_ids(const bind_call *call, const neap_array *x) {
+  const neap_array *ids = bind_test_array(call, 2);
+  if (ids) return ids;
+  if (!lua_istable(call->L, 2) && lua_type(call->L, 2) != LUA_TNUMBER)
+    bind_refuse(call, 2, "the ids", "an array or a list of integers");
+  return bind_convert_list(call, 2,
+                           (bind_list_request){NEAP_DTYPE_DEFAULT, neap_device_of(x), NEAP_INT64});
+}
+
+/* Leaves the one axis in options->axes.axis[0]. */
+static void read_id_options(const bind_call *call, int first, bind_options *options) {
+  bind_start_options(options, BIND_AXIS | BIND_BASE);
+  bind_read_options(call, first, options);
+  if (!(options->given & BIND_AXIS))
+    options->axes.axis[0] = 1;
+  else if (options->axes.count != 1)
+    bind_fail(call, "takes one axis, not %d", options->axes.count);
+  if (options->base != 0 && options->base != 1)
+    bind_fail(call, "base must be 0 or 1, not %I", (lua_Integer)options->base);
+}
+
+static int gather(const bind_call *call) {
+  bind_options options;
+  read_id_options(call, 3, &options);
+  const neap_array *ids = bind_test_array(call, 2);
+  neap_value listed; /* a list goes to the device of its ids */
+  bind_operands(call, 1, 1, ids ? neap_device_of(ids) : NEAP_DEVICE_DEFAULT, &listed);
+  const neap_array *x = bind_array_operand(call, 1);
+  ids = read_ids(call, x);
+  bind_handle *out = bind_new_handle(call);
+  return bind_give_reduced(
+      call, neap_gather(x, ids, options.axes.axis[0], (int)options.base, &out->array), out);
+}
+
+static int scatter_add(const bind_call *call) {
+  bind_options options;
+  read_id_options(call, 4, &options);
+  const neap_array *x = bind_check_array(call, 1), *ids = read_ids(call, x);
+  neap_value value = bind_stored_value(call, 3, x);
+  bind_check(call, neap_scatter_add(x, ids, value, options.axes.axis[0], (int)options.base));
+  return 0;
+}
+
+static int copy2d(const bind_call *call) {
+  const neap_array *dst = bind_check_array(call, 1);
+  int64_t dst_pitch = bind_integer(call, 2, "dst_pitch");
+  const neap_array *src = bind_array_operand(call, 3);
+  int64_t src_pitch = bind_integer(call, 4, "src_pitch");
+  int64_t width = bind_integer(call, 5, "width"), height = bind_integer(call, 6, "height");
+  bind_check(call, neap_copy2d(dst, dst_pitch, src, src_pitch, width, height));
+  return 0;
+}
+
+const bind_function bind_index_methods[] = {
+    {"row", row_or_column, .max_arguments = 2, .variant = 0},
+    {"col", row_or_column, .max_arguments = 2, .variant = 1},
+    {"at", at, .max_arguments = INT_MAX},
+    {"set", set_all, .max_arguments = 2},
+    {"gather", gather, .max_arguments = 4},
+    {"take", gather, .max_arguments = 4},
+    {"scatter_add", scatter_add, .max_arguments = 5},
+    {"copy2d", copy2d, .max_arguments = 6},
+    {0},
+};

@@ -1,0 +1,197 @@
+/* Nested Lua lists as arrays. The first item at each depth gives the shape, which all the others
+ * must then have. Numbers go up in one piece; arrays in the list are stored over that, so that
+ * nothing waits. Recursion stops at NEAP_MAX_AXES, which also refuses a list that holds itself. */
+#include <math.h>
+#include <string.h>
+
+#include "bind/bind.h"
+
+enum { STACK_NEEDED = NEAP_MAX_AXES + LUA_MINSTACK };
+
+typedef struct list_walk {
+  const bind_call *call;
+  neap_spec spec;
+  neap_value *values; /* NULL until the first number */
+  int values_slot;    /* where on the stack their userdata lives */
+  size_t size;
+  neap_dtype number_dtype, array_dtype; /* what the items of each kind need, if there are any */
+  bool has_fraction;
+  neap_index path[NEAP_MAX_AXES];
+  const neap_array *result;
+} list_walk;
+
+static void add_axis(list_walk *walk, int64_t extent) {
+  if (walk->spec.ndim == NEAP_MAX_AXES)
+    bind_fail(walk->call, "the list has more than %d axes, or contains itself", NEAP_MAX_AXES);
+  walk->spec.shape[walk->spec.ndim++] = extent;
+  if (__builtin_mul_overflow(walk->size, (size_t)extent, &walk->size) ||
+      walk->size > SIZE_MAX / sizeof(neap_value))
+    bind_fail(walk->call, "the list has too many elements");
+}
+
+static void find_shape(list_walk *walk, int index) {
+  lua_State *L = walk->call->L;
+  lua_pushvalue(L, index);
+  while (lua_istable(L, -1)) {
+    add_axis(walk, (int64_t)lua_rawlen(L, -1));
+    lua_rawgeti(L, -1, 1);
+    lua_remove(L, -2);
+  }
+  const neap_array *x = bind_test_array(walk->call, -1);
+  for (int axis = 0; x && axis < neap_ndim(x); axis++) add_axis(walk, neap_shape(x)[axis]);
+  lua_pop(L, 1);
+}
+
+static _Noreturn void fail_ragged(const list_walk *walk, int depth, const char *found) {
+  luaL_Buffer where;
+  luaL_buffinit(walk->call->L, &where);
+  for (int axis = 0; axis < depth; axis++) {
+    lua_pushfstring(walk->call->L, "[%I]", (lua_Integer)walk->path[axis].first);
+    luaL_addvalue(&where);
+  }
+  luaL_pushresult(&where);
+  bind_fail(walk->call, "the list is ragged: item %s is %s, unlike the first at that depth",
+            lua_tostring(walk->call->L, -1), found);
+}
+
+/* Asks the core, by way of an operation on empty arrays. */
+static neap_dtype promote(const bind_call *call, neap_dtype a, neap_dtype b) {
+  if (a == b || b == NEAP_DTYPE_DEFAULT) return a;
+  if (a == NEAP_DTYPE_DEFAULT) return b;
+  neap_context *context = call->state->context;
+  neap_value operands[2];
+  for (int i = 0; i < 2; i++) {
+    neap_spec spec = {.ndim = 1, .dtype = i ? b : a, .device = NEAP_CPU};
+    bind_handle *empty = bind_new_handle(call);
+    bind_check(call, neap_empty(context, &spec, &empty->array));
+    operands[i] = (neap_value){NEAP_ARRAY, .array = empty->array};
+  }
+  bind_handle *both = bind_new_handle(call);
+  bind_check(call, neap_apply(context, neap_op_named("maximum"), operands, &both->array));
+  neap_dtype dtype = neap_dtype_of(both->array);
+  lua_pop(call->L, 3);
+  return dtype;
+}
+
+static void note_array(list_walk *walk, int depth, const neap_array *x) {
+  int ndim = walk->spec.ndim - depth;
+  if (neap_ndim(x) != ndim ||
+      (ndim > 0 && memcmp(neap_shape(x), walk->spec.shape + depth, ndim * sizeof(int64_t)) != 0))
+    fail_ragged(walk, depth, "an array of another shape");
+  if (walk->spec.device == NEAP_DEVICE_DEFAULT) walk->spec.device = neap_device_of(x);
+  walk->array_dtype = promote(walk->call, walk->array_dtype, neap_dtype_of(x));
+}
+
+static void make_room_for_numbers(list_walk *walk) {
+  lua_State *L = walk->call->L;
+  walk->values = lua_newuserdatauv(L, walk->size * sizeof(neap_value), 0);
+  lua_replace(L, walk->values_slot);
+  for (size_t i = 0; i < walk->size; i++) walk->values[i] = (neap_value){.kind = NEAP_BOOLEAN};
+}
+
+static void note_number(list_walk *walk, int depth, size_t position, neap_value value) {
+  if (depth < walk->spec.ndim) fail_ragged(walk, depth, "a number");
+  if (!walk->values) make_room_for_numbers(walk);
+  walk->values[position] = value;
+  neap_dtype dtype = value.kind == NEAP_REAL      ? NEAP_FLOAT64
+                     : value.kind == NEAP_INTEGER ? NEAP_INT64
+                                                  : NEAP_BOOL;
+  if (dtype > walk->number_dtype) walk->number_dtype = dtype;
+  if (value.kind == NEAP_REAL && value.real != floor(value.real)) walk->has_fraction = true;
+}
+
+static void check_sublist(const list_walk *walk, int depth) {
+  lua_State *L = walk->call->L;
+  lua_Integer length = (lua_Integer)lua_rawlen(L, -1);
+  if (bind_has_other_keys(L, lua_gettop(L), length))
+    bind_fail(walk->call, "a list of elements cannot have holes or named fields");
+  if (depth == walk->spec.ndim || length != walk->spec.shape[depth])
+    fail_ragged(walk, depth, lua_pushfstring(L, "a list of %I", length));
+}
+
+/* Checks and pops the item on top, which is number `position` of all those at its depth. */
+static void survey(list_walk *walk, int depth, size_t position) { // NOLINT(misc-no-recursion)
+  lua_State *L = walk->call->L;
+  neap_value value;
+  if (bind_test_plain(L, -1, &value)) {
+    note_number(walk, depth, position, value);
+  } else if (lua_istable(L, -1)) {
+    check_sublist(walk, depth);
+    int64_t length = walk->spec.shape[depth];
+    for (int64_t i = 0; i < length; i++) {
+      walk->path[depth].first = i + 1;
+      lua_rawgeti(L, -1, i + 1);
+      survey(walk, depth + 1, position * (size_t)length + (size_t)i);
+    }
+  } else {
+    const neap_array *x = bind_test_array(walk->call, -1);
+    if (!x) bind_refuse(walk->call, -1, "an element", "a number, a boolean or an array");
+    note_array(walk, depth, x);
+  }
+  lua_pop(L, 1);
+}
+
+static void store_array(const list_walk *walk, int depth, const neap_array *x) {
+  const bind_call *call = walk->call;
+  bind_handle *converted = bind_new_handle(call);
+  if (neap_dtype_of(x) != walk->spec.dtype) {
+    bind_check(call, neap_astype(x, walk->spec.dtype, &converted->array));
+    x = converted->array;
+  }
+  neap_value value = {NEAP_ARRAY, .array = x};
+  bind_check(call, neap_assign(walk->result, depth, walk->path, value));
+  bind_drop(converted);
+  lua_pop(call->L, 1);
+}
+
+/* Stores the arrays in the item on top, and pops it. */
+static void store_arrays(list_walk *walk, int depth) { // NOLINT(misc-no-recursion)
+  lua_State *L = walk->call->L;
+  const neap_array *x = bind_test_array(walk->call, -1);
+  if (x) store_array(walk, depth, x);
+  bool nested = depth < walk->spec.ndim && lua_istable(L, -1);
+  for (int64_t i = 1; nested && i <= walk->spec.shape[depth]; i++) {
+    walk->path[depth].first = i;
+    lua_rawgeti(L, -1, i);
+    store_arrays(walk, depth + 1);
+  }
+  lua_pop(L, 1);
+}
+
+static neap_dtype choose_dtype(const list_walk *walk, bind_list_request request) {
+  if (request.dtype != NEAP_DTYPE_DEFAULT) return request.dtype;
+  if (walk->array_dtype != NEAP_DTYPE_DEFAULT)
+    return promote(walk->call, walk->array_dtype, walk->number_dtype);
+  bool whole = !walk->has_fraction && walk->number_dtype != NEAP_BOOL;
+  if (whole && request.whole_dtype != NEAP_DTYPE_DEFAULT) return request.whole_dtype;
+  return walk->number_dtype == NEAP_DTYPE_DEFAULT ? NEAP_FLOAT64 : walk->number_dtype;
+}
+
+const neap_array *bind_convert_list(const bind_call *call, int index, bind_list_request request) {
+  lua_State *L = call->L;
+  luaL_checkstack(L, STACK_NEEDED, NULL);
+  lua_pushnil(L);
+  list_walk walk = {.call = call,
+                    .spec.device = request.device,
+                    .values_slot = lua_gettop(L),
+                    .size = 1,
+                    .number_dtype = NEAP_DTYPE_DEFAULT,
+                    .array_dtype = NEAP_DTYPE_DEFAULT};
+  find_shape(&walk, index);
+  lua_pushvalue(L, index);
+  survey(&walk, 0, 0);
+  walk.spec.dtype = choose_dtype(&walk, request);
+
+  neap_context *context = call->state->context;
+  bind_handle *result = bind_new_handle(call);
+  bind_check(call, walk.values ? neap_from_values(context, &walk.spec, walk.values, &result->array)
+                               : neap_empty(context, &walk.spec, &result->array));
+  walk.result = result->array;
+  if (walk.array_dtype != NEAP_DTYPE_DEFAULT) {
+    lua_pushvalue(L, index);
+    store_arrays(&walk, 0);
+  }
+  lua_replace(L, index);
+  lua_pop(L, 1);
+  return walk.result;
+}

@@ -1,0 +1,187 @@
+/* Opens neap in a Lua state: the context, the hooks of the core and the loader, and the module. */
+#include <math.h>
+#include <string.h>
+
+#include "bind/bind.h"
+#include "bind/loader/loader.h"
+#include "neap_lua.h"
+
+/* ---- Hooks ---- */
+
+static bool locate(void *data, const char **file, int *line) {
+  bind_state *state = data;
+  if (!bind_locate(state->thread, &state->position)) return false;
+  *file = state->position.short_src;
+  *line = state->position.currentline;
+  return true;
+}
+
+static bool is_array(lua_State *L, int index) {
+  return lua_type(L, index) == LUA_TUSERDATA && bind_test_handle(L, bind_find_state(L), index);
+}
+
+static bool equal(lua_State *L, int a, int b) {
+  bind_call call = bind_enter(L, bind_find_state(L), "operator ==");
+  return bind_equal(&call, lua_absindex(L, a), lua_absindex(L, b));
+}
+
+static void read_scalar(lua_State *L, int index) {
+  if (!is_array(L, index)) return;
+  bind_call call = bind_enter(L, bind_find_state(L), "item");
+  bind_read_scalar(&call, index);
+}
+
+static void refuse_mask(lua_State *L, int index) {
+  if (!is_array(L, index)) return;
+  bind_call call = bind_enter(L, bind_find_state(L), "condition");
+  const bind_handle *handle = lua_touserdata(L, index);
+  if (handle->array && neap_dtype_of(handle->array) == NEAP_BOOL)
+    bind_fail(&call, "a mask is always true to Lua; ask :any() or :all(), and combine masks with "
+                     "& | ~ rather than and, or, not");
+}
+
+static const loader_hooks hooks = {is_array, equal, read_scalar, refuse_mask};
+
+/* ---- The module ---- */
+
+static int dofile_results(lua_State *L, int status, lua_KContext unused) {
+  (void)status, (void)unused;
+  return lua_gettop(L) - 1;
+}
+
+static int dofile(lua_State *L) {
+  bind_call call = bind_enter(L, bind_find_state(L), "dofile");
+  if (lua_type(L, 1) != LUA_TSTRING) bind_refuse(&call, 1, "the path", "a string");
+  lua_settop(L, 1);
+  int status = neap_lua_load_file(L, lua_tostring(L, 1), NULL);
+  if (status == LUA_ERRFILE) bind_fail(&call, "%s", lua_tostring(L, -1));
+  if (status != LUA_OK) return lua_error(L);
+  lua_callk(L, 0, LUA_MULTRET, 0, dofile_results);
+  return dofile_results(L, LUA_OK, 0);
+}
+
+static void set_free(lua_State *L, bind_state *state, const char *name) {
+  lua_pushlightuserdata(L, state);
+  lua_pushcclosure(L, bind_free, 1);
+  lua_setfield(L, -2, name);
+}
+
+static void push_methods(lua_State *L, bind_state *state) {
+  static const bind_function *const groups[] = {bind_shape_methods, bind_index_methods,
+                                                bind_reduction_methods, bind_product_methods,
+                                                bind_read_methods};
+  lua_newtable(L);
+  for (int i = 0; i < BIND_COUNT(groups); i++) bind_set_functions(L, state, groups[i]);
+  bind_set_elementwise(L, state);
+  set_free(L, state, "free");
+}
+
+static void set_constants(lua_State *L) {
+  static const struct {
+    const char *name;
+    double value;
+  } constants[] = {{"pi", M_PI}, {"e", M_E}, {"inf", INFINITY}, {"nan", NAN}};
+  for (int i = 0; i < BIND_COUNT(constants); i++) {
+    lua_pushnumber(L, constants[i].value);
+    lua_setfield(L, -2, constants[i].name);
+  }
+  lua_pushliteral(L, NEAP_VERSION);
+  lua_setfield(L, -2, "version");
+}
+
+static void push_module(lua_State *L, bind_state *state, int methods) {
+  lua_newtable(L);
+  for (lua_pushnil(L); lua_next(L, methods); lua_rawset(L, -4)) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  bind_set_functions(L, state, bind_creation_functions);
+  bind_set_functions(L, state, bind_control_functions);
+  set_constants(L);
+  lua_pushcfunction(L, dofile);
+  lua_setfield(L, -2, "dofile");
+  lua_newtable(L);
+  bind_set_random(L, state);
+  lua_setfield(L, -2, "random");
+  lua_newtable(L);
+  bind_set_functions(L, state, bind_linalg_functions);
+  lua_setfield(L, -2, "linalg");
+}
+
+static void set_metamethods(lua_State *L, bind_state *state, const bind_metamethod *metamethods) {
+  for (; metamethods->event; metamethods++) {
+    bind_push_function(L, state, &metamethods->function);
+    lua_setfield(L, -2, metamethods->event);
+  }
+}
+
+static void push_array_metatable(lua_State *L, bind_state *state, int methods) {
+  lua_createtable(L, 0, 64); /* roomy, and the busiest keys first, to keep them off hash chains */
+  bind_set_indexing(L, methods);
+  lua_pushcfunction(L, bind_finalize);
+  lua_setfield(L, -2, "__gc");
+  bind_set_operators(L, state);
+  set_metamethods(L, state, bind_index_metamethods);
+  set_metamethods(L, state, bind_read_metamethods);
+  set_free(L, state, "__close");
+  lua_pushliteral(L, "neap.array");
+  lua_setfield(L, -2, "__name");
+  lua_pushliteral(L, "neap.array");
+  lua_setfield(L, -2, "__metatable");
+}
+
+static void build_tables(lua_State *L, bind_state *state) {
+  push_methods(L, state);
+  int methods = lua_gettop(L);
+  push_module(L, state, methods);
+  state->module_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+  push_array_metatable(L, state, methods);
+  state->array_metatable = lua_topointer(L, -1);
+  state->array_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+  lua_pop(L, 1);
+}
+
+/* ---- The state ---- */
+
+/* Runs after the finalizers of all the arrays, which are younger. An error that the host never
+ * asked for with neap_lua_finish can only be a warning by now. */
+static int close_state(lua_State *L) {
+  bind_state *state = lua_touserdata(L, 1);
+  if (state->phase == BIND_OPEN && neap_finish(state->context) == NEAP_ERROR_DATA)
+    lua_warning(L, neap_message(state->context), 0);
+  if (state->context) neap_close(state->context);
+  state->context = NULL;
+  state->phase = BIND_CLOSED;
+  return 0;
+}
+
+static bind_state *push_state(lua_State *L) {
+  bind_state *state = lua_newuserdatauv(L, sizeof *state, 0);
+  memset(state, 0, sizeof *state);
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, close_state);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  return state;
+}
+
+neap_status bind_open(lua_State *L, const neap_options *options) {
+  luaL_checkversion(L);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  bind_state *state = push_state(L);
+  neap_status status = neap_open(options ? options : &(neap_options){0}, &state->context);
+  if (status != NEAP_OK) {
+    lua_pushstring(L, state->context ? neap_message(state->context) : "not enough memory");
+    lua_remove(L, -2);
+    return status;
+  }
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  state->main_thread = state->thread = lua_tothread(L, -1);
+  state->thread_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+  build_tables(L, state);
+  loader_open(L, &hooks);
+  bind_anchor_state(L);
+  neap_set_host(state->context, &(neap_host){state, locate, bind_collect});
+  state->phase = BIND_OPEN;
+  return NEAP_OK;
+}

@@ -1,0 +1,175 @@
+/* Arrays as Lua values: elements, tables, text, and the comparisons of 0-d arrays. */
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "bind/bind.h"
+
+static int item(const bind_call *call) {
+  neap_value value;
+  if (bind_test_plain(call->L, 1, &value))
+    bind_push_value(call->L, value);
+  else
+    bind_push_item(call, bind_array_operand(call, 1));
+  return 1;
+}
+
+typedef struct table_source {
+  const neap_array *x;
+  const void *data;
+  size_t next;
+} table_source;
+
+static void push_nested(lua_State *L, table_source *source, int axis) { // NOLINT(misc-no-recursion)
+  if (axis == neap_ndim(source->x)) {
+    bind_push_value(L, neap_decode(neap_dtype_of(source->x), source->data, source->next++));
+    return;
+  }
+  int extent = (int)neap_shape(source->x)[axis];
+  lua_createtable(L, extent, 0);
+  for (int i = 0; i < extent; i++) {
+    push_nested(L, source, axis + 1);
+    lua_rawseti(L, -2, i + 1);
+  }
+}
+
+static int totable(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  double items = 1;
+  for (int axis = 0; axis < neap_ndim(x); axis++) {
+    items *= (double)neap_shape(x)[axis];
+    if (items > INT_MAX) bind_fail(call, "the array is too large for Lua tables");
+  }
+  size_t bytes = (size_t)neap_size(x) * neap_dtype_size(neap_dtype_of(x));
+  void *data = lua_newuserdatauv(call->L, bytes, 0);
+  bind_check(call, neap_read(x, data));
+  push_nested(call->L, &(table_source){x, data, 0}, 0);
+  return 1;
+}
+
+const bind_function bind_read_methods[] = {
+    {"item", item, .max_arguments = 1},
+    {"totable", totable, .max_arguments = 1},
+    {0},
+};
+
+/* ---- Text ---- */
+
+/* As Lua writes the number, except that a uint64 has no sign, and nor has a NaN. */
+static void push_scalar_text(const bind_call *call, const neap_array *x) {
+  lua_State *L = call->L;
+  bind_push_item(call, x);
+  if (neap_dtype_of(x) == NEAP_UINT64) {
+    char digits[sizeof "18446744073709551615"];
+    (void)snprintf(digits, sizeof digits, "%" PRIu64, (uint64_t)lua_tointeger(L, -1));
+    lua_pushstring(L, digits);
+  } else if (isnan(lua_tonumber(L, -1))) {
+    lua_pushliteral(L, "nan");
+  } else {
+    luaL_tolstring(L, -1, NULL);
+  }
+}
+
+static int to_string(const bind_call *call) {
+  const neap_array *x = bind_check_array(call, 1);
+  if (neap_ndim(x) > 0) return bind_call_embedded(call, "format");
+  push_scalar_text(call, x);
+  return 1;
+}
+
+static int concatenate(const bind_call *call) {
+  lua_State *L = call->L;
+  for (int index = 1; index <= 2; index++) {
+    const neap_array *x = bind_test_array(call, index);
+    if (!x) continue;
+    if (neap_ndim(x) > 0) bind_fail(call, "cannot concatenate an array with axes; use tostring(x)");
+    push_scalar_text(call, x);
+    lua_replace(L, index);
+  }
+  lua_settop(L, 2);
+  for (int index = 1; index <= 2; index++)
+    if (!lua_isstring(L, index) && luaL_getmetafield(L, index, "__concat") == LUA_TNIL)
+      bind_refuse(call, index, "the other operand", "a string or a number");
+  lua_settop(L, 2);
+  lua_concat(L, 2);
+  return 1;
+}
+
+/* ---- Comparisons ---- */
+
+/* A number or 0-d array, as Lua holds it. */
+typedef struct comparand {
+  int index;
+  bool beyond_int64; /* a uint64 that crossed as a negative integer */
+} comparand;
+
+static bool is_comparable(const bind_call *call, int index) {
+  return lua_type(call->L, index) == LUA_TNUMBER || bind_test_handle(call->L, call->state, index);
+}
+
+static void refuse_axes(const bind_call *call, int index, const char *advice) {
+  const neap_array *x = bind_test_array(call, index);
+  if (x && neap_ndim(x) > 0)
+    bind_fail(call, "cannot compare a %d-d array to give one Lua boolean; use %s", neap_ndim(x),
+              advice);
+}
+
+static comparand push_comparand(const bind_call *call, int index) {
+  lua_State *L = call->L;
+  const neap_array *x = bind_test_array(call, index);
+  if (x)
+    bind_push_item(call, x);
+  else
+    lua_pushvalue(L, index);
+  return (comparand){lua_gettop(L),
+                     x && neap_dtype_of(x) == NEAP_UINT64 && lua_tointeger(L, -1) < 0};
+}
+
+bool bind_equal(const bind_call *call, int a, int b) {
+  static const char advice[] = ":eq() or :ne() for each element, or np.array_equal";
+  if (!is_comparable(call, a) || !is_comparable(call, b)) return false;
+  refuse_axes(call, a, advice);
+  refuse_axes(call, b, advice);
+  int left = push_comparand(call, a).index, right = push_comparand(call, b).index;
+  bool equal = lua_rawequal(call->L, left, right);
+  lua_pop(call->L, 2);
+  return equal;
+}
+
+static int equal(const bind_call *call) {
+  lua_pushboolean(call->L, bind_equal(call, 1, 2));
+  return 1;
+}
+
+static void restore_magnitude(lua_State *L, comparand value) {
+  if (!value.beyond_int64) return;
+  lua_pushnumber(L, (lua_Number)(uint64_t)lua_tointeger(L, value.index));
+  lua_replace(L, value.index);
+}
+
+/* The variant is LUA_OPLT or LUA_OPLE. */
+static int order(const bind_call *call) {
+  lua_State *L = call->L;
+  int comparison = call->function->variant;
+  for (int index = 1; index <= 2; index++) {
+    if (!is_comparable(call, index)) bind_refuse(call, index, "an operand", "a number or an array");
+    refuse_axes(call, index, comparison == LUA_OPLT ? ":lt() or :gt()" : ":le() or :ge()");
+  }
+  comparand left = push_comparand(call, 1), right = push_comparand(call, 2);
+  if (left.beyond_int64 != right.beyond_int64) {
+    restore_magnitude(L, left);
+    restore_magnitude(L, right);
+  }
+  lua_pushboolean(L, lua_compare(L, left.index, right.index, comparison));
+  return 1;
+}
+
+const bind_metamethod bind_read_metamethods[] = {
+    {"__tostring", {"tostring", to_string, .max_arguments = 1}},
+    {"__concat", {"operator ..", concatenate, .max_arguments = 2}},
+    {"__eq", {"operator ==", equal, .max_arguments = 2}},
+    {"__lt", {"operator <", order, .max_arguments = 2, .variant = LUA_OPLT}},
+    {"__le", {"operator <=", order, .max_arguments = 2, .variant = LUA_OPLE}},
+    {0},
+};

@@ -1,0 +1,92 @@
+/* Functions that give the same elements another shape, type or home. */
+#include "bind/bind.h"
+
+/* Reads the integers that follow the array: one table of them, or one in each argument. */
+static int read_list(const bind_call *call, const char *what, int64_t *out) {
+  lua_State *L = call->L;
+  int count = lua_gettop(L) - 1;
+  if (count > 1) {
+    for (int i = 0; i < count; i++) out[i] = bind_integer(call, i + 2, what);
+    return count;
+  }
+  count = bind_integers(call, 2, what, out);
+  if (lua_istable(L, 2) && bind_has_other_keys(L, 2, count)) bind_fail(call, "takes no options");
+  return count;
+}
+
+static int reshape(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  int64_t shape[NEAP_MAX_AXES];
+  int ndim = read_list(call, "a size", shape);
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(call, neap_reshape(x, ndim, shape, &out->array), out);
+}
+
+static int broadcast_to(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  int64_t shape[NEAP_MAX_AXES];
+  int ndim = read_list(call, "a size", shape);
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(call, neap_broadcast_to(x, ndim, shape, &out->array), out);
+}
+
+static int transpose(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  int64_t axes[NEAP_MAX_AXES];
+  bool reverses = lua_gettop(call->L) <= 2 && lua_isnoneornil(call->L, 2);
+  int count = reverses ? 0 : read_list(call, "an axis", axes);
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(call, neap_transpose(x, count, reverses ? NULL : axes, &out->array), out);
+}
+
+static int expand_dims(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  bind_options options;
+  bind_start_options(&options, BIND_AXIS);
+  bind_read_options(call, 2, &options);
+  if (options.axes.count != 1) bind_fail(call, "needs one axis");
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(call, neap_expand_dims(x, options.axes.axis[0], &out->array), out);
+}
+
+static int astype(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  bind_options options;
+  bind_start_options(&options, BIND_DTYPE);
+  bind_read_options(call, 2, &options);
+  if (!options.given) bind_fail(call, "needs a type, such as \"float32\"");
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(call, neap_astype(x, options.spec.dtype, &out->array), out);
+}
+
+static int copy(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(call, neap_copy(x, &out->array), out);
+}
+
+static int to(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  bind_options options;
+  bind_start_options(&options, BIND_DEVICE | BIND_PINNED);
+  bool bare = !lua_istable(call->L, 2);
+  if (bare) {
+    options.spec.device = bind_device(call, 2);
+    options.given = BIND_DEVICE;
+  }
+  bind_read_options(call, bare ? 3 : 2, &options);
+  if (options.spec.device == NEAP_DEVICE_DEFAULT) bind_fail(call, "needs a device");
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(call, neap_to(x, options.spec.device, &out->array), out);
+}
+
+const bind_function bind_shape_methods[] = {
+    {"reshape", reshape, .max_arguments = 1 + NEAP_MAX_AXES},
+    {"broadcast_to", broadcast_to, .max_arguments = 1 + NEAP_MAX_AXES},
+    {"transpose", transpose, .max_arguments = 1 + NEAP_MAX_AXES},
+    {"expand_dims", expand_dims, .max_arguments = 2},
+    {"astype", astype, .max_arguments = 2},
+    {"copy", copy, .max_arguments = 1},
+    {"to", to, .max_arguments = 3},
+    {0},
+};
