@@ -126,11 +126,15 @@ void bind_refuse(const bind_call *call, int index, const char *what, const char 
   bind_fail(call, "%s must be %s, not %s", what, wanted, describe(call, index));
 }
 
+/* The core names its own function, which may not be the one that the script called. */
+static const char *without_name(const char *message) {
+  const char *end = message + strspn(message, "abcdefghijklmnopqrstuvwxyz0123456789_");
+  return end[0] == ':' && end[1] == ' ' ? end + 2 : message;
+}
+
 void bind_raise(const bind_call *call, neap_status status) {
   lua_State *L = call->L;
-  lua_pushstring(L, neap_message(call->state->context));
+  const char *message = lua_pushstring(L, neap_message(call->state->context));
   if (status == NEAP_ERROR_DATA) raise_pieces(L, 1);
-  push_position(L);
-  lua_insert(L, -2);
-  raise_pieces(L, 2);
+  bind_fail(call, "%s", without_name(message));
 }

@@ -42,8 +42,8 @@ static int get_field(const bind_call *call, const neap_array *x, lua_Integer fie
   return 1;
 }
 
-static inline bind_call enter(lua_State *L, bind_handle *self) {
-  bind_call call = bind_enter(L, self->state, "index");
+static inline bind_call enter(lua_State *L, bind_handle *self, const char *name) {
+  bind_call call = bind_enter(L, self->state, name);
   if (!self->array) bind_fail_freed(&call);
   if (!self->serial) {
     self->serial = ++self->state->last_serial;
@@ -73,7 +73,6 @@ static int get_row(const bind_call *call, const bind_handle *self, int64_t index
   bind_handle *view = bind_new_handle(call);
   neap_index at = {.kind = NEAP_INDEX_AT, .first = index};
   bind_check(call, neap_select(self->array, 1, &at, &view->array));
-  if (call->state->open_branches > 0) return 1; /* what a branch makes may not outlive it */
   lua_pushvalue(L, -1);
   lua_rawseti(L, ROWS, slot + 1);
   *row = (bind_row){self->serial, index, view};
@@ -125,7 +124,7 @@ static int get_other(lua_State *L, bind_handle *self) {
   lua_pushvalue(L, 2);
   int found = lua_rawget(L, METHODS);
   if (found == LUA_TFUNCTION) return 1;
-  bind_call call = enter(L, self);
+  bind_call call = enter(L, self, "index");
   if (found == LUA_TNUMBER) return get_field(&call, self->array, lua_tointeger(L, -1));
   if (is_name(L, 2)) bind_fail(&call, "an array has no field or method '%s'", lua_tostring(L, 2));
   return bind_leave(L, get_by_key(&call, self));
@@ -134,7 +133,7 @@ static int get_other(lua_State *L, bind_handle *self) {
 static int get(lua_State *L) {
   bind_handle *self = lua_touserdata(L, 1);
   if (!lua_isinteger(L, 2)) return get_other(L, self);
-  bind_call call = enter(L, self);
+  bind_call call = enter(L, self, "index");
   int64_t index = lua_tointeger(L, 2);
   return self->ndim == 1 ? get_element(&call, self->array, &index) : get_row(&call, self, index);
 }
@@ -155,7 +154,7 @@ static int set_by_key(const bind_call *call, const bind_handle *self) {
 
 static int set(lua_State *L) {
   bind_handle *self = lua_touserdata(L, 1);
-  bind_call call = enter(L, self);
+  bind_call call = enter(L, self, "set");
   neap_value value;
   if (self->ndim != 1 || !lua_isinteger(L, 2) || !bind_test_plain(L, 3, &value))
     return set_by_key(&call, self);
