@@ -44,9 +44,7 @@ static int probe_call(lua_State *L) {
 void loader_open(lua_State *L, const loader_hooks *hooks) {
   static const luaL_Reg metamethods[] = {
       {"__eq", probe_detect}, {"__call", probe_call}, {NULL, NULL}};
-  *(const loader_hooks **)lua_newuserdatauv(L, sizeof(const loader_hooks *), 1) = hooks;
-  lua_newtable(L);
-  lua_setiuservalue(L, -2, 1);
+  *(const loader_hooks **)lua_newuserdatauv(L, sizeof(const loader_hooks *), 0) = hooks;
   luaL_newlibtable(L, metamethods);
   lua_pushlightuserdata(L, (void *)hooks);
   luaL_setfuncs(L, metamethods, 1);

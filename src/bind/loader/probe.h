@@ -4,7 +4,6 @@
 
 #include "bind/loader/loader.h"
 
-/* Its user value is the table of tagged names. */
 void probe_push(lua_State *L);
 const loader_hooks *probe_hooks(lua_State *L);
 

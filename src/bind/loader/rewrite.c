@@ -27,17 +27,17 @@ static chunk_bytes *rewrite_name_to_tag(chunk_function *f) {
   return name && name->data && name->size < REWRITE_MAX_INTERNED_SIZE ? name : NULL;
 }
 
-/* `tags` is the stack index of the table that maps each tagged name's address to the name. */
-static void rewrite_tag(lua_State *L, int tags, chunk_function *f) {
+/* The registry maps each tagged name's address to the name, which keeps the address taken. */
+static void rewrite_tag(lua_State *L, chunk_function *f) {
   chunk_bytes *name = rewrite_has_probe(f) ? NULL : rewrite_name_to_tag(f);
   if (name) {
     char text[REWRITE_MAX_INTERNED_SIZE] = {0};
     memcpy(text, name->data, name->size);
     name->size = strlen(text) + 1;
     name->data = lua_pushlstring(L, text, name->size);
-    lua_rawsetp(L, tags, name->data);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, name->data);
   }
-  for (int i = 0; i < f->child_count; i++) rewrite_tag(L, tags, &f->children[i]);
+  for (int i = 0; i < f->child_count; i++) rewrite_tag(L, &f->children[i]);
 }
 
 static bool rewrite_has_checks(const chunk_function *f) {
@@ -127,17 +127,14 @@ static int rewrite_protected(lua_State *L) {
       return 1;
     }
   }
-  probe_push(L);
-  int probe = lua_gettop(L);
-  lua_getiuservalue(L, probe, 1);
-  rewrite_tag(L, probe + 1, main);
+  rewrite_tag(L, main);
 
   chunk_write(L, main, dump);
   dump = rewrite_top_string(L);
   if (luaL_loadbufferx(L, dump.data, dump.size, "=(neap)", "b") != LUA_OK) return lua_error(L);
   if (lua_getupvalue(L, 1, 1)) lua_setupvalue(L, -2, 1); /* the environment */
   if (rewrite_has_probe(main)) {
-    lua_pushvalue(L, probe);
+    probe_push(L);
     lua_setupvalue(L, -2, main->upvalue_count);
   }
   return 1;
@@ -153,14 +150,13 @@ int rewrite_loaded_chunk(lua_State *L) {
 static bool rewrite_recognises(lua_State *L, int upvalue_count) {
   const char *name =
       upvalue_count ? lua_getupvalue(L, -1, upvalue_count) : lua_getlocal(L, NULL, 1);
-  probe_push(L);
-  if (lua_rawequal(L, -1, -2)) return true;
-  lua_getiuservalue(L, -1, 1);
-  return lua_rawgetp(L, -1, name) != LUA_TNIL;
+  if (name && name[0] != '(') return lua_rawgetp(L, LUA_REGISTRYINDEX, name) != LUA_TNIL;
+  probe_push(L); /* its name starts so, as does what Lua gives for a stripped name */
+  return lua_rawequal(L, -1, -2);
 }
 
 bool loader_loaded_caller(lua_State *L) {
-  if (!lua_checkstack(L, 5)) return false;
+  if (!lua_checkstack(L, 3)) return false;
   int top = lua_gettop(L);
   lua_Debug frame;
   for (int level = 1; lua_getstack(L, level, &frame); level++) {
