@@ -262,5 +262,6 @@ int main(void) {
       TEST(calls_need_a_current_context),
       TEST(both_compilers_can_refuse),
   };
+  unsetenv("NEAP_STANDIN_SANITIZE"); /* a sanitizer would end the process at the first fault */
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
