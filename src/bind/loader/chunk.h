@@ -79,7 +79,8 @@ chunk_arena chunk_arena_push(lua_State *L);
 void *chunk_allocate(chunk_arena *arena, size_t count, size_t size);
 
 /* `dump` comes from lua_dump and must outlive the result. Lua's compiler bounds the nesting of
- * functions at 200, and with it the recursion of every pass. */
+ * functions at 200, and with it the recursion of every pass. The passes trust the code as Lua's
+ * virtual machine does, so a corrupt binary chunk is as unsafe here as there. */
 chunk_function *chunk_read(chunk_arena *arena, chunk_bytes dump);
 /* Pushes the function as a binary chunk, with the header of `dump`. */
 void chunk_write(lua_State *L, const chunk_function *main, chunk_bytes dump);

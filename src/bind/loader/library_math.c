@@ -114,6 +114,29 @@ static int math_fmod(lua_State *L) {
   return math_get(L, 1, &x) && math_get(L, 2, &y) ? math_give(L, fmod(x, y)) : library_call(L);
 }
 
+static int math_modf(lua_State *L) {
+  lua_Number x = 0;
+  lua_Integer whole = 0;
+  if (lua_isinteger(L, 1) || !math_get(L, 1, &x) || !lua_numbertointeger(x, &whole))
+    return library_call(L);
+  lua_pushinteger(L, whole);
+  lua_pushnumber(L, x == (lua_Number)whole ? 0 : x - (lua_Number)whole);
+  return 2;
+}
+
+static int math_tointeger(lua_State *L) {
+  lua_Integer n = 0;
+  bool is_whole = lua_type(L, 1) == LUA_TNUMBER && math_get_integer(L, 1, &n);
+  return is_whole ? math_give_integer(L, n) : library_call(L);
+}
+
+static int math_ult(lua_State *L) {
+  lua_Integer m = 0, n = 0;
+  if (!math_get_integer(L, 1, &m) || !math_get_integer(L, 2, &n)) return library_call(L);
+  lua_pushboolean(L, (lua_Unsigned)m < (lua_Unsigned)n);
+  return 1;
+}
+
 static int math_type(lua_State *L) {
   if (lua_type(L, 1) != LUA_TNUMBER) return library_call(L);
   lua_pushstring(L, lua_isinteger(L, 1) ? "integer" : "float");
@@ -153,8 +176,8 @@ static int math_random(lua_State *L) {
   bool is_plain = top <= 2 && math_get_integer(L, top, &high) &&
                   (top == 1 || math_get_integer(L, 1, &low)) && low <= high;
   if (!is_plain) return library_call(L);
-  uint64_t offset = math_next_up_to(g, (uint64_t)high - (uint64_t)low);
-  return math_give_integer(L, (lua_Integer)((uint64_t)low + offset));
+  uint64_t drawn = (uint64_t)low + math_next_up_to(g, (uint64_t)high - (uint64_t)low);
+  return math_give_integer(L, (lua_Integer)drawn);
 }
 
 /* ---- Installing ---- */
@@ -180,12 +203,28 @@ static void math_wrap_the_rest(lua_State *L, int math) {
 }
 
 void library_adapt_math(lua_State *L) {
-  static const luaL_Reg wrappers[] = {
-      {"abs", math_abs},   {"acos", math_acos},   {"asin", math_asin}, {"atan", math_atan},
-      {"ceil", math_ceil}, {"cos", math_cos},     {"deg", math_deg},   {"exp", math_exp},
-      {"fmod", math_fmod}, {"floor", math_floor}, {"log", math_log},   {"max", math_max},
-      {"min", math_min},   {"rad", math_rad},     {"sin", math_sin},   {"sqrt", math_sqrt},
-      {"tan", math_tan},   {"type", math_type},   {NULL, NULL}};
+  static const luaL_Reg wrappers[] = {{"abs", math_abs},
+                                      {"acos", math_acos},
+                                      {"asin", math_asin},
+                                      {"atan", math_atan},
+                                      {"ceil", math_ceil},
+                                      {"cos", math_cos},
+                                      {"deg", math_deg},
+                                      {"exp", math_exp},
+                                      {"fmod", math_fmod},
+                                      {"floor", math_floor},
+                                      {"log", math_log},
+                                      {"max", math_max},
+                                      {"min", math_min},
+                                      {"modf", math_modf},
+                                      {"rad", math_rad},
+                                      {"sin", math_sin},
+                                      {"sqrt", math_sqrt},
+                                      {"tan", math_tan},
+                                      {"tointeger", math_tointeger},
+                                      {"type", math_type},
+                                      {"ult", math_ult},
+                                      {NULL, NULL}};
   wrap_push_library(L, LUA_MATHLIBNAME);
   int math = lua_gettop(L);
   if (lua_istable(L, math)) {
