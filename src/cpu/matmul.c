@@ -1,0 +1,48 @@
+/* CALL_MATMUL, by OpenBLAS. */
+#include "core/matmul.h"
+#include "cpu/blas.h"
+
+static enum CBLAS_TRANSPOSE orientation(const matmul_matrix *x) {
+  return x->transposed ? CblasTrans : CblasNoTrans;
+}
+
+static void *item(const matmul_plan *plan, const matmul_matrix *x, int64_t i) {
+  return x->data + i * x->step * (plan->single ? 4 : 8);
+}
+
+static void multiply_vector(const cpu_blas *blas, const matmul_plan *plan, int64_t i) {
+  const matmul_matrix *left = &plan->left;
+  int height = left->transposed ? plan->depth : plan->rows;
+  int width = left->transposed ? plan->rows : plan->depth;
+  const void *a = item(plan, left, i), *x = item(plan, &plan->right, i);
+  void *y = item(plan, &plan->product, i);
+  if (plan->single)
+    blas->cblas_sgemv(CblasColMajor, orientation(left), height, width, 1, a, left->pitch, x,
+                      plan->increment, 0, y, 1);
+  else
+    blas->cblas_dgemv(CblasColMajor, orientation(left), height, width, 1, a, left->pitch, x,
+                      plan->increment, 0, y, 1);
+}
+
+static void multiply_matrix(const cpu_blas *blas, const matmul_plan *plan, int64_t i) {
+  const matmul_matrix *left = &plan->left, *right = &plan->right;
+  const void *a = item(plan, left, i), *b = item(plan, right, i);
+  void *c = item(plan, &plan->product, i);
+  if (plan->single)
+    blas->cblas_sgemm(CblasColMajor, orientation(left), orientation(right), plan->rows,
+                      plan->columns, plan->depth, 1, a, left->pitch, b, right->pitch, 0, c,
+                      plan->rows);
+  else
+    blas->cblas_dgemm(CblasColMajor, orientation(left), orientation(right), plan->rows,
+                      plan->columns, plan->depth, 1, a, left->pitch, b, right->pitch, 0, c,
+                      plan->rows);
+}
+
+neap_status cpu_matmul(cpu *cpu, const call *call) {
+  neap_status status = cpu_need_blas(cpu);
+  if (status) return status;
+  matmul_plan plan = matmul_plan_of(call);
+  for (int64_t i = 0; i < plan.count; i++)
+    (plan.columns == 1 ? multiply_vector : multiply_matrix)(cpu->blas, &plan, i);
+  return NEAP_OK;
+}

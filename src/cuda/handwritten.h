@@ -1,0 +1,26 @@
+/* Launches the kernels that are written by hand, in the .cuh files of kernels/. */
+#ifndef NEAP_CUDA_HANDWRITTEN_H
+#define NEAP_CUDA_HANDWRITTEN_H
+
+#include "core/numeric.h"
+#include "cuda/gpu.h"
+
+#define HANDWRITTEN_SOURCE(file) "#include \"kernels/" file "\"\n"
+
+/* Finds the kernel, queues it and counts it. */
+static inline neap_status handwritten_launch(gpu *gpu, const char *source, const char *name,
+                                             int64_t blocks, int threads, const void *arguments) {
+  CUfunction kernel;
+  neap_status status = gpu_kernel(gpu, source, name, &kernel);
+  if (status) return status;
+  gpu->backend.context->stats.launches++;
+  return gpu_launch(gpu, kernel, blocks, threads, arguments);
+}
+
+/* Blocks of GPU_BLOCK for a kernel that strides over `threads` pieces of work. */
+static inline int64_t handwritten_blocks(const gpu *gpu, int64_t threads, int per_multiprocessor) {
+  int64_t most = (int64_t)gpu->multiprocessors * per_multiprocessor;
+  return greater(1, lesser(divide_up(threads, GPU_BLOCK), most));
+}
+
+#endif
