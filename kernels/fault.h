@@ -6,12 +6,15 @@
 
 #define NO_FAULT 0xffffffffffffffffULL
 
-/* Of two faults, the one with the lower `origin` stays, and then the one with the lower `a`. The
- * error raised thus depends on neither threads nor fusion. */
 typedef struct fault_record {
   uint64_t origin; /* rises along the tape, and names the script line; or NO_FAULT */
   uint64_t a, b;   /* the bits of the values at fault */
   uint64_t kind;
 } fault_record;
+
+/* Which of two faults stays depends on neither threads nor fusion. */
+SHARED bool fault_precedes(uint64_t origin, uint64_t a, uint64_t other_origin, uint64_t other_a) {
+  return origin < other_origin || (origin == other_origin && a < other_a);
+}
 
 #endif

@@ -23,6 +23,8 @@ typedef struct buffer {
   bool lost;      /* the step that was to compute it could not run */
 } buffer;
 
+#define LOST_ARRAY_MESSAGE "the array has no values, as the work that was to compute it failed"
+
 /* Behind a handle this counts in buffer->handles. The core also passes it by value, as a plain
  * view whose buffer the running operation keeps alive. */
 struct neap_array {

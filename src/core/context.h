@@ -22,7 +22,7 @@ typedef struct branch {
 } branch;
 
 /* Optimisations that NEAP_DISABLE can switch off. */
-enum { PASS_FUSE = 1, PASS_PRUNE = 2, PASS_POOL = 4 };
+enum { PASS_FUSE = 1, PASS_PRUNE = 2, PASS_POOL = 4, PASS_AVX2 = 8, PASS_AVX512 = 16 };
 
 struct neap_context {
   tape tape;
@@ -54,6 +54,7 @@ struct neap_context {
   neap_stats stats;
   char message[MESSAGE_SIZE];
   char no_gpu_reason[MESSAGE_SIZE]; /* empty unless looking for one has failed */
+  bool unchecked;                   /* work has run since errors were last looked for */
   neap_status deferred;             /* a failure of queued work, kept for the next read */
   char deferred_message[MESSAGE_SIZE];
 };

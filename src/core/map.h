@@ -4,6 +4,7 @@
 
 #include "core/record.h"
 
+void map_check_devices(operation *op, neap_device a, neap_device b);
 /* Gives the shape that the values broadcast to, and their one device (the default for numbers). */
 neap_spec map_broadcast(operation *op, const neap_value *values, int count);
 neap_array map_apply(operation *op, op_id id, const neap_value *inputs);

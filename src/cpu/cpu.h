@@ -12,7 +12,11 @@ typedef struct cpu {
   team *team;
   VECTOR(struct cpu_worker *) workers;
   fault_record fault;
-  size_t physical_bytes;
+  /* Room that each job uses in turn. */
+  VECTOR(struct action) actions;
+  VECTOR(const void *) values;
+  VECTOR(uint64_t) constants;
+  VECTOR(char) partials;
   struct cpu_blas *blas; /* NULL until first used; one allocation, freed with the back end */
 } cpu;
 

@@ -52,7 +52,6 @@ typedef struct program {
   neap_device device;
   int length, access_count, scalar_count;
   int cost; /* at each position, in additions */
-  bool predicated;
   instruction code[];
 } program;
 

@@ -21,6 +21,5 @@ void memory_give_scratch(neap_context *context, neap_device place, size_t bytes,
 
 /* Asks the host to release unreachable handles, if `bytes` more make that worth its while. */
 void memory_collect(neap_context *context, size_t bytes);
-void memory_trim_if_bloated(neap_context *context);
 
 #endif

@@ -5,8 +5,12 @@
 #include "core/ops.h"
 #include "cpu/loops/draws.h"
 
-/* Elementwise operations and casts. `out` may be one of the inputs if their types are equal. */
-typedef void map_loop(void *out, const void *a, const void *b, const void *c, int count);
+#define LANES 32
+
+/* An elementwise operation. An input whose bit in `moving` is clear is one value, given LANES times
+ * over, so one loop serves for any mix of arrays and scalars. `out` may be one of the others. */
+typedef void map_loop(void *out, const void *const *in, unsigned moving, int count);
+typedef void cast_loop(void *out, const void *in, int count);
 typedef void draw_loop(const draw_block *block);
 /* Whether the fault holds for any pair of values. */
 typedef bool check_loop(const void *a, const void *b, int count);
@@ -37,7 +41,7 @@ typedef struct move_loops {
 
 typedef struct cpu_loops {
   map_loop *map[OP_COUNT][NEAP_DTYPE_COUNT];
-  map_loop *cast[NEAP_DTYPE_COUNT][NEAP_DTYPE_COUNT]; /* [from][to] */
+  cast_loop *cast[NEAP_DTYPE_COUNT][NEAP_DTYPE_COUNT]; /* [from][to] */
   draw_loop *draw[SAMPLER_COUNT];
   check_loop *check[FAULT_COUNT];
   reduce_loops reduce[REDUCER_COUNT][NEAP_DTYPE_COUNT];

@@ -1,0 +1,196 @@
+#include "core/context.h"
+#include "core/mirror.h"
+#include "core/numeric.h"
+#include "run/flush.h"
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <time.h>
+
+#define MAX_THREADS 1024
+
+neap_status context_fail(neap_context *context, neap_status status, const char *format, ...) {
+  char message[MESSAGE_SIZE]; /* an argument may be the old message */
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  memcpy(context->message, message, sizeof message);
+  return status;
+}
+
+neap_status context_out_of_memory(neap_context *context) {
+  return context_fail(context, NEAP_ERROR_MEMORY, "out of host memory");
+}
+
+#ifndef NEAP_WITH_CUDA
+neap_status cuda_open(neap_context *context, backend **out) {
+  (void)out;
+  return context_fail(context, NEAP_ERROR_DEVICE,
+                      "neap was built without the CUDA Toolkit; install it and build again");
+}
+#endif
+
+static pool pool_for(const neap_context *context, backend *backend, neap_device place) {
+  size_t limit = context->memory_limit;
+  /* The system would promise the host more than it has, and then kill the process. */
+  if (place != NEAP_CUDA && !limit) limit = context->cpu->table->free_bytes(context->cpu);
+  return (pool){.backend = backend,
+                .place = place,
+                .exact = context->disabled & PASS_POOL,
+                .limit = limit ? limit : SIZE_MAX};
+}
+
+neap_status context_need_gpu(neap_context *context) {
+  if (context->cuda) return NEAP_OK;
+  if (!context->no_gpu_reason[0]) {
+    if (cuda_open(context, &context->cuda) == NEAP_OK) {
+      context->cuda_pool = pool_for(context, context->cuda, NEAP_CUDA);
+      context->pinned_pool = pool_for(context, context->cuda, NEAP_CPU_PINNED);
+      return NEAP_OK;
+    }
+    memcpy(context->no_gpu_reason, context->message, MESSAGE_SIZE);
+  }
+  return context_fail(context, NEAP_ERROR_DEVICE, "no CUDA device: %s", context->no_gpu_reason);
+}
+
+neap_device neap_default_device(neap_context *context) {
+  if (context->default_device == NEAP_DEVICE_DEFAULT)
+    context->default_device = context_need_gpu(context) == NEAP_OK ? NEAP_CUDA : NEAP_CPU;
+  return context->default_device;
+}
+
+static const char *setting(const char *given, const char *variable) {
+  const char *value = given ? given : secure_getenv(variable);
+  return value && (given || *value) ? value : NULL;
+}
+
+static neap_status parse_device(neap_context *context, const char *text) {
+  if (!text || strcmp(text, "auto") == 0) return NEAP_OK;
+  context->default_device = strcmp(text, "cpu") == 0 ? NEAP_CPU : NEAP_CUDA;
+  if (context->default_device == NEAP_CPU || strcmp(text, "cuda") == 0) return NEAP_OK;
+  if (strncmp(text, "cuda:", 5) == 0 && isdigit((unsigned char)text[5])) {
+    char *end;
+    context->cuda_ordinal = (int)lesser(strtol(text + 5, &end, 10), INT32_MAX);
+    if (!*end) return NEAP_OK;
+  }
+  return context_fail(context, NEAP_ERROR_ARGUMENT,
+                      "unknown device '%s'; use auto, cpu, cuda or cuda:N", text);
+}
+
+/* By hand, since strtod would follow the host's locale. */
+static neap_status parse_memory_limit(neap_context *context, const char *text) {
+  if (!text) return NEAP_OK;
+  const char *at = text, *units = "KMGT";
+  double bytes = 0, place = 1;
+  while (isdigit((unsigned char)*at)) bytes = 10 * bytes + (*at++ - '0');
+  if (*at == '.')
+    while (isdigit((unsigned char)*++at)) bytes += (place /= 10) * (*at - '0');
+  const char *unit = *at ? strchr(units, toupper((unsigned char)*at)) : NULL;
+  if (unit) {
+    bytes *= (double)(KIB << 10 * (unit - units));
+    at += at[1] == 'i' ? 2 : 1;
+  }
+  if (*at == 'B' || *at == 'b') at++;
+  if (*at || bytes < 1 || bytes > 0x1p62)
+    return context_fail(context, NEAP_ERROR_ARGUMENT,
+                        "bad memory limit '%s'; give bytes, or a size such as 512M or 1.5G", text);
+  context->memory_limit = (size_t)bytes;
+  return NEAP_OK;
+}
+
+static neap_status parse_disabled(neap_context *context, const char *text) {
+  static const char *const passes[] = {"fuse", "prune", "pool", "avx2", "avx512"};
+  while (text && *text) {
+    size_t length = strcspn(text, ",");
+    int pass = 0;
+    while (pass < COUNT_OF(passes) &&
+           (strlen(passes[pass]) != length || strncmp(passes[pass], text, length) != 0))
+      pass++;
+    if (pass == COUNT_OF(passes))
+      return context_fail(context, NEAP_ERROR_ARGUMENT, "NEAP_DISABLE: no pass is called '%.*s'",
+                          (int)length, text);
+    context->disabled |= 1U << pass;
+    text += length + (text[length] == ',');
+  }
+  return NEAP_OK;
+}
+
+static neap_status configure(neap_context *context, const neap_options *options) {
+  if (options->threads < 0 || options->threads > MAX_THREADS)
+    return context_fail(context, NEAP_ERROR_ARGUMENT, "%d threads asked for; use 1 to %d",
+                        options->threads, MAX_THREADS);
+  context->threads = options->threads;
+  context->eager = options->eager;
+  const char *cache_dir = setting(options->cache_dir, "NEAP_CACHE_DIR");
+  context->cache_dir = cache_dir ? strdup(cache_dir) : NULL;
+  if (cache_dir && !context->cache_dir) return context_out_of_memory(context);
+  neap_status status = parse_device(context, setting(options->device, "NEAP_DEVICE"));
+  if (status) return status;
+  status = parse_memory_limit(context, setting(options->memory_limit, "NEAP_MEMORY_LIMIT"));
+  return status ? status : parse_disabled(context, setting(NULL, "NEAP_DISABLE"));
+}
+
+static uint64_t system_seed(void) {
+  uint64_t seed;
+  if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) == sizeof seed) return seed;
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^ (uintptr_t)&now;
+}
+
+neap_status neap_open(const neap_options *options, neap_context **out) {
+  neap_context *context = *out = calloc(1, sizeof *context);
+  if (!context) return NEAP_ERROR_MEMORY;
+  context->handles.object_size = sizeof(neap_array);
+  context->buffers.object_size = sizeof(buffer);
+  context->generator.seed = system_seed();
+  neap_status status = configure(context, options ? options : &(neap_options){0});
+  if (status) return status;
+  if (!tape_open(&context->tape)) return context_out_of_memory(context);
+  status = cpu_open(context, &context->cpu);
+  if (status) return status;
+  context->host_pool = pool_for(context, context->cpu, NEAP_CPU);
+  return context->default_device == NEAP_CUDA ? context_need_gpu(context) : NEAP_OK;
+}
+
+void neap_close(neap_context *context) {
+  if (!context) return;
+  /* Nobody is left to hear of a failure, but copies must not outlast their memory. */
+  if (context->cuda) (void)context->cuda->table->wait(context->cuda);
+  while (context->branch) {
+    branch *open = context->branch;
+    context->branch = open->outer;
+    free(open);
+  }
+  mirror_free_all(context);
+  run_close(context);
+  pool_close(&context->host_pool);
+  pool_close(&context->pinned_pool);
+  pool_close(&context->cuda_pool);
+  if (context->cuda) context->cuda->table->close(context->cuda);
+  if (context->cpu) context->cpu->table->close(context->cpu);
+  tape_close(&context->tape);
+  site_table_close(&context->sites);
+  recycler_close(&context->handles);
+  recycler_close(&context->buffers);
+  free(context->cache_dir);
+  free(context);
+}
+
+const char *neap_message(const neap_context *context) {
+  return context ? context->message : "out of host memory";
+}
+
+neap_stats neap_get_stats(const neap_context *context) {
+  return context->stats;
+}
+
+void neap_set_host(neap_context *context, const neap_host *host) {
+  context->host = host ? *host : (neap_host){0};
+}
+
+neap_generator *neap_default_generator(neap_context *context) {
+  return &context->generator;
+}

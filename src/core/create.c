@@ -1,0 +1,172 @@
+/* Arrays made from nothing, from host data, and from arithmetic progressions. */
+#include "core/map.h"
+#include "core/store.h"
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+
+neap_status neap_empty(neap_context *context, const neap_spec *spec, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "empty");
+  neap_array x = operation_array_from_spec(&op, spec, NEAP_FLOAT64);
+  return operation_return(&op, &x, out);
+}
+
+neap_status neap_full(neap_context *context, const neap_spec *spec, neap_value fill,
+                      neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "full");
+  operation_use_values(&op, &fill, 1);
+  neap_spec placed = *spec;
+  if (fill.kind == NEAP_ARRAY && !placed.device) placed.device = fill.array->buffer->device;
+  neap_array x = operation_array_from_spec(&op, &placed, dtype_of_value(fill));
+  store_value(&op, &x, fill);
+  return operation_return(&op, &x, out);
+}
+
+static neap_status return_on_device(operation *op, const neap_array *host, neap_device asked,
+                                    neap_array **out) {
+  neap_device device = operation_device(op, asked);
+  neap_array x = device == NEAP_CPU ? *host : store_copy_to(op, host, device);
+  return operation_return(op, &x, out);
+}
+
+neap_status neap_from_data(neap_context *context, const neap_spec *spec, const void *data,
+                           neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "array");
+  operation_check_dtype(&op, spec->dtype);
+  neap_array host = store_host_array(&op, spec->dtype, spec->ndim, spec->shape);
+  if (!op.status && host.size) {
+    char *elements = memcpy(host.buffer->data, data, host.buffer->bytes);
+    for (int64_t i = 0; host.dtype == NEAP_BOOL && i < host.size; i++)
+      elements[i] = (char)(elements[i] != 0);
+  }
+  return return_on_device(&op, &host, spec->device, out);
+}
+
+static neap_dtype common_type(operation *op, const neap_spec *spec, const neap_value *values) {
+  if (!operation_check_shape(op, spec->ndim, spec->shape)) return NEAP_FLOAT64;
+  int64_t count = record_positions(op, spec->ndim, spec->shape).size;
+  neap_dtype common = count ? NEAP_BOOL : NEAP_FLOAT64;
+  for (int64_t i = 0; i < count; i++) {
+    if (values[i].kind == NEAP_ARRAY) operation_refuse(op, "the elements must be numbers");
+    common = dtype_promote(common, dtype_of_value(values[i]));
+  }
+  return spec->dtype == NEAP_DTYPE_DEFAULT ? common : spec->dtype;
+}
+
+neap_status neap_from_values(neap_context *context, const neap_spec *spec, const neap_value *values,
+                             neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "array");
+  neap_dtype dtype = common_type(&op, spec, values);
+  operation_check_dtype(&op, dtype);
+  neap_array host = store_host_array(&op, dtype, spec->ndim, spec->shape);
+  size_t size = dtype_size(host.dtype);
+  for (int64_t i = 0; i < host.size && !op.status; i++) {
+    uint64_t bits = operation_encode(&op, dtype, values[i]);
+    memcpy(host.buffer->data + i * size, &bits, size);
+  }
+  return return_on_device(&op, &host, spec->device, out);
+}
+
+static neap_array new_vector(operation *op, const neap_spec *spec, int64_t count, neap_dtype dtype) {
+  neap_spec vector = {.ndim = 1, .shape = {count}, .dtype = spec->dtype, .device = spec->device};
+  return operation_array_from_spec(op, &vector, dtype);
+}
+
+static void record_progression(operation *op, const neap_array *out, neap_dtype type,
+                               neap_value first, neap_value step) {
+  neap_array positions = record_positions(op, out->ndim, out->shape);
+  record_map(op, out, OP_AFFINE, type, (neap_value[]){value_array(&positions), step, first});
+}
+
+static int64_t integer_count(int64_t first, int64_t end, int64_t step, bool inclusive) {
+  if (step > 0 ? end < first : end > first) return 0;
+  uint64_t distance = step > 0 ? (uint64_t)end - (uint64_t)first : (uint64_t)first - (uint64_t)end;
+  if (!inclusive && distance-- == 0) return 0;
+  uint64_t steps = distance / (step > 0 ? (uint64_t)step : 0 - (uint64_t)step);
+  return steps < INT64_MAX ? (int64_t)steps + 1 : INT64_MAX;
+}
+
+/* An included end that rounding has just missed still counts: 0 to 0.3 by 0.1 has four values. */
+static int64_t real_count(double first, double end, double step, bool inclusive) {
+  double steps = (end - first) / step;
+  double slack = fmin(2 * DBL_EPSILON * (fabs(first) + fabs(end)) / fabs(step), 1e-3);
+  double count = inclusive ? floor(steps + slack) + 1 : ceil(steps);
+  return count <= 0 ? 0 : count < 0x1p62 ? (int64_t)count : INT64_MAX;
+}
+
+static bool check_progression(operation *op, const neap_value terms[3]) {
+  char text[NUMBER_TEXT_SIZE];
+  for (int i = 0; i < 3; i++) {
+    if (terms[i].kind != NEAP_INTEGER && terms[i].kind != NEAP_REAL)
+      return operation_refuse(op, "the ends and the step must be numbers");
+    if (!isfinite(number_as_real(terms[i])))
+      return operation_refuse(op, "%s is not finite", number_text(terms[i], text));
+  }
+  if (number_as_real(terms[2]) == 0) operation_refuse(op, "the step is 0");
+  return !op->status;
+}
+
+/* `terms` are the first value, the end and the step. */
+static neap_array progression(operation *op, const neap_value terms[3], bool inclusive,
+                              const neap_spec *spec) {
+  if (!check_progression(op, terms)) return operation_nothing(op);
+  neap_dtype type = dtype_of_values(terms, 3);
+  double first = number_as_real(terms[0]), step = number_as_real(terms[2]);
+  int64_t count = type == NEAP_INT64
+                      ? integer_count(terms[0].integer, terms[1].integer, terms[2].integer, inclusive)
+                      : real_count(first, number_as_real(terms[1]), step, inclusive);
+  neap_array x = new_vector(op, spec, count, type);
+  if (!op->status && count) {
+    uint64_t last = (uint64_t)terms[0].integer + (uint64_t)(count - 1) * (uint64_t)terms[2].integer;
+    operation_encode(op, x.dtype, terms[0]);
+    operation_encode(op, x.dtype,
+                     type == NEAP_INT64 ? value_integer((int64_t)last)
+                                        : value_real(first + (double)(count - 1) * step));
+  }
+  /* NumPy takes the step between the first two values as they are rounded. */
+  bool as_numpy = type == NEAP_FLOAT64 && !inclusive && count > 1;
+  record_progression(op, &x, type, terms[0], as_numpy ? value_real(first + step - first) : terms[2]);
+  return x;
+}
+
+neap_status neap_range(neap_context *context, neap_value first, neap_value last, neap_value step,
+                       const neap_spec *spec, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "range");
+  neap_array x = progression(&op, (neap_value[]){first, last, step}, true, spec);
+  return operation_return(&op, &x, out);
+}
+
+neap_status neap_arange(neap_context *context, neap_value start, neap_value stop, neap_value step,
+                        const neap_spec *spec, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "arange");
+  neap_array x = progression(&op, (neap_value[]){start, stop, step}, false, spec);
+  return operation_return(&op, &x, out);
+}
+
+neap_status neap_linspace(neap_context *context, double start, double stop, int64_t count,
+                          bool endpoint, const neap_spec *spec, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "linspace");
+  if (count < 0) operation_refuse(&op, "the count is %" PRId64 ", but must not be negative", count);
+  neap_array x = new_vector(&op, spec, count, NEAP_FLOAT64);
+  int64_t gaps = x.size - endpoint;
+  neap_array values = operation_array(&op, NEAP_FLOAT64, 1, x.shape, x.buffer->device);
+  record_progression(&op, &values, NEAP_FLOAT64, value_real(start),
+                     value_real(gaps > 0 ? (stop - start) / (double)gaps : 0));
+  if (endpoint && gaps > 0) {
+    neap_array positions = record_positions(&op, 1, x.shape);
+    neap_array at_end = operation_array(&op, NEAP_BOOL, 1, x.shape, x.buffer->device);
+    neap_value question[OP_MAX_ARITY] = {value_array(&positions), value_integer(gaps)};
+    record_map(&op, &at_end, OP_EQ, NEAP_INT64, question);
+    values = MAP(&op, OP_WHERE, value_array(&at_end), value_real(stop), value_array(&values));
+  }
+  if (dtype_is_integer(x.dtype)) values = MAP(&op, OP_FLOOR, value_array(&values));
+  record_copy(&op, &x, value_array(&values));
+  return operation_return(&op, &x, out);
+}

@@ -1,0 +1,44 @@
+/* The host's picture of a buffer that it cannot touch directly: one on a GPU, or one that queued
+ * work still names. It makes a loop over elements wait a handful of times, not once an element. */
+#ifndef NEAP_CORE_MIRROR_H
+#define NEAP_CORE_MIRROR_H
+
+#include "core/operation.h"
+
+/* Windows grow geometrically, and each swallows those inside it, so few exist at once. */
+#define MIRROR_MAX_WINDOWS 24
+
+typedef struct mirror_window {
+  int64_t first, count; /* in elements */
+  char *data;
+} mirror_window;
+
+typedef struct mirror_write {
+  int64_t offset;
+  uint64_t bits;
+} mirror_write;
+
+typedef struct mirror {
+  struct mirror *previous, *next;
+  buffer *buffer;
+  neap_dtype dtype;
+  int window_count;
+  int64_t next_window_bytes;
+  mirror_window windows[MIRROR_MAX_WINDOWS];
+  /* Already in the windows, and later than every node on the tape that names the buffer. */
+  VECTOR(mirror_write) writes;
+} mirror;
+
+/* `offset` is from the start of x's buffer. */
+void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out);
+void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits);
+
+/* Puts the gathered writes on the tape, before anything else names the buffer. */
+void mirror_commit(operation *op, buffer *buffer);
+neap_status mirror_commit_all(neap_context *context);
+/* Forgets what a store to `target`, or for NULL to anywhere, may change. */
+void mirror_invalidate(mirror *mirror, const neap_array *target);
+void mirror_free(neap_context *context, buffer *buffer);
+void mirror_free_all(neap_context *context);
+
+#endif

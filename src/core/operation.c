@@ -1,0 +1,187 @@
+#include "core/operation.h"
+#include "core/mirror.h"
+#include "run/flush.h"
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Keeps sums of a few byte counts from overflowing. */
+#define MAX_ELEMENTS ((int64_t)1 << 56)
+
+bool operation_refuse(operation *op, const char *format, ...) {
+  if (op->status) return false;
+  char reason[MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  op->status = context_fail(op->context, NEAP_ERROR_ARGUMENT, "%s: %s", op->name, reason);
+  return false;
+}
+
+bool operation_adopt(operation *op, neap_status status) {
+  if (!op->status) op->status = status;
+  return !op->status;
+}
+
+void operation_begin(operation *op, neap_context *context, const char *name) {
+  op->context = context;
+  op->name = name;
+  op->status = NEAP_OK;
+  op->held_count = 0;
+  if (context->running) operation_refuse(op, "called by a finalizer while memory is being freed");
+}
+
+neap_status operation_end(operation *op) {
+  neap_context *context = op->context;
+  while (op->held_count) buffer_drop_handle(context, op->held[--op->held_count]);
+  if (context->running) return op->status;
+  if (context->eager && !op->status) return run_eagerly(context);
+  if (tape_is_full(&context->tape)) run_full_tape(context);
+  return op->status;
+}
+
+neap_status operation_return_all(operation *op, int count, const neap_array *results,
+                                 neap_array **out) {
+  neap_array *handles[CALL_MAX_OPERANDS];
+  int made = 0;
+  while (made < count && !op->status) {
+    neap_array *handle = recycler_take(&op->context->handles);
+    if (!handle) {
+      operation_adopt(op, context_out_of_memory(op->context));
+      break;
+    }
+    *handle = results[made];
+    handle->buffer->handles++;
+    handles[made++] = handle;
+  }
+  neap_status status = operation_end(op);
+  for (int i = 0; i < made; i++) {
+    if (status)
+      neap_release(handles[i]);
+    else
+      out[i] = handles[i];
+  }
+  return status;
+}
+
+neap_status operation_return(operation *op, const neap_array *result, neap_array **out) {
+  return operation_return_all(op, 1, result, out);
+}
+
+static bool branch_is_open(const branch *open, uint64_t id) {
+  while (open && open->id != id) open = open->outer;
+  return open != NULL;
+}
+
+bool operation_admit(operation *op, const neap_array *x) {
+  if (op->status) return false;
+  if (x->context != op->context) return operation_refuse(op, "the array is from another context");
+  if (x->buffer->lost) return operation_refuse(op, LOST_ARRAY_MESSAGE);
+  if (x->buffer->branch && !branch_is_open(op->context->branch, x->buffer->branch))
+    return operation_refuse(op, "this array was computed inside np.when, so it has no value "
+                                "outside; store it there instead: x:set(x + 1), not x = x + 1");
+  return true;
+}
+
+bool operation_use(operation *op, const neap_array *x) {
+  if (operation_admit(op, x) && x->buffer->mirror) mirror_commit(op, x->buffer);
+  return !op->status;
+}
+
+bool operation_use_values(operation *op, const neap_value *values, int count) {
+  for (int i = 0; i < count; i++)
+    if (values[i].kind == NEAP_ARRAY) operation_use(op, values[i].array);
+  return !op->status;
+}
+
+static bool can_hold_more(operation *op) {
+  if (op->held_count == OPERATION_MAX_HELD) operation_refuse(op, "too many intermediate arrays");
+  return !op->status;
+}
+
+void operation_hold(operation *op, const neap_array *x) {
+  if (!can_hold_more(op)) return;
+  op->held[op->held_count++] = x->buffer;
+  x->buffer->handles++;
+}
+
+neap_array operation_nothing(operation *op) {
+  static const buffer never_written = {.device = NEAP_CPU};
+  return (neap_array){.context = op->context, .buffer = (buffer *)&never_written, .size = 1};
+}
+
+bool operation_check_shape(operation *op, int ndim, const int64_t *shape) {
+  if (ndim < 0 || ndim > NEAP_MAX_AXES)
+    return operation_refuse(op, "%d axes, but an array has at most %d", ndim, NEAP_MAX_AXES);
+  char text[SHAPE_TEXT_SIZE];
+  int64_t room = 1;
+  for (int axis = 0; axis < ndim; axis++) {
+    if (shape[axis] < 0)
+      return operation_refuse(op, "shape %s has a negative extent", shape_text(ndim, shape, text));
+    if (shape[axis] && (__builtin_mul_overflow(room, shape[axis], &room) || room > MAX_ELEMENTS))
+      return operation_refuse(op, "shape %s is too large: an array has at most 2^56 elements",
+                              shape_text(ndim, shape, text));
+  }
+  return !op->status;
+}
+
+bool operation_check_dtype(operation *op, neap_dtype dtype) {
+  if (dtype < 0 || dtype >= NEAP_DTYPE_COUNT) operation_refuse(op, "%d is no type", (int)dtype);
+  return !op->status;
+}
+
+neap_device operation_device(operation *op, neap_device asked) {
+  neap_context *context = op->context;
+  if (op->status) return NEAP_CPU;
+  switch (asked) {
+  case NEAP_DEVICE_DEFAULT: return neap_default_device(context);
+  case NEAP_CPU: return NEAP_CPU;
+  case NEAP_CPU_PINNED: return context_need_gpu(context) ? NEAP_CPU : NEAP_CPU_PINNED;
+  case NEAP_CUDA:
+    if (context_need_gpu(context) == NEAP_OK) return NEAP_CUDA;
+    op->status = context_fail(context, NEAP_ERROR_DEVICE, "%s: %s", op->name, context->message);
+    return NEAP_CPU;
+  }
+  operation_refuse(op, "%d is no device", (int)asked);
+  return NEAP_CPU;
+}
+
+neap_array operation_array(operation *op, neap_dtype dtype, int ndim, const int64_t *shape,
+                           neap_device device) {
+  if (!operation_check_shape(op, ndim, shape) || !can_hold_more(op)) return operation_nothing(op);
+  neap_array x = {.context = op->context, .dtype = dtype, .ndim = ndim};
+  for (int axis = 0; axis < ndim; axis++) x.shape[axis] = shape[axis];
+  array_update_size(&x);
+  array_set_contiguous_strides(&x);
+  x.buffer = buffer_new(op->context, device, (size_t)x.size * dtype_size(dtype));
+  if (!x.buffer) {
+    operation_adopt(op, context_out_of_memory(op->context));
+    return operation_nothing(op);
+  }
+  op->held[op->held_count++] = x.buffer;
+  return x;
+}
+
+neap_array operation_array_from_spec(operation *op, const neap_spec *spec, neap_dtype dtype) {
+  if (spec->dtype != NEAP_DTYPE_DEFAULT) dtype = spec->dtype;
+  operation_check_dtype(op, dtype);
+  return operation_array(op, dtype, spec->ndim, spec->shape, operation_device(op, spec->device));
+}
+
+int operation_axis(operation *op, int64_t axis, int ndim) {
+  if (axis == 0)
+    operation_refuse(op, "axis 0: axes count from 1");
+  else if (axis > ndim || axis < -ndim)
+    operation_refuse(op, "axis %" PRId64 " is out of range for %d %s", axis, ndim,
+                     ndim == 1 ? "axis" : "axes");
+  return op->status ? 0 : (int)(axis < 0 ? ndim + axis : axis - 1);
+}
+
+uint64_t operation_encode(operation *op, neap_dtype dtype, neap_value number) {
+  uint64_t bits = 0;
+  char text[NUMBER_TEXT_SIZE];
+  if (!dtype_encode(dtype, number, &bits))
+    operation_refuse(op, "%s does not fit %s", number_text(number, text), neap_dtype_name(dtype));
+  return bits;
+}

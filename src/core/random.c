@@ -1,0 +1,180 @@
+/* The distributions, built from the samplers of kernels/random.h and elementwise steps. */
+#include "core/map.h"
+#include "core/view.h"
+#include <math.h>
+
+typedef struct draw_request {
+  neap_generator generator;
+  neap_value parameters[2];
+  neap_array out;
+} draw_request;
+
+static neap_array like_output(operation *op, const draw_request *draw, neap_dtype dtype) {
+  return operation_array(op, dtype, draw->out.ndim, draw->out.shape, draw->out.buffer->device);
+}
+
+static neap_array sample(operation *op, const draw_request *draw, sampler_id sampler,
+                         neap_value parameter) {
+  neap_array x = like_output(op, draw, sampler_table[sampler].result);
+  record_draw(op, &x, sampler, draw->generator, parameter);
+  return x;
+}
+
+static neap_array compute(operation *op, const draw_request *draw, op_id id, neap_dtype type,
+                          neap_value a, neap_value b) {
+  neap_array x = like_output(op, draw, op_result_type(id, type));
+  record_map(op, &x, id, type, (neap_value[OP_MAX_ARITY]){a, b});
+  return x;
+}
+
+/* Stores the values, but 0 where the parameters are at fault. */
+static void store_unless(operation *op, const draw_request *draw, const neap_array *bad,
+                         const neap_array *values) {
+  neap_value choice[] = {value_array(bad), value_integer(0), value_array(values)};
+  record_map(op, &draw->out, OP_WHERE, values->dtype, choice);
+}
+
+static void draw_random(operation *op, const draw_request *draw) {
+  neap_dtype dtype = draw->out.dtype;
+  if (!dtype_is_half(dtype)) {
+    sampler_id sampler = dtype == NEAP_FLOAT64 ? SAMPLER_UNIT_DOUBLE : SAMPLER_UNIT_FLOAT;
+    record_draw(op, &draw->out, sampler, draw->generator, value_integer(0));
+    return;
+  }
+  /* Rounding to nearest could give 1. */
+  double steps = dtype == NEAP_FLOAT16 ? 0x1p11 : 0x1p8;
+  neap_array unit = sample(op, draw, SAMPLER_UNIT_FLOAT, value_integer(0));
+  neap_array scaled = MAP(op, OP_MULTIPLY, value_array(&unit), value_real(steps));
+  neap_array whole = MAP(op, OP_FLOOR, value_array(&scaled));
+  neap_value inputs[OP_MAX_ARITY] = {value_array(&whole), value_real(1 / steps)};
+  record_map(op, &draw->out, OP_MULTIPLY, NEAP_FLOAT32, inputs);
+}
+
+static void draw_uniform(operation *op, const draw_request *draw) {
+  neap_value low = draw->parameters[0], high = draw->parameters[1];
+  neap_array width = compute(op, draw, OP_SUBTRACT, NEAP_FLOAT64, high, low);
+  neap_array unit = sample(op, draw, SAMPLER_UNIT_DOUBLE, value_integer(0));
+  neap_value inputs[] = {value_array(&unit), value_array(&width), low};
+  record_map(op, &draw->out, OP_AFFINE, NEAP_FLOAT64, inputs);
+}
+
+static void draw_normal(operation *op, const draw_request *draw) {
+  neap_value mean = draw->parameters[0], deviation = draw->parameters[1];
+  char text[NUMBER_TEXT_SIZE];
+  if (deviation.kind != NEAP_ARRAY && number_as_real(deviation) < 0)
+    operation_refuse(op, fault_table[FAULT_DEVIATION].message, number_text(deviation, text));
+  neap_array standard = sample(op, draw, SAMPLER_NORMAL, value_integer(0));
+  neap_value inputs[] = {value_array(&standard), deviation, mean};
+  if (deviation.kind != NEAP_ARRAY) {
+    record_map(op, &draw->out, OP_AFFINE, NEAP_FLOAT64, inputs);
+    return;
+  }
+  record_check(op, FAULT_DEVIATION, deviation.array, value_integer(0));
+  neap_array values = MAP(op, OP_AFFINE, inputs[0], inputs[1], inputs[2]);
+  neap_array bad = compute(op, draw, OP_LT, NEAP_FLOAT64, deviation, value_integer(0));
+  store_unless(op, draw, &bad, &values);
+}
+
+/* A number is checked here. An array must be of a type that cannot overflow the result's. */
+static uint64_t check_bound(operation *op, neap_dtype dtype, neap_value bound) {
+  char text[NUMBER_TEXT_SIZE];
+  if (bound.kind == NEAP_ARRAY) {
+    if (dtype_promote(bound.array->dtype, dtype) != dtype || bound.array->dtype == NEAP_UINT64)
+      operation_refuse(op, "bounds of type %s cannot give %s; convert them with astype",
+                       neap_dtype_name(bound.array->dtype), neap_dtype_name(dtype));
+    return 0;
+  }
+  if (bound.kind == NEAP_REAL && bound.real != trunc(bound.real))
+    operation_refuse(op, "the bound %s is not an integer", number_text(bound, text));
+  return operation_encode(op, dtype, bound);
+}
+
+static void draw_integers(operation *op, const draw_request *draw) {
+  neap_dtype dtype = draw->out.dtype, wide = dtype == NEAP_UINT64 ? NEAP_UINT64 : NEAP_INT64;
+  neap_value low = draw->parameters[0], high = draw->parameters[1];
+  uint64_t first = check_bound(op, dtype, low), last = check_bound(op, dtype, high);
+  if (low.kind != NEAP_ARRAY && high.kind != NEAP_ARRAY) {
+    char texts[2][NUMBER_TEXT_SIZE];
+    if (wide == NEAP_UINT64 ? first > last : (int64_t)first > (int64_t)last)
+      operation_refuse(op, fault_table[FAULT_BOUNDS].message, number_text(low, texts[0]),
+                       number_text(high, texts[1]));
+    neap_array above = sample(op, draw, SAMPLER_UP_TO, value_integer((int64_t)(last - first)));
+    record_map(op, &draw->out, OP_ADD, wide, (neap_value[OP_MAX_ARITY]){value_array(&above), low});
+    return;
+  }
+  neap_array least = compute(op, draw, OP_COPY, wide, low, low);
+  record_check(op, FAULT_BOUNDS, &least, high);
+  neap_array bad = compute(op, draw, OP_GT, wide, value_array(&least), high);
+  neap_array span = compute(op, draw, OP_SUBTRACT, wide, high, value_array(&least));
+  neap_array above = sample(op, draw, SAMPLER_UP_TO, value_array(&span));
+  neap_array values = compute(op, draw, OP_ADD, wide, value_array(&above), value_array(&least));
+  store_unless(op, draw, &bad, &values);
+}
+
+static void draw_poisson(operation *op, const draw_request *draw) {
+  record_draw(op, &draw->out, SAMPLER_POISSON, draw->generator, draw->parameters[0]);
+}
+
+static const struct distribution_info {
+  const char *name;
+  void (*record)(operation *op, const draw_request *draw);
+  int parameter_count;
+  neap_dtype dtype;
+} distributions[] = {
+    [NEAP_RANDOM] = {"random", draw_random, 0, NEAP_FLOAT64},
+    [NEAP_UNIFORM] = {"uniform", draw_uniform, 2, NEAP_FLOAT64},
+    [NEAP_NORMAL] = {"normal", draw_normal, 2, NEAP_FLOAT64},
+    [NEAP_INTEGERS] = {"integers", draw_integers, 2, NEAP_INT64},
+    [NEAP_POISSON] = {"poisson", draw_poisson, 1, NEAP_INT64},
+};
+
+static void check_result_type(operation *op, neap_distribution distribution, neap_dtype dtype) {
+  const char *name = neap_dtype_name(dtype);
+  if (distribution == NEAP_POISSON) {
+    if (dtype != NEAP_INT64 && !dtype_is_float(dtype))
+      operation_refuse(op, "gives int64 or floats, not %s", name);
+  } else if (dtype_is_float(dtype) != dtype_is_float(distributions[distribution].dtype)) {
+    operation_refuse(op, "gives %s, not %s", dtype_is_float(dtype) ? "integers" : "floats", name);
+  }
+}
+
+/* Fills in the shape and the device that the parameters give, or checks them against the spec's. */
+static neap_spec output_spec(operation *op, const neap_spec *spec, const neap_value *parameters,
+                             int count) {
+  neap_spec out = *spec;
+  bool any_array = false;
+  for (int i = 0; i < count; i++) any_array |= parameters[i].kind == NEAP_ARRAY;
+  neap_spec common = any_array ? map_broadcast(op, parameters, count) : (neap_spec){0};
+  if (!out.device) out.device = common.device;
+  if (any_array && (out.device == NEAP_CUDA) != (common.device == NEAP_CUDA))
+    operation_refuse(op, "the parameters are on another device; move them with :to()");
+  if (out.ndim == -1) {
+    out.ndim = common.ndim;
+    memcpy(out.shape, common.shape, sizeof out.shape);
+    return out;
+  }
+  neap_array shape = record_positions(op, common.ndim, common.shape);
+  view_broadcast(op, &shape, out.ndim, out.shape);
+  if (!op->status && common.ndim > out.ndim)
+    operation_refuse(op, "shape %s does not broadcast to %s", SHAPE_TEXT(&common), SHAPE_TEXT(&out));
+  return out;
+}
+
+neap_status neap_draw(neap_context *context, neap_generator *generator,
+                      neap_distribution distribution, const neap_value *parameters,
+                      const neap_spec *spec, neap_array **out) {
+  if ((unsigned)distribution >= (unsigned)COUNT_OF(distributions))
+    return context_fail(context, NEAP_ERROR_ARGUMENT, "%d is no distribution", (int)distribution);
+  const struct distribution_info *info = &distributions[distribution];
+  operation op;
+  operation_begin(&op, context, info->name);
+  operation_use_values(&op, parameters, info->parameter_count);
+  draw_request draw = {.generator = *generator};
+  for (int i = 0; i < info->parameter_count; i++) draw.parameters[i] = parameters[i];
+  neap_spec complete = output_spec(&op, spec, parameters, info->parameter_count);
+  draw.out = operation_array_from_spec(&op, &complete, info->dtype);
+  check_result_type(&op, distribution, draw.out.dtype);
+  if (!op.status) info->record(&op, &draw);
+  if (!op.status) generator->draws++;
+  return operation_return(&op, &draw.out, out);
+}

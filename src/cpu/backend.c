@@ -1,0 +1,146 @@
+/* The CPU's entries in the back-end table. Its work is done by the time that each returns. */
+#include "core/numeric.h"
+#include "cpu/job.h"
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_PAGE ((size_t)(2 * MIB))
+
+static neap_status compile(cpu *cpu, program *program) {
+  neap_stats *stats = &cpu->backend.context->stats;
+  if (program->compiled) {
+    stats->cache_hits++;
+    return NEAP_OK;
+  }
+  program->compiled = cpu_compile(program);
+  if (!program->compiled) return context_out_of_memory(cpu->backend.context);
+  stats->compiles++;
+  return NEAP_OK;
+}
+
+static bool is_ruled_out(const uint8_t *predicate) {
+  return predicate && !*predicate;
+}
+
+static neap_status cpu_run(backend *self, const launch *launches, int count) {
+  neap_status status = NEAP_OK;
+  self->context->stats.launches++;
+  for (const launch *at = launches; at < launches + count && !status; at++) {
+    status = compile((cpu *)self, at->program);
+    if (!status && !is_ruled_out((const uint8_t *)(uintptr_t)at->predicate))
+      status = cpu_run_launch((cpu *)self, at);
+  }
+  return status;
+}
+
+static neap_status cpu_call(backend *self, const call *call) {
+  self->context->stats.launches++;
+  if (is_ruled_out(call->predicate)) return NEAP_OK;
+  switch (call->id) {
+  case CALL_RANK: return cpu_rank((cpu *)self, call);
+  case CALL_MATMUL: return cpu_matmul((cpu *)self, call);
+  case CALL_LSTSQ: return cpu_lstsq((cpu *)self, call);
+  default: return cpu_scatter((cpu *)self, call);
+  }
+}
+
+static neap_status cpu_read(backend *self, void *target, const void *source, size_t bytes) {
+  (void)self;
+  memcpy(target, source, bytes);
+  return NEAP_OK;
+}
+
+static neap_status cpu_wait(backend *self) {
+  (void)self;
+  return NEAP_OK;
+}
+
+static neap_status cpu_clear_fault(backend *self) {
+  ((cpu *)self)->fault.origin = NO_FAULT;
+  return NEAP_OK;
+}
+
+/* Huge pages spare a walk down a column one TLB miss for each element. */
+static neap_status cpu_allocate(backend *self, neap_device place, size_t bytes, char **address) {
+  (void)self;
+  (void)place;
+  void *memory;
+  if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : 256, bytes)) return NEAP_ERROR_MEMORY;
+  if (bytes >= HUGE_PAGE) (void)madvise(memory, bytes, MADV_HUGEPAGE); /* only a hint */
+  *address = memory;
+  return NEAP_OK;
+}
+
+static void cpu_deallocate(backend *self, neap_device place, char *address, size_t bytes) {
+  (void)self;
+  (void)place;
+  (void)bytes;
+  free(address);
+}
+
+/* All of the machine's memory: what others use now, they may give up. */
+static size_t cpu_free_bytes(backend *self) {
+  (void)self;
+  long pages = sysconf(_SC_PHYS_PAGES), page_bytes = sysconf(_SC_PAGESIZE);
+  return pages > 0 && page_bytes > 0 ? (size_t)pages * (size_t)page_bytes : SIZE_MAX;
+}
+
+static void cpu_forget_program(backend *self, program *program) {
+  (void)self;
+  free(program->compiled);
+}
+
+static void cpu_close(backend *self) {
+  cpu *cpu = (struct cpu *)self;
+  team_close(cpu->team);
+  for (size_t i = 0; i < cpu->workers.count; i++) {
+    free(cpu->workers.items[i]->registers);
+    free(cpu->workers.items[i]);
+  }
+  free(cpu->workers.items);
+  free(cpu->actions.items);
+  free(cpu->values.items);
+  free(cpu->constants.items);
+  free(cpu->partials.items);
+  free(cpu->blas);
+  free(cpu);
+}
+
+#define ADD_LOOPS(isa, loops)                                                                      \
+  (loops_add_maps_##isa(loops), loops_add_casts_##isa(loops), loops_add_reductions_##isa(loops),   \
+   loops_add_moves_##isa(loops))
+
+static void choose_loops(cpu_loops *loops, unsigned disabled) {
+#ifdef __x86_64__
+  bool avx2 = !(disabled & PASS_AVX2) && __builtin_cpu_supports("avx2") &&
+              __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  if (avx2 && !(disabled & PASS_AVX512) && __builtin_cpu_supports("avx512f") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vl"))
+    ADD_LOOPS(avx512, loops);
+  else if (avx2)
+    ADD_LOOPS(avx2, loops);
+  else
+#endif
+    ADD_LOOPS(baseline, loops);
+  (void)disabled;
+}
+
+static const backend_table table = {cpu_run,      cpu_call,       cpu_read,       cpu_wait,
+                                    cpu_clear_fault, cpu_allocate, cpu_deallocate, cpu_free_bytes,
+                                    cpu_forget_program, cpu_close};
+
+neap_status cpu_open(neap_context *context, backend **out) {
+  cpu *made = calloc(1, sizeof *made);
+  if (!made) return context_out_of_memory(context);
+  made->backend = (backend){.table = &table, .context = context, .fault = &made->fault};
+  made->fault.origin = NO_FAULT;
+  choose_loops(&made->loops, context->disabled);
+  made->team = team_open(context->threads);
+  if (!made->team) {
+    free(made);
+    return context_out_of_memory(context);
+  }
+  *out = &made->backend;
+  return NEAP_OK;
+}

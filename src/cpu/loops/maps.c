@@ -1,0 +1,121 @@
+/* A loop for each row of kernels/ops.def and kernels/faults.def, and each type that it takes. */
+#include "core/dtype.h"
+#include "cpu/loops/loops.h"
+#include "cpu/loops/sleef_forms.h"
+#include "kernels/scalar.h"
+#include <tgmath.h>
+
+/* One expression serves all types, so it holds comparisons that some of them make constant. */
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wunused-local-typedefs"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+
+/* Which types a rule lets an operation compute in. */
+#define ON_MASKS(X, ...) X(BOOL, uint8_t, uint32_t, 0, 1, __VA_ARGS__)
+#define ON_INTEGERS DTYPE_INTEGERS
+#define ON_FLOATS(X, ...)                                                                          \
+  X(FLOAT32, float, float, -1, 2, __VA_ARGS__) X(FLOAT64, double, double, -1, 2, __VA_ARGS__)
+#define ON_BITS_ONLY(X, id, arity, rule, integer, real)                                            \
+  ON_INTEGERS(X, id, arity, rule, integer)
+#define ON_REALS(X, id, arity, rule, integer, real) ON_FLOATS(X, id, arity, rule, real)
+#define ON_LOGIC(X, id, arity, rule, integer, real)                                                \
+  ON_MASKS(X, id, arity, rule, integer) ON_INTEGERS(X, id, arity, rule, integer)
+#define TYPES_ANY(...) ON_LOGIC(__VA_ARGS__) ON_REALS(__VA_ARGS__)
+#define TYPES_SIGNS(...) ON_BITS_ONLY(__VA_ARGS__) ON_REALS(__VA_ARGS__)
+#define TYPES_NUMBERS TYPES_SIGNS
+#define TYPES_QUOTIENT ON_REALS
+#define TYPES_REAL ON_REALS
+#define TYPES_LOGIC ON_LOGIC
+#define TYPES_SHIFT ON_BITS_ONLY
+#define TYPES_COMPARE TYPES_ANY
+#define TYPES_CHOICE TYPES_ANY
+
+#define TYPE_IF(condition, A, B) __typeof__(__builtin_choose_expr(condition, (A)0, (B)0))
+
+#define MAP_LANES(lanes, arity, expression)                                                        \
+  INDEPENDENT for (int k = 0; k < (lanes); k++) {                                                  \
+    First a = as[k];                                                                               \
+    T b = (arity) > 1 ? bs[k] : 0, c = (arity) > 2 ? cs[k] : 0;                                    \
+    Result value = (Result)(expression);                                                           \
+    results[k] = BITS == 1 ? (Result)(value != 0) : value;                                         \
+  }
+
+#define DEFINE_MAP(type, Element, Unsigned, lowest, highest, id, arity, rule, expression)          \
+  static void map_##id##_##type(void *out, const void *const *in, unsigned moving, int count) {    \
+    typedef Element T;                                                                             \
+    typedef Unsigned U;                                                                            \
+    typedef TYPE_IF(RULE_##rule == RULE_CHOICE, uint8_t, T) First;                                 \
+    typedef TYPE_IF(RULE_##rule == RULE_COMPARE, uint8_t, T) Result;                               \
+    enum { BITS = (highest) == 1 ? 1 : 8 * (int)sizeof(T), SIGNED = (lowest) < 0 };                \
+    const First *as = in[0];                                                                       \
+    const T *bs = in[1], *cs = in[2];                                                              \
+    Result *results = out;                                                                         \
+    for (; count >= LANES; count -= LANES, results += LANES) {                                     \
+      MAP_LANES(LANES, arity, expression)                                                          \
+      as += moving & 1 ? LANES : 0;                                                                \
+      if ((arity) > 1) bs += moving & 2 ? LANES : 0;                                               \
+      if ((arity) > 2) cs += moving & 4 ? LANES : 0;                                               \
+    }                                                                                              \
+    MAP_LANES(count & (LANES - 1), arity, expression)                                              \
+  }
+
+/* The tail also goes through the vector form, whose last bit may differ from the scalar one's. */
+#define DEFINE_MATH(type, T, Vector, id, arity, function)                                          \
+  static void map_##id##_##type(void *out, const void *const *in, unsigned moving, int count) {    \
+    enum { WIDTH = sizeof(Vector) / sizeof(T) };                                                   \
+    const T *as = in[0], *bs = in[(arity)-1];                                                      \
+    int step_a = moving & 1 ? WIDTH : 0, step_b = moving >> ((arity)-1) & 1 ? WIDTH : 0;           \
+    T *results = out;                                                                              \
+    Vector a, b, result;                                                                           \
+    for (; count >= WIDTH; count -= WIDTH, results += WIDTH, as += step_a, bs += step_b) {         \
+      memcpy(&a, as, sizeof a);                                                                    \
+      memcpy(&b, bs, sizeof b);                                                                    \
+      result = CALL_##arity(function, a, b);                                                       \
+      memcpy(results, &result, sizeof result);                                                     \
+    }                                                                                              \
+    if (!count) return;                                                                            \
+    a = b = (Vector){0} + 1;                                                                       \
+    memcpy(&a, as, count * sizeof(T));                                                             \
+    memcpy(&b, bs, count * sizeof(T));                                                             \
+    result = CALL_##arity(function, a, b);                                                         \
+    memcpy(results, &result, count * sizeof(T));                                                   \
+  }
+#define CALL_1(function, a, b) function(a)
+#define CALL_2(function, a, b) function(a, b)
+
+/* NOLINTBEGIN(bugprone-*,misc-redundant-expression,clang-analyzer-deadcode.*,cert-str34-c) */
+#define OP(id, name, arity, rule, integer, real, summary)                                          \
+  TYPES_##rule(DEFINE_MAP, id, arity, rule, integer, real)
+#define MATH(id, name, arity, rule, function, summary)                                             \
+  DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function))                     \
+  DEFINE_MATH(FLOAT64, double, double_vector, id, arity, SLEEF_DOUBLES(function))
+#include "kernels/ops.def"
+
+typedef int64_t INT64_element;
+typedef double FLOAT64_element;
+#define FAULT(id, type, condition, message)                                                        \
+  static bool check_##id(const void *as, const void *bs, int count) {                              \
+    int64_t found = 0;                                                                             \
+    for (int k = 0; k < count; k++) {                                                              \
+      type##_element a = ((const type##_element *)as)[k], b = ((const type##_element *)bs)[k];     \
+      found |= (condition);                                                                        \
+    }                                                                                              \
+    return found;                                                                                  \
+  }
+#include "kernels/faults.def"
+/* NOLINTEND(bugprone-*,misc-redundant-expression,clang-analyzer-deadcode.*,cert-str34-c) */
+
+#define ADD_MAP(type, T, U, lowest, highest, id, ...)                                              \
+  loops->map[OP_##id][NEAP_##type] = map_##id##_##type;
+#define ADD_DRAW(id, name, ...) loops->draw[SAMPLER_##id] = ISA_NAME(draw_##name##_block);
+
+void ISA_NAME(loops_add_maps)(cpu_loops *loops) {
+#define OP(id, name, arity, rule, ...) TYPES_##rule(ADD_MAP, id, arity, rule, , )
+#define MATH(id, ...) ON_FLOATS(ADD_MAP, id, )
+#include "kernels/ops.def"
+#define FAULT(id, ...) loops->check[FAULT_##id] = check_##id;
+#include "kernels/faults.def"
+  SAMPLERS(ADD_DRAW)
+  /* A choice only moves bits. */
+  loops->map[OP_WHERE][NEAP_FLOAT16] = loops->map[OP_WHERE][NEAP_BFLOAT16] = map_WHERE_UINT16;
+}

@@ -1,0 +1,106 @@
+/* A block is folded in LANES running results and then a fixed tree. The order is written out, so
+ * the compiler can vectorise it, and every instruction set gives the same bits. */
+#include "cpu/loops/loops.h"
+#include <math.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses,misc-redundant-expression) */
+#define ADD(total, value) ((total) + (value))
+#define LEAST(total, value) ((value) < (total) || (value) != (value) ? (value) : (total))
+#define GREATEST(total, value) ((value) > (total) || (value) != (value) ? (value) : (total))
+
+#define DEFINE_PLAIN(name, T, Total, COMBINE, identity)                                            \
+  static Total name##_of_block(const T *values, int count) {                                       \
+    Total lanes[LANES];                                                                            \
+    for (int k = 0; k < LANES; k++) lanes[k] = identity;                                           \
+    for (; count >= LANES; count -= LANES, values += LANES)                                        \
+      for (int k = 0; k < LANES; k++) lanes[k] = COMBINE(lanes[k], (Total)values[k]);              \
+    for (int k = 0; k < count; k++) lanes[k] = COMBINE(lanes[k], (Total)values[k]);                \
+    _Pragma("GCC unroll 8") for (int half = LANES / 2; half; half /= 2)                            \
+      for (int k = 0; k < half; k++) lanes[k] = COMBINE(lanes[k], lanes[k + half]);                \
+    return lanes[0];                                                                               \
+  }                                                                                                \
+  static void name##_start(totals totals, int count) {                                             \
+    for (int k = 0; k < count; k++) ((Total *)totals.values)[k] = identity;                        \
+  }                                                                                                \
+  static void name##_fold(totals totals, const void *values, const int64_t *unused, int count) {   \
+    (void)unused;                                                                                  \
+    Total *total = totals.values, block = name##_of_block(values, count);                          \
+    *total = COMBINE(*total, block);                                                               \
+  }                                                                                                \
+  static void name##_accumulate(totals totals, const void *values, const int64_t *unused,          \
+                                int count) {                                                       \
+    (void)unused;                                                                                  \
+    Total *running = totals.values;                                                                \
+    INDEPENDENT for (int k = 0; k < count; k++) running[k] =                                       \
+        COMBINE(running[k], (Total)((const T *)values)[k]);                                        \
+  }
+
+#define TIES(a, b) (((a) == (b)) | (((a) != (a)) & ((b) != (b))))
+#define BEATS(a, ORDER, b) (((a)ORDER(b)) | (((a) != (a)) & ((b) == (b))))
+
+/* NaN beats any number, and of equals the lowest position wins, so the order makes no difference. */
+#define DEFINE_SEARCH(name, plain, T, ORDER)                                                       \
+  static void name##_start(totals totals, int count) {                                             \
+    plain##_start(totals, count);                                                                  \
+    for (int k = 0; k < count; k++) totals.positions[k] = INT64_MAX;                               \
+  }                                                                                                \
+  static void name##_fold(totals totals, const void *values, const int64_t *at, int count) {       \
+    T *best = totals.values, found = plain##_of_block(values, count);                              \
+    if (BEATS(*best, ORDER, found)) return;                                                        \
+    int64_t first = TIES(*best, found) ? *totals.positions : INT64_MAX;                            \
+    for (int k = 0; k < count; k++) {                                                              \
+      int64_t position = TIES(((const T *)values)[k], found) ? at[k] : INT64_MAX;                  \
+      first = position < first ? position : first;                                                 \
+    }                                                                                              \
+    *best = found;                                                                                 \
+    *totals.positions = first;                                                                     \
+  }                                                                                                \
+  static void name##_accumulate(totals totals, const void *values, const int64_t *at, int count) { \
+    T *best = totals.values;                                                                       \
+    INDEPENDENT for (int k = 0; k < count; k++) {                                                  \
+      T value = ((const T *)values)[k], held = best[k];                                            \
+      int64_t position = at[k], held_at = totals.positions[k];                                     \
+      bool wins = BEATS(value, ORDER, held) | (TIES(value, held) & (position < held_at));          \
+      best[k] = wins ? value : held;                                                               \
+      totals.positions[k] = wins ? position : held_at;                                             \
+    }                                                                                              \
+  }
+
+#define ORDERED_TYPES(X)                                                                           \
+  X(UINT8, uint8_t, 0, UINT8_MAX)                                                                  \
+  X(INT32, int32_t, INT32_MIN, INT32_MAX)                                                          \
+  X(INT64, int64_t, INT64_MIN, INT64_MAX)                                                          \
+  X(UINT64, uint64_t, 0, UINT64_MAX)                                                               \
+  X(FLOAT32, float, -INFINITY, INFINITY)                                                           \
+  X(FLOAT64, double, -INFINITY, INFINITY)
+
+#define DEFINE_ORDERED(type, T, lowest, highest)                                                   \
+  DEFINE_PLAIN(MIN_##type, T, T, LEAST, highest)                                                   \
+  DEFINE_PLAIN(MAX_##type, T, T, GREATEST, lowest)                                                 \
+  DEFINE_SEARCH(ARGMIN_##type, MIN_##type, T, <)                                                   \
+  DEFINE_SEARCH(ARGMAX_##type, MAX_##type, T, >)
+
+#pragma GCC diagnostic ignored "-Wtype-limits"
+ORDERED_TYPES(DEFINE_ORDERED)
+DEFINE_PLAIN(SUM_INT64, uint64_t, uint64_t, ADD, 0)
+DEFINE_PLAIN(SUM_FLOAT32, float, double, ADD, 0)
+DEFINE_PLAIN(SUM_FLOAT64, double, double, ADD, 0)
+/* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
+
+#define LOOPS(name) (reduce_loops){name##_start, name##_fold, name##_accumulate}
+#define ADD_ORDERED(type, ...)                                                                     \
+  loops->reduce[REDUCER_MIN][NEAP_##type] = LOOPS(MIN_##type);                                     \
+  loops->reduce[REDUCER_MAX][NEAP_##type] = LOOPS(MAX_##type);                                     \
+  loops->reduce[REDUCER_ARGMIN][NEAP_##type] = LOOPS(ARGMIN_##type);                               \
+  loops->reduce[REDUCER_ARGMAX][NEAP_##type] = LOOPS(ARGMAX_##type);
+
+void ISA_NAME(loops_add_reductions)(cpu_loops *loops) {
+  ORDERED_TYPES(ADD_ORDERED)
+  for (int reducer = REDUCER_SUM; reducer <= REDUCER_MEAN; reducer++) {
+    loops->reduce[reducer][NEAP_INT64] = LOOPS(SUM_INT64);
+    loops->reduce[reducer][NEAP_FLOAT32] = LOOPS(SUM_FLOAT32);
+    loops->reduce[reducer][NEAP_FLOAT64] = LOOPS(SUM_FLOAT64);
+  }
+  for (int reducer = REDUCER_MIN; reducer < REDUCER_COUNT; reducer++)
+    loops->reduce[reducer][NEAP_BOOL] = loops->reduce[reducer][NEAP_UINT8];
+}

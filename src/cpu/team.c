@@ -1,0 +1,170 @@
+/* Each member starts on its own share of the tasks, so that a loop's data stays in the same core's
+ * cache from step to step, and then takes what is left of the others'. The caller never waits for
+ * a helper to wake: one that comes late finds the job closed. */
+#include "cpu/team.h"
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define STACK_BYTES (1 << 20)
+/* A step of a loop comes round sooner than a sleeping thread can be woken. */
+#define SPIN_NANOSECONDS 300000
+
+typedef struct member {
+  _Alignas(64) _Atomic int64_t next;
+  int64_t end;
+  team *team;
+  pthread_t thread;
+} member;
+
+struct team {
+  int size, started; /* `started` counts the caller */
+  bool tried;
+  team_task *task;
+  void *job;
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+  member *members;
+  _Atomic uint64_t round; /* odd while a job is open */
+  _Atomic int inside, asleep;
+  _Atomic bool closing;
+};
+
+static void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
+static int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void work(team *team, int self) {
+  for (int i = 0; i < team->started; i++) {
+    member *owner = &team->members[(self + i) % team->started];
+    while (atomic_load_explicit(&owner->next, memory_order_relaxed) < owner->end) {
+      int64_t task = atomic_fetch_add_explicit(&owner->next, 1, memory_order_relaxed);
+      if (task < owner->end) team->task(team->job, self, task);
+    }
+  }
+}
+
+static bool has_news(team *team, uint64_t seen) {
+  return team->round != seen || team->closing;
+}
+
+static void await_news(team *team, uint64_t seen) {
+  int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+  for (int spins = 1; !has_news(team, seen); spins++) {
+    relax();
+    if (spins % 64 || nanoseconds() < deadline) continue;
+    pthread_mutex_lock(&team->lock);
+    team->asleep++;
+    while (!has_news(team, seen)) pthread_cond_wait(&team->wake, &team->lock);
+    team->asleep--;
+    pthread_mutex_unlock(&team->lock);
+  }
+}
+
+static void *serve(void *data) {
+  member *self = data;
+  team *team = self->team;
+  for (uint64_t seen = 0; !team->closing;) {
+    await_news(team, seen);
+    seen = team->round;
+    if (seen % 2 == 0) continue;
+    team->inside++;
+    if (team->round == seen) work(team, (int)(self - team->members));
+    team->inside--;
+  }
+  return NULL;
+}
+
+/* Signals are the host's business, so the helpers take none. */
+static void start_helpers(team *team) {
+  team->tried = true;
+  pthread_attr_t attributes;
+  if (pthread_attr_init(&attributes)) return;
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  while (team->started < team->size) {
+    member *helper = &team->members[team->started];
+    if (pthread_create(&helper->thread, &attributes, serve, helper)) break;
+    team->started++;
+  }
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  pthread_attr_destroy(&attributes);
+}
+
+static void wake_helpers(team *team) {
+  pthread_mutex_lock(&team->lock);
+  pthread_cond_broadcast(&team->wake);
+  pthread_mutex_unlock(&team->lock);
+}
+
+void team_run(team *team, team_task *task, void *job, int64_t count) {
+  if (count > 1 && !team->tried) start_helpers(team);
+  if (count <= 1 || team->started == 1) {
+    for (int64_t i = 0; i < count; i++) task(job, 0, i);
+    return;
+  }
+  team->task = task;
+  team->job = job;
+  for (int i = 0; i < team->started; i++) {
+    atomic_store_explicit(&team->members[i].next, count * i / team->started, memory_order_relaxed);
+    team->members[i].end = count * (i + 1) / team->started;
+  }
+  team->round++;
+  if (team->asleep) wake_helpers(team);
+  work(team, 0);
+  team->round++;
+  for (int spins = 1; team->inside; spins++) {
+    relax();
+    if (spins % 4096 == 0) sched_yield();
+  }
+}
+
+static int usable_cores(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+team *team_open(int threads) {
+  team *made = calloc(1, sizeof *made);
+  if (!made) return NULL;
+  made->size = threads ? threads : usable_cores();
+  made->started = 1;
+  made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  made->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  made->members = aligned_alloc(_Alignof(member), made->size * sizeof(member));
+  if (!made->members) {
+    free(made);
+    return NULL;
+  }
+  for (int i = 0; i < made->size; i++) made->members[i] = (member){.team = made};
+  return made;
+}
+
+void team_close(team *team) {
+  if (!team) return;
+  team->closing = true;
+  wake_helpers(team);
+  for (int i = 1; i < team->started; i++) pthread_join(team->members[i].thread, NULL);
+  pthread_cond_destroy(&team->wake);
+  pthread_mutex_destroy(&team->lock);
+  free(team->members);
+  free(team);
+}
+
+int team_size(const team *team) {
+  return team->size;
+}

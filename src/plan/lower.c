@@ -1,0 +1,305 @@
+/* Turns a cluster of nodes into a program.
+ *
+ * Within a cluster, regions that are written are identical to or disjoint from all others. So a
+ * read of a region that was read or written before takes that value, and of several writes to one
+ * region only the last remains. Each conversion and rounding that storing a value would do stays
+ * as an instruction, so fusion changes no bits. */
+#include "plan/planner.h"
+
+typedef struct known_region {
+  uint32_t operand;
+  int value, store; /* `store` is an instruction, or NO_VALUE */
+} known_region;
+
+typedef struct lowering {
+  planner *planner;
+  const uint32_t *nodes;
+  int node_count, length, known_count;
+  instruction code[PROGRAM_MAX_LENGTH];
+  uint32_t operands[PROGRAM_MAX_LENGTH]; /* what fills each instruction's slot */
+  bool dropped[PROGRAM_MAX_LENGTH];
+  known_region known[PROGRAM_MAX_WORDS];
+} lowering;
+
+typedef struct inputs {
+  int a, b, c;
+} inputs;
+#define NO_INPUTS ((inputs){NO_VALUE, NO_VALUE, NO_VALUE})
+#define ONE(a) ((inputs){a, NO_VALUE, NO_VALUE})
+#define TWO(a, b) ((inputs){a, b, NO_VALUE})
+
+static const tape_operand *operand_at(const lowering *lower, uint32_t operand) {
+  return &lower->planner->part->operands[operand];
+}
+
+static int slot_kind(opcode code) {
+  if (code == CODE_CAST || code == CODE_MAP) return SLOT_NONE;
+  return code == CODE_SCALAR || code == CODE_DRAW || code == CODE_CHECK ? SLOT_SCALAR : SLOT_ACCESS;
+}
+
+static int emit(lowering *lower, opcode code, int op, neap_dtype dtype, inputs in,
+                uint32_t operand) {
+  lower->code[lower->length] = (instruction){.code = code,
+                                             .op = op,
+                                             .dtype = dtype,
+                                             .slot_kind = slot_kind(code),
+                                             .in = {(int16_t)in.a, (int16_t)in.b, (int16_t)in.c}};
+  lower->operands[lower->length] = operand;
+  lower->dropped[lower->length] = false;
+  return lower->length++;
+}
+
+static int cast(lowering *lower, int value, neap_dtype to) {
+  if (lower->code[value].dtype == to) return value;
+  return emit(lower, CODE_CAST, 0, to, ONE(value), NO_OPERAND);
+}
+
+static int convert(lowering *lower, int value, neap_dtype to) {
+  neap_dtype from = lower->code[value].dtype;
+  if (from == to) return value;
+  if (dtype_is_half(from))
+    value = cast(lower, value, NEAP_FLOAT32);
+  else if (dtype_is_half(to))
+    value = cast(lower, value, dtype_promote(dtype_as_float(from), NEAP_FLOAT32));
+  return cast(lower, value, to);
+}
+
+static known_region *find_region(lowering *lower, uint32_t operand) {
+  const uint32_t *ids = lower->planner->buffer_ids;
+  for (known_region *known = lower->known; known < lower->known + lower->known_count; known++)
+    if (ids[known->operand] == ids[operand] &&
+        planner_identical(lower->planner, known->operand, operand))
+      return known;
+  return NULL;
+}
+
+static int read_operand(lowering *lower, uint32_t operand) {
+  const tape_operand *source = operand_at(lower, operand);
+  if (source->role != OPERAND_READ) {
+    opcode code = source->role == OPERAND_SCALAR ? CODE_SCALAR : CODE_POSITION;
+    return emit(lower, code, 0, source->dtype, NO_INPUTS, operand);
+  }
+  const known_region *known = find_region(lower, operand);
+  if (known) {
+    if (known->store != NO_VALUE &&
+        operand_at(lower, lower->operands[known->store])->role == OPERAND_RESULT)
+      lower->code[known->store].op = STORE_INTERMEDIATE;
+    return known->value;
+  }
+  int value = emit(lower, CODE_LOAD, 0, source->dtype, NO_INPUTS, operand);
+  lower->known[lower->known_count++] = (known_region){operand, value, NO_VALUE};
+  return value;
+}
+
+static int read_as(lowering *lower, uint32_t operand, neap_dtype dtype) {
+  return convert(lower, read_operand(lower, operand), dtype);
+}
+
+static void write_operand(lowering *lower, uint32_t operand, int value) {
+  neap_dtype dtype = operand_at(lower, operand)->dtype;
+  value = convert(lower, value, dtype);
+  known_region *known = find_region(lower, operand);
+  if (known && known->store != NO_VALUE) lower->dropped[known->store] = true;
+  if (!known) known = &lower->known[lower->known_count++];
+  int store = emit(lower, CODE_STORE, STORE_NEEDED, dtype, ONE(value), operand);
+  *known = (known_region){operand, value, store};
+}
+
+/* A node, with the numbers of its first operand and of the one past its own. */
+typedef struct node_view {
+  node_form form;
+  uint32_t first, end;
+} node_view;
+
+static void check(lowering *lower, const node_view *node, int a, int b) {
+  if (!node->form.fault) return;
+  neap_dtype type = fault_table[node->form.fault].type;
+  bool one_value = a == b;
+  a = convert(lower, a, type);
+  b = one_value ? a : convert(lower, b, type);
+  emit(lower, CODE_CHECK, node->form.fault, type, TWO(a, b), node->end);
+}
+
+static void lower_map(lowering *lower, const node_view *node) {
+  op_id op = node->form.op;
+  neap_dtype type = node->form.type;
+  bool only_moves = op == OP_COPY || op == OP_WHERE;
+  neap_dtype working = dtype_is_half(type) && !only_moves ? NEAP_FLOAT32 : type;
+  int in[OP_MAX_ARITY] = {NO_VALUE, NO_VALUE, NO_VALUE}, arity = op_table[op].arity;
+  for (int i = 0; i < arity; i++) {
+    in[i] = read_as(lower, node->first + 1 + i, op_operand_type(op, type, i));
+    in[i] = convert(lower, in[i], op_operand_type(op, working, i));
+  }
+  check(lower, node, in[arity - 1], in[arity - 1]);
+  int value = op == OP_COPY ? in[0]
+                            : emit(lower, CODE_MAP, op, op_result_type(op, working),
+                                   (inputs){in[0], in[1], in[2]}, NO_OPERAND);
+  write_operand(lower, node->first, convert(lower, value, op_result_type(op, type)));
+}
+
+static void lower_draw(lowering *lower, const node_view *node) {
+  const sampler_info *sampler = &sampler_table[node->form.op];
+  int position = read_operand(lower, node->first + 1), parameter = NO_VALUE;
+  if (sampler->parameter != NEAP_DTYPE_DEFAULT) {
+    parameter = read_as(lower, node->first + 4, sampler->parameter);
+    check(lower, node, parameter, parameter);
+  }
+  int value = emit(lower, CODE_DRAW, node->form.op, sampler->result, TWO(position, parameter),
+                   node->first + 2);
+  write_operand(lower, node->first, value);
+}
+
+/* The back ends reduce only a few types, into which the others widen exactly. */
+static neap_dtype reducing_type(reducer_id reducer, neap_dtype type) {
+  if (dtype_is_float(type)) return dtype_promote(type, NEAP_FLOAT32);
+  if (reducer == REDUCER_SUM) return NEAP_INT64;
+  if (reducer == REDUCER_MEAN) return NEAP_FLOAT64;
+  return type == NEAP_BOOL || type == NEAP_UINT8 || type == NEAP_UINT64
+             ? type
+             : dtype_promote(type, NEAP_INT32);
+}
+
+static void lower_reduce(lowering *lower, const node_view *node) {
+  int value = read_as(lower, node->first + 1, node->form.type);
+  value = convert(lower, value, reducing_type(node->form.op, node->form.type));
+  int position = node->first + 2 < node->end ? read_operand(lower, node->first + 2) : NO_VALUE;
+  emit(lower, CODE_REDUCE, node->form.op, operand_at(lower, node->first)->dtype,
+       TWO(value, position), node->first);
+}
+
+/* The operands from `first` on are the starting offset and the indices. */
+static int lower_offset(lowering *lower, const node_view *node, uint32_t first) {
+  int offset = read_operand(lower, first);
+  for (uint32_t at = first + 1; at < node->end; at += 3) {
+    int id = read_as(lower, at, NEAP_INT64);
+    int length = read_operand(lower, at + 1), stride = read_operand(lower, at + 2);
+    check(lower, node, id, length);
+    int index = emit(lower, CODE_MAP, node->form.op, NEAP_INT64, TWO(id, length), NO_OPERAND);
+    offset =
+        emit(lower, CODE_MAP, OP_OFFSET, NEAP_INT64, (inputs){offset, index, stride}, NO_OPERAND);
+  }
+  return offset;
+}
+
+static void lower_gather(lowering *lower, const node_view *node) {
+  uint32_t source = node->first + 1;
+  int offset = lower_offset(lower, node, node->first + 2);
+  int value = emit(lower, CODE_GATHER, 0, operand_at(lower, source)->dtype, ONE(offset), source);
+  write_operand(lower, node->first, value);
+}
+
+static void lower_scatter(lowering *lower, const node_view *node) {
+  neap_dtype dtype = operand_at(lower, node->first)->dtype;
+  int value = read_as(lower, node->first + 1, dtype);
+  int offset = lower_offset(lower, node, node->first + 2);
+  emit(lower, CODE_SCATTER, 0, dtype, TWO(value, offset), node->first);
+}
+
+static void lower_check(lowering *lower, const node_view *node) {
+  int a = read_operand(lower, node->first);
+  check(lower, node, a, read_operand(lower, node->first + 1));
+}
+
+static void lower_node(lowering *lower, uint32_t number) {
+  const tape_node *source = &lower->planner->part->nodes[number];
+  node_view node = {source->form, stretch_first_operand(lower->planner->part, number), 0};
+  node.end = node.first + source->count - node.form.predicated - (node.form.fault != FAULT_NONE);
+  switch ((node_kind)node.form.kind) {
+  case NODE_MAP: lower_map(lower, &node); break;
+  case NODE_DRAW: lower_draw(lower, &node); break;
+  case NODE_REDUCE: lower_reduce(lower, &node); break;
+  case NODE_CHECK: lower_check(lower, &node); break;
+  case NODE_GATHER: lower_gather(lower, &node); break;
+  case NODE_SCATTER: lower_scatter(lower, &node); break;
+  default: write_operand(lower, node.first, lower_offset(lower, &node, node.first + 1));
+  }
+}
+
+static uint32_t mentions_in_step(const lowering *lower, uint32_t operand) {
+  const planner *planner = lower->planner;
+  uint32_t mentions = 0;
+  for (int i = 0; i < lower->node_count; i++) {
+    uint32_t first = stretch_first_operand(planner->part, lower->nodes[i]);
+    for (uint32_t at = first; at < first + planner->part->nodes[lower->nodes[i]].count; at++)
+      mentions += planner->buffer_ids[at] == planner->buffer_ids[operand];
+  }
+  return mentions;
+}
+
+/* Numbers the slots of one kind, and tells the plan which operands fill them. */
+static int assign_slots(lowering *lower, int kind) {
+  int count = 0;
+  for (int i = 0; i < lower->length; i++) {
+    instruction *at = &lower->code[i];
+    if (at->slot_kind != kind || lower->dropped[i]) continue;
+    at->slot = (int16_t)count;
+    for (uint32_t word = 0; word < (at->code == CODE_DRAW ? 2U : 1U); word++, count++) {
+      plan_slot slot = {lower->operands[i] + word, 0, at->code, at->op};
+      if (instruction_writes(at)) slot.mentions = mentions_in_step(lower, slot.operand);
+      lower->planner->out_of_memory |= !VECTOR_PUSH(lower->planner->plan->slots, slot);
+    }
+  }
+  return count;
+}
+
+static int instruction_cost(const instruction *at) {
+  switch (at->code) {
+  case CODE_SCALAR: return 0;
+  case CODE_DRAW: return at->op == SAMPLER_POISSON ? 80 : 30;
+  case CODE_MAP: return op_table[at->op].elementary ? 12 : 1;
+  default: return !instruction_is_optional(at);
+  }
+}
+
+static program *finish_program(lowering *lower, neap_device device) {
+  program *draft = malloc(sizeof *draft + lower->length * sizeof(instruction));
+  if (!draft) return NULL;
+  *draft = (program){.device = device, .access_count = assign_slots(lower, SLOT_ACCESS)};
+  draft->scalar_count = assign_slots(lower, SLOT_SCALAR);
+  int16_t renumbered[PROGRAM_MAX_LENGTH];
+  for (int i = 0; i < lower->length; i++) {
+    if (lower->dropped[i]) continue;
+    instruction at = lower->code[i];
+    for (int k = 0; k < OP_MAX_ARITY; k++)
+      if (at.in[k] != NO_VALUE) at.in[k] = renumbered[at.in[k]];
+    renumbered[i] = (int16_t)draft->length;
+    draft->code[draft->length++] = at;
+    draft->cost += instruction_cost(&at);
+  }
+  program *interned = plan_intern_program(lower->planner->cache, draft);
+  free(draft);
+  return interned;
+}
+
+static program *lower_nodes(planner *planner, const uint32_t *nodes, int count) {
+  lowering *lower = malloc(sizeof *lower);
+  if (!lower) return NULL;
+  lower->planner = planner;
+  lower->nodes = nodes;
+  lower->node_count = count;
+  lower->length = lower->known_count = 0;
+  for (int i = 0; i < count; i++) lower_node(lower, nodes[i]);
+  program *made = finish_program(lower, planner->part->nodes[nodes[0]].form.device);
+  free(lower);
+  return made;
+}
+
+void planner_lower(planner *planner, const uint32_t *nodes, int count) {
+  plan *plan = planner->plan;
+  const tape_node *first = &planner->part->nodes[nodes[0]];
+  plan_step step = {.first_node = (uint32_t)plan->nodes.count,
+                    .node_count = count,
+                    .first_slot = (uint32_t)plan->slots.count,
+                    .predicate = NO_OPERAND};
+  if (first->form.predicated)
+    step.predicate = stretch_first_operand(planner->part, nodes[0]) + first->count - 1;
+  for (int i = 0; i < count; i++) {
+    step.reduced |= planner->part->nodes[nodes[i]].form.reduced;
+    planner->out_of_memory |= !VECTOR_PUSH(plan->nodes, nodes[i]);
+  }
+  if (first->form.kind != NODE_CALL) {
+    step.program = lower_nodes(planner, nodes, count);
+    planner->out_of_memory |= !step.program;
+  }
+  planner->out_of_memory |= !VECTOR_PUSH(plan->steps, step);
+}

@@ -1,0 +1,64 @@
+/* A plan says how to run a stretch of the tape: which nodes fuse into which steps, in what order,
+ * and which operand fills each slot of each step's row.
+ *
+ * The planner sees only the stretch's signature, and the answers to its questions about how two
+ * regions lie. Every answer is kept as a guard. So a plan is right for any other stretch with that
+ * signature and those answers, whatever its buffers, sizes and scalars. */
+#ifndef NEAP_PLAN_PLAN_H
+#define NEAP_PLAN_PLAN_H
+
+#include "core/tape.h"
+#include "core/vector.h"
+#include "plan/program.h"
+
+/* Consecutive nodes. Plans number nodes and operands from the start of their stretch. */
+typedef struct stretch {
+  const tape_node *nodes;
+  const tape_operand *operands;
+  uint32_t node_count, operand_count;
+} stretch;
+
+static inline stretch stretch_of(const tape *tape, uint32_t first, uint32_t count) {
+  const tape_node *nodes = tape->nodes + first, *last = nodes + count - 1;
+  return (stretch){nodes, tape->operands + nodes->first, count,
+                   last->first + last->count - nodes->first};
+}
+
+static inline uint32_t stretch_first_operand(const stretch *part, uint32_t node) {
+  return part->nodes[node].first - part->nodes[0].first;
+}
+
+/* The answer of a guard that asked only whether two regions are identical, and heard no. */
+#define REGIONS_DIFFER (REGIONS_OVERLAP + 1)
+
+typedef struct plan_guard {
+  uint32_t a, b, answer;
+} plan_guard;
+
+typedef struct plan_slot {
+  uint32_t operand;
+  uint32_t mentions; /* of its buffer, in the step: if that is all of them, no one else reads it */
+  uint8_t code, op;  /* of the instruction that it serves */
+} plan_slot;
+
+#define NO_OPERAND UINT32_MAX
+
+typedef struct plan_step {
+  program *program;                /* NULL for a call */
+  uint32_t first_node, node_count; /* in plan->nodes */
+  uint32_t first_slot;             /* in plan->slots: the accesses, and then the scalars */
+  uint32_t predicate;              /* an operand, or NO_OPERAND */
+  unsigned reduced;
+} plan_step;
+
+typedef struct plan {
+  struct plan *next; /* in the cache's bucket */
+  uint64_t hash;
+  VECTOR(uint32_t) signature;
+  VECTOR(plan_guard) guards;
+  VECTOR(plan_step) steps;
+  VECTOR(uint32_t) nodes;
+  VECTOR(plan_slot) slots;
+} plan;
+
+#endif

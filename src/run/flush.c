@@ -1,0 +1,135 @@
+#include "run/flush.h"
+#include "plan/prune.h"
+#include "run/memory.h"
+#include "run/step.h"
+#include <stdio.h>
+
+#define MOST_PROGRAMS 8192
+
+/* Keeps the first failure. */
+static void defer(neap_context *context, neap_status status) {
+  if (!status || context->deferred) return;
+  context->deferred = status;
+  memcpy(context->deferred_message, context->message, MESSAGE_SIZE);
+}
+
+static void run_stretch(neap_context *context, const stretch *part) {
+  const plan *plan = plan_for(&context->plans, part, !(context->disabled & PASS_FUSE));
+  if (!plan) {
+    defer(context, context_out_of_memory(context));
+    step_abandon(context, part);
+    return;
+  }
+  for (size_t i = 0; i < plan->steps.count; i++)
+    defer(context, step_run(context, plan, &plan->steps.items[i], part));
+}
+
+static void forget_program(void *data, program *program) {
+  neap_context *context = data;
+  backend *backend = program->device == NEAP_CUDA ? context->cuda : context->cpu;
+  backend->table->forget_program(backend, program);
+}
+
+void run_queued(neap_context *context) {
+  tape *tape = &context->tape;
+  if (!tape->node_count || context->running) return;
+  memory_collect(context, tape->result_bytes);
+  if (!tape->node_count) return; /* a finalizer has read something */
+  /* An operation that is failing may still flush, and its message must survive that. */
+  char message[MESSAGE_SIZE];
+  memcpy(message, context->message, strlen(context->message) + 1);
+  context->running = context->unchecked = true;
+  prune_tape(tape, ++context->prunings, context->disabled & PASS_PRUNE);
+  stretch all = stretch_of(tape, 0, tape->node_count);
+  run_stretch(context, &all);
+  tape_advance(tape, tape->node_count);
+  if (context->plans.program_count > MOST_PROGRAMS)
+    plan_cache_clear(&context->plans, forget_program, context);
+  context->running = false;
+  memcpy(context->message, message, strlen(message) + 1);
+}
+
+void run_full_tape(neap_context *context) {
+  run_queued(context);
+}
+
+static bool has_fault(const backend *backend) {
+  return backend && backend->fault->origin != NO_FAULT;
+}
+
+static neap_status describe_fault(neap_context *context, fault_record fault) {
+  const fault_info *info = &fault_table[fault.kind];
+  char where[MESSAGE_SIZE / 2], what[MESSAGE_SIZE / 2], a[NUMBER_TEXT_SIZE], b[NUMBER_TEXT_SIZE];
+  site_describe(&context->sites, fault.origin & ((1U << SITE_BITS) - 1), where, sizeof where);
+  snprintf(what, sizeof what, info->message, number_text(neap_decode(info->type, &fault.a, 0), a),
+           number_text(neap_decode(info->type, &fault.b, 0), b));
+  const char *hint = fault.kind == FAULT_INDEX && fault.a == 0
+                         ? ": indices count from 1 (gather and scatter_add take {base = 0})"
+                         : "";
+  return context_fail(context, NEAP_ERROR_DATA, "%s%s%s", where, what, hint);
+}
+
+/* Raises the earliest fault of either device, and forgets the others. */
+static neap_status raise_fault(neap_context *context) {
+  neap_status status = step_wait_for_gpu(context);
+  fault_record earliest = {.origin = NO_FAULT};
+  backend *backends[] = {context->cpu, context->cuda};
+  for (int i = 0; i < COUNT_OF(backends) && !status; i++) {
+    if (!has_fault(backends[i])) continue;
+    if (backends[i]->fault->origin < earliest.origin) earliest = *backends[i]->fault;
+    status = backends[i]->table->clear_fault(backends[i]);
+  }
+  return status ? status : describe_fault(context, earliest);
+}
+
+static neap_status report_failures(neap_context *context) {
+  neap_status status = context->deferred;
+  context->deferred = NEAP_OK;
+  if (status) return context_fail(context, status, "%s", context->deferred_message);
+  context->unchecked = false;
+  return has_fault(context->cpu) || has_fault(context->cuda) ? raise_fault(context) : NEAP_OK;
+}
+
+static bool gpu_is_busy(const neap_context *context) {
+  return context->cuda && context->cuda->busy;
+}
+
+neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
+                     void *target) {
+  bool on_gpu = buffer->device == NEAP_CUDA, queued = buffer->written > context->tape.nodes_run;
+  context->stats.syncs += queued || ((on_gpu || buffer->in_flight) && gpu_is_busy(context));
+  if (queued) run_queued(context);
+  neap_status status = buffer->in_flight ? step_wait_for_gpu(context) : NEAP_OK;
+  if (!status && !buffer->data && !buffer->lost) status = memory_assign(context, buffer);
+  if (!status && !buffer->lost) {
+    backend *backend = on_gpu ? context->cuda : context->cpu;
+    status = backend->table->read(backend, target, buffer->data + offset, bytes);
+  }
+  if (!status) status = report_failures(context);
+  if (!status && buffer->lost) status = context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
+  return status;
+}
+
+neap_status run_eagerly(neap_context *context) {
+  run_queued(context);
+  neap_status status = step_wait_for_gpu(context);
+  return status ? status : report_failures(context);
+}
+
+neap_status run_and_wait(neap_context *context) {
+  context->stats.syncs += context->tape.node_count || gpu_is_busy(context);
+  return run_eagerly(context);
+}
+
+neap_status run_what_can_fail(neap_context *context) {
+  const tape *tape = &context->tape;
+  for (uint32_t i = 0; i < tape->node_count; i++)
+    if (tape->nodes[i].form.fault) return run_eagerly(context);
+  neap_status status = step_wait_for_gpu(context);
+  return status ? status : report_failures(context);
+}
+
+void run_close(neap_context *context) {
+  plan_cache_clear(&context->plans, forget_program, context);
+  batch_close(&context->batch);
+}

@@ -1,0 +1,24 @@
+/* Runs the tape, waits for it, and reports what it found wrong.
+ *
+ * The functions that return nothing keep any failure for the next of those that return a status:
+ * it belongs to earlier work, not to the operation that happened to fill the tape. */
+#ifndef NEAP_RUN_FLUSH_H
+#define NEAP_RUN_FLUSH_H
+
+#include "core/context.h"
+
+/* Starts everything on the tape. */
+void run_queued(neap_context *context);
+/* Starts enough of a full tape to make room on it. */
+void run_full_tape(neap_context *context);
+
+/* Copies bytes of a buffer to the host, first running and waiting for what writes it. */
+neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
+                     void *target);
+neap_status run_and_wait(neap_context *context);
+/* The same, but counted as no read. */
+neap_status run_eagerly(neap_context *context);
+neap_status run_what_can_fail(neap_context *context);
+void run_close(neap_context *context);
+
+#endif

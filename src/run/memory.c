@@ -1,0 +1,108 @@
+#include "run/memory.h"
+#include "core/numeric.h"
+#include "run/flush.h"
+#include "run/step.h"
+
+#define LEAST_WORTH_COLLECTING MIB
+/* Memory that is merely old garbage costs less than memory about to be written for nothing. */
+#define OLD_BYTES_DISCOUNT 16
+
+static pool *pool_of(neap_context *context, neap_device place) {
+  if (place == NEAP_CUDA) return &context->cuda_pool;
+  return place == NEAP_CPU_PINNED ? &context->pinned_pool : &context->host_pool;
+}
+
+static neap_device place_of(const buffer *buffer) {
+  return buffer->pinned ? NEAP_CPU_PINNED : buffer->device;
+}
+
+static neap_status take(neap_context *context, neap_device place, size_t bytes, pool_block **out) {
+  pool *pool = pool_of(context, place);
+  if (pool_is_bloated(pool) && !context->batch.count) pool_trim(pool);
+  neap_status status = pool_take(pool, bytes, out);
+  if (status) return status;
+  neap_stats *stats = &context->stats;
+  stats->bytes_in_use += bytes;
+  if (stats->bytes_in_use > stats->peak_bytes) stats->peak_bytes = stats->bytes_in_use;
+  return NEAP_OK;
+}
+
+void memory_give_scratch(neap_context *context, neap_device place, size_t bytes,
+                         pool_block *block) {
+  pool_give(pool_of(context, place), block);
+  context->stats.bytes_in_use -= bytes;
+}
+
+neap_status memory_try(neap_context *context, buffer *buffer) {
+  neap_status status = take(context, place_of(buffer), buffer->bytes, &buffer->block);
+  if (status) return status;
+  buffer->data = buffer->block->address;
+  context->bytes_since_collection += buffer->bytes;
+  return NEAP_OK;
+}
+
+void memory_release(neap_context *context, buffer *buffer) {
+  memory_give_scratch(context, place_of(buffer), buffer->bytes, buffer->block);
+  size_t *charged = &context->bytes_since_collection;
+  *charged -= buffer->bytes < *charged ? buffer->bytes : *charged;
+  buffer->block = NULL;
+  buffer->data = NULL;
+}
+
+static void ask_host_to_collect(neap_context *context, size_t bytes) {
+  neap_host *host = &context->host;
+  if (host->collect && host->collect(host->data, bytes)) context->bytes_since_collection = 0;
+}
+
+void memory_collect(neap_context *context, size_t bytes) {
+  bytes += context->bytes_since_collection / OLD_BYTES_DISCOUNT;
+  if (bytes >= LEAST_WORTH_COLLECTING) ask_host_to_collect(context, bytes);
+}
+
+void memory_make_room(neap_context *context) {
+  /* Finalizers may release handles here, but not record: a step or a node may be half done. */
+  bool running = context->running;
+  context->running = true;
+  ask_host_to_collect(context, SIZE_MAX);
+  context->running = running;
+  /* If the GPU has failed, the next use of it will say so. */
+  if (context->in_flight) (void)step_wait_for_gpu(context);
+  if (context->batch.count) return; /* its rows may use blocks that have been given back */
+  pool_trim(&context->host_pool);
+  pool_trim(&context->pinned_pool);
+  pool_trim(&context->cuda_pool);
+}
+
+neap_status memory_report(neap_context *context, neap_device place, size_t bytes) {
+  const pool *pool = pool_of(context, place);
+  size_t allowed = pool->limit - pool->reserved, there = pool->backend->table->free_bytes(pool->backend);
+  bool limited = context->memory_limit && allowed <= there;
+  return context_fail(context, NEAP_ERROR_MEMORY,
+                      "out of memory on %s: %zu bytes were asked for, and %zu are free%s",
+                      place == NEAP_CUDA ? "cuda" : "cpu", bytes, allowed < there ? allowed : there,
+                      limited ? " under the memory limit" : "");
+}
+
+neap_status memory_assign(neap_context *context, buffer *buffer) {
+  /* Arrays made from host data pile up with no flush, so they are charged here. */
+  bool running = context->running;
+  context->running = true;
+  memory_collect(context, buffer->bytes / OLD_BYTES_DISCOUNT);
+  context->running = running;
+  neap_status status = memory_try(context, buffer);
+  if (status != NEAP_ERROR_MEMORY) return status;
+  run_queued(context);
+  memory_make_room(context);
+  status = buffer->data ? NEAP_OK : memory_try(context, buffer);
+  return status == NEAP_ERROR_MEMORY ? memory_report(context, place_of(buffer), buffer->bytes)
+                                     : status;
+}
+
+neap_status memory_take_scratch(neap_context *context, neap_device place, size_t bytes,
+                                pool_block **out) {
+  neap_status status = take(context, place, bytes, out);
+  if (status != NEAP_ERROR_MEMORY) return status;
+  memory_make_room(context);
+  status = take(context, place, bytes, out);
+  return status == NEAP_ERROR_MEMORY ? memory_report(context, place, bytes) : status;
+}

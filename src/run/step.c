@@ -1,0 +1,186 @@
+#include "run/step.h"
+#include "core/numeric.h"
+#include "run/memory.h"
+
+#define MOST_BYTES_IN_FLIGHT GIB
+/* Counted for each buffer, so that many tiny ones also lead to a wait. */
+#define IN_FLIGHT_OVERHEAD (64 * KIB)
+
+typedef struct running_step {
+  neap_context *context;
+  const plan *plan;
+  const plan_step *step;
+  const stretch *part;
+  buffer *refused; /* the buffer that there was no memory for */
+  bool lost_input;
+} running_step;
+
+static const tape_node *node_of(const running_step *run, uint32_t i) {
+  return &run->part->nodes[run->plan->nodes.items[run->step->first_node + i]];
+}
+
+static const tape_operand *operands_of(const stretch *part, const tape_node *node) {
+  return part->operands + (node->first - part->nodes[0].first);
+}
+
+neap_status step_wait_for_gpu(neap_context *context) {
+  backend *gpu = context->cuda;
+  neap_status status = gpu && gpu->busy ? gpu->table->wait(gpu) : NEAP_OK;
+  while (context->in_flight) {
+    buffer *landed = context->in_flight;
+    context->in_flight = landed->next_in_flight;
+    landed->in_flight = false;
+    buffer_free_if_unused(context, landed);
+  }
+  context->in_flight_bytes = 0;
+  return status;
+}
+
+static void mark_in_flight(neap_context *context, buffer *buffer) {
+  if (!buffer->pinned || buffer->in_flight) return;
+  buffer->in_flight = true;
+  buffer->next_in_flight = context->in_flight;
+  context->in_flight = buffer;
+  context->in_flight_bytes += buffer->bytes + IN_FLIGHT_OVERHEAD;
+}
+
+/* Makes an operand's memory ready for `device` to use, and gives its first element's address. */
+static neap_status locate(running_step *run, const tape_operand *operand, neap_device device,
+                          uint64_t *address) {
+  buffer *buffer = operand->buffer;
+  neap_status status = NEAP_OK;
+  run->lost_input |= buffer->lost;
+  if (!buffer->data && !run->lost_input) {
+    status = memory_try(run->context, buffer);
+    if (status == NEAP_ERROR_MEMORY) run->refused = buffer;
+  } else if (buffer->in_flight && device == NEAP_CPU) {
+    status = step_wait_for_gpu(run->context);
+  }
+  *address = (uintptr_t)buffer->data + operand->region.offset * dtype_size(operand->dtype);
+  return status;
+}
+
+static bool is_never_read(const tape_operand *write, const plan_slot *slot) {
+  return !write->wanted || (!write->buffer->handles && write->buffer->mentions == slot->mentions);
+}
+
+static neap_status fill_access(running_step *run, step_row *row, int access) {
+  const plan_slot *slot = &run->plan->slots.items[run->step->first_slot + access];
+  const tape_operand *operand = &run->part->operands[slot->operand];
+  row->strides[access] = operand->region.strides;
+  row->sets_order[access] = slot->code != CODE_POSITION && slot->code != CODE_REDUCE &&
+                            !(slot->code == CODE_STORE && slot->op == STORE_INTERMEDIATE);
+  row->bases[access] = slot->code == CODE_POSITION ? (uint64_t)operand->region.offset : 0;
+  if (slot->code == CODE_POSITION) return NEAP_OK;
+  if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) && is_never_read(operand, slot) &&
+      !(run->context->disabled & PASS_PRUNE))
+    return NEAP_OK;
+  return locate(run, operand, row->program->device, &row->bases[access]);
+}
+
+static neap_status try_fused(running_step *run) {
+  const plan_step *step = run->step;
+  const tape_operand *operands = run->part->operands;
+  program *program = step->program;
+  step_row row;
+  row.program = program;
+  row.ndim = node_of(run, 0)->form.ndim;
+  row.shape = node_of(run, 0)->shape;
+  row.reduced = step->reduced;
+  row.predicate = 0;
+  neap_status status = NEAP_OK;
+  if (step->predicate != NO_OPERAND)
+    status = locate(run, &operands[step->predicate], program->device, &row.predicate);
+  for (int access = 0; access < program->access_count && !status; access++)
+    status = fill_access(run, &row, access);
+  const plan_slot *scalars = &run->plan->slots.items[step->first_slot + program->access_count];
+  for (int i = 0; i < program->scalar_count; i++)
+    row.scalars[i] = (uint64_t)operands[scalars[i].operand].region.offset;
+  return status || run->lost_input ? status : batch_add(run->context, &row);
+}
+
+static neap_status describe(running_step *run, const tape_operand *operand, neap_device device,
+                            call_operand *out) {
+  const region *region = &operand->region;
+  *out = (call_operand){.dtype = operand->dtype,
+                        .ndim = region->ndim,
+                        .shape = region->shape,
+                        .strides = region->strides};
+  if (!operand->buffer) {
+    out->bits = (uint64_t)region->offset;
+    return NEAP_OK;
+  }
+  out->pinned = operand->buffer->pinned;
+  for (int axis = 0; axis < region->ndim; axis++)
+    if (region->shape[axis] == 0) return NEAP_OK;
+  uint64_t address;
+  neap_status status = locate(run, operand, device, &address);
+  out->data = (char *)(uintptr_t)address;
+  return status;
+}
+
+static neap_status try_call(running_step *run) {
+  neap_context *context = run->context;
+  const tape_node *node = node_of(run, 0);
+  const tape_operand *operands = operands_of(run->part, node);
+  call call = {.id = node->form.op, .count = node->count - node->form.predicated};
+  neap_status status = batch_submit(context);
+  for (int i = 0; i < node->count && !status; i++) {
+    call_operand predicate;
+    status =
+        describe(run, &operands[i], node->form.device, i < call.count ? &call.operands[i] : &predicate);
+    if (i == call.count) call.predicate = (const uint8_t *)predicate.data;
+  }
+  if (status || run->lost_input) return status;
+  backend *backend = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
+  status = backend->table->call(backend, &call);
+  if (call.id != CALL_TRANSFER) return status;
+  mark_in_flight(context, operands[0].buffer);
+  mark_in_flight(context, operands[1].buffer);
+  bool too_many = context->in_flight_bytes > MOST_BYTES_IN_FLIGHT;
+  return !status && too_many ? step_wait_for_gpu(context) : status;
+}
+
+static neap_status try_step(running_step *run) {
+  run->refused = NULL;
+  return run->step->program ? try_fused(run) : try_call(run);
+}
+
+static neap_status try_twice(running_step *run) {
+  neap_status status = try_step(run);
+  if (!run->refused) return status;
+  status = batch_submit(run->context);
+  if (status) return status;
+  memory_make_room(run->context);
+  status = try_step(run);
+  if (!run->refused) return status;
+  return memory_report(run->context, run->refused->device, run->refused->bytes);
+}
+
+static void let_go(neap_context *context, const stretch *part, const tape_node *node, bool failed) {
+  const tape_operand *operands = operands_of(part, node);
+  for (const tape_operand *at = operands; at < operands + node->count; at++) {
+    if (!at->buffer) continue;
+    if (failed && at->role == OPERAND_RESULT) {
+      at->buffer->lost = true;
+      if (at->buffer->block) memory_release(context, at->buffer);
+    }
+    buffer_drop_mention(context, at->buffer);
+  }
+}
+
+neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
+                     const stretch *part) {
+  running_step run = {.context = context, .plan = plan, .step = step, .part = part};
+  bool live = false;
+  for (uint32_t i = step->node_count; i-- > 0 && !live;) live = node_of(&run, i)->live;
+  neap_status status = live ? try_twice(&run) : NEAP_OK;
+  if (!status) status = batch_submit(context);
+  for (uint32_t i = 0; i < step->node_count; i++)
+    let_go(context, part, node_of(&run, i), status || run.lost_input);
+  return status;
+}
+
+void step_abandon(neap_context *context, const stretch *part) {
+  for (uint32_t i = 0; i < part->node_count; i++) let_go(context, part, &part->nodes[i], true);
+}
