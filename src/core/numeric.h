@@ -29,4 +29,11 @@ static inline int64_t power_of_two_above(int64_t a) {
   return a <= 1 ? 1 : (int64_t)1 << (64 - __builtin_clzll((uint64_t)a - 1));
 }
 
+/* Tells the processor that this is a loop which waits for another. */
+static inline void spin_pause(void) {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 #endif

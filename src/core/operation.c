@@ -34,7 +34,11 @@ void operation_begin(operation *op, neap_context *context, const char *name) {
 
 neap_status operation_end(operation *op) {
   neap_context *context = op->context;
-  while (op->held_count) buffer_drop_handle(context, op->held[--op->held_count]);
+  while (op->held_count) {
+    buffer *held = op->held[--op->held_count];
+    if (held->handles == 1) tape_mark_private(&context->tape, held);
+    buffer_drop_handle(context, held);
+  }
   if (context->running) return op->status;
   if (context->eager && !op->status) return run_eagerly(context);
   if (tape_is_full(&context->tape)) run_full_tape(context);

@@ -103,6 +103,15 @@ void record_copy(operation *op, const neap_array *out, neap_value value) {
   record_map(op, out, OP_COPY, out->dtype, (neap_value[OP_MAX_ARITY]){value});
 }
 
+void record_carry(operation *op, const neap_array *out, const neap_array *x) {
+  draft node;
+  node_form form = {.kind = NODE_MAP, .op = OP_COPY, .type = x->dtype};
+  if (!draft_start(&node, op, form, out->buffer->device == NEAP_CUDA ? out : x)) return;
+  draft_write(&node, OPERAND_WRITE, out);
+  tape_add_array(node.tape, OPERAND_READ, x);
+  draft_finish(&node);
+}
+
 void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
                  neap_value parameter) {
   neap_dtype type = sampler_table[sampler].parameter;

@@ -15,6 +15,10 @@ void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
                 const neap_value *inputs);
 /* Converts as `astype` does. */
 void record_copy(operation *op, const neap_array *out, neap_value value);
+/* Copies between the host and a GPU inside a step, so that it fuses. The host's side must be
+ * contiguous and no larger than this, as it travels with the launch. */
+#define RECORD_MOST_CARRIED_BYTES 4096
+void record_carry(operation *op, const neap_array *out, const neap_array *x);
 void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
                  neap_value parameter);
 /* `out` has x's axes, with extent 1 on those that `reduced` has a bit for. */

@@ -65,6 +65,9 @@ neap_array store_copy_to(operation *op, const neap_array *x, neap_device device)
   neap_array out = operation_array(op, x->dtype, x->ndim, x->shape, device);
   if (out.buffer->device == x->buffer->device) {
     record_copy(op, &out, value_array(x));
+  } else if (out.buffer->bytes <= RECORD_MOST_CARRIED_BYTES) {
+    neap_array packed = x->buffer->device == NEAP_CUDA ? *x : map_contiguous(op, x, x->dtype);
+    record_carry(op, &out, &packed);
   } else if (!try_transfer(op, &out, x)) {
     neap_array packed = map_copy(op, x, x->dtype);
     try_transfer(op, &out, &packed);

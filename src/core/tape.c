@@ -9,6 +9,7 @@
 #define OPERAND_ROOM (4 * NODE_ROOM)
 #define WORD_ROOM (16 * NODE_ROOM)
 #define LIMIT(room) ((room) / 9 * 8)
+#define MOST_PRIVATE_MENTIONS 15
 #define ORPHANED_BYTES_LIMIT (256 * MIB)
 
 bool tape_open(tape *tape) {
@@ -60,6 +61,13 @@ void tape_advance(tape *tape, uint32_t count) {
   if (!all) shift_down(tape, count, operands, words);
 }
 
+void tape_mark_private(tape *tape, const buffer *buffer) {
+  if (!buffer->mentions || buffer->mentions > MOST_PRIVATE_MENTIONS) return;
+  tape_operand *first = &tape->operands[buffer->last_mention - tape->operands_run];
+  for (uint32_t i = 1; i < buffer->mentions; i++) first -= first->back;
+  if (first->role == OPERAND_RESULT) first->private_mentions = buffer->mentions;
+}
+
 static int64_t *take_words(tape *tape, int count) {
   tape->word_count += count;
   return tape->words + tape->word_count - count;
@@ -106,6 +114,8 @@ void tape_add_array(tape *tape, operand_role role, const neap_array *x) {
   operand->region = keep_region(tape, x);
   if (!buffer) return;
   operand->buffer = buffer;
+  node_form form = tape->nodes[tape->node_count - 1].form;
+  operand->on_host = buffer->device != form.device && form.kind != NODE_CALL;
   operand->back = buffer->mentions++ ? (uint32_t)(number - buffer->last_mention) : 0;
   buffer->last_mention = number;
   if (operand_writes(operand)) buffer->written = tape->nodes_run + tape->node_count;

@@ -34,7 +34,9 @@ typedef enum operand_role {
 
 typedef struct tape_operand {
   uint8_t role, dtype;
-  bool wanted;   /* of a write, after pruning: something may read it */
+  bool on_host : 1; /* in a fused node that runs on a GPU */
+  bool wanted : 1;  /* of a write, after pruning: something may read it */
+  uint8_t private_mentions; /* of a result that never had a handle: how many operands name it */
   uint32_t back; /* the distance to the previous operand on the same buffer, or 0 */
   buffer *buffer;
   region region; /* a scalar's bits are its offset */
@@ -81,6 +83,9 @@ void tape_close(tape *tape);
 bool tape_is_full(const tape *tape);
 /* Forgets the first `count` nodes, which have run. */
 void tape_advance(tape *tape, uint32_t count);
+
+/* Notes that a buffer's last handle is going before any host has seen it. */
+void tape_mark_private(tape *tape, const buffer *buffer);
 
 /* The rest build a node: start it, then add its operands in order. */
 void tape_start(tape *tape, node_form form, const int64_t *shape);

@@ -22,7 +22,8 @@ static bool is_ruled_out(const uint8_t *predicate) {
   return predicate && !*predicate;
 }
 
-static neap_status cpu_run(backend *self, const launch *launches, int count) {
+static neap_status cpu_run(backend *self, const launch *launches, int count, bool independent) {
+  (void)independent;
   neap_status status = NEAP_OK;
   self->context->stats.launches++;
   for (const launch *at = launches; at < launches + count && !status; at++) {

@@ -146,8 +146,7 @@ static void refine_store(job *job, action *store, int64_t positions) {
 
 static void refine_actions(job *job) {
   const launch *launch = job->launch;
-  int64_t positions = 1;
-  for (int axis = 0; axis < launch->rank; axis++) positions *= launch->extents[axis];
+  int64_t positions = launch_positions(launch);
   job->cost = launch->program->cost;
   for (action *at = job->actions; at < job->actions + launch->program->length; at++) {
     if (is_skipped(at)) continue;

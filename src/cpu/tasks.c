@@ -129,8 +129,7 @@ static void run_task(void *data, int member, int64_t task) {
 }
 
 static int64_t cut_into_tasks(job *job) {
-  double cost = (double)job->cost;
-  for (int axis = 0; axis < job->launch->rank; axis++) cost *= (double)job->launch->extents[axis];
+  double cost = (double)job->cost * (double)launch_positions(job->launch);
   int64_t wanted = cost < TASK_COST * MOST_TASKS ? greater((int64_t)cost / TASK_COST, 1) : MOST_TASKS;
   if (job->serial) wanted = 1;
   job->tiles_per_task = divide_up(job->kept.places, wanted);

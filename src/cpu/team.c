@@ -2,6 +2,7 @@
  * cache from step to step, and then takes what is left of the others'. The caller never waits for
  * a helper to wake: one that comes late finds the job closed. */
 #include "cpu/team.h"
+#include "core/numeric.h"
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -34,12 +35,6 @@ struct team {
   _Atomic bool closing;
 };
 
-static void relax(void) {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
-}
-
 static int64_t nanoseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -63,7 +58,7 @@ static bool has_news(team *team, uint64_t seen) {
 static void await_news(team *team, uint64_t seen) {
   int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
   for (int spins = 1; !has_news(team, seen); spins++) {
-    relax();
+    spin_pause();
     if (spins % 64 || nanoseconds() < deadline) continue;
     pthread_mutex_lock(&team->lock);
     team->asleep++;
@@ -128,7 +123,7 @@ void team_run(team *team, team_task *task, void *job, int64_t count) {
   work(team, 0);
   team->round++;
   for (int spins = 1; team->inside; spins++) {
-    relax();
+    spin_pause();
     if (spins % 4096 == 0) sched_yield();
   }
 }

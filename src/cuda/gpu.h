@@ -4,10 +4,20 @@
 #define NEAP_CUDA_GPU_H
 
 #include "core/context.h"
+#include "core/text.h"
 #include "cuda/driver.h"
+#include "kernels/row.h"
+
+#define TUNE(name, value) (getenv("TUNE_" name) ? atoi(getenv("TUNE_" name)) : (value))
 
 /* Threads in a block, for every kernel that does not say otherwise. */
 #define GPU_BLOCK 256
+
+/* A result that the latest launch also leaves in the mailbox. */
+typedef struct gpu_echo {
+  uint64_t address; /* 0 for none */
+  size_t bytes;
+} gpu_echo;
 
 typedef struct gpu {
   backend backend;
@@ -17,12 +27,19 @@ typedef struct gpu {
   CUstream stream;
   int architecture; /* 90 for sm_90 */
   int multiprocessors, l2_bytes, most_pitch;
+  bool takes_long_arguments;
 
+  gpu_workspace *work;
+  mailbox *mail, *mapped_mail; /* as the host sees it, and as kernels do */
+  uint32_t polled_launches;
+  gpu_echo echoed;
+
+  /* Each is NULL until it is first used. */
   struct gpu_compiler *compiler;
-  struct gpu_mailbox *mailbox;
+  struct gpu_sequences *sequences;
   struct gpu_staging *staging;
-  struct gpu_blas *blas;     /* NULL until first used */
-  struct gpu_solver *solver; /* likewise */
+  struct gpu_blas *blas;
+  struct gpu_solver *solver;
 } gpu;
 
 static inline CUdeviceptr gpu_address(const void *pointer) {
@@ -37,9 +54,30 @@ neap_status gpu_check(gpu *gpu, CUresult result, const char *doing);
  * memory, else from the disk cache, else from NVRTC. Kernels are declared `extern "C"`, and take
  * one struct. */
 neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunction *out);
+/* The same, and frees the text. */
+neap_status gpu_kernel_from_text(gpu *gpu, text *source, const char *name, CUfunction *out);
+/* Unloads every kernel. */
+void gpu_compiler_close(gpu *gpu);
+
 /* Queues a kernel. The caller counts it, as a launch or as a copy. */
 neap_status gpu_launch(gpu *gpu, CUfunction kernel, int64_t blocks, int threads,
                        const void *arguments);
+/* The same, with all blocks resident at once, so that they can wait for each other. */
+neap_status gpu_launch_together(gpu *gpu, CUfunction kernel, int blocks, int threads,
+                                const void *arguments);
+/* With `polled`, gives the launch the number that the host will wait for next. */
+launch_head gpu_launch_head(gpu *gpu, bool polled);
+/* Call on queueing anything but a kernel. */
+void gpu_note_work(gpu *gpu);
+neap_status gpu_wait(gpu *gpu);
+/* Waits for the latest polled launch to say that it has finished. */
+neap_status gpu_await_finished(gpu *gpu);
+neap_status gpu_read(gpu *gpu, void *target, const void *source, size_t bytes);
+
+/* For pageable memory, which is done with when they return. */
+neap_status gpu_upload(gpu *gpu, CUdeviceptr target, const void *source, size_t bytes);
+neap_status gpu_download(gpu *gpu, void *target, CUdeviceptr source, size_t bytes);
+void gpu_staging_close(gpu *gpu);
 
 /* The calls of core/call.h. */
 neap_status gpu_transfer(gpu *gpu, const call *call);

@@ -10,7 +10,8 @@ _Static_assert(sizeof(node_form) == 2 * sizeof(uint32_t), "a form is two words o
 /* Wiring that leads out of the stretch is left out: whatever is there has been stored. */
 static uint32_t operand_signature(const tape_operand *operand, uint32_t number) {
   uint32_t back = operand->back <= number ? operand->back : 0;
-  return back << 8 | (uint32_t)operand->dtype << 3 | operand->role;
+  return back << 12 | (uint32_t)operand->private_mentions << 8 | (uint32_t)operand->on_host << 7 |
+         (uint32_t)operand->dtype << 3 | operand->role;
 }
 
 static bool take_signature(plan_cache *cache, const stretch *part) {

@@ -13,7 +13,7 @@
 #define MOST_OPEN 24
 
 typedef struct cluster {
-  int count, weight, words;
+  int count, weight, words, host_loads, device;
   uint32_t predicate; /* a buffer id, or NO_OPERAND */
   unsigned reduced;
   uint64_t buffers; /* a bit for each buffer id, modulo 64 */
@@ -43,13 +43,16 @@ static void start_cluster(const planner *planner, uint32_t number, cluster *lone
   lone->weight = node_weight(node);
   lone->predicate = node->form.predicated ? planner->buffer_ids[end - 1] : NO_OPERAND;
   lone->reduced = node->form.reduced;
-  lone->words = 0;
+  lone->device = node->form.device;
+  lone->words = lone->host_loads = 0;
   lone->buffers = 0;
   for (uint32_t i = first; i < end - node->form.predicated; i++)
     lone->words += planner->part->operands[i].role == OPERAND_SCALAR ? 1 : 1 + node->form.ndim;
-  for (uint32_t i = first; i < end; i++)
-    if (planner->part->operands[i].role >= OPERAND_READ)
-      lone->buffers |= (uint64_t)1 << planner->buffer_ids[i] % 64;
+  for (uint32_t i = first; i < end; i++) {
+    const tape_operand *operand = &planner->part->operands[i];
+    if (operand->role >= OPERAND_READ) lone->buffers |= (uint64_t)1 << planner->buffer_ids[i] % 64;
+    lone->host_loads += operand->on_host && !operand_writes(operand);
+  }
 }
 
 static dependence between_operands(planner *planner, const tape_node *node_a, uint32_t a,
@@ -97,6 +100,7 @@ static dependence on_cluster(planner *planner, const cluster *open, const cluste
 
 static bool can_merge(const cluster *a, const cluster *b) {
   return a->weight + b->weight <= PROGRAM_MAX_NODES && a->words + b->words <= PROGRAM_MAX_WORDS &&
+         a->host_loads + b->host_loads <= PROGRAM_MAX_HOST_LOADS && a->device == b->device &&
          a->predicate == b->predicate && (!a->reduced || !b->reduced || a->reduced == b->reduced);
 }
 
@@ -111,6 +115,7 @@ static void merge(cluster *into, const cluster *from) {
   }
   into->weight += from->weight;
   into->words += from->words;
+  into->host_loads += from->host_loads;
   into->reduced |= from->reduced;
   into->buffers |= from->buffers;
 }

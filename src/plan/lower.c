@@ -83,10 +83,10 @@ static int read_operand(lowering *lower, uint32_t operand) {
   if (known) {
     if (known->store != NO_VALUE &&
         operand_at(lower, lower->operands[known->store])->role == OPERAND_RESULT)
-      lower->code[known->store].op = STORE_INTERMEDIATE;
+      lower->code[known->store].op |= MEMORY_INTERMEDIATE;
     return known->value;
   }
-  int value = emit(lower, CODE_LOAD, 0, source->dtype, NO_INPUTS, operand);
+  int value = emit(lower, CODE_LOAD, source->on_host ? MEMORY_HOST : 0, source->dtype, NO_INPUTS, operand);
   lower->known[lower->known_count++] = (known_region){operand, value, NO_VALUE};
   return value;
 }
@@ -101,7 +101,8 @@ static void write_operand(lowering *lower, uint32_t operand, int value) {
   known_region *known = find_region(lower, operand);
   if (known && known->store != NO_VALUE) lower->dropped[known->store] = true;
   if (!known) known = &lower->known[lower->known_count++];
-  int store = emit(lower, CODE_STORE, STORE_NEEDED, dtype, ONE(value), operand);
+  int memory = operand_at(lower, operand)->on_host ? MEMORY_HOST : 0;
+  int store = emit(lower, CODE_STORE, memory, dtype, ONE(value), operand);
   *known = (known_region){operand, value, store};
 }
 
@@ -226,6 +227,15 @@ static uint32_t mentions_in_step(const lowering *lower, uint32_t operand) {
   return mentions;
 }
 
+/* An array that lives and dies inside one operation needs no store if this step is all its life. */
+static void drop_private_stores(lowering *lower) {
+  for (int i = 0; i < lower->length; i++) {
+    if (!instruction_is_optional(&lower->code[i])) continue;
+    uint32_t operand = lower->operands[i];
+    lower->dropped[i] |= operand_at(lower, operand)->private_mentions == mentions_in_step(lower, operand);
+  }
+}
+
 /* Numbers the slots of one kind, and tells the plan which operands fill them. */
 static int assign_slots(lowering *lower, int kind) {
   int count = 0;
@@ -265,6 +275,7 @@ static program *finish_program(lowering *lower, neap_device device) {
     renumbered[i] = (int16_t)draft->length;
     draft->code[draft->length++] = at;
     draft->cost += instruction_cost(&at);
+    draft->reaches_host |= instruction_reaches_host(&at);
   }
   program *interned = plan_intern_program(lower->planner->cache, draft);
   free(draft);
@@ -279,6 +290,7 @@ static program *lower_nodes(planner *planner, const uint32_t *nodes, int count) 
   lower->node_count = count;
   lower->length = lower->known_count = 0;
   for (int i = 0; i < count; i++) lower_node(lower, nodes[i]);
+  drop_private_stores(lower);
   program *made = finish_program(lower, planner->part->nodes[nodes[0]].form.device);
   free(lower);
   return made;
@@ -300,6 +312,9 @@ void planner_lower(planner *planner, const uint32_t *nodes, int count) {
   if (first->form.kind != NODE_CALL) {
     step.program = lower_nodes(planner, nodes, count);
     planner->out_of_memory |= !step.program;
+    for (int i = 0; step.program && i < step.program->length; i++)
+      plan->downloads |= step.program->code[i].code == CODE_STORE &&
+                         instruction_reaches_host(&step.program->code[i]);
   }
   planner->out_of_memory |= !VECTOR_PUSH(plan->steps, step);
 }

@@ -59,6 +59,7 @@ typedef struct plan {
   VECTOR(plan_step) steps;
   VECTOR(uint32_t) nodes;
   VECTOR(plan_slot) slots;
+  bool downloads; /* a step sends a small result to the host */
 } plan;
 
 #endif

@@ -12,6 +12,7 @@
  * that a kernel's arguments may take. */
 #define PROGRAM_MAX_NODES 64
 #define PROGRAM_MAX_WORDS 448
+#define PROGRAM_MAX_HOST_LOADS 3
 #define PROGRAM_MAX_LENGTH (4 * PROGRAM_MAX_WORDS)
 
 /* The comments list the inputs, and then the scalars that start at `slot`. */
@@ -24,15 +25,16 @@ typedef enum opcode {
   CODE_MAP,     /* `op` is an op_id; never on 16-bit floats */
   CODE_DRAW,    /* `op` is a sampler_id; position, [parameter]; the seed and the draw number */
   CODE_CHECK,   /* `op` is a fault_id; a, b; the origin */
-  CODE_STORE,   /* skipped if its base is 0; `op` is a store_kind */
+  CODE_STORE,   /* skipped if its base is 0 */
   CODE_SCATTER, /* value, offset */
   CODE_REDUCE   /* `op` is a reducer_id; value, [position]; stores a `dtype` unless its base is 0 */
 } opcode;
 
-typedef enum store_kind {
-  STORE_NEEDED,
-  STORE_INTERMEDIATE /* a new array that the step also reads, and so most often a dead one */
-} store_kind;
+/* The `op` of a load or a store. */
+enum {
+  MEMORY_INTERMEDIATE = 1, /* a new array that the step also reads, and so most often a dead one */
+  MEMORY_HOST = 2          /* a few bytes of host memory, in a step that runs on a GPU */
+};
 
 #define NO_VALUE (-1)
 
@@ -52,6 +54,7 @@ typedef struct program {
   neap_device device;
   int length, access_count, scalar_count;
   int cost; /* at each position, in additions */
+  bool reaches_host;
   instruction code[];
 } program;
 
@@ -60,7 +63,12 @@ static inline bool instruction_writes(const instruction *instruction) {
 }
 
 static inline bool instruction_is_optional(const instruction *instruction) {
-  return instruction->code == CODE_STORE && instruction->op == STORE_INTERMEDIATE;
+  return instruction->code == CODE_STORE && instruction->op & MEMORY_INTERMEDIATE;
+}
+
+static inline bool instruction_reaches_host(const instruction *instruction) {
+  return (instruction->code == CODE_LOAD || instruction->code == CODE_STORE) &&
+         instruction->op & MEMORY_HOST;
 }
 
 #endif

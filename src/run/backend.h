@@ -13,6 +13,8 @@ typedef struct launch {
   int rank;
   unsigned reduced;   /* a bit for each axis */
   uint64_t predicate; /* the address of a mask element, or 0; if that is false, nothing runs */
+  bool starts_iteration;
+  int64_t gathered_bytes; /* the size of the largest array that it gathers from */
   const int64_t *extents;
   const uint64_t *bases;  /* for each access, an address; or the first value of positions */
   const int64_t *strides; /* `rank` for each access, in elements */
@@ -23,12 +25,19 @@ static inline const int64_t *launch_strides(const launch *launch, int access) {
   return launch->strides + (ptrdiff_t)access * launch->rank;
 }
 
+static inline int64_t launch_positions(const launch *launch) {
+  int64_t positions = launch->extents[0];
+  for (int axis = 1; axis < launch->rank; axis++) positions *= launch->extents[axis];
+  return positions;
+}
+
 typedef struct call_operand {
   char *data; /* the element at index 0 on every axis; NULL for a scalar or an empty array */
   neap_dtype dtype;
   int ndim;
   const int64_t *shape, *strides;
   uint64_t bits; /* of a scalar */
+  neap_device device;
   bool pinned;
 } call_operand;
 
@@ -45,8 +54,9 @@ typedef struct call {
 
 typedef struct backend backend;
 typedef struct backend_table {
-  /* Both count their launches, copies and compiles in the context's totals. */
-  neap_status (*run)(backend *self, const launch *launches, int count);
+  /* Both count their launches, copies and compiles in the context's totals. With `independent`,
+   * no iteration touches what another writes. */
+  neap_status (*run)(backend *self, const launch *launches, int count, bool independent);
   neap_status (*call)(backend *self, const call *call);
   /* Copies to the host what the work so far leaves at `source`. */
   neap_status (*read)(backend *self, void *target, const void *source, size_t bytes);

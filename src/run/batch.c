@@ -59,7 +59,7 @@ static void append(batch *batch, const step_row *row) {
   int64_t extents[NEAP_MAX_AXES] = {1};
   int moving = merge_axes(row, axes, extents), rank = moving ? moving : 1;
   launch *added = &batch->launches[batch->count++];
-  *added = (launch){.program = row->program, .rank = rank, .predicate = row->predicate};
+  *added = (launch){.program = row->program, .rank = rank, .predicate = row->predicate, .gathered_bytes = row->gathered_bytes};
   for (int i = 0; i < moving; i++) added->reduced |= (row->reduced >> axes[i] & 1) << i;
   added->extents = append_words(batch, extents, rank);
   added->bases = (uint64_t *)append_words(batch, row->bases, accesses);
@@ -89,7 +89,7 @@ neap_status batch_submit(neap_context *context) {
   int count = batch->count;
   if (!count) return NEAP_OK;
   backend *backend = batch->launches[0].program->device == NEAP_CUDA ? context->cuda : context->cpu;
-  neap_status status = backend->table->run(backend, batch->launches, count);
+  neap_status status = backend->table->run(backend, batch->launches, count, false);
   batch->count = batch->word_count = 0;
   return status;
 }

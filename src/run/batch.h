@@ -17,6 +17,7 @@ typedef struct step_row {
   unsigned reduced;
   const int64_t *shape;
   uint64_t predicate;
+  int64_t gathered_bytes;
   uint64_t bases[PROGRAM_MAX_WORDS], scalars[PROGRAM_MAX_WORDS];
   const int64_t *strides[PROGRAM_MAX_WORDS];
   bool sets_order[PROGRAM_MAX_WORDS]; /* the access is one that the loops should run along */

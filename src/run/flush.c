@@ -22,6 +22,7 @@ static void run_stretch(neap_context *context, const stretch *part) {
   }
   for (size_t i = 0; i < plan->steps.count; i++)
     defer(context, step_run(context, plan, &plan->steps.items[i], part));
+  defer(context, batch_submit(context));
 }
 
 static void forget_program(void *data, program *program) {

@@ -53,7 +53,7 @@ static neap_status locate(running_step *run, const tape_operand *operand, neap_d
   if (!buffer->data && !run->lost_input) {
     status = memory_try(run->context, buffer);
     if (status == NEAP_ERROR_MEMORY) run->refused = buffer;
-  } else if (buffer->in_flight && device == NEAP_CPU) {
+  } else if (buffer->in_flight && (device == NEAP_CPU || operand->on_host)) {
     status = step_wait_for_gpu(run->context);
   }
   *address = (uintptr_t)buffer->data + operand->region.offset * dtype_size(operand->dtype);
@@ -69,7 +69,9 @@ static neap_status fill_access(running_step *run, step_row *row, int access) {
   const tape_operand *operand = &run->part->operands[slot->operand];
   row->strides[access] = operand->region.strides;
   row->sets_order[access] = slot->code != CODE_POSITION && slot->code != CODE_REDUCE &&
-                            !(slot->code == CODE_STORE && slot->op == STORE_INTERMEDIATE);
+                            !(slot->code == CODE_STORE && slot->op & MEMORY_INTERMEDIATE);
+  if (slot->code == CODE_GATHER)
+    row->gathered_bytes = greater(row->gathered_bytes, (int64_t)operand->buffer->bytes);
   row->bases[access] = slot->code == CODE_POSITION ? (uint64_t)operand->region.offset : 0;
   if (slot->code == CODE_POSITION) return NEAP_OK;
   if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) && is_never_read(operand, slot) &&
@@ -88,6 +90,7 @@ static neap_status try_fused(running_step *run) {
   row.shape = node_of(run, 0)->shape;
   row.reduced = step->reduced;
   row.predicate = 0;
+  row.gathered_bytes = 0;
   neap_status status = NEAP_OK;
   if (step->predicate != NO_OPERAND)
     status = locate(run, &operands[step->predicate], program->device, &row.predicate);
@@ -110,6 +113,7 @@ static neap_status describe(running_step *run, const tape_operand *operand, neap
     out->bits = (uint64_t)region->offset;
     return NEAP_OK;
   }
+  out->device = operand->buffer->device;
   out->pinned = operand->buffer->pinned;
   for (int axis = 0; axis < region->ndim; axis++)
     if (region->shape[axis] == 0) return NEAP_OK;
@@ -175,7 +179,7 @@ neap_status step_run(neap_context *context, const plan *plan, const plan_step *s
   bool live = false;
   for (uint32_t i = step->node_count; i-- > 0 && !live;) live = node_of(&run, i)->live;
   neap_status status = live ? try_twice(&run) : NEAP_OK;
-  if (!status) status = batch_submit(context);
+  if (!status && !plan->downloads) status = batch_submit(context);
   for (uint32_t i = 0; i < step->node_count; i++)
     let_go(context, part, node_of(&run, i), status || run.lost_input);
   return status;

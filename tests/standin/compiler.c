@@ -132,7 +132,7 @@ static bool rewrite(const workshop *shop) {
 static bool compile(const workshop *shop) {
   if (!sanitizers())
     return run(shop, (const char *[]){COMPILE_COMMAND, "-fsanitize=alignment", "-nostdlib",
-                                      "-fno-asynchronous-unwind-tables", "-lm", NULL});
+                                      "-fno-asynchronous-unwind-tables", "-lm", "-lgcc", NULL});
   char flag[256];
   snprintf(flag, sizeof flag, "-fsanitize=%s", sanitizers());
   return run(shop,

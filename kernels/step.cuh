@@ -1,0 +1,183 @@
+// The loops around a generated step. A step is a struct with
+//   Index, LANES, REDUCES_LANES, HAS_TAIL, UNROLL
+//   run<N>(launch, row, kept, reduced, totals)    the program, at N neighbouring positions
+// and, if it reduces,
+//   Totals, with clear(), merge(other) and combine(group)
+//   finish(launch, row, kept, totals)             stores one output's results
+#pragma once
+#include "kernels/row.h"
+#include "kernels/scalar.h"
+#include "kernels/totals.cuh"
+
+template <class T> DEVICE T fresh(const T &shared_between_blocks) {
+  return *(const volatile T *)&shared_between_blocks;
+}
+
+DEVICE bool fault_is_earliest(const fault_record &kept, uint64_t origin, uint64_t a) {
+  uint64_t kept_origin = fresh(kept.origin);
+  __threadfence();
+  return fault_precedes(origin, a, kept_origin, fresh(kept.a));
+}
+
+// A million threads may fail at once. Those that have already lost stop asking for the lock.
+SHARED_RARE void report_fault(gpu_workspace *work, mailbox *mail, int kind, uint64_t origin, uint64_t a,
+                              uint64_t b) {
+  volatile fault_record *copies[] = {&work->fault, &mail->fault};
+  while (fault_is_earliest(work->fault, origin, a)) {
+    if (atomicCAS(&work->fault_lock, 0, 1) != 0) {
+      __nanosleep(200);
+      continue;
+    }
+    if (fault_is_earliest(work->fault, origin, a)) {
+      for (volatile fault_record *copy : copies) {
+        copy->kind = kind;
+        copy->b = b;
+        copy->a = a;
+        __threadfence_system();
+        copy->origin = origin;
+      }
+    }
+    __threadfence_system();
+    atomicExch(&work->fault_lock, 0);
+  }
+}
+
+// Each word carries the launch's number, so the host needs no fence to trust it.
+DEVICE void echo(const launch_head &launch, uint64_t bits) {
+  if (!launch.number) return;
+  volatile uint64_t *words = launch.mail->echo;
+  words[0] = (uint64_t)launch.number << 32 | (uint32_t)bits;
+  words[1] = (uint64_t)launch.number << 32 | bits >> 32;
+}
+
+// The blocks that run a step.
+struct Crew {
+  uint32_t block, blocks;
+};
+
+DEVICE bool is_ruled_out(const uint64_t *row) {
+  return row[ROW_PREDICATE] && !*global<const uint8_t>(row[ROW_PREDICATE]);
+}
+
+template <class Step> DEVICE void map(const launch_head &launch, const uint64_t *row, Crew crew) {
+  typedef typename Step::Index Index;
+  Index count = row[ROW_KEPT], packs = count / Step::LANES;
+  Index first = (Index)crew.block * blockDim.x + threadIdx.x;
+#pragma unroll 1
+  for (Index pack = first; pack < packs; pack += (Index)crew.blocks * blockDim.x)
+    Step::template run<Step::LANES>(launch, row, pack * Step::LANES, 0, nullptr);
+  if constexpr (Step::HAS_TAIL)
+    if (first < count % Step::LANES)
+      Step::template run<1>(launch, row, packs * Step::LANES + first, 0, nullptr);
+}
+
+// A block takes a tile of outputs, with a group of threads for each. Where that leaves blocks
+// idle, several split the reduced positions between them, and leave partial results.
+template <class Step> struct Reduction {
+  typedef typename Step::Index Index;
+  typedef typename Step::Totals Totals;
+  enum {
+    KEPT_LANES = Step::REDUCES_LANES ? 1 : Step::LANES,
+    REDUCED_LANES = Step::REDUCES_LANES ? Step::LANES : 1
+  };
+
+  const launch_head &launch;
+  const uint64_t *row;
+  Group group;
+  uint32_t splits, width, slot; // a tile has `width` packs of outputs, and this thread's is `slot`
+  Index packs, tiles;
+  Totals totals[KEPT_LANES];
+
+  DEVICE Reduction(const launch_head &launch, const uint64_t *row, uint64_t *exchange)
+      : launch(launch), row(row) {
+    uint32_t size = (uint32_t)row[ROW_SHARING], size_bits = 31 - __clz(size);
+    uint32_t width_bits = 31 - __clz(blockDim.x) - size_bits;
+    splits = row[ROW_SHARING] >> 32;
+    width = 1U << width_bits;
+    slot = Step::REDUCES_LANES ? threadIdx.x >> size_bits : threadIdx.x & (width - 1);
+    uint32_t member = Step::REDUCES_LANES ? threadIdx.x & (size - 1) : threadIdx.x >> width_bits;
+    group = {size, Step::REDUCES_LANES ? 1 : width, member, exchange};
+    packs = (Index)row[ROW_KEPT] / KEPT_LANES;
+    tiles = (packs + width - 1) >> width_bits;
+  }
+
+  DEVICE Totals *partials(Index pack, uint32_t split) const {
+    return global<Totals>((uint64_t)launch.work->partials) + (split * packs + pack) * KEPT_LANES;
+  }
+
+  DEVICE void accumulate(Index pack, uint32_t split) {
+    Index count = row[ROW_REDUCED], whole = count / REDUCED_LANES;
+    Index first = split * group.size + group.member;
+#pragma unroll Step::UNROLL
+    for (Index at = first; at < whole; at += splits * group.size)
+      Step::template run<Step::LANES>(launch, row, pack * KEPT_LANES, at * REDUCED_LANES, totals);
+    if constexpr (Step::HAS_TAIL)
+      if (first < count % REDUCED_LANES)
+        Step::template run<1>(launch, row, pack, whole * REDUCED_LANES + first, totals);
+  }
+
+  DEVICE void store(Index pack) {
+    EACH(KEPT_LANES) Step::finish(launch, row, pack * KEPT_LANES + k, totals[k]);
+  }
+
+  DEVICE void reduce_share(Index tile, uint32_t split) {
+    Index pack = tile * width + slot;
+    EACH(KEPT_LANES) totals[k].clear();
+    if (pack < packs) accumulate(pack, split);
+    EACH(KEPT_LANES) totals[k].combine(group);
+    if (pack >= packs || group.member != 0) return;
+    if (splits == 1)
+      store(pack);
+    else
+      EACH(KEPT_LANES) partials(pack, split)[k] = totals[k];
+  }
+
+  DEVICE void finish_tile(Index tile) {
+    Index pack = tile * width + slot;
+    EACH(KEPT_LANES) totals[k].clear();
+    for (uint32_t split = group.member; split < splits && pack < packs; split += group.size)
+      EACH(KEPT_LANES) totals[k].merge(partials(pack, split)[k]);
+    EACH(KEPT_LANES) totals[k].combine(group);
+    if (pack < packs && group.member == 0) store(pack);
+  }
+
+  // The ticket wraps to 0 with the last block, ready for the next launch.
+  DEVICE bool is_last_at(Index tile) const {
+    __syncthreads();
+    bool last = false;
+    if (threadIdx.x == 0) {
+      __threadfence();
+      last = atomicInc(&launch.work->tickets[tile], splits - 1) == splits - 1;
+      __threadfence();
+    }
+    return __syncthreads_or(last);
+  }
+
+  // With LAST_FINISHES, the last block at each tile combines its partial results.
+  template <bool LAST_FINISHES> DEVICE void run(Crew crew) {
+#pragma unroll 1
+    for (Index job = crew.block; job < tiles * splits; job += crew.blocks) {
+      Index tile = tiles == 1 ? 0 : splits == 1 ? job : job / splits;
+      reduce_share(tile, job - tile * splits);
+      if constexpr (LAST_FINISHES)
+        if (splits > 1 && is_last_at(tile)) finish_tile(tile);
+    }
+  }
+};
+
+template <int WORDS> struct StepArguments {
+  launch_head launch;
+  uint64_t row[WORDS];
+};
+
+// The body of a kernel that is one step with one row.
+template <class Step, int THREADS, int WORDS> DEVICE void run_step(const StepArguments<WORDS> &given) {
+  if (is_ruled_out(given.row)) return;
+  Crew crew = {blockIdx.x, gridDim.x};
+  if constexpr (Step::REDUCES) {
+    __shared__ uint64_t exchange[2 * THREADS];
+    Reduction<Step>(given.launch, given.row, exchange).template run<true>(crew);
+  } else {
+    map<Step>(given.launch, given.row, crew);
+  }
+}

@@ -1,0 +1,192 @@
+/* Opens a GPU, and gives its entries in the back-end table. Each makes the device's primary context
+ * current, and then puts back whichever the host had. */
+#include "cuda/sequence.h"
+
+#define OLDEST_ARCHITECTURE 70
+/* From this driver and toolkit on, a kernel's arguments may pass 4 KiB. */
+#define LONG_ARGUMENTS_VERSION 12010
+
+static neap_status enter(gpu *gpu) {
+  return GPU_CALL(gpu, cuCtxPushCurrent, gpu->primary);
+}
+
+static neap_status leave(gpu *gpu, neap_status status) {
+  CUcontext popped;
+  CUresult result = gpu->driver.cuCtxPopCurrent(&popped);
+  return status ? status : gpu_check(gpu, result, "cuCtxPopCurrent");
+}
+
+#define WITHIN(gpu, work) (enter(gpu) ? NEAP_ERROR_DEVICE : leave(gpu, work))
+
+static neap_status cuda_run(backend *self, const launch *launches, int count, bool independent) {
+  return WITHIN((gpu *)self, gpu_run_batch((gpu *)self, launches, count, independent));
+}
+
+static neap_status dispatch(gpu *gpu, const call *call) {
+  gpu_note_work(gpu);
+  switch (call->id) {
+  case CALL_TRANSFER: return gpu_transfer(gpu, call);
+  case CALL_RANK: return gpu_rank(gpu, call);
+  case CALL_MATMUL: return gpu_matmul(gpu, call);
+  case CALL_LSTSQ: return gpu_lstsq(gpu, call);
+  default: return gpu_scatter(gpu, call);
+  }
+}
+
+static neap_status cuda_call(backend *self, const call *call) {
+  return WITHIN((gpu *)self, dispatch((gpu *)self, call));
+}
+
+static neap_status cuda_read(backend *self, void *target, const void *source, size_t bytes) {
+  return WITHIN((gpu *)self, gpu_read((gpu *)self, target, source, bytes));
+}
+
+static neap_status cuda_wait(backend *self) {
+  return WITHIN((gpu *)self, gpu_wait((gpu *)self));
+}
+
+static neap_status clear_fault(gpu *gpu) {
+  gpu->mail->fault.origin = NO_FAULT;
+  return GPU_CALL(gpu, cuMemsetD8Async, gpu_address(gpu->work), 0xff, sizeof(fault_record), gpu->stream);
+}
+
+static neap_status cuda_clear_fault(backend *self) {
+  return WITHIN((gpu *)self, clear_fault((gpu *)self));
+}
+
+static neap_status allocate(gpu *gpu, neap_device place, size_t bytes, char **address) {
+  CUdeviceptr on_device = 0;
+  CUresult result = place == NEAP_CUDA ? gpu->driver.cuMemAlloc(&on_device, bytes)
+                                       : gpu->driver.cuMemHostAlloc((void **)address, bytes, 0);
+  if (place == NEAP_CUDA) *address = (char *)(uintptr_t)on_device;
+  return result == CUDA_ERROR_OUT_OF_MEMORY ? NEAP_ERROR_MEMORY : gpu_check(gpu, result, "allocating");
+}
+
+static neap_status cuda_allocate(backend *self, neap_device place, size_t bytes, char **address) {
+  return WITHIN((gpu *)self, allocate((gpu *)self, place, bytes, address));
+}
+
+/* A GPU that fails to free memory is lost, which the next use of it reports. */
+static void cuda_deallocate(backend *self, neap_device place, char *address, size_t bytes) {
+  gpu *gpu = (struct gpu *)self;
+  (void)bytes;
+  if (enter(gpu)) return;
+  (void)gpu->driver.cuStreamSynchronize(gpu->stream);
+  (void)(place == NEAP_CUDA ? gpu->driver.cuMemFree(gpu_address(address))
+                            : gpu->driver.cuMemFreeHost(address));
+  (void)leave(gpu, NEAP_OK);
+}
+
+static size_t cuda_free_bytes(backend *self) {
+  gpu *gpu = (struct gpu *)self;
+  size_t free_bytes = 0, total;
+  return WITHIN(gpu, GPU_CALL(gpu, cuMemGetInfo, &free_bytes, &total)) ? 0 : free_bytes;
+}
+
+/* Programs are only ever forgotten all together, so their kernels go with the first. */
+static void cuda_forget_program(backend *self, program *program) {
+  gpu *gpu = (struct gpu *)self;
+  while (program->compiled) {
+    gpu_step *gone = program->compiled;
+    program->compiled = gone->next;
+    free(gone);
+  }
+  gpu_sequences_forget(gpu);
+  if (!gpu->compiler || enter(gpu)) return;
+  gpu_compiler_close(gpu);
+  (void)leave(gpu, NEAP_OK);
+}
+
+/* There is no one to tell of a failure here, so each part is freed whatever became of the last. */
+static void cuda_close(backend *self) {
+  gpu *gpu = (struct gpu *)self;
+  if (gpu->primary) {
+    bool entered = gpu->driver.cuCtxPushCurrent(gpu->primary) == CUDA_SUCCESS;
+    gpu_blas_close(gpu);
+    gpu_solver_close(gpu);
+    gpu_compiler_close(gpu);
+    gpu_sequences_close(gpu);
+    gpu_staging_close(gpu);
+    if (gpu->mail) (void)gpu->driver.cuMemFreeHost(gpu->mail);
+    if (gpu->work) (void)gpu->driver.cuMemFree(gpu_address(gpu->work));
+    if (gpu->stream) (void)gpu->driver.cuStreamDestroy(gpu->stream);
+    if (entered) (void)gpu->driver.cuCtxPopCurrent(&(CUcontext){0});
+    (void)gpu->driver.cuDevicePrimaryCtxRelease(gpu->device);
+  }
+  free(gpu);
+}
+
+static const backend_table table = {cuda_run,         cuda_call,     cuda_read,       cuda_wait,
+                                    cuda_clear_fault, cuda_allocate, cuda_deallocate, cuda_free_bytes,
+                                    cuda_forget_program, cuda_close};
+
+static neap_status find_device(gpu *gpu) {
+  static const char *const names[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
+  neap_context *context = gpu->backend.context;
+  if (library_open(context, "libcuda.so.1", NULL, names, COUNT_OF(names), &gpu->driver))
+    return context_fail(context, NEAP_ERROR_DEVICE, "the NVIDIA driver is missing: %s", context->message);
+  int version = 0, count = 0;
+  neap_status status = GPU_CALL(gpu, cuInit, 0);
+  if (!status) status = GPU_CALL(gpu, cuDriverGetVersion, &version);
+  if (!status) status = GPU_CALL(gpu, cuDeviceGetCount, &count);
+  if (status) return status;
+  if (version / 1000 < CUDA_VERSION / 1000)
+    return context_fail(context, NEAP_ERROR_DEVICE, "the driver is for CUDA %d, but neap was built for CUDA %d",
+                        version / 1000, CUDA_VERSION / 1000);
+  if (context->cuda_ordinal >= count)
+    return context_fail(context, NEAP_ERROR_DEVICE, "cuda:%d was asked for, but the driver finds %d GPU%s",
+                        context->cuda_ordinal, count, count == 1 ? "" : "s");
+  gpu->takes_long_arguments = version >= LONG_ARGUMENTS_VERSION && CUDA_VERSION >= LONG_ARGUMENTS_VERSION;
+  return GPU_CALL(gpu, cuDeviceGet, &gpu->device, context->cuda_ordinal);
+}
+
+static neap_status describe_device(gpu *gpu) {
+  int major = 0, minor = 0;
+  const struct {
+    CUdevice_attribute name;
+    int *value;
+  } wanted[] = {{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+                {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+                {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &gpu->multiprocessors},
+                {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &gpu->l2_bytes},
+                {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &gpu->most_pitch}};
+  for (int i = 0; i < COUNT_OF(wanted); i++) {
+    neap_status status = GPU_CALL(gpu, cuDeviceGetAttribute, wanted[i].value, wanted[i].name, gpu->device);
+    if (status) return status;
+  }
+  gpu->architecture = 10 * major + minor;
+  if (gpu->architecture >= OLDEST_ARCHITECTURE) return NEAP_OK;
+  return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
+                      "the GPU has compute capability %d.%d, but neap needs 7.0", major, minor);
+}
+
+static neap_status prepare(gpu *gpu) {
+  CUdeviceptr work = 0, mapped = 0;
+  neap_status status = GPU_CALL(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
+  if (!status) status = GPU_CALL(gpu, cuMemAlloc, &work, sizeof(gpu_workspace));
+  gpu->work = (gpu_workspace *)(uintptr_t)work;
+  if (!status) status = GPU_CALL(gpu, cuMemsetD8Async, work, 0, offsetof(gpu_workspace, partials), gpu->stream);
+  if (!status)
+    status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&gpu->mail, sizeof(mailbox), CU_MEMHOSTALLOC_DEVICEMAP);
+  if (!status) status = GPU_CALL(gpu, cuMemHostGetDevicePointer, &mapped, gpu->mail, 0);
+  if (status) return status;
+  gpu->mapped_mail = (mailbox *)(uintptr_t)mapped;
+  memset(gpu->mail, 0, offsetof(mailbox, data));
+  gpu->backend.fault = &gpu->mail->fault;
+  return clear_fault(gpu);
+}
+
+neap_status cuda_open(neap_context *context, backend **out) {
+  gpu *made = calloc(1, sizeof *made);
+  if (!made) return context_out_of_memory(context);
+  made->backend = (backend){.table = &table, .context = context};
+  neap_status status = find_device(made);
+  if (!status) status = describe_device(made);
+  if (!status) status = GPU_CALL(made, cuDevicePrimaryCtxRetain, &made->primary, made->device);
+  if (!status) status = WITHIN(made, prepare(made));
+  if (status)
+    cuda_close(&made->backend);
+  else
+    *out = &made->backend;
+  return status;
+}

@@ -1,0 +1,15 @@
+/* Compiled kernels on disk. The cache is disposable: whatever goes wrong with it is a miss. */
+#ifndef NEAP_CUDA_CACHE_H
+#define NEAP_CUDA_CACHE_H
+
+#include <stddef.h>
+#include <xxhash.h>
+
+/* Makes the folder if need be, and returns its descriptor; or -1 if there is none, or if another
+ * user could write to it. NULL `path` means the user's own cache folder. */
+int disk_cache_open(const char *path);
+/* Returns the entry, which the caller frees, or NULL. */
+void *disk_cache_read(int folder, XXH128_hash_t key, size_t *bytes);
+void disk_cache_write(int folder, XXH128_hash_t key, const void *data, size_t bytes);
+
+#endif

@@ -1,0 +1,231 @@
+/* From source to a kernel: through the modules in memory, the disk cache, and last NVRTC. */
+#include "core/embedded.h"
+#include "cuda/cache.h"
+#include "cuda/gpu.h"
+#include <dlfcn.h>
+#include <limits.h>
+#include <nvrtc.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NVRTC_FUNCTIONS(X)                                                                         \
+  X(nvrtcVersion)                                                                                  \
+  X(nvrtcGetErrorString)                                                                           \
+  X(nvrtcCreateProgram)                                                                            \
+  X(nvrtcCompileProgram)                                                                           \
+  X(nvrtcGetProgramLogSize)                                                                        \
+  X(nvrtcGetProgramLog)                                                                            \
+  X(nvrtcGetCUBINSize)                                                                             \
+  X(nvrtcGetCUBIN)                                                                                 \
+  X(nvrtcDestroyProgram)
+
+#define MOST_HEADERS 64
+#define MODULE_BUCKETS 256
+#define OPTIONS "--std=c++17", "--fmad=false"
+
+/* Which NVRTC a search finds. It is kept in the cache, and trusted while that file is unchanged,
+ * so that a run on a warm cache need not spend a quarter of a second opening the library. */
+typedef struct compiler_identity {
+  int64_t version, size, modified;
+  char path[PATH_MAX];
+} compiler_identity;
+
+typedef struct loaded_module {
+  struct loaded_module *next;
+  XXH128_hash_t source;
+  CUmodule module;
+} loaded_module;
+
+typedef struct gpu_compiler {
+  struct {
+    NVRTC_FUNCTIONS(LIBRARY_FIELD)
+  } nvrtc;
+  bool nvrtc_open;
+  char soname[32], target[48];
+  int folder;
+  uint64_t setting; /* a hash of all but the source that decides a kernel; 0 until known */
+  loaded_module *modules[MODULE_BUCKETS];
+} gpu_compiler;
+
+static XXH128_hash_t identity_key(const gpu_compiler *compiler) {
+  const char *search = getenv("LD_LIBRARY_PATH");
+  uint64_t seed = search ? XXH3_64bits(search, strlen(search)) : 0;
+  return XXH3_128bits_withSeed(compiler->soname, strlen(compiler->soname), seed);
+}
+
+static bool stamp(compiler_identity *identity) {
+  struct stat about;
+  if (stat(identity->path, &about)) return false;
+  identity->size = about.st_size;
+  identity->modified = about.st_mtime;
+  return true;
+}
+
+static void adopt_identity(gpu_compiler *compiler, const compiler_identity *identity) {
+  static const char *const options[] = {OPTIONS};
+  uint64_t hash = XXH3_64bits(identity, offsetof(compiler_identity, path));
+  hash = XXH3_64bits_withSeed(compiler->target, strlen(compiler->target), hash);
+  for (int i = 0; i < COUNT_OF(options); i++)
+    hash = XXH3_64bits_withSeed(options[i], strlen(options[i]), hash);
+  for (const embedded_file *file = embedded_kernels; file->path; file++)
+    hash = XXH3_64bits_withSeed(file->text, strlen(file->text), hash);
+  compiler->setting = hash | 1;
+}
+
+static void recall_identity(gpu_compiler *compiler) {
+  size_t bytes;
+  compiler_identity *noted = disk_cache_read(compiler->folder, identity_key(compiler), &bytes);
+  if (noted && bytes == sizeof *noted) {
+    compiler_identity now = *noted;
+    if (stamp(&now) && now.size == noted->size && now.modified == noted->modified)
+      adopt_identity(compiler, noted);
+  }
+  free(noted);
+}
+
+static neap_status open_nvrtc(gpu *gpu) {
+  static const char *const names[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
+  gpu_compiler *compiler = gpu->compiler;
+  if (compiler->nvrtc_open) return NEAP_OK;
+  neap_status status = library_open(gpu->backend.context, compiler->soname, NEAP_CUDA_LIBDIR, names,
+                                    COUNT_OF(names), &compiler->nvrtc);
+  if (status) return status;
+  int major = 0, minor = 0;
+  if (compiler->nvrtc.nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
+    return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE, "NVRTC does not give its version");
+  compiler_identity identity = {.version = 1000 * major + minor};
+  Dl_info found;
+  if (dladdr((void *)compiler->nvrtc.nvrtcVersion, &found) && found.dli_fname)
+    snprintf(identity.path, sizeof identity.path, "%s", found.dli_fname);
+  if (stamp(&identity))
+    disk_cache_write(compiler->folder, identity_key(compiler), &identity, sizeof identity);
+  adopt_identity(compiler, &identity);
+  compiler->nvrtc_open = true;
+  return NEAP_OK;
+}
+
+static neap_status explain_failure(gpu *gpu, nvrtcProgram program, nvrtcResult result) {
+  const gpu_compiler *compiler = gpu->compiler;
+  size_t bytes = 0;
+  char *log = NULL;
+  if (program && compiler->nvrtc.nvrtcGetProgramLogSize(program, &bytes) == NVRTC_SUCCESS)
+    log = calloc(bytes + 1, 1);
+  bool logged = log && compiler->nvrtc.nvrtcGetProgramLog(program, log) == NVRTC_SUCCESS;
+  context_fail(gpu->backend.context, NEAP_ERROR_DEVICE, "NVRTC could not compile a kernel (%s)\n%s",
+               compiler->nvrtc.nvrtcGetErrorString(result), logged ? log : "");
+  free(log);
+  return NEAP_ERROR_DEVICE;
+}
+
+static nvrtcResult create_program(const gpu_compiler *compiler, const char *source, nvrtcProgram *out) {
+  const char *texts[MOST_HEADERS], *paths[MOST_HEADERS];
+  int count = 0;
+  for (; embedded_kernels[count].path && count < MOST_HEADERS; count++) {
+    texts[count] = embedded_kernels[count].text;
+    paths[count] = embedded_kernels[count].path;
+  }
+  return compiler->nvrtc.nvrtcCreateProgram(out, source, "kernel.cu", count, texts, paths);
+}
+
+static neap_status compile(gpu *gpu, const char *source, void **cubin, size_t *bytes) {
+  const gpu_compiler *compiler = gpu->compiler;
+  const char *const options[] = {compiler->target, OPTIONS};
+  nvrtcProgram program = NULL;
+  nvrtcResult result = create_program(compiler, source, &program);
+  if (!result) result = compiler->nvrtc.nvrtcCompileProgram(program, COUNT_OF(options), options);
+  if (!result) result = compiler->nvrtc.nvrtcGetCUBINSize(program, bytes);
+  if (!result) *cubin = malloc(*bytes);
+  if (!result) result = *cubin ? compiler->nvrtc.nvrtcGetCUBIN(program, *cubin) : NVRTC_ERROR_OUT_OF_MEMORY;
+  neap_status status = result ? explain_failure(gpu, program, result) : NEAP_OK;
+  if (program) result = compiler->nvrtc.nvrtcDestroyProgram(&program);
+  return result && !status ? explain_failure(gpu, NULL, result) : status;
+}
+
+static XXH128_hash_t cache_key(const gpu_compiler *compiler, XXH128_hash_t source) {
+  return XXH3_128bits_withSeed(&source, sizeof source, compiler->setting);
+}
+
+static bool load_from_disk(gpu *gpu, loaded_module *entry) {
+  const gpu_compiler *compiler = gpu->compiler;
+  size_t bytes;
+  void *cubin = compiler->setting
+                    ? disk_cache_read(compiler->folder, cache_key(compiler, entry->source), &bytes)
+                    : NULL;
+  bool loaded = cubin && gpu->driver.cuModuleLoadData(&entry->module, cubin) == CUDA_SUCCESS;
+  free(cubin);
+  gpu->backend.context->stats.cache_hits += loaded;
+  return loaded;
+}
+
+static neap_status load(gpu *gpu, const char *source, loaded_module *entry) {
+  if (load_from_disk(gpu, entry)) return NEAP_OK;
+  uint64_t setting = gpu->compiler->setting;
+  neap_status status = open_nvrtc(gpu);
+  if (status || (setting != gpu->compiler->setting && load_from_disk(gpu, entry))) return status;
+  void *cubin = NULL;
+  size_t bytes = 0;
+  status = compile(gpu, source, &cubin, &bytes);
+  if (!status) {
+    gpu->backend.context->stats.compiles++;
+    disk_cache_write(gpu->compiler->folder, cache_key(gpu->compiler, entry->source), cubin, bytes);
+    status = GPU_CALL(gpu, cuModuleLoadData, &entry->module, cubin);
+  }
+  free(cubin);
+  return status;
+}
+
+static bool open_compiler(gpu *gpu) {
+  gpu_compiler *compiler = gpu->compiler = calloc(1, sizeof *compiler);
+  if (!compiler) return false;
+  snprintf(compiler->soname, sizeof compiler->soname, "libnvrtc.so.%d", CUDA_VERSION / 1000);
+  snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=sm_%d", gpu->architecture);
+  compiler->folder = disk_cache_open(gpu->backend.context->cache_dir);
+  recall_identity(compiler);
+  return true;
+}
+
+neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunction *out) {
+  if (!gpu->compiler && !open_compiler(gpu)) return context_out_of_memory(gpu->backend.context);
+  XXH128_hash_t hash = XXH3_128bits(source, strlen(source));
+  loaded_module **bucket = &gpu->compiler->modules[hash.low64 % MODULE_BUCKETS], *entry = *bucket;
+  while (entry && !XXH128_isEqual(entry->source, hash)) entry = entry->next;
+  if (entry) {
+    gpu->backend.context->stats.cache_hits++;
+    return GPU_CALL(gpu, cuModuleGetFunction, out, entry->module, name);
+  }
+  entry = malloc(sizeof *entry);
+  if (!entry) return context_out_of_memory(gpu->backend.context);
+  *entry = (loaded_module){.next = *bucket, .source = hash};
+  neap_status status = load(gpu, source, entry);
+  if (status) {
+    free(entry);
+    return status;
+  }
+  *bucket = entry;
+  return GPU_CALL(gpu, cuModuleGetFunction, out, entry->module, name);
+}
+
+neap_status gpu_kernel_from_text(gpu *gpu, text *source, const char *name, CUfunction *out) {
+  neap_status status = source->failed ? context_out_of_memory(gpu->backend.context)
+                                      : gpu_kernel(gpu, source->characters.items, name, out);
+  free(source->characters.items);
+  return status;
+}
+
+void gpu_compiler_close(gpu *gpu) {
+  gpu_compiler *compiler = gpu->compiler;
+  if (!compiler) return;
+  (void)gpu_wait(gpu);
+  for (loaded_module **bucket = compiler->modules; bucket < compiler->modules + MODULE_BUCKETS; bucket++) {
+    while (*bucket) {
+      loaded_module *gone = *bucket;
+      *bucket = gone->next;
+      (void)gpu->driver.cuModuleUnload(gone->module);
+      free(gone);
+    }
+  }
+  if (compiler->folder >= 0) close(compiler->folder);
+  free(compiler);
+  gpu->compiler = NULL;
+}

@@ -1,0 +1,358 @@
+/* Writes CUDA source for steps. The loops around them are in kernels/step.cuh. */
+#include "cuda/step.h"
+#include <stdio.h>
+
+typedef struct generator {
+  text *out;
+  const program *program;
+  const step_form *form;
+  bool uniform[PROGRAM_MAX_LENGTH]; /* the value is the same in every lane */
+} generator;
+
+static const char *c_type(neap_dtype dtype) {
+  return dtype_table[dtype].c_type;
+}
+
+static neap_dtype type_of(const generator *g, int value) {
+  return g->program->code[value].dtype;
+}
+
+static const char *lanes_of(const generator *g, int value) {
+  return g->uniform[value] ? "1" : "N";
+}
+
+static int base_word(const generator *g, int access) {
+  return ROW_HEAD + g->form->rank + access;
+}
+
+static int stride_word(const generator *g, int access, int axis) {
+  return base_word(g, g->program->access_count) + access * g->form->rank + axis;
+}
+
+static int scalar_word(const generator *g, int scalar) {
+  return stride_word(g, g->program->access_count, 0) + scalar;
+}
+
+static access_kind kind_of(const generator *g, const instruction *at) {
+  return g->form->accesses[at->slot];
+}
+
+/* Declares the index on each axis that is kept, or on each that is reduced. */
+static void write_indices(const generator *g, const char *position, bool reduced) {
+  int outermost = 0;
+  while (outermost < g->form->rank && (g->form->reduced >> outermost & 1) != reduced) outermost++;
+  for (int axis = g->form->rank - 1; axis > outermost; axis--)
+    if ((g->form->reduced >> axis & 1) == reduced)
+      text_add(g->out, "    const Offset i%d = split_off(%s, row[%d]);\n", axis, position, ROW_HEAD + axis);
+  if (outermost < g->form->rank)
+    text_add(g->out, "    const Offset i%d = %s;\n", outermost, position);
+}
+
+static void write_offset(const generator *g, const instruction *at) {
+  text_add(g->out, "(0");
+  for (int axis = 0; axis < g->form->rank; axis++) {
+    bool last = axis == g->form->rank - 1;
+    if (at->code == CODE_REDUCE && g->form->reduced >> axis & 1) continue;
+    if (last && kind_of(g, at) == ACCESS_ALIGNED)
+      text_add(g->out, " + i%d", axis);
+    else if (!last || kind_of(g, at) == ACCESS_STRIDED)
+      text_add(g->out, " + i%d * (Offset)row[%d]", axis, stride_word(g, at->slot, axis));
+  }
+  text_add(g->out, ")");
+}
+
+/* Small inputs from the host follow the row, and their base is their distance from it. */
+static void write_pointer(const generator *g, const instruction *at) {
+  if (at->code == CODE_LOAD && instruction_reaches_host(at))
+    text_add(g->out, "(const %s *)((const char *)row + row[%d]) + ", c_type(at->dtype),
+             base_word(g, at->slot));
+  else
+    text_add(g->out, "global<%s>(row[%d]) + ", c_type(at->dtype), base_word(g, at->slot));
+  write_offset(g, at);
+}
+
+static void write_lane_stride(const generator *g, const instruction *at) {
+  text_add(g->out, "(Offset)row[%d]", stride_word(g, at->slot, g->form->rank - 1));
+}
+
+/* `moved_by` is a uniform offset, or NO_VALUE. */
+static void write_load(const generator *g, int value, int moved_by) {
+  const instruction *at = &g->program->code[value];
+  bool aligned = kind_of(g, at) == ACCESS_ALIGNED;
+  text_add(g->out, "load_%s<%s>(", aligned ? "aligned" : "strided", lanes_of(g, value));
+  write_pointer(g, at);
+  if (moved_by != NO_VALUE) text_add(g->out, " + v%d[0]", moved_by);
+  if (!aligned) {
+    text_add(g->out, ", ");
+    write_lane_stride(g, at);
+  }
+  text_add(g->out, ");\n");
+}
+
+static void write_indexed_element(const generator *g, const instruction *at, int offset) {
+  text_add(g->out, "(");
+  write_pointer(g, at);
+  text_add(g->out, ")[v%d[k] + k * ", offset);
+  write_lane_stride(g, at);
+  text_add(g->out, "]");
+}
+
+static void write_gather(const generator *g, int value) {
+  const instruction *at = &g->program->code[value];
+  if (g->uniform[at->in[0]]) {
+    text_add(g->out, " = {};\n    if (v%d[0] != NO_OFFSET) v%d = ", at->in[0], value);
+    write_load(g, value, at->in[0]);
+    return;
+  }
+  text_add(g->out, ";\n    EACH(N) v%d[k] = v%d[k] == NO_OFFSET ? 0 : ", value, at->in[0]);
+  write_indexed_element(g, at, at->in[0]);
+  text_add(g->out, ";\n");
+}
+
+static void write_cast(text *out, neap_dtype from, neap_dtype to, const char *a) {
+  const dtype_info *info = &dtype_table[to];
+  if (dtype_is_half(from))
+    text_add(out, "%s_to_float(%s)", neap_dtype_name(from), a);
+  else if (dtype_is_half(to))
+    text_add(out, "%s_from_float(%s(%s))", info->name, from == NEAP_FLOAT64 ? "narrow_to_odd" : "", a);
+  else if (to == NEAP_BOOL)
+    text_add(out, "%s != 0", a);
+  else if (dtype_is_float(from) && !dtype_is_float(to))
+    text_add(out, "SATURATE(%s, %s, %lldLL - 1, %lluULL, %s)", info->c_type, c_type(from),
+             (long long)info->lowest + 1, (unsigned long long)info->highest, a);
+  else
+    text_add(out, "(%s)%s", info->c_type, a);
+}
+
+/* Names the inputs a, b and c, as the tables' expressions expect. */
+static void write_operands(const generator *g, const instruction *at) {
+  for (int k = 0; k < OP_MAX_ARITY && at->in[k] != NO_VALUE; k++)
+    text_add(g->out, " const %s %c = v%d[k];", c_type(type_of(g, at->in[k])), 'a' + k, at->in[k]);
+}
+
+static void write_map(const generator *g, int value) {
+  const instruction *at = &g->program->code[value];
+  const neap_op *row = &op_table[at->op];
+  neap_dtype type = type_of(g, at->in[row->arity - 1]);
+  if (dtype_is_float(type)) {
+    text_add(g->out, " v%d[k] = %s;", value, row->real_code);
+    return;
+  }
+  text_add(g->out, " typedef %s T; typedef uint%d_t U; enum { BITS = %d, SIGNED = %d };", c_type(type),
+           dtype_size(type) == 8 ? 64 : 32, type == NEAP_BOOL ? 1 : 8 * dtype_size(type),
+           dtype_table[type].kind == KIND_SIGNED);
+  text_add(g->out, " v%d[k] = (%s)(%s)%s;", value, c_type(at->dtype), row->integer_code,
+           type == NEAP_BOOL ? " != 0" : "");
+}
+
+static void write_computed(const generator *g, int value) {
+  const instruction *at = &g->program->code[value];
+  text_add(g->out, ";\n    EACH(%s) {", lanes_of(g, value));
+  write_operands(g, at);
+  if (at->code == CODE_MAP) {
+    write_map(g, value);
+  } else if (at->code == CODE_CAST) {
+    text_add(g->out, " v%d[k] = ", value);
+    write_cast(g->out, type_of(g, at->in[0]), at->dtype, "a");
+    text_add(g->out, ";");
+  } else if (at->code == CODE_DRAW) {
+    text_add(g->out, " v%d[k] = draw_%s(row[%d], row[%d], a%s);", value, sampler_table[at->op].name,
+             scalar_word(g, at->slot), scalar_word(g, at->slot + 1), at->in[1] == NO_VALUE ? "" : ", b");
+  } else {
+    text_add(g->out, " v%d[k] = (int64_t)row[%d] + ", value, base_word(g, at->slot));
+    write_offset(g, at);
+    text_add(g->out, " + k * ");
+    write_lane_stride(g, at);
+    text_add(g->out, ";");
+  }
+  text_add(g->out, " }\n");
+}
+
+static void write_value(const generator *g, int value) {
+  const instruction *at = &g->program->code[value];
+  text_add(g->out, "    Pack<%s, %s> v%d", c_type(at->dtype), lanes_of(g, value), value);
+  if (at->code == CODE_SCALAR) {
+    text_add(g->out, " = scalar<%s>(row[%d]);\n", c_type(at->dtype), scalar_word(g, at->slot));
+  } else if (at->code == CODE_LOAD) {
+    text_add(g->out, " = ");
+    write_load(g, value, NO_VALUE);
+  } else if (at->code == CODE_GATHER) {
+    write_gather(g, value);
+  } else {
+    write_computed(g, value);
+  }
+}
+
+static void write_check(const generator *g, int value) {
+  const instruction *at = &g->program->code[value];
+  text_add(g->out, "    EACH(%s) {", lanes_of(g, value));
+  write_operands(g, at);
+  text_add(g->out,
+           " if (%s) report_fault(launch.work, launch.mail, %d, row[%d], bits_of(a), bits_of(b)); }\n",
+           fault_table[at->op].condition, at->op, scalar_word(g, at->slot));
+}
+
+static void write_store(const generator *g, const instruction *at) {
+  bool aligned = kind_of(g, at) == ACCESS_ALIGNED;
+  text_add(g->out, "    if (row[%d]) ", base_word(g, at->slot));
+  text_add(g->out, aligned ? "store_aligned<N, STREAMED>(" : "store_strided<N>(");
+  write_pointer(g, at);
+  text_add(g->out, ", ");
+  if (!aligned) write_lane_stride(g, at);
+  text_add(g->out, "%sv%d);\n", aligned ? "" : ", ", at->in[0]);
+}
+
+static void write_scatter(const generator *g, const instruction *at) {
+  text_add(g->out, "    EACH(N) if (v%d[k] != NO_OFFSET) ", at->in[1]);
+  write_indexed_element(g, at, at->in[1]);
+  text_add(g->out, " = v%d[k];\n", at->in[0]);
+}
+
+/* Integers are summed unsigned, so that they wrap. */
+static neap_dtype total_type(const generator *g, const instruction *at) {
+  neap_dtype input = type_of(g, at->in[0]);
+  if (at->op > REDUCER_MEAN) return input;
+  return dtype_is_float(input) ? NEAP_FLOAT64 : NEAP_UINT64;
+}
+
+static void write_accumulate(const generator *g, int value) {
+  const instruction *at = &g->program->code[value];
+  text_add(g->out, "    EACH(N) totals[REDUCES_LANES ? 0 : k].t%d.merge({(%s)v%d[k]", value,
+           c_type(total_type(g, at)), at->in[0]);
+  if (at->in[1] != NO_VALUE) text_add(g->out, ", v%d[k]", at->in[1]);
+  text_add(g->out, "});\n");
+}
+
+static void find_uniform(generator *g) {
+  for (int i = 0; i < g->program->length; i++) {
+    const instruction *at = &g->program->code[i];
+    g->uniform[i] = at->slot_kind != SLOT_ACCESS || kind_of(g, at) == ACCESS_UNIFORM;
+    for (int k = 0; k < OP_MAX_ARITY; k++)
+      if (at->in[k] != NO_VALUE) g->uniform[i] &= g->uniform[at->in[k]];
+  }
+}
+
+/* Loads come first, so that all are in flight together. None follows a store to its own region. */
+static void write_run(const generator *g) {
+  const program *program = g->program;
+  text_add(g->out, "  template <int N> static DEVICE void run(const launch_head &launch, "
+                   "const uint64_t *row, Index kept, Index reduced, Totals *totals) {\n");
+  write_indices(g, "kept", false);
+  write_indices(g, "reduced", true);
+  for (int i = 0; i < program->length; i++)
+    if (program->code[i].code == CODE_LOAD) write_value(g, i);
+  for (int i = 0; i < program->length; i++) {
+    switch (program->code[i].code) {
+    case CODE_LOAD: break;
+    case CODE_CHECK: write_check(g, i); break;
+    case CODE_STORE: write_store(g, &program->code[i]); break;
+    case CODE_SCATTER: write_scatter(g, &program->code[i]); break;
+    case CODE_REDUCE: write_accumulate(g, i); break;
+    default: write_value(g, i);
+    }
+  }
+  text_add(g->out, "  }\n");
+}
+
+/* `format` takes the reduction's number once or twice. */
+static void write_for_each_total(const generator *g, const char *head, const char *format) {
+  text_add(g->out, "    DEVICE void %s {", head);
+  for (int i = 0; i < g->program->length; i++)
+    if (g->program->code[i].code == CODE_REDUCE) text_add(g->out, format, i, i);
+  text_add(g->out, " }\n");
+}
+
+static void write_totals(const generator *g) {
+  static const char *const templates[] = {"Sum<",           "Sum<",          "Extreme<true, ",
+                                          "Extreme<false, ", "Search<true, ", "Search<false, "};
+  text_add(g->out, "  struct Totals {\n");
+  for (int i = 0; i < g->program->length; i++) {
+    const instruction *at = &g->program->code[i];
+    if (at->code == CODE_REDUCE)
+      text_add(g->out, "    %s%s> t%d;\n", templates[at->op], c_type(total_type(g, at)), i);
+  }
+  if (g->form->reduced) {
+    write_for_each_total(g, "clear()", " t%d = t%d.none();");
+    write_for_each_total(g, "merge(const Totals &other)", " t%d.merge(other.t%d);");
+    write_for_each_total(g, "combine(const Group &group)", " group.combine(t%d);");
+  }
+  text_add(g->out, "  };\n");
+}
+
+static void write_result(const generator *g, int value) {
+  const instruction *at = &g->program->code[value];
+  bool search = at->op >= REDUCER_ARGMIN;
+  text_add(g->out, "    const auto total%d = totals.t%d.%s%s;\n", value, value,
+           search ? "position" : "value", at->op == REDUCER_MEAN ? " / (double)row[ROW_REDUCED]" : "");
+  char total[16];
+  snprintf(total, sizeof total, "total%d", value);
+  text_add(g->out, "    const %s v%d = ", c_type(at->dtype), value);
+  write_cast(g->out, search ? NEAP_INT64 : total_type(g, at), at->dtype, total);
+  text_add(g->out, ";\n    if (row[%d]) *(", base_word(g, at->slot));
+  write_pointer(g, at);
+  text_add(g->out, ") = v%d;\n", value);
+}
+
+static void write_finish(const generator *g) {
+  text_add(g->out, "  static DEVICE void finish(const launch_head &launch, const uint64_t *row, "
+                   "Index kept, const Totals &totals) {\n");
+  write_indices(g, "kept", false);
+  int last = 0;
+  for (int i = 0; i < g->program->length; i++)
+    if (g->program->code[i].code == CODE_REDUCE) write_result(g, last = i);
+  text_add(g->out, "    echo(launch, bits_of(v%d));\n  }\n", last);
+}
+
+/* Unrolling helps only where the next loads may pass what comes between: no store, and no call. */
+static int unrolling(const gpu_step *step) {
+  const program *program = step->program;
+  for (const instruction *at = program->code; at < program->code + program->length; at++)
+    if (at->code == CODE_STORE || at->code == CODE_SCATTER || at->code == CODE_CHECK) return 1;
+  return program->cost > 8 ? 1 : step->form.lanes > 1 ? 2 : 8;
+}
+
+static void write_step(text *out, const gpu_step *step, int number) {
+  generator g = {.out = out, .program = step->program, .form = &step->form};
+  const step_form *form = g.form;
+  find_uniform(&g);
+  text_add(out, "struct Step%d {\n  typedef uint%d_t Index;\n  typedef int%d_t Offset;\n", number,
+           form->wide ? 64 : 32, form->wide ? 64 : 32);
+  text_add(out, "  static constexpr int LANES = %d, UNROLL = %d;\n", form->lanes, unrolling(step));
+  text_add(out, "  static constexpr bool REDUCES = %d, REDUCES_LANES = %d, HAS_TAIL = %d, STREAMED = %d;\n",
+           form->reduced != 0, form_reduces_lanes(form), form->lanes > 1 && form->rank == 1, form->streamed);
+  write_totals(&g);
+  write_run(&g);
+  if (form->reduced) write_finish(&g);
+  text_add(out, "};\n");
+}
+
+static void write_includes(text *out, const char *driver, const gpu_step *const *steps, int count) {
+  bool draws = false;
+  for (int i = 0; i < count; i++)
+    for (int k = 0; k < steps[i]->program->length; k++)
+      draws |= steps[i]->program->code[k].code == CODE_DRAW;
+  text_add(out, "#include \"kernels/%s\"\n%s", driver, draws ? "#include \"kernels/random.h\"\n" : "");
+}
+
+void generate_single(text *source, const gpu_step *step, const char *name) {
+  write_includes(source, "step.cuh", &step, 1);
+  write_step(source, step, 0);
+  text_add(source,
+           "extern \"C\" __global__ void __launch_bounds__(%d) %s("
+           "const __grid_constant__ StepArguments<%d> given) {\n  run_step<Step0, %d>(given);\n}\n",
+           GPU_BLOCK, name, step_row_words(step->program, step->form.rank), GPU_BLOCK);
+}
+
+void generate_sequence(text *source, gpu_step *const *steps, int count, int inline_words,
+                       const char *name) {
+  write_includes(source, "sequence.cuh", (const gpu_step *const *)steps, count);
+  for (int i = 0; i < count; i++) write_step(source, steps[i], i);
+  text_add(source, "struct Steps {\n  static DEVICE void run(int kind, const Turn &turn, "
+                   "const uint64_t *row) {\n    switch (kind) {\n");
+  for (int i = 0; i < count; i++)
+    text_add(source, "    case %d: return take_turn<Step%d>(turn, row);\n", i, i);
+  text_add(source,
+           "    }\n  }\n};\nextern \"C\" __global__ void __launch_bounds__(SEQUENCE_MOST_THREADS) %s("
+           "const __grid_constant__ SequenceArguments<%d> given) {\n  run_sequence<Steps>(given);\n}\n",
+           name, inline_words);
+}

@@ -1,0 +1,239 @@
+#include "cuda/sequence.h"
+#include "core/numeric.h"
+
+#define KERNEL_NAME "neap_sequence"
+#define MOST_THREADS 1024
+/* A step this long hides its own launch, and runs faster with a grid and lanes of its own. */
+#define LONG_POSITIONS (2 * MIB)
+#define LONG_COST (48 * MIB)
+/* One block finishes this much before several could meet at a barrier. */
+#define ONE_BLOCK_COST 81920
+/* Keeps a kernel's compile under two seconds. */
+#define MOST_CODE_COST 900
+#define FEW_INLINE_WORDS 128
+#define MANY_INLINE_WORDS 768
+
+typedef struct sequence_kernel {
+  gpu_step *kinds[SEQUENCE_MOST_KINDS];
+  int kind_count, inline_words;
+  CUfunction function;
+} sequence_kernel;
+
+typedef struct sequence_arguments {
+  sequence_head head;
+  uint64_t page[MANY_INLINE_WORDS];
+} sequence_arguments;
+
+static double cost_of(const launch *launch) {
+  return (double)launch_positions(launch) * launch->program->cost;
+}
+
+static bool is_long(const launch *launch) {
+  return launch_positions(launch) >= LONG_POSITIONS || cost_of(launch) >= LONG_COST;
+}
+
+static bool goes_before(const gpu_step *a, const gpu_step *b) {
+  if (a->program->hash != b->program->hash) return a->program->hash < b->program->hash;
+  return memcmp(&a->form, &b->form, offsetof(step_form, accesses)) < 0;
+}
+
+/* False if the kernel would grow too large. */
+static bool add_kind(sequence *run, gpu_step *step) {
+  int cost = 0;
+  for (int i = 0; i < run->kind_count; i++)
+    if (run->kinds[i] == step) return true;
+  for (int i = 0; i < run->kind_count; i++)
+    cost += run->kinds[i]->program->cost + (run->kinds[i]->form.reduced ? 30 : 5);
+  if (run->kind_count == SEQUENCE_MOST_KINDS || (cost && cost + step->program->cost > MOST_CODE_COST))
+    return false;
+  int place = run->kind_count++;
+  for (; place && goes_before(step, run->kinds[place - 1]); place--)
+    run->kinds[place] = run->kinds[place - 1];
+  run->kinds[place] = step;
+  return true;
+}
+
+/* A block to each iteration pays if there are many, or if each is small. */
+static bool can_run_apart(const gpu *gpu, const sequence *run, bool one_block_each) {
+  int iterations = 0, words = 0;
+  for (const launch *at = run->launches; at < run->launches + run->count; at++) {
+    iterations += at->starts_iteration;
+    words = step_row_words(at->program, at->rank) + (at->starts_iteration ? 0 : words);
+    if (words >= PAGE_WORDS || at->program->reaches_host) return false;
+  }
+  return one_block_each || 2 * iterations >= gpu->multiprocessors;
+}
+
+static void shape_grid(const gpu *gpu, sequence *run) {
+  int64_t widest = 1;
+  bool one_block = true;
+  for (const launch *at = run->launches; at < run->launches + run->count; at++) {
+    widest = greater(widest, launch_positions(at));
+    /* A reduction's rounds cost less than a map's, as they store nothing. */
+    one_block &= launch_positions(at) <= TUNE("ONE", GPU_BLOCK) || cost_of(at) <= ONE_BLOCK_COST * (at->reduced ? 2 : 1);
+  }
+  run->independent = run->independent && can_run_apart(gpu, run, one_block);
+  if (one_block || run->independent) {
+    int most = run->independent ? GPU_BLOCK : MOST_THREADS;
+    run->threads = (int)lesser(greater(power_of_two_above(widest), 32), most);
+    run->blocks = 1;
+    return;
+  }
+  int64_t threads = power_of_two_above(divide_up(widest, gpu->multiprocessors));
+  run->threads = (int)lesser(greater(threads, TUNE("THREADS", 128)), MOST_THREADS);
+  run->blocks = (int)lesser(divide_up(widest, run->threads), gpu->multiprocessors);
+}
+
+static neap_status find_kernel(gpu *gpu, const sequence *run, int inline_words, CUfunction *out) {
+  struct gpu_sequences *state = gpu->sequences;
+  size_t kind_bytes = run->kind_count * sizeof(gpu_step *);
+  for (size_t i = state->kernels.count; i-- > 0;) {
+    const sequence_kernel *known = &state->kernels.items[i];
+    if (known->kind_count != run->kind_count || known->inline_words != inline_words ||
+        memcmp(known->kinds, run->kinds, kind_bytes) != 0)
+      continue;
+    gpu->backend.context->stats.cache_hits++;
+    *out = known->function;
+    return NEAP_OK;
+  }
+  text source = {0};
+  generate_sequence(&source, run->kinds, run->kind_count, inline_words, KERNEL_NAME);
+  neap_status status = gpu_kernel_from_text(gpu, &source, KERNEL_NAME, out);
+  if (status) return status;
+  sequence_kernel made = {.kind_count = run->kind_count, .inline_words = inline_words, .function = *out};
+  memcpy(made.kinds, run->kinds, kind_bytes);
+  return VECTOR_PUSH(state->kernels, made) ? NEAP_OK : context_out_of_memory(gpu->backend.context);
+}
+
+/* The table has memory of its own: a block from the pool might be one that its rows still use. */
+static neap_status send_table(gpu *gpu, sequence_arguments *arguments, int inline_words) {
+  struct gpu_sequences *state = gpu->sequences;
+  const sequence_table *table = &state->table;
+  size_t bytes = table->words.count * sizeof(uint64_t);
+  if (table->words.count <= (size_t)inline_words) {
+    memcpy(arguments->page, table->words.items, bytes);
+    return NEAP_OK;
+  }
+  if (!state->device_table) {
+    neap_status status = GPU_CALL(gpu, cuMemAlloc, &state->device_table, sizeof(uint64_t[TABLE_WORDS]));
+    if (status) return status;
+  }
+  arguments->head.table = (const uint64_t *)(uintptr_t)state->device_table;
+  gpu->backend.context->stats.copies += !table->uploads;
+  return gpu_upload(gpu, state->device_table, table->words.items, bytes);
+}
+
+static neap_status land_downloads(gpu *gpu, bool polled) {
+  const sequence_table *table = &gpu->sequences->table;
+  if (!table->downloads.count) return NEAP_OK;
+  neap_status status = polled ? gpu_await_finished(gpu) : gpu_wait(gpu);
+  for (size_t i = 0; i < table->downloads.count && !status; i++) {
+    const download *landed = &table->downloads.items[i];
+    memcpy(landed->target, (const char *)gpu->mail->data + landed->offset, landed->bytes);
+  }
+  return status;
+}
+
+/* A kernel that only moves an array between devices counts as the copy that it is. */
+static void count_run(gpu *gpu, const sequence *run) {
+  neap_stats *stats = &gpu->backend.context->stats;
+  const sequence_table *table = &gpu->sequences->table;
+  bool computes = false;
+  for (int i = 0; i < run->kind_count; i++)
+    computes |= !run->kinds[i]->program->reaches_host || run->kinds[i]->program->length > 2;
+  stats->launches += computes;
+  stats->copies += (table->uploads > 0) + (table->downloads.count > 0);
+}
+
+static neap_status launch_table(gpu *gpu, const sequence *run) {
+  struct gpu_sequences *state = gpu->sequences;
+  const sequence_table *table = &state->table;
+  bool roomy = table->uploads && table->words.count > FEW_INLINE_WORDS &&
+               table->words.count <= MANY_INLINE_WORDS && gpu->takes_long_arguments;
+  int inline_words = roomy ? MANY_INLINE_WORDS : FEW_INLINE_WORDS;
+  CUfunction kernel;
+  neap_status status = find_kernel(gpu, run, inline_words, &kernel);
+  if (status) return status;
+  bool polled = table->downloads.count && run->blocks == 1;
+  sequence_arguments arguments;
+  arguments.head = (sequence_head){.launch = gpu_launch_head(gpu, polled),
+                                   .page_count = table->page_count,
+                                   .page_words = table->page_words,
+                                   .arrived = state->arrived,
+                                   .released = state->released,
+                                   .independent = run->independent};
+  status = send_table(gpu, &arguments, inline_words);
+  if (status) return status;
+  if (run->blocks > 1)
+    status = gpu_launch_together(gpu, kernel, run->blocks, run->threads, &arguments);
+  else
+    status = gpu_launch(gpu, kernel, run->independent ? table->page_count : 1, run->threads, &arguments);
+  if (status) return status;
+  state->arrived += table->arrivals;
+  state->released += table->releases;
+  count_run(gpu, run);
+  return land_downloads(gpu, polled);
+}
+
+static neap_status run_sequence(gpu *gpu, sequence *run) {
+  shape_grid(gpu, run);
+  while (run->count) {
+    int taken = table_lay_out(gpu, run, &gpu->sequences->table);
+    neap_status status = taken ? launch_table(gpu, run) : context_out_of_memory(gpu->backend.context);
+    if (status) return status;
+    run->launches += taken;
+    run->steps += taken;
+    run->count -= taken;
+  }
+  return NEAP_OK;
+}
+
+static neap_status run_short(gpu *gpu, const launch *launches, int count, bool independent);
+
+static neap_status run_one_by_one(gpu *gpu, const launch *launches, int count) {
+  neap_status status = NEAP_OK;
+  for (int i = 0; i < count && !status; i++) status = run_short(gpu, &launches[i], 1, false);
+  return status;
+}
+
+static neap_status run_short(gpu *gpu, const launch *launches, int count, bool independent) {
+  if (count == 1 && !launches->program->reaches_host) return gpu_run_single(gpu, launches);
+  if (!gpu->sequences) gpu->sequences = calloc(1, sizeof *gpu->sequences);
+  if (!gpu->sequences || !VECTOR_RESERVE(gpu->sequences->steps, (size_t)count))
+    return context_out_of_memory(gpu->backend.context);
+  sequence run = {.launches = launches,
+                  .steps = gpu->sequences->steps.items,
+                  .count = count,
+                  .independent = independent};
+  for (int i = 0; i < count; i++) {
+    run.steps[i] = step_for(gpu, &launches[i], true);
+    if (!run.steps[i]) return context_out_of_memory(gpu->backend.context);
+    if (!add_kind(&run, run.steps[i])) return run_one_by_one(gpu, launches, count);
+  }
+  return run_sequence(gpu, &run);
+}
+
+neap_status gpu_run_batch(gpu *gpu, const launch *launches, int count, bool independent) {
+  neap_status status = NEAP_OK;
+  for (int first = 0, end; first < count && !status; first = end) {
+    end = first + 1;
+    while (!is_long(&launches[first]) && end < count && !is_long(&launches[end])) end++;
+    status = run_short(gpu, launches + first, end - first, independent);
+  }
+  return status;
+}
+
+void gpu_sequences_forget(gpu *gpu) {
+  if (gpu->sequences) gpu->sequences->kernels.count = 0;
+}
+
+void gpu_sequences_close(gpu *gpu) {
+  struct gpu_sequences *state = gpu->sequences;
+  if (!state) return;
+  if (state->device_table) (void)gpu->driver.cuMemFree(state->device_table);
+  free(state->steps.items);
+  free(state->kernels.items);
+  free(state->table.words.items);
+  free(state->table.downloads.items);
+  free(state);
+}

@@ -1,0 +1,90 @@
+/* Launches one step by itself, with its row in the kernel's arguments. */
+#include "core/numeric.h"
+#include "cuda/step.h"
+
+#define KERNEL_NAME "neap_step"
+#define MOST_BLOCKS (1 << 22)
+#define NARROWEST_SLAB_BYTES 512
+
+typedef struct single_arguments {
+  launch_head launch;
+  uint64_t row[ROW_MOST_WORDS];
+} single_arguments;
+
+static neap_status compile(gpu *gpu, gpu_step *step) {
+  if (step->kernel) {
+    gpu->backend.context->stats.cache_hits++;
+    return NEAP_OK;
+  }
+  text source = {0};
+  generate_single(&source, step, KERNEL_NAME);
+  CUfunction kernel;
+  int resident = 0;
+  neap_status status = gpu_kernel_from_text(gpu, &source, KERNEL_NAME, &kernel);
+  if (!status)
+    status = GPU_CALL(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, kernel, GPU_BLOCK, 0);
+  if (status) return status;
+  step->kernel = kernel;
+  step->resident_blocks = (int)greater(resident, 1) * gpu->multiprocessors;
+  return NEAP_OK;
+}
+
+/* The last reduction's result, if it is a single value that the host may be about to ask for. */
+static const instruction *lone_result(const launch *launch) {
+  if (launch->reduced != (1U << launch->rank) - 1 || launch->predicate) return NULL;
+  const instruction *at = launch->program->code + launch->program->length - 1;
+  while (at->code != CODE_REDUCE) at--;
+  return launch->bases[at->slot] ? at : NULL;
+}
+
+static neap_status run(gpu *gpu, const launch *launch) {
+  gpu_step *step = step_for(gpu, launch, false);
+  neap_status status = step ? compile(gpu, step) : context_out_of_memory(gpu->backend.context);
+  if (status) return status;
+  sharing shared = step_share(step, launch, GPU_BLOCK, step->resident_blocks);
+  const instruction *echoed = lone_result(launch);
+  single_arguments arguments;
+  arguments.launch = gpu_launch_head(gpu, echoed != NULL);
+  step_fill_row(step, launch, shared, arguments.row);
+  int64_t blocks = launch->reduced ? shared.tiles * shared.splits
+                                   : divide_up(launch_positions(launch) / step->form.lanes, GPU_BLOCK);
+  status = gpu_launch(gpu, step->kernel, lesser(blocks, MOST_BLOCKS), GPU_BLOCK, &arguments);
+  if (status) return status;
+  gpu->backend.context->stats.launches++;
+  if (echoed) gpu->echoed = (gpu_echo){launch->bases[echoed->slot], dtype_size(echoed->dtype)};
+  return NEAP_OK;
+}
+
+/* Rows that are gathered many times over should come from the L2 cache. If the table does not fit
+ * there, a slab of its columns may. */
+static int64_t count_slabs(const gpu *gpu, const launch *launch) {
+  if (!launch->gathered_bytes || launch->rank != 2 || launch->reduced ||
+      step_row_words(launch->program, 3) > ROW_MOST_WORDS)
+    return 1;
+  const instruction *gather = launch->program->code;
+  while (gather->code != CODE_GATHER) gather++;
+  int64_t row_bytes = launch->extents[1] * dtype_size(gather->dtype);
+  if (launch_strides(launch, gather->slot)[1] != 1 ||
+      launch->extents[0] * row_bytes < 4 * launch->gathered_bytes)
+    return 1;
+  for (int64_t slabs = 1; row_bytes / slabs >= NARROWEST_SLAB_BYTES; slabs++)
+    if (launch->gathered_bytes / slabs <= gpu->l2_bytes / TUNE("SLAB", 6) && row_bytes % (128 * slabs) == 0)
+      return slabs;
+  return 1;
+}
+
+neap_status gpu_run_single(gpu *gpu, const launch *whole) {
+  int64_t slabs = count_slabs(gpu, whole);
+  if (slabs == 1) return run(gpu, whole);
+  int64_t extents[] = {slabs, whole->extents[0], whole->extents[1] / slabs};
+  int64_t strides[PROGRAM_MAX_WORDS][3];
+  for (int access = 0; access < whole->program->access_count; access++) {
+    const int64_t *given = launch_strides(whole, access);
+    memcpy(strides[access], (int64_t[]){given[1] * extents[2], given[0], given[1]}, sizeof *strides);
+  }
+  launch by_slabs = *whole;
+  by_slabs.rank = 3;
+  by_slabs.extents = extents;
+  by_slabs.strides = strides[0];
+  return run(gpu, &by_slabs);
+}
