@@ -19,6 +19,6 @@ neap_status cpu_need_blas(cpu *cpu) {
   neap_status status = cpu->blas ? NEAP_OK : open_blas(cpu);
   int threads = cpu->backend.context->threads;
   /* The setting belongs to the process, so another context may have changed it. */
-  if (!status && threads > 0) cpu->blas->openblas_set_num_threads(threads);
+  if (cpu->blas && threads > 0) cpu->blas->openblas_set_num_threads(threads);
   return status;
 }
