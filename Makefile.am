@@ -41,28 +41,43 @@ neap_LDFLAGS = -export-dynamic
 noinst_LTLIBRARIES = libcore.la libbind.la libbaseline.la
 
 libcore_la_SOURCES = \
-  src/core/array.c src/core/array.h src/core/call.h src/core/context.h src/core/dtype.c \
-  src/core/dtype.h src/core/embedded.h src/core/library.c src/core/library.h src/core/map.h \
-  src/core/numeric.h src/core/operation.h src/core/ops.c src/core/ops.h src/core/record.h \
-  src/core/recycler.c src/core/recycler.h src/core/region.c src/core/region.h src/core/site.c \
-  src/core/site.h src/core/store.h src/core/tape.c src/core/tape.h src/core/vector.h \
-  src/core/view.h \
-  src/cpu/cpu.h src/cpu/isa.h src/cpu/team.h \
-  src/plan/program.h \
-  src/run/backend.h src/run/memory.h src/run/pool.h
+  src/core/array.c src/core/array.h src/core/call.h src/core/context.c src/core/context.h \
+  src/core/create.c src/core/dtype.c src/core/dtype.h src/core/element.c src/core/embedded.h \
+  src/core/gather.c src/core/index.c src/core/index.h src/core/library.c src/core/library.h \
+  src/core/lstsq.c src/core/lstsq.h src/core/map.c src/core/map.h src/core/mask.c \
+  src/core/matmul.c src/core/matmul.h src/core/mirror.c src/core/mirror.h src/core/numeric.h \
+  src/core/operation.c src/core/operation.h src/core/ops.c src/core/ops.h src/core/random.c \
+  src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h src/core/reduce.c \
+  src/core/region.c src/core/region.h src/core/site.c src/core/site.h src/core/store.c \
+  src/core/store.h src/core/tape.c src/core/tape.h src/core/text.c src/core/text.h \
+  src/core/vector.h src/core/view.c src/core/view.h src/core/when.c src/core/when.h \
+  src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h src/cpu/isa.h \
+  src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/prepare.c src/cpu/rank.c \
+  src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c src/cpu/team.h \
+  src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/lower.c src/plan/plan.h \
+  src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
+  src/run/backend.h src/run/batch.c src/run/batch.h src/run/flush.c src/run/flush.h \
+  src/run/memory.c src/run/memory.h src/run/pool.c src/run/pool.h src/run/scatter.h src/run/step.c \
+  src/run/step.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS)
 
 cuda_sources = \
-  src/cuda/driver.h src/cuda/gpu.h
+  src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/compile.c src/cuda/driver.h \
+  src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h src/cuda/hazard.c src/cuda/hazard.h \
+  src/cuda/lstsq.c src/cuda/matmul.c src/cuda/rank.c src/cuda/scatter.c src/cuda/sequence.c \
+  src/cuda/sequence.h src/cuda/single.c src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c \
+  src/cuda/sort.h src/cuda/step.c src/cuda/step.h src/cuda/stream.c src/cuda/table.c \
+  src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
 endif
 
 # The CPU's inner loops, once for each instruction set.
 loop_sources = \
-  src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
-  src/cpu/loops/draws_poisson.c src/cpu/loops/loops.h
+  src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
+  src/cpu/loops/draws_poisson.c src/cpu/loops/loops.h src/cpu/loops/maps.c src/cpu/loops/moves.c \
+  src/cpu/loops/reductions.c src/cpu/loops/sleef_forms.h
 loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
 avx2_cflags = -mavx2 -mfma -mf16c -mbmi2
 avx512_cflags = $(avx2_cflags) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512
@@ -96,8 +111,12 @@ nodist_libbind_la_SOURCES = embedded_lua.c
 # ---- Embedded sources ----
 
 kernel_files = \
-  kernels/fault.h kernels/faults.def kernels/ops.def kernels/philox.h kernels/poisson.h \
-  kernels/portable_math.h kernels/prelude.h kernels/random.h kernels/scalar.h kernels/uniform.h
+  kernels/fault.h kernels/faults.def kernels/fetch.cuh kernels/jacobi.cuh kernels/lstsq.cuh \
+  kernels/lstsq.h kernels/lstsq_solve.h kernels/ops.def kernels/pack.cuh kernels/philox.h \
+  kernels/poisson.h kernels/portable_math.h kernels/prelude.h kernels/random.h kernels/rank.cuh \
+  kernels/row.h kernels/scalar.h kernels/scan.cuh kernels/scan.h kernels/scatter.cuh \
+  kernels/scatter.h kernels/sequence.cuh kernels/sort.cuh kernels/step.cuh kernels/totals.cuh \
+  kernels/uniform.h
 lua_files = \
   lua/neap/format.lua lua/neap/timeit.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp
@@ -135,6 +154,14 @@ tests_standin_libnvrtc_la_SOURCES = \
 nodist_tests_standin_libnvrtc_la_SOURCES = embedded_standin.c
 tests_standin_libnvrtc_la_CPPFLAGS = $(AM_CPPFLAGS) $(standin_cppflags)
 tests_standin_libnvrtc_la_LDFLAGS = $(standin_ldflags) -version-number $(CUDA_MAJOR)
+
+check_LTLIBRARIES += tests/standin/libcublas.la tests/standin/libcusolver.la
+tests_standin_libcublas_la_SOURCES = tests/standin/arguments.h tests/standin/cublas.c
+tests_standin_libcublas_la_LIBADD = tests/standin/libcuda.la $(OPENBLAS_LIBS)
+tests_standin_libcublas_la_LDFLAGS = $(standin_ldflags) -version-number $(CUBLAS_MAJOR)
+tests_standin_libcusolver_la_SOURCES = tests/standin/arguments.h tests/standin/cusolver.c
+tests_standin_libcusolver_la_LIBADD = tests/standin/libcuda.la $(OPENBLAS_LIBS)
+tests_standin_libcusolver_la_LDFLAGS = $(standin_ldflags) -version-number $(CUSOLVER_MAJOR)
 
 check_PROGRAMS += tests/standin/test_standin
 tests_standin_test_standin_LDADD = tests/standin/libcuda.la tests/standin/libnvrtc.la $(CMOCKA_LIBS)
