@@ -100,13 +100,13 @@ function suite.test_integer_division_by_zero()
   for _, dtype in ipairs(t.cover(t.integer_types, 3)) do
     local a, b = np.array({7, 8, 9}, dtype), np.array({2, 0, 4}, dtype)
     local quotient, first = a // b, t.here()
-    assert_raises_at(first, np.sync, "zero")
+    assert_raises_at(first, np.sync, "division by 0")
     t.same(quotient, {3, 0, 2})
     local rest, second = a % b, t.here()
-    assert_raises_at(second, np.sync, "zero")
+    assert_raises_at(second, np.sync, "division by 0")
     t.same(rest, {1, 0, 1})
   end
-  t.fails(function() (np.array{1, 2} // 0):totable() end, "zero")
+  t.fails(function() (np.array{1, 2} // 0):totable() end, "division by 0")
 end
 
 function suite.test_a_bad_rate()
@@ -121,7 +121,7 @@ function suite.test_a_dropped_result_still_raises()
   collectgarbage()
   assert_raises_at(where, np.sync, "77")
   where = t.here(); (x // (x - 2)):free()
-  assert_raises_at(where, np.sync, "zero")
+  assert_raises_at(where, np.sync, "division by 0")
 end
 
 function suite.test_an_error_inside_a_fused_reduction()
@@ -158,7 +158,7 @@ function suite.test_an_error_early_in_a_long_loop_is_kept()
       where = t.here(); x:set(x + 1 // (x * 0 + (i == 3 and 0 or 1)))
     end
     np.sync()
-  end, "zero")
+  end, "division by 0")
   lu.assertStrContains(message, where)
 end
 
