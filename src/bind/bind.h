@@ -41,7 +41,9 @@ struct bind_state {
   int array_ref, generator_ref, module_ref, thread_ref; /* in the registry */
   int open_branches;
   unsigned handles_made;
-  size_t bytes_released; /* by the collection in progress */
+  size_t bytes_released;   /* by the collection in progress */
+  size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
+  size_t bytes_found_live; /* by the last full collection */
   uint64_t last_serial;
   lua_Debug position;
   bind_row rows[BIND_ROW_SLOTS];

@@ -94,9 +94,23 @@ static lua_State *runnable_thread(const bind_state *state) {
   return lua_status(state->thread) == LUA_OK ? state->thread : state->main_thread;
 }
 
+static size_t bytes_in_use(const bind_state *state) {
+  return neap_get_stats(state->context).bytes_in_use;
+}
+
+/* Weighs the heap against what dead handles may cost: values stored for nothing, and whatever is
+ * in use beyond twice what the last full collection left. */
+static bool full_collection_pays(const bind_state *state, lua_State *L) {
+  size_t heap = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+  size_t in_use = bytes_in_use(state), allowed = 2 * state->bytes_found_live;
+  size_t excess = in_use > allowed ? in_use - allowed : 0;
+  return (state->bytes_in_doubt + excess) / FULL_COLLECTION_RATIO > heap;
+}
+
 /* In generational mode one step is a whole young collection, finalizers included, and finds the
- * temporaries of recent expressions for next to nothing. In incremental mode it finds nothing.
- * Either way, what the step leaves at stake decides on a full collection. */
+ * temporaries of recent expressions for next to nothing. It misses old handles, and in incremental
+ * mode all of them, so what it leaves at stake adds up until a full collection is worth its cost.
+ */
 bool bind_collect(void *data, size_t bytes) {
   bind_state *state = data;
   lua_State *L = runnable_thread(state);
@@ -105,12 +119,16 @@ bool bind_collect(void *data, size_t bytes) {
   if (!lua_checkstack(L, LUA_MINSTACK)) return false;
 
   state->phase = BIND_COLLECTING;
-  state->bytes_released = 0;
-  if (!exhausted) lua_gc(L, LUA_GCSTEP, 0);
-  size_t left = bytes > state->bytes_released ? bytes - state->bytes_released : 0;
-  size_t heap = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
-  bool full = left / FULL_COLLECTION_RATIO > heap;
-  if (full) lua_gc(L, LUA_GCCOLLECT);
+  if (!exhausted) {
+    state->bytes_released = 0;
+    lua_gc(L, LUA_GCSTEP, 0);
+    if (bytes > state->bytes_released) state->bytes_in_doubt += bytes - state->bytes_released;
+  }
+  if (exhausted || full_collection_pays(state, L)) {
+    lua_gc(L, LUA_GCCOLLECT);
+    state->bytes_in_doubt = 0;
+    state->bytes_found_live = bytes_in_use(state);
+  }
   state->phase = BIND_OPEN;
-  return full || state->bytes_released > 0;
+  return true;
 }
