@@ -106,6 +106,12 @@ typedef struct neap_stats {
 } neap_stats;
 NEAP_API neap_stats neap_get_stats(const neap_context *context);
 
+/* Between these two, the context keeps an account of what queued work becomes: its kernels, their
+ * source lines and trip counts, and the reason for each cut. Both start what is queued, and calls
+ * nest. The text lasts until the next neap_explain_end. */
+NEAP_API neap_status neap_explain_begin(neap_context *context);
+NEAP_API neap_status neap_explain_end(neap_context *context, const char **text);
+
 /* How a garbage-collected host helps. Either function may be NULL; neither may longjmp. */
 typedef struct neap_host {
   void *data;

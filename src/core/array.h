@@ -16,6 +16,8 @@ typedef struct buffer {
   uint64_t written;      /* the number of the latest node that writes it, plus one */
   uint64_t wanted;       /* the latest pruning in which live work read it */
   uint64_t branch;       /* the `when` that computed it, or 0 */
+  uint64_t claim_stamp;  /* the latest loop found to write it */
+  uint32_t claimant;     /* and that loop's first operand to do so */
   struct buffer *next_in_flight;
   neap_device device; /* NEAP_CPU or NEAP_CUDA */
   bool pinned;

@@ -24,6 +24,19 @@ neap_status context_out_of_memory(neap_context *context) {
   return context_fail(context, NEAP_ERROR_MEMORY, "out of host memory");
 }
 
+void context_defer(neap_context *context, neap_status status) {
+  if (!status || context->deferred) return;
+  context->deferred = status;
+  memcpy(context->deferred_message, context->message, MESSAGE_SIZE);
+}
+
+uint32_t context_site(neap_context *context, const char *operation) {
+  const char *file = NULL;
+  int line = 0;
+  if (context->host.locate && !context->host.locate(context->host.data, &file, &line)) file = NULL;
+  return site_intern(&context->sites, operation, file, line);
+}
+
 #ifndef NEAP_WITH_CUDA
 neap_status cuda_open(neap_context *context, backend **out) {
   (void)out;
@@ -101,7 +114,7 @@ static neap_status parse_memory_limit(neap_context *context, const char *text) {
 }
 
 static neap_status parse_disabled(neap_context *context, const char *text) {
-  static const char *const passes[] = {"fuse", "prune", "pool", "avx2", "avx512"};
+  static const char *const passes[] = {"fuse", "prune", "roll", "coalesce", "pool", "avx2", "avx512"};
   while (text && *text) {
     size_t length = strcspn(text, ",");
     int pass = 0;
@@ -148,7 +161,7 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
   context->generator.seed = system_seed();
   neap_status status = configure(context, options ? options : &(neap_options){0});
   if (status) return status;
-  if (!tape_open(&context->tape)) return context_out_of_memory(context);
+  if (!tape_open(&context->tape) || !roller_open(&context->roller)) return context_out_of_memory(context);
   status = cpu_open(context, &context->cpu);
   if (status) return status;
   context->host_pool = pool_for(context, context->cpu, NEAP_CPU);

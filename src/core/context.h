@@ -6,6 +6,7 @@
 #include "core/site.h"
 #include "core/tape.h"
 #include "plan/cache.h"
+#include "plan/roll.h"
 #include "run/backend.h"
 #include "run/batch.h"
 #include "run/pool.h"
@@ -22,7 +23,15 @@ typedef struct branch {
 } branch;
 
 /* Optimisations that NEAP_DISABLE can switch off. */
-enum { PASS_FUSE = 1, PASS_PRUNE = 2, PASS_POOL = 4, PASS_AVX2 = 8, PASS_AVX512 = 16 };
+enum {
+  PASS_FUSE = 1,
+  PASS_PRUNE = 2,
+  PASS_ROLL = 4,
+  PASS_COALESCE = 8,
+  PASS_POOL = 16,
+  PASS_AVX2 = 32,
+  PASS_AVX512 = 64
+};
 
 struct neap_context {
   tape tape;
@@ -35,7 +44,10 @@ struct neap_context {
 
   plan_cache plans;
   batch batch;
-  uint64_t prunings;
+  roller roller;
+  uint64_t stamps; /* counts the passes that leave marks on buffers */
+  struct explanation *explanation;
+  char *explained;
   bool running; /* the tape is being run, so a finalizer cannot add to it */
 
   backend *cpu, *cuda; /* the second is NULL until a GPU is first wanted */
@@ -63,6 +75,10 @@ struct neap_context {
 neap_status context_fail(neap_context *context, neap_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 neap_status context_out_of_memory(neap_context *context);
+/* Keeps the first failure of queued work, with its message, for the next read. */
+void context_defer(neap_context *context, neap_status status);
+/* The site of the running operation. */
+uint32_t context_site(neap_context *context, const char *operation);
 /* Opens the GPU if that has not been tried; if there is none, the message says what is missing. */
 neap_status context_need_gpu(neap_context *context);
 

@@ -1,10 +1,13 @@
-/* Products of vectors, matrices and stacks of matrices. Floats and masks go to BLAS. Integers, and
- * the product of two vectors, are a multiplication and a sum, which fuse. */
+/* Products of vectors, matrices and stacks of matrices. Floats and masks go to BLAS. Integers, small
+ * products and those of two vectors are a multiplication and a sum, which fuse. */
 #include "core/matmul.h"
 #include "core/map.h"
 #include "core/numeric.h"
 #include "core/view.h"
 #include <limits.h>
+
+#define MOST_FUSED_TERMS 65536
+#define MOST_INTERPRETED_TERMS 2048
 
 /* The pitch that BLAS would read a stack's matrices with, if the elements along `inner` are
  * neighbours. 0 if it cannot. */
@@ -75,15 +78,33 @@ static void multiply_by_blas(operation *op, const neap_array *product, const nea
   record_call(op, CALL_MATMUL, product->buffer->device, 3, arguments);
 }
 
+/* Works on {count, m, k, n} without the axes that it has no need of, so that the product of two
+ * vectors has their shape, and fuses with what computes them. */
 static void multiply_and_sum(operation *op, neap_array product, neap_array a, neap_array b) {
-  const int64_t shape[] = {a.shape[0], a.shape[1], a.shape[2], b.shape[2]};
-  view_insert_axis(&a, 3, 1, 0);
-  view_insert_axis(&b, 1, 1, 0);
+  view_insert_axis(&a, 3, b.shape[2], 0);
+  view_insert_axis(&b, 1, a.shape[1], 0);
   view_insert_axis(&product, 2, 1, 0);
-  neap_array terms = operation_array(op, product.dtype, 4, shape, product.buffer->device);
+  int summed = 2;
+  for (int axis = 3; axis >= 0; axis--) {
+    if (axis == summed || product.shape[axis] != 1) continue;
+    view_remove_axis(&a, axis);
+    view_remove_axis(&b, axis);
+    view_remove_axis(&product, axis);
+    summed -= axis < summed;
+  }
+  neap_array terms = operation_array(op, product.dtype, a.ndim, a.shape, product.buffer->device);
   const neap_value factors[OP_MAX_ARITY] = {value_array(&a), value_array(&b)};
   record_map(op, &terms, OP_MULTIPLY, product.dtype, factors);
-  record_reduce(op, &product, REDUCER_SUM, product.dtype, &terms, 1U << 2);
+  record_reduce(op, &product, REDUCER_SUM, product.dtype, &terms, 1U << summed);
+}
+
+/* A library call cannot join a loop's kernel, and costs more to make than a small product does. The
+ * interpreter is far behind BLAS on matrices, though not on a matrix and a vector. */
+static bool is_better_fused(const neap_array *product, int64_t depth) {
+  int64_t rows = product->shape[1], columns = product->shape[2];
+  if (rows == 1 && columns == 1) return true;
+  bool interpreted = product->buffer->device == NEAP_CPU && rows > 1 && columns > 1;
+  return product->size <= (interpreted ? MOST_INTERPRETED_TERMS : MOST_FUSED_TERMS) / depth;
 }
 
 /* Multiplies a {count, m, k} by b {count, k, n}, and gives the product the shape of `result`. */
@@ -96,7 +117,7 @@ static neap_array multiply_stacks(operation *op, const neap_array *a, const neap
   if (op->status) return product;
   if (a->size == 0 || b->size == 0)
     record_copy(op, &product, value_integer(0));
-  else if (dtype_is_integer(dtype) || (shape[1] == 1 && shape[2] == 1))
+  else if (dtype_is_integer(dtype) || is_better_fused(&product, a->shape[2]))
     multiply_and_sum(op, product, *a, *b);
   else
     multiply_by_blas(op, &product, a, b);

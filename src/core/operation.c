@@ -41,7 +41,7 @@ neap_status operation_end(operation *op) {
   }
   if (context->running) return op->status;
   if (context->eager && !op->status) return run_eagerly(context);
-  if (tape_is_full(&context->tape)) run_full_tape(context);
+  if (tape_is_due(&context->tape)) run_due(context);
   return op->status;
 }
 

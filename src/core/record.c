@@ -11,15 +11,6 @@ typedef struct draft {
   bool can_fail;
 } draft;
 
-static uint64_t fault_origin(operation *op) {
-  neap_context *context = op->context;
-  const char *file = NULL;
-  int line = 0;
-  if (context->host.locate && !context->host.locate(context->host.data, &file, &line)) file = NULL;
-  uint64_t node = context->tape.nodes_run + context->tape.node_count;
-  return node << SITE_BITS | site_intern(&context->sites, op->name, file, line);
-}
-
 /* False if there is nothing to record. `domain` gives the node's shape and device. */
 static bool draft_start(draft *node, operation *op, node_form form, const neap_array *domain) {
   if (op->status || (domain && domain->size == 0)) return false;
@@ -32,9 +23,11 @@ static bool draft_start(draft *node, operation *op, node_form form, const neap_a
   if (op->context->branch && !(form.kind == NODE_CALL && form.op == CALL_TRANSFER))
     node->predicate = when_predicate(op, form.device);
   if (op->status) return false;
-  if (node->can_fail) node->origin = fault_origin(op);
+  /* Asking the host costs more than all the rest, so only a node that may be named has a site. */
+  uint32_t site = node->can_fail || op->context->explanation ? context_site(op->context, op->name) : 0;
+  node->origin = (node->tape->nodes_run + node->tape->node_count) << SITE_BITS | site;
   form.predicated = node->predicate != NULL;
-  tape_start(node->tape, form, domain ? domain->shape : NULL);
+  tape_start(node->tape, form, domain ? domain->shape : NULL, site);
   return true;
 }
 

@@ -1,5 +1,4 @@
 #include "core/tape.h"
-#include "core/numeric.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,9 +9,9 @@
 #define WORD_ROOM (16 * NODE_ROOM)
 #define LIMIT(room) ((room) / 9 * 8)
 #define MOST_PRIVATE_MENTIONS 15
-#define ORPHANED_BYTES_LIMIT (256 * MIB)
 
 bool tape_open(tape *tape) {
+  tape->nodes_due = TAPE_FIRST_DUE;
   tape->nodes = malloc(sizeof(tape_node[NODE_ROOM]));
   tape->operands = malloc(sizeof(tape_operand[OPERAND_ROOM]));
   tape->words = malloc(sizeof(int64_t[WORD_ROOM]));
@@ -27,7 +26,7 @@ void tape_close(tape *tape) {
 
 bool tape_is_full(const tape *tape) {
   return tape->node_count >= LIMIT(NODE_ROOM) || tape->operand_count >= LIMIT(OPERAND_ROOM) ||
-         tape->word_count >= LIMIT(WORD_ROOM) || tape->orphaned_bytes >= ORPHANED_BYTES_LIMIT;
+         tape->word_count >= LIMIT(WORD_ROOM) || tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
 }
 
 /* Moves the nodes from `first` on to the front. */
@@ -79,9 +78,9 @@ static const int64_t *keep_words(tape *tape, int count, const int64_t *words) {
   return kept;
 }
 
-void tape_start(tape *tape, node_form form, const int64_t *shape) {
+void tape_start(tape *tape, node_form form, const int64_t *shape, uint32_t site) {
   tape->nodes[tape->node_count++] = (tape_node){
-      .form = form, .first = tape->operand_count, .shape = keep_words(tape, form.ndim, shape)};
+      .form = form, .site = site, .first = tape->operand_count, .shape = keep_words(tape, form.ndim, shape)};
 }
 
 static tape_operand *add_operand(tape *tape, operand_role role, neap_dtype dtype) {

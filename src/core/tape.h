@@ -54,6 +54,7 @@ typedef struct node_form {
 typedef struct tape_node {
   node_form form;
   uint32_t first; /* its operands are tape->operands[first ...] */
+  uint32_t site;
   uint8_t count;
   bool live; /* after pruning: it may fail, or something may read what it writes */
   const int64_t *shape;
@@ -65,6 +66,7 @@ typedef struct tape {
   int64_t *words; /* shapes and strides */
   uint32_t node_count, operand_count, word_count;
   uint64_t nodes_run, operands_run; /* all that came before nodes[0] and operands[0] */
+  uint32_t nodes_due;               /* the length at which to look for a loop to start on */
   size_t result_bytes;              /* what storing every result would take */
   size_t orphaned_bytes;            /* memory that only the tape keeps alive */
 } tape;
@@ -79,8 +81,18 @@ static inline bool operand_is_indirect(const tape_operand *operand) {
 
 bool tape_open(tape *tape);
 void tape_close(tape *tape);
-/* Whether it is time to flush. Until then there is room for any one public operation. */
+/* Until it is full, there is room for any one public operation. */
 bool tape_is_full(const tape *tape);
+
+/* A GPU should start on a loop while the host is still recording it, but each start costs a launch.
+ * So the first is early, and each later one waits for twice as many nodes. */
+#define TAPE_FIRST_DUE 384
+#define TAPE_ORPHANED_BYTES_LIMIT ((size_t)256 << 20)
+
+static inline bool tape_is_due(const tape *tape) {
+  return tape->node_count >= tape->nodes_due || tape_is_full(tape);
+}
+
 /* Forgets the first `count` nodes, which have run. */
 void tape_advance(tape *tape, uint32_t count);
 
@@ -88,7 +100,7 @@ void tape_advance(tape *tape, uint32_t count);
 void tape_mark_private(tape *tape, const buffer *buffer);
 
 /* The rest build a node: start it, then add its operands in order. */
-void tape_start(tape *tape, node_form form, const int64_t *shape);
+void tape_start(tape *tape, node_form form, const int64_t *shape, uint32_t site);
 /* Broadcasts `x` to the node's shape, unless the node is a call. */
 void tape_add_array(tape *tape, operand_role role, const neap_array *x);
 void tape_add_scalar(tape *tape, neap_dtype dtype, uint64_t bits);

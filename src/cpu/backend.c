@@ -22,10 +22,9 @@ static bool is_ruled_out(const uint8_t *predicate) {
   return predicate && !*predicate;
 }
 
-static neap_status cpu_run(backend *self, const launch *launches, int count, bool independent) {
-  (void)independent;
+static neap_status cpu_run(backend *self, const launch *launches, int count, batch_kind kind) {
   neap_status status = NEAP_OK;
-  self->context->stats.launches++;
+  self->context->stats.launches += kind == BATCH_STRAIGHT ? count : 1;
   for (const launch *at = launches; at < launches + count && !status; at++) {
     status = compile((cpu *)self, at->program);
     if (!status && !is_ruled_out((const uint8_t *)(uintptr_t)at->predicate))

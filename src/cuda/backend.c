@@ -18,8 +18,8 @@ static neap_status leave(gpu *gpu, neap_status status) {
 
 #define WITHIN(gpu, work) (enter(gpu) ? NEAP_ERROR_DEVICE : leave(gpu, work))
 
-static neap_status cuda_run(backend *self, const launch *launches, int count, bool independent) {
-  return WITHIN((gpu *)self, gpu_run_batch((gpu *)self, launches, count, independent));
+static neap_status cuda_run(backend *self, const launch *launches, int count, batch_kind kind) {
+  return WITHIN((gpu *)self, gpu_run_batch((gpu *)self, launches, count, kind));
 }
 
 static neap_status dispatch(gpu *gpu, const call *call) {

@@ -188,37 +188,54 @@ static neap_status run_sequence(gpu *gpu, sequence *run) {
   return NEAP_OK;
 }
 
-static neap_status run_short(gpu *gpu, const launch *launches, int count, bool independent);
+/* Finds the launches' steps. They make no sequence if those are too many for one kernel. */
+static neap_status find_steps(gpu *gpu, sequence *run, bool *fits) {
+  if (!gpu->sequences) gpu->sequences = calloc(1, sizeof *gpu->sequences);
+  if (!gpu->sequences || !VECTOR_RESERVE(gpu->sequences->steps, (size_t)run->count))
+    return context_out_of_memory(gpu->backend.context);
+  run->steps = gpu->sequences->steps.items;
+  *fits = true;
+  for (int i = 0; i < run->count && *fits; i++) {
+    run->steps[i] = step_for(gpu, &run->launches[i], true);
+    if (!run->steps[i]) return context_out_of_memory(gpu->backend.context);
+    *fits = add_kind(run, run->steps[i]);
+  }
+  return NEAP_OK;
+}
 
-static neap_status run_one_by_one(gpu *gpu, const launch *launches, int count) {
-  neap_status status = NEAP_OK;
-  for (int i = 0; i < count && !status; i++) status = run_short(gpu, &launches[i], 1, false);
+/* Only a sequence can carry host data. */
+static neap_status run_alone(gpu *gpu, const launch *launch) {
+  if (!launch->program->reaches_host) return gpu_run_single(gpu, launch);
+  sequence run = {.launches = launch, .count = 1};
+  bool fits;
+  neap_status status = find_steps(gpu, &run, &fits);
+  return status ? status : run_sequence(gpu, &run);
+}
+
+/* Each set of steps is a kernel to compile, where steps by themselves are shared by all scripts. So
+ * it must repeat them, or be a round trip, in which the launches are all of the cost. */
+static bool is_worth_a_kernel(const sequence *run, batch_kind kind) {
+  for (int i = 0; i < run->kind_count; i++)
+    if (run->kinds[i]->program->downloads) return true;
+  return run->count >= (kind == BATCH_STRAIGHT ? 8 : 2) * run->kind_count;
+}
+
+static neap_status run_short(gpu *gpu, const launch *launches, int count, batch_kind kind) {
+  if (count == 1) return run_alone(gpu, launches);
+  sequence run = {.launches = launches, .count = count, .independent = kind == BATCH_INDEPENDENT};
+  bool fits;
+  neap_status status = find_steps(gpu, &run, &fits);
+  if (!status && fits && is_worth_a_kernel(&run, kind)) return run_sequence(gpu, &run);
+  for (int i = 0; i < count && !status; i++) status = run_alone(gpu, &launches[i]);
   return status;
 }
 
-static neap_status run_short(gpu *gpu, const launch *launches, int count, bool independent) {
-  if (count == 1 && !launches->program->reaches_host) return gpu_run_single(gpu, launches);
-  if (!gpu->sequences) gpu->sequences = calloc(1, sizeof *gpu->sequences);
-  if (!gpu->sequences || !VECTOR_RESERVE(gpu->sequences->steps, (size_t)count))
-    return context_out_of_memory(gpu->backend.context);
-  sequence run = {.launches = launches,
-                  .steps = gpu->sequences->steps.items,
-                  .count = count,
-                  .independent = independent};
-  for (int i = 0; i < count; i++) {
-    run.steps[i] = step_for(gpu, &launches[i], true);
-    if (!run.steps[i]) return context_out_of_memory(gpu->backend.context);
-    if (!add_kind(&run, run.steps[i])) return run_one_by_one(gpu, launches, count);
-  }
-  return run_sequence(gpu, &run);
-}
-
-neap_status gpu_run_batch(gpu *gpu, const launch *launches, int count, bool independent) {
+neap_status gpu_run_batch(gpu *gpu, const launch *launches, int count, batch_kind kind) {
   neap_status status = NEAP_OK;
   for (int first = 0, end; first < count && !status; first = end) {
     end = first + 1;
     while (!is_long(&launches[first]) && end < count && !is_long(&launches[end])) end++;
-    status = run_short(gpu, launches + first, end - first, independent);
+    status = run_short(gpu, launches + first, end - first, kind);
   }
   return status;
 }

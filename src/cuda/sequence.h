@@ -44,7 +44,7 @@ struct gpu_sequences {
 int table_lay_out(const gpu *gpu, const sequence *given, sequence_table *table);
 
 /* Runs each launch by itself or in a sequence, whichever is quicker. */
-neap_status gpu_run_batch(gpu *gpu, const launch *launches, int count, bool independent);
+neap_status gpu_run_batch(gpu *gpu, const launch *launches, int count, batch_kind kind);
 void gpu_sequences_forget(gpu *gpu);
 void gpu_sequences_close(gpu *gpu);
 

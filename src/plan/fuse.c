@@ -27,7 +27,7 @@ typedef struct fuser {
   cluster room[MOST_OPEN + 1];
 } fuser;
 
-typedef enum dependence { INDEPENDENT, AT_EACH_POSITION, ACROSS_POSITIONS } dependence;
+typedef enum dependence { INDEPENDENT, AT_EACH_POSITION, ACROSS_POSITIONS, ON_REDUCTION } dependence;
 
 /* What a node adds to the time that its kernel takes to compile. */
 static int node_weight(const tape_node *node) {
@@ -59,11 +59,11 @@ static dependence between_operands(planner *planner, const tape_node *node_a, ui
                                    const tape_node *node_b, uint32_t b) {
   const tape_operand *x = &planner->part->operands[a], *y = &planner->part->operands[b];
   if (!operand_writes(x) && !operand_writes(y)) return INDEPENDENT;
-  if (operand_is_indirect(x) || operand_is_indirect(y)) return ACROSS_POSITIONS;
   /* A reduction's result is complete only when its step is. */
   if ((node_a->form.kind == NODE_REDUCE && operand_writes(x)) ||
       (node_b->form.kind == NODE_REDUCE && operand_writes(y)))
-    return ACROSS_POSITIONS;
+    return ON_REDUCTION;
+  if (operand_is_indirect(x) || operand_is_indirect(y)) return ACROSS_POSITIONS;
   switch (planner_relate(planner, a, b)) {
   case REGIONS_DISJOINT: return INDEPENDENT;
   case REGIONS_IDENTICAL: return AT_EACH_POSITION;
@@ -81,7 +81,7 @@ static dependence between_nodes(planner *planner, uint32_t earlier, uint32_t lat
     for (uint32_t b = first_b; b < first_b + node_b->count; b++) {
       if (planner->buffer_ids[a] != planner->buffer_ids[b]) continue;
       dependence found = between_operands(planner, node_a, a, node_b, b);
-      if (found == ACROSS_POSITIONS) return found;
+      if (found >= ACROSS_POSITIONS) return found;
       if (found > worst) worst = found;
     }
   }
@@ -91,17 +91,23 @@ static dependence between_nodes(planner *planner, uint32_t earlier, uint32_t lat
 static dependence on_cluster(planner *planner, const cluster *open, const cluster *lone) {
   dependence worst = INDEPENDENT;
   if (!(open->buffers & lone->buffers)) return worst;
-  for (int i = open->count - 1; i >= 0 && worst != ACROSS_POSITIONS; i--) {
+  for (int i = open->count - 1; i >= 0 && worst < ACROSS_POSITIONS; i--) {
     dependence found = between_nodes(planner, open->nodes[i], lone->nodes[0]);
     if (found > worst) worst = found;
   }
   return worst;
 }
 
-static bool can_merge(const cluster *a, const cluster *b) {
-  return a->weight + b->weight <= PROGRAM_MAX_NODES && a->words + b->words <= PROGRAM_MAX_WORDS &&
-         a->host_loads + b->host_loads <= PROGRAM_MAX_HOST_LOADS && a->device == b->device &&
-         a->predicate == b->predicate && (!a->reduced || !b->reduced || a->reduced == b->reduced);
+/* CUT_END if the two can be merged. */
+static cut_reason obstacle(const cluster *a, const cluster *b, dependence found) {
+  if (found == ON_REDUCTION) return CUT_REDUCTION;
+  if (a->device != b->device) return CUT_DEVICE;
+  if (a->predicate != b->predicate) return CUT_BRANCH;
+  if (found == ACROSS_POSITIONS) return CUT_OVERLAP;
+  if (a->reduced && b->reduced && a->reduced != b->reduced) return CUT_AXES;
+  bool fits = a->weight + b->weight <= PROGRAM_MAX_NODES && a->words + b->words <= PROGRAM_MAX_WORDS &&
+              a->host_loads + b->host_loads <= PROGRAM_MAX_HOST_LOADS;
+  return fits ? CUT_END : CUT_SIZE;
 }
 
 /* Merges from the back, to keep the nodes in tape order. */
@@ -128,8 +134,8 @@ static void take_out(fuser *fuser, int place) {
   fuser->open_count--;
 }
 
-static void close_cluster(fuser *fuser, int place) {
-  planner_lower(fuser->planner, fuser->open[place]->nodes, fuser->open[place]->count);
+static void close_cluster(fuser *fuser, int place, cut_reason cut) {
+  planner_lower(fuser->planner, fuser->open[place]->nodes, fuser->open[place]->count, cut);
   take_out(fuser, place);
 }
 
@@ -149,22 +155,25 @@ static void add_node(fuser *fuser, uint32_t number, bool fuse) {
   cluster *grown = fuser->open[fuser->open_count], lone;
   start_cluster(fuser->planner, number, &lone);
   start_cluster(fuser->planner, number, grown);
-  bool alone = !fuse || fuser->planner->part->nodes[number].form.kind == NODE_CALL;
+  bool call = fuser->planner->part->nodes[number].form.kind == NODE_CALL;
+  cut_reason alone = call ? CUT_CALL : fuse ? CUT_END : CUT_DISABLED;
   /* Newest first: when the cap bites, the small, recent operand is the one to keep. */
   for (int place = fuser->open_count - 1; place >= 0; place--) {
     dependence found = on_cluster(fuser->planner, fuser->open[place], &lone);
-    if (found == AT_EACH_POSITION && !alone && can_merge(grown, fuser->open[place])) {
+    if (found == INDEPENDENT) continue;
+    cut_reason cut = alone ? alone : obstacle(grown, fuser->open[place], found);
+    if (cut) {
+      close_cluster(fuser, place, cut);
+    } else {
       merge(grown, fuser->open[place]);
       take_out(fuser, place);
-    } else if (found != INDEPENDENT) {
-      close_cluster(fuser, place);
     }
   }
   fuser->open_count++;
   if (alone)
-    close_cluster(fuser, fuser->open_count - 1);
+    close_cluster(fuser, fuser->open_count - 1, alone);
   else if (fuser->open_count > MOST_OPEN)
-    close_cluster(fuser, best_to_close(fuser));
+    close_cluster(fuser, best_to_close(fuser), CUT_END);
 }
 
 void planner_fuse(planner *planner, bool fuse) {
@@ -174,5 +183,5 @@ void planner_fuse(planner *planner, bool fuse) {
   for (int i = 0; i <= MOST_OPEN; i++) fuser.open[i] = &fuser.room[i];
   for (uint32_t number = 0; number < planner->part->node_count; number++)
     add_node(&fuser, number, fuse);
-  while (fuser.open_count) close_cluster(&fuser, 0);
+  while (fuser.open_count) close_cluster(&fuser, 0, CUT_END);
 }

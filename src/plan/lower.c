@@ -276,6 +276,7 @@ static program *finish_program(lowering *lower, neap_device device) {
     draft->code[draft->length++] = at;
     draft->cost += instruction_cost(&at);
     draft->reaches_host |= instruction_reaches_host(&at);
+    draft->downloads |= instruction_reaches_host(&at) && at.code == CODE_STORE;
   }
   program *interned = plan_intern_program(lower->planner->cache, draft);
   free(draft);
@@ -296,13 +297,14 @@ static program *lower_nodes(planner *planner, const uint32_t *nodes, int count) 
   return made;
 }
 
-void planner_lower(planner *planner, const uint32_t *nodes, int count) {
+void planner_lower(planner *planner, const uint32_t *nodes, int count, cut_reason cut) {
   plan *plan = planner->plan;
   const tape_node *first = &planner->part->nodes[nodes[0]];
   plan_step step = {.first_node = (uint32_t)plan->nodes.count,
                     .node_count = count,
                     .first_slot = (uint32_t)plan->slots.count,
-                    .predicate = NO_OPERAND};
+                    .predicate = NO_OPERAND,
+ .cut = cut};
   if (first->form.predicated)
     step.predicate = stretch_first_operand(planner->part, nodes[0]) + first->count - 1;
   for (int i = 0; i < count; i++) {
@@ -312,9 +314,7 @@ void planner_lower(planner *planner, const uint32_t *nodes, int count) {
   if (first->form.kind != NODE_CALL) {
     step.program = lower_nodes(planner, nodes, count);
     planner->out_of_memory |= !step.program;
-    for (int i = 0; step.program && i < step.program->length; i++)
-      plan->downloads |= step.program->code[i].code == CODE_STORE &&
-                         instruction_reaches_host(&step.program->code[i]);
+    plan->downloads |= step.program && step.program->downloads;
   }
   planner->out_of_memory |= !VECTOR_PUSH(plan->steps, step);
 }

@@ -43,12 +43,26 @@ typedef struct plan_slot {
 
 #define NO_OPERAND UINT32_MAX
 
+/* Why a step took in no more nodes. */
+typedef enum cut_reason {
+  CUT_END,
+  CUT_REDUCTION,
+  CUT_OVERLAP,
+  CUT_CALL,
+  CUT_BRANCH,
+  CUT_AXES,
+  CUT_DEVICE,
+  CUT_SIZE,
+  CUT_DISABLED
+} cut_reason;
+
 typedef struct plan_step {
   program *program;                /* NULL for a call */
   uint32_t first_node, node_count; /* in plan->nodes */
   uint32_t first_slot;             /* in plan->slots: the accesses, and then the scalars */
   uint32_t predicate;              /* an operand, or NO_OPERAND */
   unsigned reduced;
+  cut_reason cut;
 } plan_step;
 
 typedef struct plan {

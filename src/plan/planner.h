@@ -19,6 +19,6 @@ bool planner_identical(planner *planner, uint32_t a, uint32_t b);
 /* Groups the nodes into steps, and lowers each in the order that they are to run. */
 void planner_fuse(planner *planner, bool fuse);
 /* Adds a step of these nodes, which are in tape order, to the plan. */
-void planner_lower(planner *planner, const uint32_t *nodes, int count);
+void planner_lower(planner *planner, const uint32_t *nodes, int count, cut_reason cut);
 
 #endif

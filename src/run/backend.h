@@ -52,11 +52,16 @@ typedef struct call {
   const uint8_t *predicate;
 } call;
 
+typedef enum batch_kind {
+  BATCH_STRAIGHT,
+  BATCH_LOOP,
+  BATCH_INDEPENDENT /* a loop in which no iteration touches what another writes */
+} batch_kind;
+
 typedef struct backend backend;
 typedef struct backend_table {
-  /* Both count their launches, copies and compiles in the context's totals. With `independent`,
-   * no iteration touches what another writes. */
-  neap_status (*run)(backend *self, const launch *launches, int count, bool independent);
+  /* Both count their launches, copies and compiles in the context's totals. */
+  neap_status (*run)(backend *self, const launch *launches, int count, batch_kind kind);
   neap_status (*call)(backend *self, const call *call);
   /* Copies to the host what the work so far leaves at `source`. */
   neap_status (*read)(backend *self, void *target, const void *source, size_t bytes);

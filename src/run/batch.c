@@ -59,7 +59,8 @@ static void append(batch *batch, const step_row *row) {
   int64_t extents[NEAP_MAX_AXES] = {1};
   int moving = merge_axes(row, axes, extents), rank = moving ? moving : 1;
   launch *added = &batch->launches[batch->count++];
-  *added = (launch){.program = row->program, .rank = rank, .predicate = row->predicate, .gathered_bytes = row->gathered_bytes};
+  *added = (launch){.program = row->program, .rank = rank, .predicate = row->predicate, .starts_iteration = batch->starts_iteration, .gathered_bytes = row->gathered_bytes};
+  batch->starts_iteration = false;
   for (int i = 0; i < moving; i++) added->reduced |= (row->reduced >> axes[i] & 1) << i;
   added->extents = append_words(batch, extents, rank);
   added->bases = (uint64_t *)append_words(batch, row->bases, accesses);
@@ -76,7 +77,7 @@ neap_status batch_add(neap_context *context, const step_row *row) {
   if (!batch->words) batch->words = malloc(sizeof(int64_t[WORD_ROOM]));
   if (!batch->launches || !batch->words) return context_out_of_memory(context);
   bool full = batch->count == LAUNCH_ROOM || batch->word_count > WORD_ROOM - 4 * PROGRAM_MAX_WORDS;
-  if (full || (batch->count && batch->launches[0].program->device != row->program->device)) {
+  if (full || batch->transfers.count || (batch->count && batch->launches[0].program->device != row->program->device)) {
     neap_status status = batch_submit(context);
     if (status) return status;
   }
@@ -84,14 +85,53 @@ neap_status batch_add(neap_context *context, const step_row *row) {
   return NEAP_OK;
 }
 
+neap_status batch_add_transfer(neap_context *context, const call *transfer, const char *const buffers[2]) {
+  batch *batch = &context->batch;
+  bool may_join = !batch->count && !(context->disabled & PASS_COALESCE);
+  if (may_join && coalesce_transfer(&batch->transfers, transfer, buffers)) return NEAP_OK;
+  neap_status status = batch_submit(context);
+  if (!status) coalesce_transfer(&batch->transfers, transfer, buffers);
+  return status;
+}
+
+static neap_status submit_transfers(neap_context *context) {
+  open_transfers *open = &context->batch.transfers;
+  neap_status status = NEAP_OK;
+  for (int i = 0; i < open->count && !status; i++) {
+    call transfer;
+    open_transfer_as_call(&open->items[i], &transfer);
+    status = context->cuda->table->call(context->cuda, &transfer);
+  }
+  return status;
+}
+
+static neap_status submit_rows(neap_context *context) {
+  const batch *batch = &context->batch;
+  backend *backend = batch->launches[0].program->device == NEAP_CUDA ? context->cuda : context->cpu;
+  coalesced_launch one;
+  if (batch->kind == BATCH_INDEPENDENT && coalesce_launches(batch->launches, batch->count, &one))
+    return backend->table->run(backend, &one.launch, 1, BATCH_STRAIGHT);
+  return backend->table->run(backend, batch->launches, batch->count, batch->kind);
+}
+
 neap_status batch_submit(neap_context *context) {
   batch *batch = &context->batch;
-  int count = batch->count;
-  if (!count) return NEAP_OK;
-  backend *backend = batch->launches[0].program->device == NEAP_CUDA ? context->cuda : context->cpu;
-  neap_status status = backend->table->run(backend, batch->launches, count, false);
-  batch->count = batch->word_count = 0;
+  neap_status status = batch->count ? submit_rows(context) : submit_transfers(context);
+  batch->count = batch->word_count = batch->transfers.count = 0;
+  pool_free_held(&context->host_pool);
+  pool_free_held(&context->pinned_pool);
+  pool_free_held(&context->cuda_pool);
   return status;
+}
+
+void batch_begin(neap_context *context, batch_kind kind) {
+  context->batch.kind = kind;
+  context->host_pool.holding = context->pinned_pool.holding = context->cuda_pool.holding =
+      kind == BATCH_INDEPENDENT;
+}
+
+size_t batch_held_bytes(const neap_context *context) {
+  return context->host_pool.held_bytes + context->cuda_pool.held_bytes;
 }
 
 void batch_close(batch *batch) {

@@ -2,12 +2,15 @@
 #ifndef NEAP_RUN_BATCH_H
 #define NEAP_RUN_BATCH_H
 
-#include "run/backend.h"
+#include "run/coalesce.h"
 
 typedef struct batch {
   launch *launches;
   int64_t *words;
   int count, word_count;
+  batch_kind kind;
+  bool starts_iteration;    /* the next row does */
+  open_transfers transfers; /* it holds either these or rows, never both */
 } batch;
 
 /* A step's parameters as the tape gives them. */
@@ -23,8 +26,18 @@ typedef struct step_row {
   bool sets_order[PROGRAM_MAX_WORDS]; /* the access is one that the loops should run along */
 } step_row;
 
+static inline bool batch_is_empty(const batch *batch) {
+  return !batch->count && !batch->transfers.count;
+}
+
+/* The batch must be empty. Independent iterations must not share memory through the pool either,
+ * so in such a batch freed blocks are held back until it is submitted. */
+void batch_begin(neap_context *context, batch_kind kind);
+size_t batch_held_bytes(const neap_context *context);
 /* Simplifies the row's axes, and adds it. */
 neap_status batch_add(neap_context *context, const step_row *row);
+/* `buffers` has the start of the target's buffer and of the source's. */
+neap_status batch_add_transfer(neap_context *context, const call *transfer, const char *const buffers[2]);
 /* Hands the rows so far to their back end. */
 neap_status batch_submit(neap_context *context);
 void batch_close(batch *batch);

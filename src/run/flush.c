@@ -1,29 +1,13 @@
 #include "run/flush.h"
+#include "core/numeric.h"
 #include "plan/prune.h"
+#include "run/explain.h"
 #include "run/memory.h"
+#include "run/segments.h"
 #include "run/step.h"
 #include <stdio.h>
 
 #define MOST_PROGRAMS 8192
-
-/* Keeps the first failure. */
-static void defer(neap_context *context, neap_status status) {
-  if (!status || context->deferred) return;
-  context->deferred = status;
-  memcpy(context->deferred_message, context->message, MESSAGE_SIZE);
-}
-
-static void run_stretch(neap_context *context, const stretch *part) {
-  const plan *plan = plan_for(&context->plans, part, !(context->disabled & PASS_FUSE));
-  if (!plan) {
-    defer(context, context_out_of_memory(context));
-    step_abandon(context, part);
-    return;
-  }
-  for (size_t i = 0; i < plan->steps.count; i++)
-    defer(context, step_run(context, plan, &plan->steps.items[i], part));
-  defer(context, batch_submit(context));
-}
 
 static void forget_program(void *data, program *program) {
   neap_context *context = data;
@@ -31,27 +15,47 @@ static void forget_program(void *data, program *program) {
   backend->table->forget_program(backend, program);
 }
 
-void run_queued(neap_context *context) {
+/* False if it is better to go on recording. */
+static bool choose_segments(neap_context *context, bool all) {
+  tape *tape = &context->tape;
+  bool find_loops = !(context->disabled & PASS_ROLL);
+  if (!roll_tape(&context->roller, tape, find_loops)) roll_tape(&context->roller, tape, false);
+  bool full = tape_is_full(tape);
+  all |= tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
+  tape->nodes_due = all ? TAPE_FIRST_DUE : (uint32_t)lesser(2 * (int64_t)tape->nodes_due, INT32_MAX);
+  return all || segments_leave_open_loop(context, tape->node_count / 2) || full;
+}
+
+static void run(neap_context *context, bool all) {
   tape *tape = &context->tape;
   if (!tape->node_count || context->running) return;
   memory_collect(context, tape->result_bytes);
-  if (!tape->node_count) return; /* a finalizer has read something */
+  /* A finalizer may have read something, and so emptied the tape. */
+  if (!tape->node_count || !choose_segments(context, all)) return;
   /* An operation that is failing may still flush, and its message must survive that. */
   char message[MESSAGE_SIZE];
   memcpy(message, context->message, strlen(context->message) + 1);
   context->running = context->unchecked = true;
-  prune_tape(tape, ++context->prunings, context->disabled & PASS_PRUNE);
-  stretch all = stretch_of(tape, 0, tape->node_count);
-  run_stretch(context, &all);
-  tape_advance(tape, tape->node_count);
+  prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
+  tape_advance(tape, segments_run(context));
   if (context->plans.program_count > MOST_PROGRAMS)
     plan_cache_clear(&context->plans, forget_program, context);
   context->running = false;
   memcpy(context->message, message, strlen(message) + 1);
 }
 
-void run_full_tape(neap_context *context) {
+void run_queued(neap_context *context) {
+  run(context, true);
+}
+
+void run_due(neap_context *context) {
+  run(context, false);
+}
+
+static void run_for_read(neap_context *context) {
+  bool any = context->tape.node_count;
   run_queued(context);
+  if (any && context->explanation) explain_read(context);
 }
 
 static bool has_fault(const backend *backend) {
@@ -99,7 +103,7 @@ neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_
                      void *target) {
   bool on_gpu = buffer->device == NEAP_CUDA, queued = buffer->written > context->tape.nodes_run;
   context->stats.syncs += queued || ((on_gpu || buffer->in_flight) && gpu_is_busy(context));
-  if (queued) run_queued(context);
+  if (queued) run_for_read(context);
   neap_status status = buffer->in_flight ? step_wait_for_gpu(context) : NEAP_OK;
   if (!status && !buffer->data && !buffer->lost) status = memory_assign(context, buffer);
   if (!status && !buffer->lost) {
@@ -119,6 +123,7 @@ neap_status run_eagerly(neap_context *context) {
 
 neap_status run_and_wait(neap_context *context) {
   context->stats.syncs += context->tape.node_count || gpu_is_busy(context);
+  run_for_read(context);
   return run_eagerly(context);
 }
 
@@ -133,4 +138,6 @@ neap_status run_what_can_fail(neap_context *context) {
 void run_close(neap_context *context) {
   plan_cache_clear(&context->plans, forget_program, context);
   batch_close(&context->batch);
+  roller_close(&context->roller);
+  explain_close(context);
 }

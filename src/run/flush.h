@@ -9,8 +9,8 @@
 
 /* Starts everything on the tape. */
 void run_queued(neap_context *context);
-/* Starts enough of a full tape to make room on it. */
-void run_full_tape(neap_context *context);
+/* For a tape that is due: starts its loops so far, or all of it if it is full and has none. */
+void run_due(neap_context *context);
 
 /* Copies bytes of a buffer to the host, first running and waiting for what writes it. */
 neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_t bytes,

@@ -18,7 +18,7 @@ static neap_device place_of(const buffer *buffer) {
 
 static neap_status take(neap_context *context, neap_device place, size_t bytes, pool_block **out) {
   pool *pool = pool_of(context, place);
-  if (pool_is_bloated(pool) && !context->batch.count) pool_trim(pool);
+  if (pool_is_bloated(pool) && batch_is_empty(&context->batch)) pool_trim(pool);
   neap_status status = pool_take(pool, bytes, out);
   if (status) return status;
   neap_stats *stats = &context->stats;
@@ -65,12 +65,15 @@ void memory_make_room(neap_context *context) {
   context->running = true;
   ask_host_to_collect(context, SIZE_MAX);
   context->running = running;
+  /* Rows in the batch may still use blocks that have been given back. */
+  if (!batch_is_empty(&context->batch)) return;
   /* If the GPU has failed, the next use of it will say so. */
   if (context->in_flight) (void)step_wait_for_gpu(context);
-  if (context->batch.count) return; /* its rows may use blocks that have been given back */
-  pool_trim(&context->host_pool);
-  pool_trim(&context->pinned_pool);
-  pool_trim(&context->cuda_pool);
+  pool *pools[] = {&context->host_pool, &context->pinned_pool, &context->cuda_pool};
+  for (int i = 0; i < COUNT_OF(pools); i++) {
+    pool_free_held(pools[i]);
+    pool_trim(pools[i]);
+  }
 }
 
 neap_status memory_report(neap_context *context, neap_device place, size_t bytes) {

@@ -66,12 +66,31 @@ neap_status pool_take(pool *pool, size_t bytes, pool_block **out) {
   return NEAP_OK;
 }
 
-void pool_give(pool *pool, pool_block *block) {
+static void make_free(pool *pool, pool_block *block) {
   pool_slab *slab = block->slab;
   slab->taken--;
   pool->taken -= slab->block_bytes;
   block->next = pool->free[slab->size_class];
   pool->free[slab->size_class] = block;
+}
+
+void pool_give(pool *pool, pool_block *block) {
+  if (!pool->holding) {
+    make_free(pool, block);
+    return;
+  }
+  block->next = pool->held;
+  pool->held = block;
+  pool->held_bytes += block->slab->block_bytes;
+}
+
+void pool_free_held(pool *pool) {
+  while (pool->held) {
+    pool_block *block = pool->held;
+    pool->held = block->next;
+    make_free(pool, block);
+  }
+  pool->held_bytes = 0;
 }
 
 bool pool_is_bloated(const pool *pool) {

@@ -20,6 +20,9 @@ typedef struct pool {
   neap_device place;
   bool exact; /* one allocation for each block, so that memory checkers see its edges */
   size_t limit, reserved, taken, most_taken;
+  bool holding; /* blocks that are given back are not yet to be taken again */
+  size_t held_bytes;
+  pool_block *held;
   struct pool_slab *slabs;
   pool_block *free[POOL_CLASSES];
 } pool;
@@ -27,6 +30,7 @@ typedef struct pool {
 /* NEAP_ERROR_MEMORY, with no message, if it would pass the limit or the device has no room. */
 neap_status pool_take(pool *pool, size_t bytes, pool_block **out);
 void pool_give(pool *pool, pool_block *block);
+void pool_free_held(pool *pool);
 /* Whether far more lies idle than the program has been seen to need. */
 bool pool_is_bloated(const pool *pool);
 /* Returns idle memory to the device. Work on it must have reached the back end. */

@@ -25,7 +25,8 @@ static const tape_operand *operands_of(const stretch *part, const tape_node *nod
 
 neap_status step_wait_for_gpu(neap_context *context) {
   backend *gpu = context->cuda;
-  neap_status status = gpu && gpu->busy ? gpu->table->wait(gpu) : NEAP_OK;
+  neap_status status = batch_submit(context);
+  if (gpu && gpu->busy && gpu->table->wait(gpu)) status = NEAP_ERROR_DEVICE;
   while (context->in_flight) {
     buffer *landed = context->in_flight;
     context->in_flight = landed->next_in_flight;
@@ -123,26 +124,35 @@ static neap_status describe(running_step *run, const tape_operand *operand, neap
   return status;
 }
 
+static neap_status transfer(neap_context *context, const call *call, const tape_operand *operands) {
+  const char *buffers[] = {operands[0].buffer->data, operands[1].buffer->data};
+  neap_status status = batch_add_transfer(context, call, buffers);
+  bool too_many = context->in_flight_bytes > MOST_BYTES_IN_FLIGHT;
+  bool adds = (operands[0].buffer->pinned && !operands[0].buffer->in_flight) ||
+              (operands[1].buffer->pinned && !operands[1].buffer->in_flight);
+  if (!status && too_many && adds) status = step_wait_for_gpu(context);
+  mark_in_flight(context, operands[0].buffer);
+  mark_in_flight(context, operands[1].buffer);
+  return status;
+}
+
 static neap_status try_call(running_step *run) {
   neap_context *context = run->context;
   const tape_node *node = node_of(run, 0);
   const tape_operand *operands = operands_of(run->part, node);
-  call call = {.id = node->form.op, .count = node->count - node->form.predicated};
-  neap_status status = batch_submit(context);
-  for (int i = 0; i < node->count && !status; i++) {
-    call_operand predicate;
-    status =
-        describe(run, &operands[i], node->form.device, i < call.count ? &call.operands[i] : &predicate);
-    if (i == call.count) call.predicate = (const uint8_t *)predicate.data;
-  }
+  call call;
+  call.id = node->form.op;
+  call.count = node->count - node->form.predicated;
+  call_operand predicate = {0};
+  neap_status status = NEAP_OK;
+  for (int i = 0; i < node->count && !status; i++)
+    status = describe(run, &operands[i], node->form.device, i < call.count ? &call.operands[i] : &predicate);
+  call.predicate = (const uint8_t *)predicate.data;
   if (status || run->lost_input) return status;
+  if (call.id == CALL_TRANSFER) return transfer(context, &call, operands);
   backend *backend = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
-  status = backend->table->call(backend, &call);
-  if (call.id != CALL_TRANSFER) return status;
-  mark_in_flight(context, operands[0].buffer);
-  mark_in_flight(context, operands[1].buffer);
-  bool too_many = context->in_flight_bytes > MOST_BYTES_IN_FLIGHT;
-  return !status && too_many ? step_wait_for_gpu(context) : status;
+  status = batch_submit(context);
+  return status ? status : backend->table->call(backend, &call);
 }
 
 static neap_status try_step(running_step *run) {
@@ -174,12 +184,12 @@ static void let_go(neap_context *context, const stretch *part, const tape_node *
 }
 
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
-                     const stretch *part) {
+                     const stretch *part, bool at_once) {
   running_step run = {.context = context, .plan = plan, .step = step, .part = part};
   bool live = false;
   for (uint32_t i = step->node_count; i-- > 0 && !live;) live = node_of(&run, i)->live;
   neap_status status = live ? try_twice(&run) : NEAP_OK;
-  if (!status && !plan->downloads) status = batch_submit(context);
+  if (!status && at_once) status = batch_submit(context);
   for (uint32_t i = 0; i < step->node_count; i++)
     let_go(context, part, node_of(&run, i), status || run.lost_input);
   return status;

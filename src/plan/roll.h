@@ -1,0 +1,36 @@
+/* Finds the loops in the tape. */
+#ifndef NEAP_PLAN_ROLL_H
+#define NEAP_PLAN_ROLL_H
+
+#include "core/tape.h"
+#include "core/vector.h"
+
+#define LOOP_LONGEST_BODY 512
+#define LOOP_FEWEST_ITERATIONS 4
+#define LOOP_FEWEST_NODES 24
+
+/* `iterations` runs of `period` nodes. Straight code has one. */
+typedef struct segment {
+  uint32_t first, period, iterations;
+  uint64_t body; /* of a loop: equal for two that do the same things */
+} segment;
+
+typedef struct roller {
+  VECTOR(segment) segments;
+  VECTOR(uint32_t) hashes, next_alike;
+} roller;
+
+static inline uint32_t segment_end(const segment *part) {
+  return part->first + part->period * part->iterations;
+}
+
+bool roller_open(roller *roller);
+/* Cuts the whole tape into segments. False if memory has run out, which it cannot without loops. */
+bool roll_tape(roller *roller, const tape *tape, bool find_loops);
+/* The fewest iterations of that body that would be taken for a loop. */
+uint32_t roll_fewest_iterations(const tape *tape, const segment *loop);
+/* Whether no iteration touches what another writes. `stamp` must differ on every call. */
+bool loop_is_independent(const tape *tape, const segment *loop, uint64_t stamp);
+void roller_close(roller *roller);
+
+#endif
