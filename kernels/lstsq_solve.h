@@ -54,6 +54,9 @@ SHARED void lstsq_prepare(const lstsq_problem *s) {
   IN_PARALLEL(j, s->n) s->lengths[j] = s->peaks[j] ? sqrt(lstsq_squares(s, 0, j)) : 1;
   BARRIER();
   ONCE {
+    /* Should a library's QR break down, an error is better than a rank of 0. */
+    for (int64_t j = 0; j < s->n; j++)
+      if (!lstsq_is_finite(s->lengths[j])) *s->flaw = NAN;
     for (int64_t j = s->n + s->k; j-- > 0;)
       if (lstsq_scale(s, j) == 0) *s->flaw = double_from_bits(s->peaks[j]);
     *s->choices = lstsq_choose(s);
