@@ -6,7 +6,7 @@ local shell = require "shell"
 local suite = {}
 
 local script = [[
-  print((np.array{1, 2, 3} * 2 + 1):sum(), np.stats().compiles, np.stats().cache_hits)]]
+  print((np.array{1, 2, 3} * 2 + 1):sum():item(), np.stats().compiles, np.stats().cache_hits)]]
 
 local function start(directory)
   lu.skipIf(shell.device == "cpu", "only a GPU compiles to disk")

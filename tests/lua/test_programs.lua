@@ -32,17 +32,17 @@ local function check(reference, sizes, first_seed, plans)
 end
 
 function suite.test_short_programs_match_the_model()
-  check(by_model, {3, 4, 5}, 1, {cpu = {600, 4}, gpu = {3, 4}})
+  check(by_model, {3, 4, 5}, 1, {cpu = {600, 4}, gpu = {12, 4}})
 end
 
 function suite.test_long_programs_match_the_model()
-  check(by_model, {4, 7, 9}, 100001, {cpu = {100, 30}, gpu = {1, 12}})
+  check(by_model, {4, 7, 9}, 100001, {cpu = {100, 30}, gpu = {3, 16}})
 end
 
 -- Large enough for several blocks and threads, and for dead temporaries to be collected.
 function suite.test_large_programs_match_their_stepwise_runs()
   local sizes = t.standin and {33} or {67, 130, 401}
-  check(by_steps, sizes, 200000, {cpu = {15, 16}, gpu = {1, 6}})
+  check(by_steps, sizes, 200000, {cpu = {15, 16}, gpu = {3, 6}})
 end
 
 return suite
