@@ -209,10 +209,8 @@ void record_scatter(operation *op, const neap_array *target, neap_value value,
   draft_finish_indexed(&node, indexing);
 }
 
-void record_call(operation *op, call_id call, neap_device device, int count,
-                 const record_argument *arguments) {
+static void record_call_as(operation *op, node_form form, int count, const record_argument *arguments) {
   draft node;
-  node_form form = {.kind = NODE_CALL, .op = call, .device = device};
   if (!draft_start(&node, op, form, NULL)) return;
   for (const record_argument *argument = arguments; argument < arguments + count; argument++) {
     if (argument->role == OPERAND_SCALAR)
@@ -223,4 +221,15 @@ void record_call(operation *op, call_id call, neap_device device, int count,
       tape_add_array(node.tape, argument->role, argument->array);
   }
   draft_finish(&node);
+}
+
+void record_call(operation *op, call_id call, neap_device device, int count,
+                 const record_argument *arguments) {
+  record_call_as(op, (node_form){.kind = NODE_CALL, .op = call, .device = device}, count, arguments);
+}
+
+void record_call_by_rows(operation *op, call_id call, neap_device device, int count,
+                         const record_argument *arguments) {
+  node_form form = {.kind = NODE_CALL, .op = call, .device = device, .by_rows = true};
+  record_call_as(op, form, count, arguments);
 }

@@ -44,7 +44,10 @@ typedef struct tape_operand {
 
 typedef struct node_form {
   uint8_t kind, op;
-  uint8_t type; /* what the inputs are converted to */
+  union {
+    uint8_t type; /* what the inputs are converted to */
+    bool by_rows; /* of a call: it can take its inputs from a feed */
+  };
   uint8_t device, ndim;
   uint8_t reduced; /* a bit for each axis that a reduction removes */
   uint8_t fault;

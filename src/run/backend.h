@@ -39,7 +39,16 @@ typedef struct call_operand {
   uint64_t bits; /* of a scalar */
   neap_device device;
   bool pinned;
+  bool fed; /* it has no `data` but what the call's feed gives it */
 } call_operand;
+
+/* Computes a call's inputs a block of rows at a time, so that they are never stored whole. */
+typedef struct row_feed {
+  int64_t most_rows; /* in one block */
+  /* Queues the work for `count` rows from `first` (from 0), and sets the `data` of each operand
+   * marked `fed` to row `first`. It holds until work queued after the next fill. */
+  neap_status (*fill)(struct row_feed *self, int64_t first, int64_t count, call_operand *operands);
+} row_feed;
 
 #define CALL_MAX_OPERANDS 12
 
@@ -50,6 +59,7 @@ typedef struct call {
   /* The address of a mask element, or NULL. If that is false the inputs may hold anything, new
    * results may be left holding anything, and nothing else may be written. */
   const uint8_t *predicate;
+  row_feed *feed; /* NULL unless an operand is fed */
 } call;
 
 typedef enum batch_kind {

@@ -142,6 +142,7 @@ static neap_status try_call(running_step *run) {
   const tape_operand *operands = operands_of(run->part, node);
   call call;
   call.id = node->form.op;
+  call.feed = NULL;
   call.count = node->count - node->form.predicated;
   call_operand predicate = {0};
   neap_status status = NEAP_OK;
