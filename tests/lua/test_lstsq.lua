@@ -1,0 +1,249 @@
+-- Least squares.
+local lu = require "luaunit"
+local np = require "neap"
+local support = require "support"
+
+local same, close, list = support.same, support.close, support.list
+local lstsq = np.linalg.lstsq
+
+local suite = {}
+
+local function matrix(rows, columns, f)
+  return list(rows, function(i) return list(columns, function(j) return f(i, j) end) end)
+end
+
+-- Small whole numbers with no pattern, whose products are exact in every type.
+local function digits(shape, dtype)
+  local size, state = 1, #shape
+  for _, extent in ipairs(shape) do size, state = size * extent, state * 31 + extent end
+  return np.array(list(size, function()
+    state = state * 6364136223846793005 + 1442695040888963407
+    return (state >> 33) % 7 - 3
+  end), dtype or "float64"):reshape(shape)
+end
+
+local function product(a, b)
+  return matrix(#a, #b[1], function(i, j)
+    local sum = 0
+    for k = 1, #b do sum = sum + a[i][k] * b[k][j] end
+    return sum
+  end)
+end
+
+local function transposed(a)
+  return matrix(#a[1], #a, function(i, j) return a[j][i] end)
+end
+
+local function column(values)
+  return transposed{values}
+end
+
+local function close_relative(actual, expected, tolerance, label)
+  for i, wanted in ipairs(expected) do
+    support.at_most(math.abs(actual[i] / wanted - 1), tolerance, (label or "entry") .. " " .. i)
+  end
+end
+
+function suite.test_lstsq_fits_a_line()
+  local a, b = np.array{{1, 0}, {1, 1}, {1, 2}, {1, 3}}, np.array{-1, 0.2, 0.9, 2.1}
+  local x, residuals, rank, singular = lstsq(a, b)
+  close(x, {-0.95, 1}, 1e-14)
+  close(residuals, 0.05, 1e-14)
+  support.typed(rank, "int64", 2)
+  close(singular, {math.sqrt(9 + math.sqrt(61)), math.sqrt(9 - math.sqrt(61))}, 1e-14)
+  lu.assertEquals({x.dtype, residuals.shape, rank.shape}, {"float64", {}, {}})
+end
+
+function suite.test_lstsq_queues()
+  local a, b = digits{20, 3}, digits{20}
+  lu.assertEquals(support.cost(function() b:set(a:matmul((lstsq(a, b)))) end).syncs, 0)
+end
+
+function suite.test_lstsq_is_float32_only_if_both_inputs_are()
+  local a, b = np.array({{2, 0}, {0, 4}, {0, 0}}, "float32"), np.array({1, 1, 3}, "float32")
+  local x, residuals, _, singular = lstsq(a, b)
+  support.typed(x, "float32", {0.5, 0.25})
+  support.typed(residuals, "float32", 9)
+  support.typed(singular, "float32", {4, 2})
+  lu.assertEquals(lstsq(a, np.ones{3}).dtype, "float64")
+end
+
+function suite.test_lstsq_of_a_singular_matrix()
+  local a = support.counting({3, 3}, "float64")
+  local x, _, rank = lstsq(a, a)
+  same(rank, 2)
+  close(x, {{5 / 6, 2 / 6, -1 / 6}, {2 / 6, 2 / 6, 2 / 6}, {-1 / 6, 2 / 6, 5 / 6}}, 1e-13)
+  local zeros, residuals, no_rank = lstsq(np.zeros{3, 3}, a)
+  close(zeros, matrix(3, 3, function() return 0 end), 0)
+  close(residuals, {66, 93, 126}, 1e-14)
+  same(no_rank, 0)
+end
+
+function suite.test_lstsq_of_a_constant_matrix()
+  local x, _, rank = lstsq(np.ones{100, 40}, np.ones{100})
+  same(rank, 1)
+  close(x, list(40, function() return 1 / 40 end), 1e-13)
+end
+
+-- With A = L R and b = A x for x in the span of R's rows, that x is the shortest solution.
+local function check_shortest(m, n, rank, spread)
+  local right = digits{rank, n}:totable()
+  for _, row in ipairs(right) do
+    for j = 1, n do row[j] = row[j] * spread ^ (j % 3) end
+  end
+  local left = digits{m, rank}:totable()
+  for i = 1, rank do left[i][i] = left[i][i] + 50 end
+  local a = product(left, right)
+  local x = product(transposed(right), digits{rank, 2}:totable())
+  local solution, _, found = lstsq(np.array(a), np.array(product(a, x)))
+  local label = ("%dx%d of rank %d, spread %g"):format(m, n, rank, spread)
+  same(found, rank, label)
+  close(solution, x, 1e-7, label)
+end
+
+function suite.test_lstsq_gives_the_shortest_solution()
+  for _, spread in ipairs{1, 8} do
+    check_shortest(12, 5, 3, spread)
+    check_shortest(4, 9, 4, spread)
+    check_shortest(6, 9, 3, spread)
+    check_shortest(3, 600, 2, spread)
+    check_shortest(90, 70, 50, spread)
+    check_shortest(55, 90, 55, spread)
+  end
+end
+
+function suite.test_lstsq_survives_a_change_of_units()
+  local units, plain = {1e200, 1, 1e-200}, digits{30, 3}:totable()
+  local a = matrix(30, 3, function(i, j) return plain[i][j] * units[j] end)
+  local x, _, rank = lstsq(np.array(a), np.array(product(plain, column{1, 2, 3})))
+  same(rank, 3)
+  close_relative(transposed(x:totable())[1], {1e-200, 2, 3e200}, 1e-13)
+end
+
+-- Rounding errors in the long columns are far larger than the whole of the short ones.
+function suite.test_lstsq_shares_between_repeated_columns_in_any_units()
+  local plain = digits{30, 2}:totable()
+  local b = np.array(transposed(product(plain, column{5, 10}))[1])
+  for _, unit in ipairs{1e8, 1e200} do
+    local a = list(30, function(i)
+      local long, short = plain[i][1] * unit, plain[i][2] / unit
+      return {long, short, 2 * long, 2 * short}
+    end)
+    local x, _, rank = lstsq(np.array(a), b)
+    same(rank, 2)
+    close_relative(x:totable(), {1 / unit, 2 * unit, 2 / unit, 4 * unit}, 1e-12)
+  end
+end
+
+function suite.test_lstsq_with_rcond_judges_the_matrix_itself()
+  local a, b = np.array{{4, 0}, {0, 1e-3}, {0, 0}}, np.array{8, 3, 4}
+  local x, residuals, rank, singular = lstsq(a, b, {rcond = 0.01})
+  close(x, {2, 0}, 1e-14)
+  close(residuals, 25, 1e-14)
+  same(rank, 1)
+  close(singular, {4, 1e-3}, 1e-14)
+  close(lstsq(a, b, {rcond = 1e-6}), {2, 3000}, 1e-14)
+  close(select(4, lstsq(a, b)), {4, 1e-3}, 1e-14)
+end
+
+function suite.test_lstsq_reads_views()
+  local reversed = digits{9, 3}[{{-1, 1, -1}, {-1, 1, -1}}]
+  local a = reversed:totable()
+  local b = np.array(transposed(product(a, {{1, 4}, {2, 5}, {3, 6}}))).T
+  close(lstsq(reversed, b), {{1, 4}, {2, 5}, {3, 6}}, 1e-13)
+  close(lstsq(np.array(transposed(a)).T, b:col(2)), {4, 5, 6}, 1e-13)
+end
+
+function suite.test_lstsq_of_empty_shapes()
+  local x, residuals, rank, singular = lstsq(np.ones{0, 3}, np.ones{0})
+  lu.assertEquals({x:totable(), residuals:item(), rank:item(), #singular}, {{0, 0, 0}, 0, 0, 0})
+  x, residuals, rank = lstsq(np.ones{3, 0}, np.ones{3})
+  lu.assertEquals({x.shape, rank:item()}, {{0}, 0})
+  close(residuals, 3, 1e-14)
+  x, residuals, rank = lstsq(np.ones{3, 2}, np.ones{3, 0})
+  lu.assertEquals({x.shape, residuals.shape, rank:item()}, {{2, 0}, {0}, 1})
+  same(select(3, lstsq(np.ones{2, 0}, np.ones{2, 0})), 0)
+end
+
+function suite.test_lstsq_of_many_rows_and_right_sides()
+  local rows = 600000
+  local t, j = np.range(1, rows):reshape{rows, 1} / rows, np.range(1, 24)
+  local a = np.ones{rows, 2}
+  a[{{}, {2, 2}}] = t
+  if support.standin then j = j[{{1, 12}}] end -- still more than one batch
+  local x, residuals = lstsq(a, j - 2 * j * t)
+  close(x, matrix(2, #j, function(i, c) return i == 1 and c or -2 * c end), 1e-11)
+  close(residuals, list(#j, function() return 0 end), 1e-12)
+end
+
+function suite.test_lstsq_sums_residuals_over_all_rows()
+  local rows = 20000
+  local signs = np.array(list(rows, function(i) return i % 2 == 0 and 8 or 2 end))
+  local x, residuals = lstsq(np.ones{rows, 1}, signs)
+  close(x, {5}, 1e-13)
+  close(residuals, 9 * rows, 1e-13)
+end
+
+function suite.test_lstsq_raises_on_nan_and_infinity()
+  for word, bad in pairs{inf = -math.huge, nan = 0 / 0} do
+    for _, rows in ipairs{3, 5} do
+      local holed = np.array(matrix(rows, 3, function(i, j) return i + j == 2 and bad or 1 end))
+      for _, pair in ipairs{{holed, np.ones{rows, 3}}, {np.ones{rows, 3}, holed}} do
+        local x, residuals, rank, singular
+        support.fails(function()
+          x, residuals, rank, singular = lstsq(pair[1], pair[2])
+          return x:totable()
+        end, "lstsq", word)
+        close({x:totable()[3], residuals:totable(), singular:totable(), rank:item()},
+              {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0}, 0)
+      end
+    end
+  end
+end
+
+function suite.test_lstsq_under_a_false_condition_does_nothing()
+  local x, bad = np.ones{2}, np.full({3, 2}, 0 / 0)
+  np.when(np.zeros{1}, function() x:set((lstsq(bad, bad:col(1) * 2))) end)
+  same(x, {1, 1})
+end
+
+function suite.test_lstsq_refuses_bad_shapes()
+  local a = np.ones{3, 2}
+  support.refused(function() return lstsq(a, np.ones{4}) end, "lstsq", "{3, 2}", "{4}")
+  support.refused(function() return lstsq(np.ones{3}, np.ones{3}) end, "matrix", "{3}")
+  support.refused(function() return lstsq(a, np.ones{3, 1, 1}) end, "{3, 1, 1}")
+  support.refused(function() return lstsq(a, a, {rcond = 0 / 0}) end, "rcond")
+end
+
+-- Reads one of NIST's Statistical Reference Datasets: certified coefficients, then rows of y and x.
+local function read_reference(path)
+  local certified, powers, rows, number = {}, {}, {}, 0
+  for line in io.lines(path) do
+    number = number + 1
+    local power, value = line:match("^%s*B(%d+)%s+(%S+)")
+    if power then
+      powers[#powers + 1], certified[#certified + 1] = tonumber(power), tonumber(value)
+    elseif number > 60 and line:find("%d") then
+      rows[#rows + 1] = {}
+      for word in line:gmatch("%S+") do table.insert(rows[#rows], tonumber(word) + 0.0) end
+    end
+  end
+  local a = matrix(#rows, #powers, function(i, j)
+    if #rows[i] == 2 then return rows[i][2] ^ powers[j] end
+    return j == 1 and 1 or rows[i][j]
+  end)
+  return np.array(a), np.array(transposed(rows)[1]), certified
+end
+
+function suite.test_lstsq_reaches_nists_certified_digits()
+  local data = os.getenv("NEAP_TEST_DATA")
+  lu.skipIf(not data, "NEAP_TEST_DATA does not name a folder with NIST's files in strd/")
+  for name, wanted in pairs{Norris = 11.5, Pontius = 11.5, NoInt1 = 14, Filip = 6.5, Longley = 10,
+                            Wampler1 = 8.5, Wampler5 = 5} do
+    local a, b, certified = read_reference(("%s/strd/%s.dat"):format(data, name))
+    lu.assertTrue(#certified > 0, name)
+    close_relative(lstsq(a, b):totable(), certified, 10 ^ -wanted, name)
+  end
+end
+
+return suite
