@@ -24,7 +24,7 @@ function suite.test_no_argument_ends_the_process()
   local freed = np.zeros{0}
   freed:free()
   local oddities = {false, 0, -1, 0.5, 0 / 0, math.mininteger, "", {}, {{}}, {"x"}, {axis = {}},
-                    print, io.stdout, freed, np.zeros{0, device = "cpu"}}
+                    os.clock, io.stdout, freed, np.zeros{0, device = "cpu"}}
   local names = {"array", "zeros", "full", "range", "arange", "linspace", "astype", "copy",
                  "reshape", "transpose", "expand_dims", "broadcast_to", "totable", "item", "sqrt",
                  "maximum", "where", "sum", "argmax", "allclose", "array_equal", "gather",

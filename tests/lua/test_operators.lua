@@ -190,6 +190,11 @@ function suite.test_powers()
   t.close(2 ^ np.array{-1, 0, 62}, {0.5, 1, 2.0 ^ 62}, 1e-15)
 end
 
+function suite.test_exp_overflows_no_sooner_than_it_must()
+  local last = 709.782712893384 -- the largest float64 whose exponential is finite
+  t.close(np.exp(np.array{last, last + 1e-12}), {math.exp(last), math.huge}, 1e-15)
+end
+
 function suite.test_functions_of_integers_give_floats()
   t.typed(np.sqrt(np.array{4, 9, -1}), "float64", {2, 3, 0 / 0})
 end
