@@ -32,6 +32,7 @@ neap_la_LIBADD = libbind.la libcore.la
 neap_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^luaopen_'
 
 neap_SOURCES = \
+  src/cli/heap.c src/cli/heap.h \
   src/cli/main.c src/cli/options.c src/cli/options.h src/cli/repl.c src/cli/run.c src/cli/run.h
 neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
 neap_LDFLAGS = -export-dynamic
@@ -58,7 +59,8 @@ libcore_la_SOURCES = \
   src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/run/backend.h src/run/batch.c src/run/batch.h src/run/flush.c src/run/flush.h \
   src/run/memory.c src/run/memory.h src/run/pool.c src/run/pool.h src/run/scatter.h src/run/step.c \
-  src/run/step.h
+  src/run/step.h src/plan/roll.c src/plan/roll.h src/plan/independence.c src/run/coalesce.c \
+  src/run/coalesce.h src/run/explain.c src/run/explain.h src/run/segments.c src/run/segments.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS)
 
@@ -100,6 +102,7 @@ libbind_la_SOURCES = \
   src/bind/elementwise.c src/bind/embedded.c src/bind/handle.c src/bind/host.c src/bind/index.c \
   src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/random.c \
   src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c src/bind/when.c \
+  src/bind/explain.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \

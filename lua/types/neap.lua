@@ -109,6 +109,13 @@ function np.clock() end
 ---@return number
 function np.timeit(job) end
 
+---Runs `job`, and tells what its operations became: the loops and their trip counts, the steps
+---with their Lua lines, the reason for each cut, and why a loop was not rolled. Work that nothing
+---refers to is dropped, so `job` should return its results.
+---@param job function
+---@return string
+function np.explain(job) end
+
 ---The default device.
 ---@return neap.Device
 function np.device() end

@@ -248,5 +248,6 @@ void bind_set_indexing(lua_State *L, int methods);
 /* `a == b`, where one or both are arrays. */
 bool bind_equal(const bind_call *call, int a, int b);
 int bind_when(const bind_call *call);
+int bind_explain(const bind_call *call);
 
 #endif

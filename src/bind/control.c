@@ -51,6 +51,7 @@ const bind_function bind_control_functions[] = {
     {"stats", stats, .max_arguments = 0},
     {"clock", wall_clock, .max_arguments = 0},
     {"timeit", timeit, .max_arguments = 1},
+    {"explain", bind_explain, .max_arguments = 1},
     {"device", device, .max_arguments = 0},
     {"when", bind_when, .max_arguments = 5},
     {0},

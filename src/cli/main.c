@@ -6,25 +6,29 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/heap.h"
 #include "cli/options.h"
 #include "cli/run.h"
 #include "neap_lua.h"
 
-/* os.exit, which first hears what queued work has to report. Upvalue: Lua's own. */
+/* os.exit, which first hears what queued work has to report. Upvalues: Lua's own, and whether to
+ * explain. */
 static int finish_and_exit(lua_State *L) {
   if (!lua_isboolean(L, 1)) (void)luaL_optinteger(L, 1, 0); /* refuse before ending anything */
   lua_settop(L, 2);
-  if (!cli_finish(L)) {
+  bool explained = !lua_toboolean(L, lua_upvalueindex(2)) || cli_print_explanation(L);
+  if (!cli_finish(L) || !explained) {
     lua_pushinteger(L, CLI_EXIT_ERROR);
     lua_replace(L, 1);
   }
   return lua_tocfunction(L, lua_upvalueindex(1))(L);
 }
 
-static void replace_exit(lua_State *L) {
+static void replace_exit(lua_State *L, bool explain) {
   lua_getglobal(L, LUA_OSLIBNAME);
   lua_getfield(L, -1, "exit");
-  lua_pushcclosure(L, finish_and_exit, 1);
+  lua_pushboolean(L, explain);
+  lua_pushcclosure(L, finish_and_exit, 2);
   lua_setfield(L, -2, "exit");
   lua_pop(L, 1);
 }
@@ -51,7 +55,7 @@ static int set_up(lua_State *L, const cli_options *options) {
   lua_setglobal(L, "np");
   if (options->has_seed)
     *neap_default_generator(neap_lua_context(L)) = (neap_generator){.seed = options->seed};
-  replace_exit(L);
+  replace_exit(L, options->explain);
   neap_lua_take_over(L);
   set_arg(L, options);
   if (options->warnings) lua_warning(L, "@on", 0);
@@ -104,12 +108,19 @@ static bool run_everything(lua_State *L, const cli_options *options) {
   return true;
 }
 
+/* A script that fails is explained too, as far as it went. */
+static bool run_to_end(lua_State *L, const cli_options *options) {
+  if (options->explain && !cli_begin_explanation(L)) return false;
+  bool ran = run_everything(L, options);
+  bool explained = !options->explain || cli_print_explanation(L);
+  return ran && cli_finish(L) && explained;
+}
+
 /* Takes the options, and returns the exit status. */
 static int protected_main(lua_State *L) {
   const cli_options *options = lua_touserdata(L, 1);
   int status = set_up(L, options);
-  if (status == CLI_EXIT_OK && !(run_everything(L, options) && cli_finish(L)))
-    status = CLI_EXIT_ERROR;
+  if (status == CLI_EXIT_OK && !run_to_end(L, options)) status = CLI_EXIT_ERROR;
   lua_pushinteger(L, status);
   return 1;
 }
@@ -125,12 +136,14 @@ static int run_command(cli_options *options) {
     cli_print_help();
     return CLI_EXIT_OK;
   }
-  lua_State *L = luaL_newstate();
+  cli_heap heap = {0};
+  lua_State *L = cli_heap_new_state(&heap);
   if (!L) return out_of_memory();
   lua_pushcfunction(L, protected_main);
   lua_pushlightuserdata(L, options);
   int status = cli_report(L, lua_pcall(L, 1, 1, 0)) ? (int)lua_tointeger(L, -1) : CLI_EXIT_ERROR;
   lua_close(L);
+  cli_heap_close(&heap);
   return status;
 }
 

@@ -23,6 +23,7 @@ void cli_print_help(void) {
               "  --threads N          use N threads on the CPU\n"
               "  --memory-limit SIZE  limit each device to SIZE bytes; K, M, G or T may follow\n"
               "  --eager              run each operation at once\n"
+              "  --explain            at the end, tell on stderr what the operations became\n"
               "  -h, --help           show this help\n"
               "  --                   stop handling options\n"
               "  -                    stop handling options, and run standard input\n"
@@ -101,6 +102,7 @@ static bool *find_flag(cli_options *options, const char *word) {
   if (strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0) return &options->help;
   if (strcmp(word, "-W") == 0) return &options->warnings;
   if (strcmp(word, "--eager") == 0) return &options->neap.eager;
+  if (strcmp(word, "--explain") == 0) return &options->explain;
   return NULL;
 }
 

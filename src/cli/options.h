@@ -20,7 +20,7 @@ typedef struct cli_options {
   int action_count;
   neap_options neap;
   uint64_t seed;
-  bool has_seed, has_statement, script_is_stdin, interactive, version, help, warnings;
+  bool has_seed, has_statement, script_is_stdin, interactive, version, help, warnings, explain;
 } cli_options;
 
 /* Fills in the rest from argc and argv. On a usage error, says so on stderr and returns false. */

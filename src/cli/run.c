@@ -55,3 +55,21 @@ bool cli_report(lua_State *L, int status) {
 bool cli_finish(lua_State *L) {
   return cli_report(L, neap_lua_finish(L) == NEAP_OK ? LUA_OK : LUA_ERRRUN);
 }
+
+static bool report_status(lua_State *L, neap_status status) {
+  if (status == NEAP_OK) return true;
+  lua_pushstring(L, neap_message(neap_lua_context(L)));
+  return cli_report(L, LUA_ERRRUN);
+}
+
+bool cli_begin_explanation(lua_State *L) {
+  return report_status(L, neap_explain_begin(neap_lua_context(L)));
+}
+
+bool cli_print_explanation(lua_State *L) {
+  const char *text = NULL;
+  if (!report_status(L, neap_explain_end(neap_lua_context(L), &text))) return false;
+  (void)fflush(stdout);
+  (void)fputs(text, stderr);
+  return true;
+}
