@@ -32,8 +32,8 @@ neap_la_LIBADD = libbind.la libcore.la
 neap_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^luaopen_'
 
 neap_SOURCES = \
-  src/cli/heap.c src/cli/heap.h \
-  src/cli/main.c src/cli/options.c src/cli/options.h src/cli/repl.c src/cli/run.c src/cli/run.h
+  src/cli/heap.c src/cli/heap.h src/cli/main.c src/cli/options.c src/cli/options.h src/cli/repl.c \
+  src/cli/run.c src/cli/run.h
 neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
 neap_LDFLAGS = -export-dynamic
 
@@ -55,12 +55,13 @@ libcore_la_SOURCES = \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h src/cpu/isa.h \
   src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/prepare.c src/cpu/rank.c \
   src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c src/cpu/team.h \
-  src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/lower.c src/plan/plan.h \
-  src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
-  src/run/backend.h src/run/batch.c src/run/batch.h src/run/flush.c src/run/flush.h \
-  src/run/memory.c src/run/memory.h src/run/pool.c src/run/pool.h src/run/scatter.h src/run/step.c \
-  src/run/step.h src/plan/roll.c src/plan/roll.h src/plan/independence.c src/run/coalesce.c \
-  src/run/coalesce.h src/run/explain.c src/run/explain.h src/run/segments.c src/run/segments.h
+  src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
+  src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
+  src/plan/roll.c src/plan/roll.h \
+  src/run/backend.h src/run/batch.c src/run/batch.h src/run/coalesce.c src/run/coalesce.h \
+  src/run/explain.c src/run/explain.h src/run/flush.c src/run/flush.h src/run/memory.c \
+  src/run/memory.h src/run/pool.c src/run/pool.h src/run/scatter.h src/run/segments.c \
+  src/run/segments.h src/run/step.c src/run/step.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS)
 
@@ -99,10 +100,10 @@ endif
 
 libbind_la_SOURCES = \
   src/bind/argument.c src/bind/bind.h src/bind/call.c src/bind/control.c src/bind/create.c \
-  src/bind/elementwise.c src/bind/embedded.c src/bind/handle.c src/bind/host.c src/bind/index.c \
-  src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/random.c \
-  src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c src/bind/when.c \
-  src/bind/explain.c \
+  src/bind/elementwise.c src/bind/embedded.c src/bind/explain.c src/bind/handle.c src/bind/host.c \
+  src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c \
+  src/bind/random.c src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c \
+  src/bind/when.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
@@ -171,7 +172,8 @@ tests_standin_test_standin_LDADD = tests/standin/libcuda.la tests/standin/libnvr
 tests_standin_test_standin_LDFLAGS = -no-install
 endif
 
-check-programs: all $(check_LTLIBRARIES) $(check_PROGRAMS)
+# Not `all`, which starts a second make that would race this one for the same objects.
+check-programs: all-am $(check_LTLIBRARIES) $(check_PROGRAMS)
 check-local: check-programs
 	$(srcdir)/scripts/test-suites ./neap all
 

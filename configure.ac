@@ -18,7 +18,7 @@ PKG_CHECK_MODULES([SLEEF], [sleef])
 PKG_CHECK_MODULES([XXHASH], [libxxhash])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([the tests need cmocka])])
 AC_SEARCH_LIBS([dlopen], [dl])
-AC_SEARCH_LIBS([exp], [m])
+LIBS="$LIBS -lm"
 
 # OpenBLAS is opened when first needed, so only its headers take part in the build.
 PKG_CHECK_MODULES([OPENBLAS], [openblas])
