@@ -6,18 +6,27 @@
 #include "core/text.h"
 #include "run/flush.h"
 #include <inttypes.h>
+#include <limits.h>
 #include <xxhash.h>
 
 #define MOST_ENTRIES 1000
-#define MOST_LISTED_STEPS 24
+#define MOST_LISTED_STEPS 12
+#define MOST_LISTED_LINES 8
+#define FEWEST_TOLD_REPEATS 3
+
+/* The operation that comes up in the most steps of a stretch: the mark of a loop inside it. */
+typedef struct repetition {
+  uint32_t site, steps, nodes_apart;
+} repetition;
 
 typedef struct entry {
   uint64_t key;
   text place, steps;
   batch_kind kind;
-  bool has_call;
+  bool has_call, has_both_devices, leads_batch;
   uint64_t times, iterations, launches, copies, reads;
-  uint32_t read_site, repeated_site, repeats;
+  uint32_t read_site;
+  repetition repeated;
 } entry;
 
 typedef struct explanation {
@@ -45,70 +54,155 @@ static const site *site_of(const neap_context *context, uint32_t id) {
   return id ? &context->sites.sites.items[id - 1] : &nowhere;
 }
 
-/* `numbers` lists nodes of the stretch; NULL means all. Lines in other files are left out. */
-static void add_lines(text *out, const neap_context *context, const stretch *part,
-                      const uint32_t *numbers, uint32_t count) {
-  const site *last = site_of(context, part->nodes[numbers ? numbers[count - 1] : count - 1].site);
-  int low = last->line, high = last->line;
-  for (uint32_t i = 0; i < count && last->file; i++) {
-    const site *at = site_of(context, part->nodes[numbers ? numbers[i] : i].site);
-    if (!at->file || strcmp(at->file, last->file) != 0) continue;
-    low = (int)lesser(low, at->line);
-    high = (int)greater(high, at->line);
-  }
-  text_add(out, "%s:%d", last->file ? last->file : "?", low);
-  if (high > low) text_add(out, "-%d", high);
+/* Some nodes of a stretch. NULL `numbers` means the first `count`. */
+typedef struct node_list {
+  const stretch *part;
+  const uint32_t *numbers;
+  uint32_t count;
+} node_list;
+
+static const tape_node *node_in(node_list list, uint32_t i) {
+  return &list.part->nodes[list.numbers ? list.numbers[i] : i];
 }
 
-static void add_step(text *out, const neap_context *context, const plan *plan, const plan_step *step,
-                     const stretch *part) {
-  const uint32_t *numbers = plan->nodes.items + step->first_node;
-  const tape_node *first = &part->nodes[numbers[0]];
-  text_add(out, "  ");
-  add_lines(out, context, part, numbers, step->node_count);
+static node_list nodes_of(const plan *plan, size_t step, const stretch *part) {
+  const plan_step *at = &plan->steps.items[step];
+  return (node_list){part, plan->nodes.items + at->first_node, at->node_count};
+}
+
+static int line_after(const neap_context *context, node_list list, const char *file, int line) {
+  int next = INT_MAX;
+  for (uint32_t i = 0; i < list.count; i++) {
+    const site *at = site_of(context, node_in(list, i)->site);
+    if (at->line > line && at->line < next && at->file && strcmp(at->file, file) == 0)
+      next = at->line;
+  }
+  return next;
+}
+
+/* As in "heat.lua:3-5,9: ", for the file of the last node. A host may name no lines at all. */
+static void add_lines(text *out, const neap_context *context, node_list list) {
+  const char *file = site_of(context, node_in(list, list.count - 1)->site)->file;
+  text_add(out, "%s", file ? file : "");
+  if (!file) return;
+  int line = line_after(context, list, file, INT_MIN);
+  for (int listed = 0; listed < MOST_LISTED_LINES && line != INT_MAX; listed++) {
+    int first = line, last;
+    do last = line;
+    while ((line = line_after(context, list, file, last)) == last + 1);
+    text_add(out, "%c%d", listed ? ',' : ':', first);
+    if (last > first) text_add(out, "-%d", last);
+  }
+  text_add(out, "%s: ", line == INT_MAX ? "" : ",...");
+}
+
+static void add_operations(text *out, const neap_context *context, node_list list) {
   const char *previous = NULL;
-  for (uint32_t i = 0; i < step->node_count; i++) {
-    const char *name = site_of(context, part->nodes[numbers[i]].site)->operation;
-    if (name != previous) text_add(out, "%s %s", previous ? "," : ":", name);
+  for (uint32_t i = 0; i < list.count; i++) {
+    const char *name = site_of(context, node_in(list, i)->site)->operation;
+    if (name != previous) text_add(out, "%s%s", previous ? ", " : "", name);
     previous = name;
   }
-  if (step->program) text_add(out, " over %s", shape_text(first->form.ndim, first->shape, (char[SHAPE_TEXT_SIZE]){0}));
-  text_add(out, " on %s%s\n", first->form.device == NEAP_CUDA ? "cuda" : "cpu",
-           first->form.predicated ? ", if its condition holds" : "");
-  if (cut_reasons[step->cut]) text_add(out, "    cut: %s\n", cut_reasons[step->cut]);
 }
 
-/* A line that straight code runs many times over is a loop that was not rolled. */
-static void find_repeated_line(entry *told, const stretch *part) {
-  for (uint32_t i = 0; i < part->node_count && i < LOOP_LONGEST_BODY; i++) {
-    uint32_t repeats = 0;
-    for (uint32_t k = i; k < part->node_count; k++) repeats += part->nodes[k].site == part->nodes[i].site;
-    if (repeats <= told->repeats) continue;
-    told->repeats = repeats;
-    told->repeated_site = part->nodes[i].site;
+static bool is_live(node_list list) {
+  for (uint32_t i = 0; i < list.count; i++)
+    if (node_in(list, i)->live) return true;
+  return false;
+}
+
+static void add_step(text *out, const neap_context *context, const plan_step *step, node_list list,
+                     size_t times) {
+  const tape_node *first = node_in(list, 0);
+  char shape[SHAPE_TEXT_SIZE];
+  text_add(out, "  ");
+  add_lines(out, context, list);
+  add_operations(out, context, list);
+  if (step->program) text_add(out, " over %s", shape_text(first->form.ndim, first->shape, shape));
+  text_add(out, " on %s", first->form.device == NEAP_CUDA ? "cuda" : "cpu");
+  if (first->form.predicated) text_add(out, ", if its condition holds");
+  if (times > 1) text_add(out, " (%zu times)", times);
+  text_add(out, "\n");
+}
+
+static bool steps_alike(const plan *plan, size_t a, size_t b, const stretch *part) {
+  node_list first = nodes_of(plan, a, part), second = nodes_of(plan, b, part);
+  if (plan->steps.items[a].program != plan->steps.items[b].program || first.count != second.count ||
+      is_live(first) != is_live(second))
+    return false;
+  for (uint32_t i = 0; i < first.count; i++)
+    if (node_in(first, i)->site != node_in(second, i)->site) return false;
+  return true;
+}
+
+/* A loop shows only its first iteration, which says nothing of what the others drop. */
+static void add_steps(text *out, const neap_context *context, const plan *plan, const stretch *part,
+                      bool is_loop) {
+  size_t at = 0, count = plan->steps.count;
+  for (int listed = 0; at < count && listed < MOST_LISTED_STEPS; listed++) {
+    const plan_step *step = &plan->steps.items[at];
+    node_list list = nodes_of(plan, at, part);
+    size_t times = 1;
+    while (at + times < count && steps_alike(plan, at, at + times, part)) times++;
+    add_step(out, context, step, list, times);
+    if (!is_loop && !is_live(list))
+      text_add(out, "    dropped: nothing refers to its result\n");
+    else if (cut_reasons[step->cut])
+      text_add(out, "    cut: %s\n", cut_reasons[step->cut]);
+    at += times;
   }
+  if (at < count) text_add(out, "  and %zu more\n", count - at);
 }
 
-static bool describe(neap_context *context, entry *told, const stretch *part) {
+static repetition repetition_of(const plan *plan, const stretch *part, uint32_t site) {
+  repetition found = {site, 0, 0};
+  uint32_t first = UINT32_MAX, last = 0;
+  for (size_t step = 0; step < plan->steps.count; step++) {
+    node_list list = nodes_of(plan, step, part);
+    uint32_t i = 0;
+    while (i < list.count && node_in(list, i)->site != site) i++;
+    if (i == list.count) continue;
+    found.steps++;
+    first = (uint32_t)lesser(first, list.numbers[i]);
+    last = (uint32_t)greater(last, list.numbers[i]);
+  }
+  if (found.steps > 1) found.nodes_apart = (last - first) / (found.steps - 1);
+  return found;
+}
+
+/* Without lines, the same operation in two places would pass for one. */
+static repetition find_repetition(const neap_context *context, const plan *plan,
+                                  const stretch *part) {
+  repetition most = {0};
+  for (uint32_t i = 0; i < part->node_count && i < LOOP_LONGEST_BODY; i++) {
+    uint32_t site = part->nodes[i].site;
+    if (site == most.site || !site_of(context, site)->file) continue;
+    repetition found = repetition_of(plan, part, site);
+    if (found.steps > most.steps) most = found;
+  }
+  return most;
+}
+
+static bool describe(neap_context *context, entry *told, const stretch *part, bool is_loop) {
   const plan *plan = plan_for(&context->plans, part, !(context->disabled & PASS_FUSE));
   if (!plan) return false;
-  add_lines(&told->place, context, part, NULL, part->node_count);
-  for (size_t i = 0; i < plan->steps.count; i++) {
-    told->has_call |= !plan->steps.items[i].program;
-    if (i < MOST_LISTED_STEPS) add_step(&told->steps, context, plan, &plan->steps.items[i], part);
+  add_lines(&told->place, context, (node_list){part, NULL, part->node_count});
+  add_steps(&told->steps, context, plan, part, is_loop);
+  for (uint32_t i = 0; i < part->node_count; i++) {
+    told->has_call |= part->nodes[i].form.kind == NODE_CALL;
+    told->has_both_devices |= part->nodes[i].form.device != part->nodes[0].form.device;
   }
-  if (plan->steps.count > MOST_LISTED_STEPS)
-    text_add(&told->steps, "  and %zu more steps\n", plan->steps.count - MOST_LISTED_STEPS);
-  if (told->kind == BATCH_STRAIGHT && plan->steps.count > 1) find_repeated_line(told, part);
+  told->repeated = find_repetition(context, plan, part);
   return !told->place.failed && !told->steps.failed;
 }
 
-static entry *entry_for(neap_context *context, const segment *told) {
-  explanation *account = context->explanation;
+static entry *entry_for(neap_context *context, explanation *account, const segment *told) {
   stretch part = stretch_of(&context->tape, told->first, told->period);
-  uint64_t key = context->batch.kind;
-  for (uint32_t i = 0; i < part.node_count; i++)
-    key = XXH3_64bits_withSeed(&part.nodes[i].form, sizeof(node_form), key + part.nodes[i].site);
+  bool is_loop = told->iterations > 1;
+  uint64_t key = 2 * context->batch.kind + is_loop;
+  for (const tape_node *node = part.nodes; node < part.nodes + part.node_count; node++)
+    key = XXH3_64bits_withSeed(&node->form, sizeof node->form,
+                               key + 2ULL * node->site + (is_loop || node->live));
   for (size_t i = 0; i < account->entries.count; i++)
     if (account->entries.items[i].key == key) return &account->entries.items[i];
   if (account->entries.count == MOST_ENTRIES ||
@@ -117,21 +211,23 @@ static entry *entry_for(neap_context *context, const segment *told) {
     return NULL;
   }
   entry *added = &account->entries.items[account->entries.count - 1];
-  account->failed |= !describe(context, added, &part);
+  account->failed |= !describe(context, added, &part, is_loop);
   return added;
 }
 
 /* The launches of a batch go to its first segment, which the others ride along with. */
 void explain_batch(neap_context *context, const segment *first, const segment *end) {
-  explanation *account = context->explanation;
-  account->before = context->stats;
-  account->latest = SIZE_MAX;
-  for (const segment *at = first; at < end; at++) {
-    entry *told = entry_for(context, at);
-    if (!told) continue;
-    told->times += at->iterations == 1;
-    told->iterations += at->iterations > 1 ? at->iterations : 0;
-    if (at == first) account->latest = told - account->entries.items;
+  for (explanation *account = context->explanation; account; account = account->outer) {
+    account->before = context->stats;
+    account->latest = SIZE_MAX;
+    for (const segment *at = first; at < end; at++) {
+      entry *told = entry_for(context, account, at);
+      if (!told) continue;
+      told->times += at->iterations == 1;
+      told->iterations += at->iterations > 1 ? at->iterations : 0;
+      told->leads_batch |= at == first;
+      if (at == first) account->latest = told - account->entries.items;
+    }
   }
 }
 
@@ -140,54 +236,94 @@ static entry *latest_entry(const explanation *account) {
 }
 
 void explain_outcome(neap_context *context) {
-  entry *told = latest_entry(context->explanation);
-  if (!told) return;
-  told->launches += context->stats.launches - context->explanation->before.launches;
-  told->copies += context->stats.copies - context->explanation->before.copies;
+  for (explanation *account = context->explanation; account; account = account->outer) {
+    entry *told = latest_entry(account);
+    if (!told) continue;
+    told->launches += context->stats.launches - account->before.launches;
+    told->copies += context->stats.copies - account->before.copies;
+  }
 }
 
 void explain_read(neap_context *context) {
-  entry *told = latest_entry(context->explanation);
-  if (!told) return;
-  told->reads++;
-  told->read_site = context_site(context, "read");
+  for (explanation *account = context->explanation; account; account = account->outer) {
+    entry *told = latest_entry(account);
+    if (!told) continue;
+    told->reads++;
+    told->read_site = context_site(context, "the read");
+  }
 }
 
-static void add_count(text *out, const char *before, uint64_t count, const char *one, const char *many) {
+static void add_count(text *out, const char *before, uint64_t count, const char *one,
+                      const char *many) {
   text_add(out, "%s%" PRIu64 " %s", before, count, count == 1 ? one : many);
 }
 
-static void add_hindrance(text *out, const neap_context *context, const entry *told) {
-  const site *read = site_of(context, told->read_site), *repeated = site_of(context, told->repeated_site);
-  if (told->reads > 1)
-    text_add(out, "  not rolled: the read at %s:%d waits for it each time; branch with np.when, or "
-                  "read after the loop\n", read->file ? read->file : "?", read->line);
-  else if (told->times > 1 && context->eager)
-    text_add(out, "  not rolled: each operation runs at once in eager mode\n");
-  else if (told->repeats > 2)
-    text_add(out, "  not rolled: line %d ran %" PRIu32 " times, but %s\n", repeated->line, told->repeats,
-             context->disabled & PASS_ROLL ? "rolling is switched off"
-             : told->repeats < LOOP_FEWEST_NODES
-                 ? "so short a loop does not pay"
-                 : "its iterations differ, or its body is too long");
-  else if (told->iterations && told->launches + told->copies >= told->iterations)
-    text_add(out, "  launched step by step: %s\n",
-             told->has_call ? "a library call or a copy between devices is launched by itself"
-                            : "its steps hide their launches, or use both devices, or are too many for one kernel");
+static void add_site(text *out, const neap_context *context, const char *before, uint32_t id) {
+  const site *at = site_of(context, id);
+  text_add(out, "  %s: %s", before, at->operation);
+  if (at->file) text_add(out, " at %s:%d", at->file, at->line);
+}
+
+static const char *why_not_rolled(const neap_context *context, repetition repeated) {
+  if (context->disabled & PASS_ROLL) return "rolling is switched off";
+  if (repeated.steps < LOOP_FEWEST_ITERATIONS ||
+      (repeated.steps + 1) * repeated.nodes_apart <= LOOP_FEWEST_NODES)
+    return "that is too few for a loop to pay";
+  if (repeated.nodes_apart > LOOP_LONGEST_BODY) return "the body is too long";
+  return "the operations around it differ each time";
+}
+
+static void add_why_straight(text *out, const neap_context *context, const entry *told) {
+  if (context->eager) {
+    if (told->times > 1) text_add(out, "  not rolled: each operation runs at once in eager mode\n");
+  } else if (told->reads >= FEWEST_TOLD_REPEATS) {
+    add_site(out, context, "not rolled", told->read_site);
+    text_add(out, " waits for it each time; branch with np.when, or read after the loop\n");
+  } else if (told->repeated.steps >= FEWEST_TOLD_REPEATS) {
+    add_site(out, context, "not rolled", told->repeated.site);
+    text_add(out, " is in %" PRIu32 " steps, but %s\n", told->repeated.steps,
+             why_not_rolled(context, told->repeated));
+  }
+}
+
+static const char *why_step_by_step(const entry *told) {
+  if (told->has_call) return "a library call or a copy between devices is launched by itself";
+  if (told->has_both_devices) return "it works on both devices";
+  return "its steps are long enough to hide their launches, or too many for one kernel";
+}
+
+static void add_loop_notes(text *out, const neap_context *context, const entry *told) {
+  if (told->repeated.steps >= LOOP_FEWEST_ITERATIONS) {
+    add_site(out, context, "unrolled", told->repeated.site);
+    text_add(out, " is in %" PRIu32 " steps of each iteration\n", told->repeated.steps);
+  }
+  if (told->reads >= FEWEST_TOLD_REPEATS) {
+    add_site(out, context, "cut", told->read_site);
+    text_add(out, " waits for it %" PRIu64 " times\n", told->reads);
+  }
+  if (told->launches + told->copies >= told->iterations)
+    text_add(out, "  launched step by step: %s\n", why_step_by_step(told));
 }
 
 static void add_entry(text *out, const neap_context *context, const entry *told) {
-  text_add(out, "%s: ", told->place.characters.items);
+  text_add(out, "%s", told->place.characters.items);
   if (told->iterations)
     text_add(out, "a loop of %" PRIu64 "%s iterations", told->iterations,
              told->kind == BATCH_INDEPENDENT ? " independent" : "");
+  else if (told->times == 1)
+    text_add(out, "run once");
   else
-    add_count(out, told->kind == BATCH_STRAIGHT ? "run " : "run inside a loop ", told->times, "time", "times");
-  if (told->iterations || told->kind == BATCH_STRAIGHT)
+    text_add(out, "run %" PRIu64 " times", told->times);
+  if (told->leads_batch)
     add_count(out, ", in ", told->launches, "launch", "launches");
+  else
+    text_add(out, ", in the launches of the loop around it");
   if (told->copies) add_count(out, " and ", told->copies, "copy", "copies");
   text_add(out, "\n%s", told->steps.characters.items);
-  add_hindrance(out, context, told);
+  if (told->iterations)
+    add_loop_notes(out, context, told);
+  else if (told->leads_batch)
+    add_why_straight(out, context, told);
 }
 
 static void pop_explanation(neap_context *context) {
@@ -223,6 +359,7 @@ neap_status neap_explain_end(neap_context *context, const char **out) {
   operation op;
   operation_begin(&op, context, "explain");
   if (!context->explanation) operation_refuse(&op, "no explanation has begun");
+  if (!op.status && context->branch) operation_refuse(&op, "cannot be used inside np.when");
   if (op.status) return op.status;
   start_queued(&op);
   const explanation *account = context->explanation;
@@ -230,7 +367,8 @@ neap_status neap_explain_end(neap_context *context, const char **out) {
   text_add(&all, "%s", account->entries.count ? "" : "nothing ran\n");
   for (size_t i = 0; i < account->entries.count && !all.failed; i++)
     add_entry(&all, context, &account->entries.items[i]);
-  if (account->untold) add_count(&all, "and ", account->untold, "more stretch\n", "more stretches\n");
+  if (account->untold)
+    add_count(&all, "and ", account->untold, "more stretch\n", "more stretches\n");
   pop_explanation(context);
   free(context->explained);
   context->explained = all.characters.items;
