@@ -51,6 +51,7 @@ libcore_la_SOURCES = \
   src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h src/core/reduce.c \
   src/core/region.c src/core/region.h src/core/site.c src/core/site.h src/core/store.c \
   src/core/store.h src/core/tape.c src/core/tape.h src/core/text.c src/core/text.h \
+  src/core/replay.c src/core/replay.h src/run/feed.c src/run/feed.h \
   src/core/vector.h src/core/view.c src/core/view.h src/core/when.c src/core/when.h \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h src/cpu/isa.h \
   src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/prepare.c src/cpu/rank.c \
@@ -137,7 +138,7 @@ CLEANFILES = embedded_kernels.c embedded_lua.c embedded_standin.c
 # ---- Tests ----
 
 c_tests = \
-  tests/c/test_samplers
+  tests/c/test_api tests/c/test_samplers
 check_PROGRAMS = $(c_tests)
 LDADD = libcore.la $(CMOCKA_LIBS)
 

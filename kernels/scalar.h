@@ -99,4 +99,10 @@ SHARED float narrow_to_odd(double a) {
   return float_from_bits((float_bits(nearest) - (fabs((double)nearest) > fabs(a))) | 1);
 }
 
+/* The same for an integer on its way to a double, whether signed or not. */
+SHARED uint64_t integer_to_odd(uint64_t a) {
+  bool exact = a + (1ULL << 53) <= 1ULL << 54 || !(a & 0x7ff);
+  return exact ? a : (a & ~0x7ffULL) | 0x800;
+}
+
 #endif

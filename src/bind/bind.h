@@ -37,7 +37,6 @@ struct bind_state {
   neap_context *context; /* owned */
   lua_State *main_thread;
   lua_State *thread; /* the last to call neap; `thread_ref` keeps it alive */
-  const void *array_metatable;
   int array_ref, generator_ref, module_ref, thread_ref; /* in the registry */
   int open_branches;
   unsigned handles_made;
@@ -243,7 +242,7 @@ void bind_set_elementwise(lua_State *L, bind_state *state);
 void bind_set_operators(lua_State *L, bind_state *state);
 void bind_set_random(lua_State *L, bind_state *state);
 /* Sets __index and __newindex. `methods` is the stack index of a table that it takes over. */
-void bind_set_indexing(lua_State *L, int methods);
+void bind_set_indexing(lua_State *L, bind_state *state, int methods);
 
 /* `a == b`, where one or both are arrays. */
 bool bind_equal(const bind_call *call, int a, int b);

@@ -9,8 +9,8 @@ enum { WIPED_SLOTS = 10, LONGEST_QUOTE = 40 };
 static const char state_key; /* its address is a key in the registry */
 
 typedef struct closure_data {
-  bind_state *state;
   bind_function function;
+  bind_state *state; /* not first, where a handle has it */
 } closure_data;
 
 bind_state *bind_find_state(lua_State *L) {
@@ -62,7 +62,7 @@ static int run_function(lua_State *L) {
 
 void bind_push_function(lua_State *L, bind_state *state, const bind_function *function) {
   closure_data *data = lua_newuserdatauv(L, sizeof *data, 0);
-  *data = (closure_data){state, *function};
+  *data = (closure_data){*function, state};
   lua_pushcclosure(L, run_function, 1);
 }
 

@@ -29,12 +29,10 @@ bind_handle *bind_new_handle(const bind_call *call) {
   return handle;
 }
 
+/* Quicker than comparing metatables. No other userdata of this size starts with the state. */
 bind_handle *bind_test_handle(lua_State *L, const bind_state *state, int index) {
   bind_handle *handle = lua_touserdata(L, index);
-  if (!handle || !lua_getmetatable(L, index)) return NULL;
-  bool ours = lua_topointer(L, -1) == state->array_metatable;
-  lua_pop(L, 1);
-  return ours ? handle : NULL;
+  return handle && lua_rawlen(L, index) == sizeof *handle && handle->state == state ? handle : NULL;
 }
 
 void bind_fail_freed(const bind_call *call) {

@@ -59,23 +59,25 @@ static inline int get_element(const bind_call *call, const neap_array *x, const 
   return 1;
 }
 
-/* x[i][j] would make a handle for each element, so recent rows are handed out again. The cache is
- * weak, and keeps nothing alive. */
-static int get_row(const bind_call *call, const bind_handle *self, int64_t index) {
+/* x[i][j] would make a handle for each element, and a loop names x:col(i) again and again, so recent
+ * rows and columns are handed out again. The cache is weak, and keeps nothing alive. */
+static int get_line(const bind_call *call, const bind_handle *self, int cache, int axis, int64_t index) {
   lua_State *L = call->L;
-  int slot = (int)((self->serial * ROW_SPREAD + (uint64_t)index) % BIND_ROW_SLOTS);
+  uint64_t parent = 2 * self->serial + axis;
+  int slot = (int)((parent * ROW_SPREAD + (uint64_t)index) % BIND_ROW_SLOTS);
   bind_row *row = &call->state->rows[slot];
-  if (row->parent == self->serial && row->index == index &&
-      lua_rawgeti(L, ROWS, slot + 1) != LUA_TNIL && row->handle->array) {
+  if (row->parent == parent && row->index == index && lua_rawgeti(L, cache, slot + 1) != LUA_TNIL &&
+      row->handle->array) {
     row->handle->shared = true;
     return 1;
   }
   bind_handle *view = bind_new_handle(call);
-  neap_index at = {.kind = NEAP_INDEX_AT, .first = index};
-  bind_check(call, neap_select(self->array, 1, &at, &view->array));
+  neap_index at[] = {{.kind = NEAP_INDEX_ALL}, {.kind = NEAP_INDEX_ALL}};
+  at[axis] = (neap_index){.kind = NEAP_INDEX_AT, .first = index};
+  bind_check(call, neap_select(self->array, axis + 1, at, &view->array));
   lua_pushvalue(L, -1);
-  lua_rawseti(L, ROWS, slot + 1);
-  *row = (bind_row){self->serial, index, view};
+  lua_rawseti(L, cache, slot + 1);
+  *row = (bind_row){parent, index, view};
   return 1;
 }
 
@@ -135,7 +137,7 @@ static int get(lua_State *L) {
   if (!lua_isinteger(L, 2)) return get_other(L, self);
   bind_call call = enter(L, self, "index");
   int64_t index = lua_tointeger(L, 2);
-  return self->ndim == 1 ? get_element(&call, self->array, &index) : get_row(&call, self, index);
+  return self->ndim == 1 ? get_element(&call, self->array, &index) : get_line(&call, self, ROWS, 0, index);
 }
 
 static int set_by_key(const bind_call *call, const bind_handle *self) {
@@ -163,7 +165,31 @@ static int set(lua_State *L) {
   return 0;
 }
 
-void bind_set_indexing(lua_State *L, int methods) {
+/* The methods row and col. Upvalues: the state, the cache, the axis, and the general function. */
+static int line_method(lua_State *L) {
+  bind_handle *self = bind_test_handle(L, lua_touserdata(L, lua_upvalueindex(1)), 1);
+  if (!self || !self->array || neap_ndim(self->array) != 2 || lua_gettop(L) != 2 || !lua_isinteger(L, 2)) {
+    lua_pushvalue(L, lua_upvalueindex(4));
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, 1);
+    return 1;
+  }
+  int axis = (int)lua_tointeger(L, lua_upvalueindex(3));
+  bind_call call = enter(L, self, axis ? "col" : "row");
+  return get_line(&call, self, ROWS, axis, lua_tointeger(L, 2));
+}
+
+/* The cache is on top of the stack. */
+static void cache_line_method(lua_State *L, bind_state *state, int methods, const char *name, int axis) {
+  lua_pushlightuserdata(L, state);
+  lua_pushvalue(L, -2);
+  lua_pushinteger(L, axis);
+  lua_getfield(L, methods, name);
+  lua_pushcclosure(L, line_method, 4);
+  lua_setfield(L, methods, name);
+}
+
+void bind_set_indexing(lua_State *L, bind_state *state, int methods) {
   for (int field = 0; field < BIND_COUNT(field_names); field++) {
     lua_pushinteger(L, field);
     lua_setfield(L, methods, field_names[field]);
@@ -174,6 +200,8 @@ void bind_set_indexing(lua_State *L, int methods) {
   lua_pushliteral(L, "v");
   lua_setfield(L, -2, "__mode");
   lua_setmetatable(L, -2);
+  cache_line_method(L, state, methods, "row", 0);
+  cache_line_method(L, state, methods, "col", 1);
   lua_pushcclosure(L, get, 2);
   lua_setfield(L, -2, "__index");
   lua_pushcfunction(L, set);

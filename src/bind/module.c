@@ -117,7 +117,7 @@ static void set_metamethods(lua_State *L, bind_state *state, const bind_metameth
 
 static void push_array_metatable(lua_State *L, bind_state *state, int methods) {
   lua_createtable(L, 0, 64); /* roomy, and the busiest keys first, to keep them off hash chains */
-  bind_set_indexing(L, methods);
+  bind_set_indexing(L, state, methods);
   lua_pushcfunction(L, bind_finalize);
   lua_setfield(L, -2, "__gc");
   bind_set_operators(L, state);
@@ -136,7 +136,6 @@ static void build_tables(lua_State *L, bind_state *state) {
   push_module(L, state, methods);
   state->module_ref = luaL_ref(L, LUA_REGISTRYINDEX);
   push_array_metatable(L, state, methods);
-  state->array_metatable = lua_topointer(L, -1);
   state->array_ref = luaL_ref(L, LUA_REGISTRYINDEX);
   lua_pop(L, 1);
 }

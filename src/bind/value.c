@@ -95,7 +95,9 @@ void bind_read_scalar(const bind_call *call, int index) {
   lua_replace(call->L, index);
 }
 
+/* The arguments go first, or the read would have to store any that is a temporary. */
 static int give_item(const bind_call *call, bind_handle *result) {
+  bind_leave(call->L, 1);
   bind_push_item(call, result->array);
   bind_drop(result);
   return 1;

@@ -81,6 +81,8 @@ static uint64_t encode_float(neap_dtype dtype, double real) {
 
 bool dtype_encode(neap_dtype dtype, neap_value number, uint64_t *bits) {
   const dtype_info *info = &dtype_table[dtype];
+  if (number.kind == NEAP_INTEGER && info->kind == KIND_FLOAT && dtype != NEAP_FLOAT64)
+    number.integer = (int64_t)integer_to_odd(number.integer);
   double real = number_as_real(number);
   if (info->kind == KIND_FLOAT || info->kind == KIND_BOOL) {
     *bits = info->kind == KIND_BOOL ? real != 0 : encode_float(dtype, real);

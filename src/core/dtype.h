@@ -3,6 +3,7 @@
 #define NEAP_CORE_DTYPE_H
 
 #include "neap.h"
+#include <string.h>
 
 /* X(id, C type, unsigned type to compute in, lowest, highest, ...) */
 #define DTYPE_INTEGERS(X, ...)                                                                     \
@@ -74,6 +75,18 @@ static inline neap_value value_integer(int64_t integer) {
 
 static inline neap_value value_real(double real) {
   return (neap_value){.kind = NEAP_REAL, .real = real};
+}
+
+/* The next two answer the commonest case in line. */
+static inline neap_value dtype_decode(neap_dtype dtype, const void *data, size_t i) {
+  return dtype == NEAP_FLOAT64 ? value_real(((const double *)data)[i]) : neap_decode(dtype, data, i);
+}
+
+/* False also for an array, and for a float on its way to an integer type. */
+static inline bool dtype_encode_exactly(neap_dtype dtype, neap_value value, uint64_t *bits) {
+  if (value.kind == NEAP_REAL && dtype == NEAP_FLOAT64) return memcpy(bits, &value.real, sizeof *bits);
+  if (value.kind == NEAP_ARRAY || (value.kind == NEAP_REAL && dtype_is_integer(dtype))) return false;
+  return dtype_encode(dtype, value, bits);
 }
 
 static inline double number_as_real(neap_value number) {

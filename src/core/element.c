@@ -38,7 +38,29 @@ static neap_status get(operation *op, const neap_array *x, int64_t offset, neap_
   return end_access(op);
 }
 
+/* A loop over elements spends its time in the next two, which first try the common case: indices
+ * from 1, a plain number, and nothing that could be refused or must be waited for. */
+static bool find_plainly(const neap_array *x, const int64_t *index, int64_t *offset) {
+  const neap_context *context = x->context;
+  *offset = x->offset;
+  for (int axis = 0; axis < x->ndim; axis++) {
+    if ((uint64_t)index[axis] - 1 >= (uint64_t)x->shape[axis]) return false;
+    *offset += (index[axis] - 1) * x->strides[axis];
+  }
+  return !context->branch && !context->running && !x->buffer->branch && !x->buffer->lost;
+}
+
 neap_status neap_get(const neap_array *x, const int64_t *index, neap_value *out) {
+  int64_t offset;
+  if (find_plainly(x, index, &offset)) {
+    mirror_window whole = {.data = x->buffer->data};
+    const mirror_window *window =
+        is_readable_in_place(x->context, x->buffer) ? &whole : mirror_window_at(x->buffer, offset);
+    if (window) {
+      *out = dtype_decode(x->dtype, window->data, offset - window->first);
+      return NEAP_OK;
+    }
+  }
   operation op;
   operation_begin(&op, x->context, "index");
   return get(&op, x, offset_of(&op, x, index), out);
@@ -54,9 +76,14 @@ neap_status neap_item(const neap_array *x, neap_value *out) {
 }
 
 neap_status neap_set(const neap_array *x, const int64_t *index, neap_value value) {
+  int64_t offset;
+  uint64_t bits;
+  if (find_plainly(x, index, &offset) && !x->read_only && dtype_encode_exactly(x->dtype, value, &bits) &&
+      mirror_try_set(x, offset, bits))
+    return NEAP_OK;
   operation op;
   operation_begin(&op, x->context, "set");
-  int64_t offset = offset_of(&op, x, index);
+  offset = offset_of(&op, x, index);
   if (!operation_admit(&op, x) || !store_check(&op, x, value)) return op.status;
   if (value.kind != NEAP_ARRAY && !x->context->branch) {
     mirror_set(&op, x, offset, operation_encode(&op, x->dtype, value));

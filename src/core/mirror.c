@@ -62,13 +62,6 @@ void mirror_invalidate(mirror *mirror, const neap_array *target) {
   if (drop_windows(mirror, span)) mirror->next_window_bytes = FIRST_WINDOW_BYTES;
 }
 
-static mirror_window *find_window(mirror *mirror, int64_t offset) {
-  for (int i = mirror->window_count - 1; i >= 0; i--)
-    if ((uint64_t)(offset - mirror->windows[i].first) < (uint64_t)mirror->windows[i].count)
-      return &mirror->windows[i];
-  return NULL;
-}
-
 static void put_element(char *data, int64_t index, int size, uint64_t bits) {
   switch (size) {
   case 1: ((uint8_t *)data)[index] = (uint8_t)bits; break;
@@ -113,7 +106,7 @@ static mirror_window *fetch_window(operation *op, const neap_array *x, int64_t o
 }
 
 void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out) {
-  mirror_window *window = x->buffer->mirror ? find_window(x->buffer->mirror, offset) : NULL;
+  mirror_window *window = mirror_window_at(x->buffer, offset);
   neap_dtype dtype = x->dtype;
   if (!window) window = fetch_window(op, x, offset);
   if (window) *out = neap_decode(dtype, window->data, offset - window->first);
@@ -132,21 +125,40 @@ static bool write_through(operation *op, buffer *buffer) {
   return true;
 }
 
+static void gather_write(buffer *buffer, int64_t offset, uint64_t bits) {
+  mirror *mirror = buffer->mirror;
+  mirror->writes.items[mirror->writes.count++] = (mirror_write){offset, bits};
+  mirror_window *window = mirror_window_at(buffer, offset);
+  if (window) put_element(window->data, offset - window->first, dtype_size(mirror->dtype), bits);
+}
+
+bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
+  buffer *buffer = x->buffer;
+  const mirror *mirror = buffer->mirror;
+  if (buffer->device == NEAP_CPU) {
+    if (mirror || !buffer->data || !is_idle_on_host(buffer)) return false;
+    put_element(buffer->data, offset, dtype_size(x->dtype), bits);
+    return true;
+  }
+  if (!mirror || mirror->writes.count + 1 >= (size_t)lesser((int64_t)mirror->writes.capacity, MOST_GPU_WRITES))
+    return false;
+  gather_write(buffer, offset, bits);
+  return true;
+}
+
 void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits) {
   buffer *buffer = x->buffer;
-  int size = dtype_size(x->dtype);
   if (is_idle_on_host(buffer)) {
-    if (write_through(op, buffer)) put_element(buffer->data, offset, size, bits);
+    if (write_through(op, buffer)) put_element(buffer->data, offset, dtype_size(x->dtype), bits);
     return;
   }
   mirror *mirror = mirror_of(op, x);
   if (!mirror) return;
-  if (!VECTOR_PUSH(mirror->writes, (mirror_write){offset, bits})) {
+  if (!VECTOR_RESERVE(mirror->writes, 1)) {
     operation_adopt(op, context_out_of_memory(op->context));
     return;
   }
-  mirror_window *window = find_window(mirror, offset);
-  if (window) put_element(window->data, offset - window->first, size, bits);
+  gather_write(buffer, offset, bits);
   if (mirror->writes.count >= MOST_GPU_WRITES) {
     mirror_commit(op, buffer);
   } else if (mirror->writes.count == MOST_CPU_WRITES && buffer->device == NEAP_CPU) {

@@ -29,7 +29,17 @@ typedef struct mirror {
   VECTOR(mirror_write) writes;
 } mirror;
 
-/* `offset` is from the start of x's buffer. */
+/* Here and below, `offset` is from the start of the buffer. NULL if no window holds it. */
+static inline mirror_window *mirror_window_at(const buffer *buffer, int64_t offset) {
+  mirror *mirror = buffer->mirror;
+  for (int i = mirror ? mirror->window_count : 0; i-- > 0;)
+    if ((uint64_t)(offset - mirror->windows[i].first) < (uint64_t)mirror->windows[i].count)
+      return &mirror->windows[i];
+  return NULL;
+}
+
+/* False if the write needs memory, or makes work due, and must go through mirror_set. */
+bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits);
 void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out);
 void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits);
 

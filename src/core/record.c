@@ -1,5 +1,6 @@
 #include "core/record.h"
 #include "core/mirror.h"
+#include "core/replay.h"
 #include "core/when.h"
 #include <math.h>
 
@@ -59,6 +60,12 @@ static input input_as(operation *op, neap_dtype dtype, neap_value value) {
   return (input){.dtype = dtype, .bits = operation_encode(op, dtype, value)};
 }
 
+/* `room` holds the array that takes the input's place, if one does. */
+static void fuse_through_view(operation *op, input *value, const neap_array *domain, neap_array *room) {
+  if (value->array && replay_may_apply(value->array) && replay_view(op, value->array, domain, room))
+    value->array = room;
+}
+
 static void draft_read(draft *node, input value) {
   if (value.array)
     tape_add_array(node->tape, OPERAND_READ, value.array);
@@ -79,8 +86,11 @@ void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
   if (op->status) return;
   int arity = op_table[id].arity;
   input converted[OP_MAX_ARITY] = {0};
-  for (int i = 0; i < arity; i++)
+  neap_array replayed[OP_MAX_ARITY];
+  for (int i = 0; i < arity; i++) {
     converted[i] = input_as(op, op_operand_type(id, type, i), inputs[i]);
+    fuse_through_view(op, &converted[i], out, &replayed[i]);
+  }
   node_form form = {.kind = NODE_MAP, .op = id, .type = type};
   if ((id == OP_FLOOR_DIVIDE || id == OP_REMAINDER) && !dtype_is_float(type) &&
       (converted[1].array || converted[1].bits == 0))
@@ -110,6 +120,8 @@ void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_
   neap_dtype type = sampler_table[sampler].parameter;
   bool takes_parameter = type != NEAP_DTYPE_DEFAULT;
   input converted = takes_parameter ? input_as(op, type, parameter) : (input){0};
+  neap_array replayed;
+  fuse_through_view(op, &converted, out, &replayed);
   node_form form = {.kind = NODE_DRAW, .op = sampler};
   if (sampler == SAMPLER_POISSON) form.fault = FAULT_RATE;
   draft node;
@@ -146,11 +158,14 @@ void record_reduce(operation *op, const neap_array *out, reducer_id reducer, nea
     record_map(op, out, OP_COPY, finds_place ? NEAP_INT64 : type, only);
     return;
   }
+  input values = {.array = x};
+  neap_array replayed;
+  fuse_through_view(op, &values, x, &replayed);
   draft node;
   node_form form = {.kind = NODE_REDUCE, .op = reducer, .type = type, .reduced = reduced};
   if (!draft_start(&node, op, form, x)) return;
   draft_write(&node, OPERAND_WRITE, out);
-  tape_add_array(node.tape, OPERAND_READ, x);
+  draft_read(&node, values);
   if (finds_place) {
     neap_array positions = reduced_positions(op, x, reduced);
     tape_add_array(node.tape, OPERAND_POSITIONS, &positions);

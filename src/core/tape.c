@@ -4,7 +4,7 @@
 
 /* The room is fixed, so that recording cannot fail and pointers into the tape stay valid. An
  * eighth is held back for the operation that crosses the limit. */
-#define NODE_ROOM 9216
+#define NODE_ROOM 4608
 #define OPERAND_ROOM (4 * NODE_ROOM)
 #define WORD_ROOM (16 * NODE_ROOM)
 #define LIMIT(room) ((room) / 9 * 8)

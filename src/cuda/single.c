@@ -68,7 +68,7 @@ static int64_t count_slabs(const gpu *gpu, const launch *launch) {
       launch->extents[0] * row_bytes < 4 * launch->gathered_bytes)
     return 1;
   for (int64_t slabs = 1; row_bytes / slabs >= NARROWEST_SLAB_BYTES; slabs++)
-    if (launch->gathered_bytes / slabs <= gpu->l2_bytes / TUNE("SLAB", 6) && row_bytes % (128 * slabs) == 0)
+    if (launch->gathered_bytes / slabs <= gpu->l2_bytes / TUNE("SLAB", 12) && row_bytes % (128 * slabs) == 0)
       return slabs;
   return 1;
 }

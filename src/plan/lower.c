@@ -57,6 +57,8 @@ static int cast(lowering *lower, int value, neap_dtype to) {
 static int convert(lowering *lower, int value, neap_dtype to) {
   neap_dtype from = lower->code[value].dtype;
   if (from == to) return value;
+  if (to == NEAP_BFLOAT16 && (from == NEAP_INT64 || from == NEAP_UINT64))
+    value = emit(lower, CODE_MAP, OP_TO_ODD, from, ONE(value), NO_OPERAND);
   if (dtype_is_half(from))
     value = cast(lower, value, NEAP_FLOAT32);
   else if (dtype_is_half(to))

@@ -28,6 +28,10 @@ static inline uint32_t stretch_first_operand(const stretch *part, uint32_t node)
   return part->nodes[node].first - part->nodes[0].first;
 }
 
+static inline const tape_operand *stretch_operands_of(const stretch *part, const tape_node *node) {
+  return part->operands + (node->first - part->nodes[0].first);
+}
+
 /* The answer of a guard that asked only whether two regions are identical, and heard no. */
 #define REGIONS_DIFFER (REGIONS_OVERLAP + 1)
 

@@ -45,6 +45,7 @@ typedef struct call_operand {
 /* Computes a call's inputs a block of rows at a time, so that they are never stored whole. */
 typedef struct row_feed {
   int64_t most_rows; /* in one block */
+  unsigned fed;      /* a bit for each operand */
   /* Queues the work for `count` rows from `first` (from 0), and sets the `data` of each operand
    * marked `fed` to row `first`. It holds until work queued after the next fill. */
   neap_status (*fill)(struct row_feed *self, int64_t first, int64_t count, call_operand *operands);

@@ -1,6 +1,7 @@
 #include "run/segments.h"
 #include "core/numeric.h"
 #include "run/explain.h"
+#include "run/feed.h"
 #include "run/step.h"
 
 /* Straight code this long may be a loop whose iterations differ, so its back end sees it whole. */
@@ -24,8 +25,12 @@ static void run_stretch(neap_context *context, uint32_t first, uint32_t count) {
   }
   bool at_once = context->batch.kind == BATCH_STRAIGHT && !plan->downloads &&
                  plan->steps.count < FEWEST_BATCHED_STEPS;
-  for (size_t i = 0; i < plan->steps.count; i++)
-    context_defer(context, step_run(context, plan, &plan->steps.items[i], &part, at_once));
+  for (size_t i = 0; i < plan->steps.count;) {
+    const plan_step *step = &plan->steps.items[i];
+    size_t fed = step->program && step->cut == CUT_CALL ? feed_run(context, plan, i, &part) : 0;
+    if (!fed) context_defer(context, step_run(context, plan, step, &part, at_once));
+    i += fed ? fed : 1;
+  }
 }
 
 static bool is_one_step(neap_context *context, uint32_t first, uint32_t count) {

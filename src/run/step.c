@@ -11,16 +11,14 @@ typedef struct running_step {
   const plan *plan;
   const plan_step *step;
   const stretch *part;
+  step_row *row;
+  row_feed *feed;
   buffer *refused; /* the buffer that there was no memory for */
   bool lost_input;
 } running_step;
 
 static const tape_node *node_of(const running_step *run, uint32_t i) {
   return &run->part->nodes[run->plan->nodes.items[run->step->first_node + i]];
-}
-
-static const tape_operand *operands_of(const stretch *part, const tape_node *node) {
-  return part->operands + (node->first - part->nodes[0].first);
 }
 
 neap_status step_wait_for_gpu(neap_context *context) {
@@ -61,10 +59,6 @@ static neap_status locate(running_step *run, const tape_operand *operand, neap_d
   return status;
 }
 
-static bool is_never_read(const tape_operand *write, const plan_slot *slot) {
-  return !write->wanted || (!write->buffer->handles && write->buffer->mentions == slot->mentions);
-}
-
 static neap_status fill_access(running_step *run, step_row *row, int access) {
   const plan_slot *slot = &run->plan->slots.items[run->step->first_slot + access];
   const tape_operand *operand = &run->part->operands[slot->operand];
@@ -75,32 +69,32 @@ static neap_status fill_access(running_step *run, step_row *row, int access) {
     row->gathered_bytes = greater(row->gathered_bytes, (int64_t)operand->buffer->bytes);
   row->bases[access] = slot->code == CODE_POSITION ? (uint64_t)operand->region.offset : 0;
   if (slot->code == CODE_POSITION) return NEAP_OK;
-  if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) && is_never_read(operand, slot) &&
+  if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) && step_can_skip_write(operand, slot) &&
       !(run->context->disabled & PASS_PRUNE))
     return NEAP_OK;
   return locate(run, operand, row->program->device, &row->bases[access]);
 }
 
-static neap_status try_fused(running_step *run) {
+static neap_status bind_row(running_step *run) {
   const plan_step *step = run->step;
   const tape_operand *operands = run->part->operands;
   program *program = step->program;
-  step_row row;
-  row.program = program;
-  row.ndim = node_of(run, 0)->form.ndim;
-  row.shape = node_of(run, 0)->shape;
-  row.reduced = step->reduced;
-  row.predicate = 0;
-  row.gathered_bytes = 0;
+  step_row *row = run->row;
+  row->program = program;
+  row->ndim = node_of(run, 0)->form.ndim;
+  row->shape = node_of(run, 0)->shape;
+  row->reduced = step->reduced;
+  row->predicate = 0;
+  row->gathered_bytes = 0;
   neap_status status = NEAP_OK;
   if (step->predicate != NO_OPERAND)
-    status = locate(run, &operands[step->predicate], program->device, &row.predicate);
+    status = locate(run, &operands[step->predicate], program->device, &row->predicate);
   for (int access = 0; access < program->access_count && !status; access++)
-    status = fill_access(run, &row, access);
+    status = fill_access(run, row, access);
   const plan_slot *scalars = &run->plan->slots.items[step->first_slot + program->access_count];
   for (int i = 0; i < program->scalar_count; i++)
-    row.scalars[i] = (uint64_t)operands[scalars[i].operand].region.offset;
-  return status || run->lost_input ? status : batch_add(run->context, &row);
+    row->scalars[i] = (uint64_t)operands[scalars[i].operand].region.offset;
+  return status;
 }
 
 static neap_status describe(running_step *run, const tape_operand *operand, neap_device device,
@@ -139,16 +133,17 @@ static neap_status transfer(neap_context *context, const call *call, const tape_
 static neap_status try_call(running_step *run) {
   neap_context *context = run->context;
   const tape_node *node = node_of(run, 0);
-  const tape_operand *operands = operands_of(run->part, node);
+  const tape_operand *operands = stretch_operands_of(run->part, node);
   call call;
   call.id = node->form.op;
-  call.feed = NULL;
+  call.feed = run->feed;
   call.count = node->count - node->form.predicated;
   call_operand predicate = {0};
   neap_status status = NEAP_OK;
   for (int i = 0; i < node->count && !status; i++)
     status = describe(run, &operands[i], node->form.device, i < call.count ? &call.operands[i] : &predicate);
   call.predicate = (const uint8_t *)predicate.data;
+  for (int i = 0; run->feed && i < call.count; i++) call.operands[i].fed = run->feed->fed >> i & 1;
   if (status || run->lost_input) return status;
   if (call.id == CALL_TRANSFER) return transfer(context, &call, operands);
   backend *backend = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
@@ -158,7 +153,7 @@ static neap_status try_call(running_step *run) {
 
 static neap_status try_step(running_step *run) {
   run->refused = NULL;
-  return run->step->program ? try_fused(run) : try_call(run);
+  return run->step->program ? bind_row(run) : try_call(run);
 }
 
 static neap_status try_twice(running_step *run) {
@@ -173,7 +168,7 @@ static neap_status try_twice(running_step *run) {
 }
 
 static void let_go(neap_context *context, const stretch *part, const tape_node *node, bool failed) {
-  const tape_operand *operands = operands_of(part, node);
+  const tape_operand *operands = stretch_operands_of(part, node);
   for (const tape_operand *at = operands; at < operands + node->count; at++) {
     if (!at->buffer) continue;
     if (failed && at->role == OPERAND_RESULT) {
@@ -184,15 +179,46 @@ static void let_go(neap_context *context, const stretch *part, const tape_node *
   }
 }
 
+void step_let_go(neap_context *context, const plan *plan, const plan_step *step, const stretch *part,
+                 bool failed) {
+  for (uint32_t i = 0; i < step->node_count; i++)
+    let_go(context, part, &part->nodes[plan->nodes.items[step->first_node + i]], failed);
+}
+
+static neap_status prepare_or_call(running_step *run) {
+  neap_status status = try_twice(run);
+  if (status || !run->lost_input) return status;
+  return context_fail(run->context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
+}
+
+neap_status step_bind(neap_context *context, const plan *plan, const plan_step *step,
+                      const stretch *part, step_row *row) {
+  return prepare_or_call(
+      &(running_step){.context = context, .plan = plan, .step = step, .part = part, .row = row});
+}
+
+neap_status step_call(neap_context *context, const plan *plan, const plan_step *step,
+                      const stretch *part, row_feed *feed) {
+  return prepare_or_call(
+      &(running_step){.context = context, .plan = plan, .step = step, .part = part, .feed = feed});
+}
+
+static neap_status run_live(neap_context *context, const plan *plan, const plan_step *step,
+                            const stretch *part) {
+  if (!step->program) return step_call(context, plan, step, part, NULL);
+  step_row row;
+  neap_status status = step_bind(context, plan, step, part, &row);
+  return status ? status : batch_add(context, &row);
+}
+
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
                      const stretch *part, bool at_once) {
-  running_step run = {.context = context, .plan = plan, .step = step, .part = part};
   bool live = false;
-  for (uint32_t i = step->node_count; i-- > 0 && !live;) live = node_of(&run, i)->live;
-  neap_status status = live ? try_twice(&run) : NEAP_OK;
+  for (uint32_t i = step->node_count; i-- > 0 && !live;)
+    live = part->nodes[plan->nodes.items[step->first_node + i]].live;
+  neap_status status = live ? run_live(context, plan, step, part) : NEAP_OK;
   if (!status && at_once) status = batch_submit(context);
-  for (uint32_t i = 0; i < step->node_count; i++)
-    let_go(context, part, node_of(&run, i), status || run.lost_input);
+  step_let_go(context, plan, step, part, status);
   return status;
 }
 

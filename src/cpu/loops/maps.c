@@ -59,8 +59,21 @@
     MAP_LANES(count & (LANES - 1), arity, expression)                                              \
   }
 
-/* The tail also goes through the vector form, whose last bit may differ from the scalar one's. */
-#define DEFINE_MATH(type, T, Vector, id, arity, function)                                          \
+/* The tail also goes through the vector form, whose last bit may differ from the scalar one's.
+ * SLEEF's doubles overflow a little early, so its infinities get a second opinion. */
+#define DEFINE_MATH(type, T, Vector, id, arity, sleef, libm)                                       \
+  static inline Vector math_##id##_##type(Vector a, Vector b) {                                    \
+    Vector result = CALL_##arity(sleef, a, b);                                                     \
+    if (sizeof(T) == sizeof(float) || !ANY_LANE((result == INFINITY) | (result == -INFINITY))) return result;       \
+    T as[sizeof a / sizeof(T)], bs[sizeof a / sizeof(T)], results[sizeof a / sizeof(T)];           \
+    memcpy(as, &a, sizeof a);                                                                      \
+    memcpy(bs, &b, sizeof b);                                                                      \
+    memcpy(results, &result, sizeof result);                                                       \
+    for (size_t k = 0; k < sizeof a / sizeof(T); k++)                                              \
+      if (isinf(results[k])) results[k] = CALL_##arity(libm, as[k], bs[k]);                        \
+    memcpy(&result, results, sizeof result);                                                       \
+    return result;                                                                                 \
+  }                                                                                                \
   static void map_##id##_##type(void *out, const void *const *in, unsigned moving, int count) {    \
     enum { WIDTH = sizeof(Vector) / sizeof(T) };                                                   \
     const T *as = in[0], *bs = in[(arity)-1];                                                      \
@@ -70,16 +83,24 @@
     for (; count >= WIDTH; count -= WIDTH, results += WIDTH, as += step_a, bs += step_b) {         \
       memcpy(&a, as, sizeof a);                                                                    \
       memcpy(&b, bs, sizeof b);                                                                    \
-      result = CALL_##arity(function, a, b);                                                       \
+      result = math_##id##_##type(a, b);                                                       \
       memcpy(results, &result, sizeof result);                                                     \
     }                                                                                              \
     if (!count) return;                                                                            \
     a = b = (Vector){0} + 1;                                                                       \
     memcpy(&a, as, count * sizeof(T));                                                             \
     memcpy(&b, bs, count * sizeof(T));                                                             \
-    result = CALL_##arity(function, a, b);                                                         \
+    result = math_##id##_##type(a, b);                                                         \
     memcpy(results, &result, count * sizeof(T));                                                   \
   }
+#define ANY_LANE(mask)                                                                             \
+  __extension__({                                                                                  \
+    __auto_type lanes = (mask);                                                                    \
+    uint64_t words[(sizeof lanes + 7) / 8] = {0}, any = 0;                                         \
+    memcpy(words, &lanes, sizeof lanes);                                                           \
+    for (size_t word = 0; word < sizeof words / 8; word++) any |= words[word];                     \
+    any != 0;                                                                                      \
+  })
 #define CALL_1(function, a, b) function(a)
 #define CALL_2(function, a, b) function(a, b)
 
@@ -87,8 +108,8 @@
 #define OP(id, name, arity, rule, integer, real, summary)                                          \
   TYPES_##rule(DEFINE_MAP, id, arity, rule, integer, real)
 #define MATH(id, name, arity, rule, function, summary)                                             \
-  DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function))                     \
-  DEFINE_MATH(FLOAT64, double, double_vector, id, arity, SLEEF_DOUBLES(function))
+  DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function), function)                     \
+  DEFINE_MATH(FLOAT64, double, double_vector, id, arity, SLEEF_DOUBLES(function), function)
 #include "kernels/ops.def"
 
 typedef int64_t INT64_element;

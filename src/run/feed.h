@@ -1,0 +1,11 @@
+/* Computes a call's large, dead inputs a block of rows at a time, inside the call. */
+#ifndef NEAP_RUN_FEED_H
+#define NEAP_RUN_FEED_H
+
+#include "core/context.h"
+
+/* If the steps from `first` on lead up to a call that some of them can feed, runs them and the
+ * call, and returns how many steps that was. Otherwise returns 0. Failures are deferred. */
+size_t feed_run(neap_context *context, const plan *plan, size_t first, const stretch *part);
+
+#endif
