@@ -52,6 +52,8 @@ libcore_la_SOURCES = \
   src/core/region.c src/core/region.h src/core/site.c src/core/site.h src/core/store.c \
   src/core/store.h src/core/tape.c src/core/tape.h src/core/text.c src/core/text.h \
   src/core/replay.c src/core/replay.h src/run/feed.c src/run/feed.h \
+  src/core/decompose.c src/core/decompose.h src/core/linalg.c src/core/norm.c \
+  src/core/polynomial.c src/cpu/decompose.c \
   src/core/vector.h src/core/view.c src/core/view.h src/core/when.c src/core/when.h \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h src/cpu/isa.h \
   src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/prepare.c src/cpu/rank.c \
@@ -72,6 +74,7 @@ cuda_sources = \
   src/cuda/lstsq.c src/cuda/matmul.c src/cuda/rank.c src/cuda/scatter.c src/cuda/sequence.c \
   src/cuda/sequence.h src/cuda/single.c src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c \
   src/cuda/sort.h src/cuda/step.c src/cuda/step.h src/cuda/stream.c src/cuda/table.c \
+  src/cuda/decompose.c \
   src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
@@ -105,6 +108,7 @@ libbind_la_SOURCES = \
   src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c \
   src/bind/random.c src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c \
   src/bind/when.c \
+  src/bind/parameters.c src/bind/parameters.h \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
@@ -116,6 +120,7 @@ nodist_libbind_la_SOURCES = embedded_lua.c
 # ---- Embedded sources ----
 
 kernel_files = \
+  kernels/decompose.cuh kernels/decompose.h kernels/eliminate.h \
   kernels/fault.h kernels/faults.def kernels/fetch.cuh kernels/jacobi.cuh kernels/lstsq.cuh \
   kernels/lstsq.h kernels/lstsq_solve.h kernels/ops.def kernels/pack.cuh kernels/philox.h \
   kernels/poisson.h kernels/portable_math.h kernels/prelude.h kernels/random.h kernels/rank.cuh \

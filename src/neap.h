@@ -284,6 +284,48 @@ NEAP_API neap_status neap_draw(neap_context *context, neap_generator *generator,
 
 NEAP_API neap_status neap_dot(const neap_array *a, const neap_array *b, neap_array **out);
 NEAP_API neap_status neap_matmul(const neap_array *a, const neap_array *b, neap_array **out);
+NEAP_API neap_status neap_outer(const neap_array *a, const neap_array *b, neap_array **out);
+
+/* These take a matrix, or a stack of them on the last two axes, and mean what NumPy's do. Where
+ * there are several results, `out` has room for them all, and gets them in NumPy's order. A matrix
+ * that has no answer is a NEAP_ERROR_DATA when the work runs, and its results hold 0. */
+NEAP_API neap_status neap_solve(const neap_array *a, const neap_array *b, neap_array **out);
+NEAP_API neap_status neap_inv(const neap_array *a, neap_array **out);
+NEAP_API neap_status neap_pinv(const neap_array *a, double rcond, bool hermitian, neap_array **out);
+NEAP_API neap_status neap_det(const neap_array *a, neap_array **out);
+NEAP_API neap_status neap_slogdet(const neap_array *a, neap_array *out[2]);
+/* These three read one triangle. */
+NEAP_API neap_status neap_cholesky(const neap_array *a, bool upper, neap_array **out);
+NEAP_API neap_status neap_eigh(const neap_array *a, bool upper, neap_array *out[2]);
+NEAP_API neap_status neap_eigvalsh(const neap_array *a, bool upper, neap_array **out);
+/* At most one tolerance may be other than NULL. */
+NEAP_API neap_status neap_matrix_rank(const neap_array *a, const double *tol, const double *rtol,
+                                      bool hermitian, neap_array **out);
+
+/* How much of the orthogonal factors to compute. With none, the one result is R, or the values. */
+typedef enum neap_factors {
+  NEAP_FACTORS_REDUCED,
+  NEAP_FACTORS_FULL,
+  NEAP_FACTORS_NONE
+} neap_factors;
+NEAP_API neap_status neap_qr(const neap_array *a, neap_factors factors, neap_array **out);
+NEAP_API neap_status neap_svd(const neap_array *a, neap_factors factors, bool hermitian,
+                              neap_array **out);
+
+/* Which norm: NumPy's `ord`. All zeros is the default. */
+typedef struct neap_order {
+  enum neap_order_kind {
+    NEAP_ORDER_DEFAULT,
+    NEAP_ORDER_POWER,
+    NEAP_ORDER_FROBENIUS,
+    NEAP_ORDER_NUCLEAR
+  } kind;
+  double power;
+} neap_order;
+/* `axes` may be NULL. */
+NEAP_API neap_status neap_norm(const neap_array *x, neap_order order, const neap_axes *axes,
+                               neap_array **out);
+NEAP_API neap_status neap_cond(const neap_array *a, neap_order order, neap_array **out);
 
 typedef struct neap_fit {
   neap_array *solution, *residuals, *rank, *singular_values;
@@ -291,6 +333,29 @@ typedef struct neap_fit {
 /* NULL `rcond` judges rank after scaling the columns to equal length. */
 NEAP_API neap_status neap_lstsq(const neap_array *a, const neap_array *b, const double *rcond,
                                 neap_fit *out);
+
+/* ---- Polynomials, from the highest power down ---- */
+
+NEAP_API neap_status neap_vander(const neap_array *x, int64_t columns, bool increasing,
+                                 neap_array **out);
+NEAP_API neap_status neap_polyval(const neap_array *p, const neap_array *x, neap_array **out);
+
+/* What follows the coefficients in neap_polyfit's `out`. */
+typedef enum neap_polyfit_extras {
+  NEAP_POLYFIT_PLAIN,
+  NEAP_POLYFIT_FULL, /* the residuals, the rank and the singular values */
+  NEAP_POLYFIT_COVARIANCE,
+  NEAP_POLYFIT_UNSCALED_COVARIANCE
+} neap_polyfit_extras;
+
+/* All zeros, or NULL, is the default. */
+typedef struct neap_polyfit_options {
+  const neap_array *weights;
+  const double *rcond;
+  neap_polyfit_extras extras;
+} neap_polyfit_options;
+NEAP_API neap_status neap_polyfit(const neap_array *x, const neap_array *y, int64_t degree,
+                                  const neap_polyfit_options *options, neap_array **out);
 
 /* ---- Branching on the device ---- */
 

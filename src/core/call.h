@@ -17,6 +17,8 @@ typedef enum call_id {
   CALL_SCATTER_ADD,
   /* product {m, n}, a {m, k}, b {k, n}; see core/matmul.c. */
   CALL_MATMUL,
+  /* See core/decompose.c. */
+  CALL_DECOMPOSE,
   /* See core/lstsq.c. */
   CALL_LSTSQ
 } call_id;

@@ -1,5 +1,5 @@
-/* Products of vectors, matrices and stacks of matrices. Floats and masks go to BLAS. Integers, small
- * products and those of two vectors are a multiplication and a sum, which fuse. */
+/* Products of vectors, matrices and stacks of matrices. Floats and masks go to BLAS. Integers,
+ * small products and those of two vectors are a multiplication and a sum, which fuse. */
 #include "core/matmul.h"
 #include "core/map.h"
 #include "core/numeric.h"
@@ -229,9 +229,24 @@ neap_status neap_dot(const neap_array *a, const neap_array *b, neap_array **out)
   return operation_return(&op, &product, out);
 }
 
+neap_array matmul_record(operation *op, const neap_array *a, const neap_array *b) {
+  if (op->status || !check_factors(op, a, b)) return operation_nothing(op);
+  return b->ndim <= 2 ? multiply_all_pairs(op, a, b) : multiply_batches(op, a, b);
+}
+
 neap_status neap_matmul(const neap_array *a, const neap_array *b, neap_array **out) {
   operation op;
-  if (!begin(&op, "matmul", a, b) || !check_factors(&op, a, b)) return operation_end(&op);
-  neap_array product = b->ndim <= 2 ? multiply_all_pairs(&op, a, b) : multiply_batches(&op, a, b);
+  begin(&op, "matmul", a, b);
+  neap_array product = matmul_record(&op, a, b);
+  return operation_return(&op, &product, out);
+}
+
+neap_status neap_outer(const neap_array *a, const neap_array *b, neap_array **out) {
+  operation op;
+  if (!begin(&op, "outer", a, b)) return operation_end(&op);
+  neap_array column = a->ndim == 1 ? *a : view_reshape(&op, a, 1, &a->size);
+  neap_array row = b->ndim == 1 ? *b : view_reshape(&op, b, 1, &b->size);
+  if (!op.status) view_insert_axis(&column, 1, 1, 0);
+  neap_array product = MAP(&op, OP_MULTIPLY, value_array(&column), value_array(&row));
   return operation_return(&op, &product, out);
 }

@@ -3,6 +3,7 @@
 #ifndef NEAP_CORE_MATMUL_H
 #define NEAP_CORE_MATMUL_H
 
+#include "core/operation.h"
 #include "run/backend.h"
 
 /* Column-major matrices, `step` elements apart. */
@@ -23,5 +24,8 @@ typedef struct matmul_plan {
 } matmul_plan;
 
 matmul_plan matmul_plan_of(const call *call);
+
+/* NumPy's matmul, as a step of another operation. */
+neap_array matmul_record(operation *op, const neap_array *a, const neap_array *b);
 
 #endif

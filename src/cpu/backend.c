@@ -39,6 +39,7 @@ static neap_status cpu_call(backend *self, const call *call) {
   switch (call->id) {
   case CALL_RANK: return cpu_rank((cpu *)self, call);
   case CALL_MATMUL: return cpu_matmul((cpu *)self, call);
+  case CALL_DECOMPOSE: return cpu_decompose((cpu *)self, call);
   case CALL_LSTSQ: return cpu_lstsq((cpu *)self, call);
   default: return cpu_scatter((cpu *)self, call);
   }

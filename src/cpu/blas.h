@@ -15,6 +15,10 @@
   X(cblas_dgemv)                                                                                   \
   X(cblas_sgemm)                                                                                   \
   X(cblas_dgemm)                                                                                   \
+  X(dgetrf_)                                                                                       \
+  X(dgetrs_)                                                                                       \
+  X(dpotrf_)                                                                                       \
+  X(dsyevd_)                                                                                       \
   X(dgeqrf_)                                                                                       \
   X(dormqr_)                                                                                       \
   X(dgesdd_)

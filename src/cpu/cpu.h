@@ -24,6 +24,7 @@ typedef struct cpu {
 neap_status cpu_rank(cpu *cpu, const call *call);
 neap_status cpu_scatter(cpu *cpu, const call *call);
 neap_status cpu_matmul(cpu *cpu, const call *call);
+neap_status cpu_decompose(cpu *cpu, const call *call);
 neap_status cpu_lstsq(cpu *cpu, const call *call);
 
 #endif

@@ -28,6 +28,7 @@ static neap_status dispatch(gpu *gpu, const call *call) {
   case CALL_TRANSFER: return gpu_transfer(gpu, call);
   case CALL_RANK: return gpu_rank(gpu, call);
   case CALL_MATMUL: return gpu_matmul(gpu, call);
+  case CALL_DECOMPOSE: return gpu_decompose(gpu, call);
   case CALL_LSTSQ: return gpu_lstsq(gpu, call);
   default: return gpu_scatter(gpu, call);
   }

@@ -84,6 +84,7 @@ neap_status gpu_transfer(gpu *gpu, const call *call);
 neap_status gpu_rank(gpu *gpu, const call *call);
 neap_status gpu_scatter(gpu *gpu, const call *call);
 neap_status gpu_matmul(gpu *gpu, const call *call);
+neap_status gpu_decompose(gpu *gpu, const call *call);
 neap_status gpu_lstsq(gpu *gpu, const call *call);
 void gpu_blas_close(gpu *gpu);
 void gpu_solver_close(gpu *gpu);

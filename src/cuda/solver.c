@@ -13,6 +13,15 @@
   X(cusolverDnSetStream)                                                                           \
   X(cusolverDnCreateParams)                                                                        \
   X(cusolverDnDestroyParams)                                                                       \
+  X(cusolverDnDgetrf_bufferSize)                                                                   \
+  X(cusolverDnDgetrf)                                                                              \
+  X(cusolverDnDpotrf_bufferSize)                                                                   \
+  X(cusolverDnDpotrf)                                                                              \
+  X(cusolverDnDormqr_bufferSize)                                                                   \
+  X(cusolverDnDormqr)                                                                              \
+  X(cusolverDnDsyevd_bufferSize)                                                                   \
+  X(cusolverDnDsyevd)                                                                              \
+  X(cusolverDnDgetrs)                                                                              \
   X(cusolverDnXgeqrf_bufferSize)                                                                   \
   X(cusolverDnXgeqrf)                                                                              \
   X(cusolverDnXgesvd_bufferSize)                                                                   \
@@ -26,12 +35,11 @@ typedef struct gpu_solver {
   size_t host_bytes;
 } gpu_solver;
 
-/* The memory of one factorisation: `info`, then `extra` for the caller, then `work`. */
+/* The working memory of one call. */
 typedef struct workspace {
-  size_t work_bytes, host_bytes, bytes;
+  size_t bytes, host_bytes;
   pool_block *block;
-  int *info;
-  void *extra, *work;
+  void *work;
 } workspace;
 
 static neap_status check(gpu *gpu, cusolverStatus_t result, const char *doing) {
@@ -81,36 +89,70 @@ static neap_status reserve_host_work(gpu *gpu, size_t bytes) {
   return solver->host_work ? NEAP_OK : context_out_of_memory(gpu->backend.context);
 }
 
-static neap_status take_workspace(gpu *gpu, workspace *space, int64_t extra_bytes) {
-  size_t work_start = ALIGNMENT + divide_up(extra_bytes, ALIGNMENT) * ALIGNMENT;
-  space->bytes = work_start + space->work_bytes;
+static neap_status take_workspace(gpu *gpu, workspace *space) {
+  space->bytes = greater((int64_t)space->bytes, ALIGNMENT);
   neap_status status = reserve_host_work(gpu, space->host_bytes);
   if (!status)
     status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, space->bytes, &space->block);
-  if (status) return status;
-  space->info = (int *)space->block->address;
-  space->extra = space->block->address + ALIGNMENT;
-  space->work = space->block->address + work_start;
-  return NEAP_OK;
+  if (!status) space->work = space->block->address;
+  return status;
 }
+
+/* Counts the call that has just been queued, and gives back its memory. */
+static void finish(gpu *gpu, const workspace *space) {
+  gpu->backend.context->stats.launches++;
+  memory_give_scratch(gpu->backend.context, NEAP_CUDA, space->bytes, space->block);
+}
+
+static neap_status factor_qr(gpu *gpu, int64_t m, int64_t n, int64_t pitch, decompose_part part) {
+  gpu_solver *solver = gpu->solver;
+  workspace space = {0};
+  neap_status status = SOLVER_CALL(gpu, cusolverDnXgeqrf_bufferSize, solver->handle, solver->params,
+                                   m, n, CUDA_R_64F, part.factors, pitch, CUDA_R_64F, part.values,
+                                   CUDA_R_64F, &space.bytes, &space.host_bytes);
+  if (!status) status = take_workspace(gpu, &space);
+  if (status) return status;
+  status = SOLVER_CALL(gpu, cusolverDnXgeqrf, solver->handle, solver->params, m, n, CUDA_R_64F,
+                       part.factors, pitch, CUDA_R_64F, part.values, CUDA_R_64F, space.work,
+                       space.bytes, solver->host_work, space.host_bytes, part.codes);
+  finish(gpu, &space);
+  return status;
+}
+
+/* U has `width` columns: none, n or m. cuSOLVER takes no wide matrix. */
+static neap_status factor_svd(gpu *gpu, int64_t m, int64_t n, int64_t width, decompose_part part) {
+  gpu_solver *solver = gpu->solver;
+  signed char job = (signed char)(width == 0 ? 'N' : width > n ? 'A' : 'S');
+  workspace space = {0};
+  neap_status status =
+      SOLVER_CALL(gpu, cusolverDnXgesvd_bufferSize, solver->handle, solver->params, job, job, m, n,
+                  CUDA_R_64F, part.factors, m, CUDA_R_64F, part.values, CUDA_R_64F, part.sides, m,
+                  CUDA_R_64F, part.right, n, CUDA_R_64F, &space.bytes, &space.host_bytes);
+  if (!status) status = take_workspace(gpu, &space);
+  if (status) return status;
+  status = SOLVER_CALL(gpu, cusolverDnXgesvd, solver->handle, solver->params, job, job, m, n,
+                       CUDA_R_64F, part.factors, m, CUDA_R_64F, part.values, CUDA_R_64F, part.sides,
+                       m, CUDA_R_64F, part.right, n, CUDA_R_64F, space.work, space.bytes,
+                       solver->host_work, space.host_bytes, part.codes);
+  finish(gpu, &space);
+  return status;
+}
+
+/* ---- For least squares ---- */
 
 /* QR's `info` only tells which argument was bad, so the status is enough, and saves a wait. */
 neap_status gpu_solver_qr(gpu *gpu, int64_t rows, int64_t columns, double *a, int64_t pitch) {
+  neap_context *context = gpu->backend.context;
+  size_t bytes = ALIGNMENT + columns * sizeof(double);
+  pool_block *block;
   neap_status status = need_solver(gpu);
+  if (!status) status = memory_take_scratch(context, NEAP_CUDA, bytes, &block);
   if (status) return status;
-  gpu_solver *solver = gpu->solver;
-  workspace space = {0};
-  /* The query reads neither array, so the matrix stands in for the reflectors. */
-  status = SOLVER_CALL(gpu, cusolverDnXgeqrf_bufferSize, solver->handle, solver->params, rows,
-                       columns, CUDA_R_64F, a, pitch, CUDA_R_64F, a, CUDA_R_64F, &space.work_bytes,
-                       &space.host_bytes);
-  if (!status) status = take_workspace(gpu, &space, columns * (int64_t)sizeof(double));
-  if (status) return status;
-  gpu->backend.context->stats.launches++;
-  status = SOLVER_CALL(gpu, cusolverDnXgeqrf, solver->handle, solver->params, rows, columns,
-                       CUDA_R_64F, a, pitch, CUDA_R_64F, space.extra, CUDA_R_64F, space.work,
-                       space.work_bytes, solver->host_work, space.host_bytes, space.info);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, space.bytes, space.block);
+  decompose_part part = {.codes = (int *)block->address,
+                         .factors = a,
+                         .values = (double *)(block->address + ALIGNMENT)};
+  status = factor_qr(gpu, rows, columns, pitch, part);
+  memory_give_scratch(context, NEAP_CUDA, bytes, block);
   return status;
 }
 
@@ -126,22 +168,104 @@ static neap_status check_convergence(gpu *gpu, const int *device_info) {
 
 neap_status gpu_solver_svd(gpu *gpu, int64_t rows, int64_t columns, double *a, double *values,
                            double *u, double *vt) {
+  neap_context *context = gpu->backend.context;
+  pool_block *block;
+  neap_status status = need_solver(gpu);
+  if (!status) status = memory_take_scratch(context, NEAP_CUDA, ALIGNMENT, &block);
+  if (status) return status;
+  decompose_part part = {
+      .codes = (int *)block->address, .factors = a, .sides = u, .values = values, .right = vt};
+  status = factor_svd(gpu, rows, columns, u ? columns : 0, part);
+  if (!status) status = check_convergence(gpu, part.codes);
+  memory_give_scratch(context, NEAP_CUDA, ALIGNMENT, block);
+  return status;
+}
+
+/* ---- CALL_DECOMPOSE. The core has checked that these sizes fit 32 bits. ---- */
+
+static neap_status take_doubles(gpu *gpu, workspace *space, int length) {
+  *space = (workspace){.bytes = greater(length, 0) * sizeof(double)};
+  return take_workspace(gpu, space);
+}
+
+static neap_status solve_by_lu(gpu *gpu, int n, int width, decompose_part part) {
+  cusolverDnHandle_t handle = gpu->solver->handle;
+  int length = 0;
+  workspace space;
+  neap_status status =
+      SOLVER_CALL(gpu, cusolverDnDgetrf_bufferSize, handle, n, n, part.factors, n, &length);
+  if (!status) status = take_doubles(gpu, &space, length);
+  if (status) return status;
+  status = SOLVER_CALL(gpu, cusolverDnDgetrf, handle, n, n, part.factors, n, space.work,
+                       part.pivots, part.codes);
+  finish(gpu, &space);
+  if (status || width == 0) return status;
+  /* A singular matrix is factored to the end, so this only divides by zero. */
+  gpu->backend.context->stats.launches++;
+  return SOLVER_CALL(gpu, cusolverDnDgetrs, handle, CUBLAS_OP_N, n, width, part.factors, n,
+                     part.pivots, part.sides, n, part.codes + 1);
+}
+
+static neap_status factor_cholesky(gpu *gpu, int n, decompose_part part) {
+  cusolverDnHandle_t handle = gpu->solver->handle;
+  int length = 0;
+  workspace space;
+  neap_status status = SOLVER_CALL(gpu, cusolverDnDpotrf_bufferSize, handle, CUBLAS_FILL_MODE_LOWER,
+                                   n, part.factors, n, &length);
+  if (!status) status = take_doubles(gpu, &space, length);
+  if (status) return status;
+  status = SOLVER_CALL(gpu, cusolverDnDpotrf, handle, CUBLAS_FILL_MODE_LOWER, n, part.factors, n,
+                       space.work, length, part.codes);
+  finish(gpu, &space);
+  return status;
+}
+
+/* Multiplies the sides by the Q of `count` reflectors. */
+static neap_status apply_reflectors(gpu *gpu, int m, int width, int count, decompose_part part) {
+  cusolverDnHandle_t handle = gpu->solver->handle;
+  int length = 0;
+  workspace space;
+  neap_status status =
+      SOLVER_CALL(gpu, cusolverDnDormqr_bufferSize, handle, CUBLAS_SIDE_LEFT, CUBLAS_OP_N, m, width,
+                  count, part.factors, m, part.values, part.sides, m, &length);
+  if (!status) status = take_doubles(gpu, &space, length);
+  if (status) return status;
+  status =
+      SOLVER_CALL(gpu, cusolverDnDormqr, handle, CUBLAS_SIDE_LEFT, CUBLAS_OP_N, m, width, count,
+                  part.factors, m, part.values, part.sides, m, space.work, length, part.codes + 1);
+  finish(gpu, &space);
+  return status;
+}
+
+static neap_status diagonalize(gpu *gpu, int n, bool vectors, decompose_part part) {
+  cusolverDnHandle_t handle = gpu->solver->handle;
+  cusolverEigMode_t job = vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+  int length = 0;
+  workspace space;
+  neap_status status =
+      SOLVER_CALL(gpu, cusolverDnDsyevd_bufferSize, handle, job, CUBLAS_FILL_MODE_LOWER, n,
+                  part.factors, n, part.values, &length);
+  if (!status) status = take_doubles(gpu, &space, length);
+  if (status) return status;
+  status = SOLVER_CALL(gpu, cusolverDnDsyevd, handle, job, CUBLAS_FILL_MODE_LOWER, n, part.factors,
+                       n, part.values, space.work, length, part.codes);
+  finish(gpu, &space);
+  return status;
+}
+
+neap_status gpu_solver_decompose(gpu *gpu, const decompose_problem *p, int64_t matrix) {
   neap_status status = need_solver(gpu);
   if (status) return status;
-  gpu_solver *solver = gpu->solver;
-  signed char job = u ? 'S' : 'N';
-  workspace space = {0};
-  status = SOLVER_CALL(gpu, cusolverDnXgesvd_bufferSize, solver->handle, solver->params, job, job,
-                       rows, columns, CUDA_R_64F, a, rows, CUDA_R_64F, values, CUDA_R_64F, u, rows,
-                       CUDA_R_64F, vt, columns, CUDA_R_64F, &space.work_bytes, &space.host_bytes);
-  if (!status) status = take_workspace(gpu, &space, 0);
-  if (status) return status;
-  gpu->backend.context->stats.launches++;
-  status = SOLVER_CALL(gpu, cusolverDnXgesvd, solver->handle, solver->params, job, job, rows,
-                       columns, CUDA_R_64F, a, rows, CUDA_R_64F, values, CUDA_R_64F, u, rows,
-                       CUDA_R_64F, vt, columns, CUDA_R_64F, space.work, space.work_bytes,
-                       solver->host_work, space.host_bytes, space.info);
-  if (!status) status = check_convergence(gpu, space.info);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, space.bytes, space.block);
-  return status;
+  decompose_part part = decompose_part_of(p, matrix);
+  int m = (int)p->m, n = (int)p->n, width = (int)p->width;
+  switch (p->kind) {
+  case DECOMPOSE_CHOLESKY: return factor_cholesky(gpu, n, part);
+  case DECOMPOSE_QR:
+    status = factor_qr(gpu, m, n, m, part);
+    if (status || width == 0) return status;
+    return apply_reflectors(gpu, m, width, (int)lesser(m, n), part);
+  case DECOMPOSE_SVD: return factor_svd(gpu, m, n, width, part);
+  case DECOMPOSE_EIGEN: return diagonalize(gpu, n, p->results[0].columns > 0, part);
+  default: return solve_by_lu(gpu, n, width, part);
+  }
 }

@@ -7,6 +7,7 @@
 
 #include <lapack.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,6 +83,14 @@ static bool is_matrix(cudaDataType type, const void *a, int64_t m, int64_t n, in
   return type == CUDA_R_64F && arguments_is_matrix(a, m, n, pitch, sizeof(double));
 }
 
+/* The real iterations may never end on NaN or infinity. */
+static cusolverStatus_t require_finite(const double *a, int64_t m, int64_t n, int64_t pitch) {
+  for (int64_t j = 0; j < n; j++)
+    for (int64_t i = 0; i < m; i++)
+      if (!isfinite(a[i + j * pitch])) return CUSOLVER_STATUS_EXECUTION_FAILED;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
 cusolverStatus_t cusolverDnXgeqrf_bufferSize(cusolverDnHandle_t handle, cusolverDnParams_t params,
                                              int64_t m, int64_t n, cudaDataType dataTypeA,
                                              const void *A, int64_t lda, cudaDataType dataTypeTau,
@@ -119,12 +128,16 @@ cusolverStatus_t cusolverDnXgesvd_bufferSize(
     cudaDataType dataTypeVT, const void *VT, int64_t ldvt, cudaDataType computeType,
     size_t *workspaceInBytesOnDevice, size_t *workspaceInBytesOnHost) {
   (void)params;
-  bool known = (jobu == 'S' || jobu == 'N') && (jobvt == 'S' || jobvt == 'N');
+  bool known = jobu == jobvt && (jobu == 'A' || jobu == 'S' || jobu == 'N');
   /* Unlike LAPACK, cuSOLVER takes no wide matrix, and wants full pitches even for no vectors. */
   bool valid = known && m >= n && computeType == dataTypeA && is_matrix(dataTypeA, A, m, n, lda) &&
                is_matrix(dataTypeS, S, 1, n, 1) &&
-               is_matrix(dataTypeU, U, m, jobu == 'S' ? n : 0, ldu) &&
-               is_matrix(dataTypeVT, VT, n, jobvt == 'S' ? n : 0, ldvt);
+               is_matrix(dataTypeU, U, m,
+                         jobu == 'A'   ? m
+                         : jobu == 'S' ? n
+                                       : 0,
+                         ldu) &&
+               is_matrix(dataTypeVT, VT, n, jobvt == 'N' ? 0 : n, ldvt);
   return measure(handle, valid, m, n, workspaceInBytesOnDevice, workspaceInBytesOnHost);
 }
 
@@ -142,11 +155,119 @@ cusolverStatus_t cusolverDnXgesvd(cusolverDnHandle_t handle, cusolverDnParams_t 
       handle, params, jobu, jobvt, m, n, dataTypeA, A, lda, dataTypeS, S, dataTypeU, U, ldu,
       dataTypeVT, VT, ldvt, computeType, &needed.device_bytes, &needed.host_bytes);
   if (!status) status = begin(&given, &needed);
+  if (!status) status = require_finite(A, m, n, lda);
   if (status) return status;
   lapack_int rows = (int)m, columns = (int)n, length = work_length(m, n);
   lapack_int a_pitch = (int)lda, u_pitch = (int)ldu, vt_pitch = (int)ldvt;
   const char left = (char)jobu, right = (char)jobvt;
   LAPACK_dgesvd(&left, &right, &rows, &columns, A, &a_pitch, S, U, &u_pitch, VT, &vt_pitch,
                 bufferOnDevice, &length, info);
+  return status;
+}
+
+/* ---- The 32-bit interface, whose working memory is counted in elements ---- */
+
+static cusolverStatus_t measure_length(cusolverDnHandle_t handle, bool valid, int m, int n,
+                                       int *length) {
+  size_t device_bytes, host_bytes;
+  cusolverStatus_t status = measure(handle, valid, m, n, &device_bytes, &host_bytes);
+  if (!status) *length = work_length(m, n);
+  return status;
+}
+
+/* Spoils the working memory, as cuSOLVER may. */
+static cusolverStatus_t begin_with(double *work, int given, int needed, const int *info) {
+  if (given < needed || !standin_can_reach(info, sizeof *info) ||
+      (needed > 0 && !is_matrix(CUDA_R_64F, work, 1, given, 1)))
+    return CUSOLVER_STATUS_INVALID_VALUE;
+  if (standin_drain()) return CUSOLVER_STATUS_EXECUTION_FAILED;
+  if (needed > 0) memset(work, 0xff, needed * sizeof *work);
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnDgetrf_bufferSize(cusolverDnHandle_t handle, int m, int n, double *A,
+                                             int lda, int *Lwork) {
+  return measure_length(handle, is_matrix(CUDA_R_64F, A, m, n, lda), m, n, Lwork);
+}
+
+cusolverStatus_t cusolverDnDgetrf(cusolverDnHandle_t handle, int m, int n, double *A, int lda,
+                                  double *Workspace, int *devIpiv, int *devInfo) {
+  if (!arguments_is_matrix(devIpiv, 1, m < n ? m : n, 1, sizeof(int)))
+    return CUSOLVER_STATUS_INVALID_VALUE;
+  int needed = 0;
+  cusolverStatus_t status = cusolverDnDgetrf_bufferSize(handle, m, n, A, lda, &needed);
+  if (!status) status = begin_with(Workspace, needed, needed, devInfo);
+  if (!status) LAPACK_dgetrf(&m, &n, A, &lda, devIpiv, devInfo);
+  return status;
+}
+
+cusolverStatus_t cusolverDnDgetrs(cusolverDnHandle_t handle, cublasOperation_t trans, int n,
+                                  int nrhs, const double *A, int lda, const int *devIpiv, double *B,
+                                  int ldb, int *devInfo) {
+  bool valid = trans == CUBLAS_OP_N && is_matrix(CUDA_R_64F, A, n, n, lda) &&
+               is_matrix(CUDA_R_64F, B, n, nrhs, ldb) &&
+               arguments_is_matrix(devIpiv, 1, n, 1, sizeof(int));
+  int unused;
+  cusolverStatus_t status = measure_length(handle, valid, n, n, &unused);
+  if (!status) status = begin_with(NULL, 0, 0, devInfo);
+  if (!status) LAPACK_dgetrs("N", &n, &nrhs, A, &lda, devIpiv, B, &ldb, devInfo);
+  return status;
+}
+
+cusolverStatus_t cusolverDnDpotrf_bufferSize(cusolverDnHandle_t handle, cublasFillMode_t uplo,
+                                             int n, double *A, int lda, int *Lwork) {
+  bool valid = uplo == CUBLAS_FILL_MODE_LOWER && is_matrix(CUDA_R_64F, A, n, n, lda);
+  return measure_length(handle, valid, n, n, Lwork);
+}
+
+cusolverStatus_t cusolverDnDpotrf(cusolverDnHandle_t handle, cublasFillMode_t uplo, int n,
+                                  double *A, int lda, double *Workspace, int Lwork, int *devInfo) {
+  int needed = 0;
+  cusolverStatus_t status = cusolverDnDpotrf_bufferSize(handle, uplo, n, A, lda, &needed);
+  if (!status) status = begin_with(Workspace, Lwork, needed, devInfo);
+  if (!status) LAPACK_dpotrf("L", &n, A, &lda, devInfo);
+  return status;
+}
+
+cusolverStatus_t cusolverDnDormqr_bufferSize(cusolverDnHandle_t handle, cublasSideMode_t side,
+                                             cublasOperation_t trans, int m, int n, int k,
+                                             const double *A, int lda, const double *tau,
+                                             const double *C, int ldc, int *lwork) {
+  bool valid = side == CUBLAS_SIDE_LEFT && trans == CUBLAS_OP_N && k <= m &&
+               is_matrix(CUDA_R_64F, A, m, k, lda) && is_matrix(CUDA_R_64F, tau, 1, k, 1) &&
+               is_matrix(CUDA_R_64F, C, m, n, ldc);
+  return measure_length(handle, valid, m, n, lwork);
+}
+
+cusolverStatus_t cusolverDnDormqr(cusolverDnHandle_t handle, cublasSideMode_t side,
+                                  cublasOperation_t trans, int m, int n, int k, const double *A,
+                                  int lda, const double *tau, double *C, int ldc, double *work,
+                                  int lwork, int *devInfo) {
+  int needed = 0;
+  cusolverStatus_t status =
+      cusolverDnDormqr_bufferSize(handle, side, trans, m, n, k, A, lda, tau, C, ldc, &needed);
+  if (!status) status = begin_with(work, lwork, needed, devInfo);
+  if (!status) LAPACK_dormqr("L", "N", &m, &n, &k, A, &lda, tau, C, &ldc, work, &lwork, devInfo);
+  return status;
+}
+
+cusolverStatus_t cusolverDnDsyevd_bufferSize(cusolverDnHandle_t handle, cusolverEigMode_t jobz,
+                                             cublasFillMode_t uplo, int n, const double *A, int lda,
+                                             const double *W, int *lwork) {
+  bool known = jobz == CUSOLVER_EIG_MODE_VECTOR || jobz == CUSOLVER_EIG_MODE_NOVECTOR;
+  bool valid = known && uplo == CUBLAS_FILL_MODE_LOWER && is_matrix(CUDA_R_64F, A, n, n, lda) &&
+               is_matrix(CUDA_R_64F, W, 1, n, 1);
+  return measure_length(handle, valid, n, n, lwork);
+}
+
+cusolverStatus_t cusolverDnDsyevd(cusolverDnHandle_t handle, cusolverEigMode_t jobz,
+                                  cublasFillMode_t uplo, int n, double *A, int lda, double *W,
+                                  double *work, int lwork, int *info) {
+  int needed = 0;
+  cusolverStatus_t status = cusolverDnDsyevd_bufferSize(handle, jobz, uplo, n, A, lda, W, &needed);
+  if (!status) status = begin_with(work, lwork, needed, info);
+  if (!status) status = require_finite(A, n, n, lda);
+  const char *job = jobz == CUSOLVER_EIG_MODE_VECTOR ? "V" : "N";
+  if (!status) LAPACK_dsyev(job, "L", &n, A, &lda, W, work, &lwork, info);
   return status;
 }

@@ -1,0 +1,144 @@
+/* CALL_DECOMPOSE, by LAPACK: see kernels/decompose.h. Matrices take turns in one working memory.
+ * LAPACK prints if it dislikes an argument, so it is never given an empty matrix. */
+#include "core/decompose.h"
+#include "core/numeric.h"
+#include "cpu/blas.h"
+#include "kernels/eliminate.h"
+#include "run/memory.h"
+#include <limits.h>
+
+#define MOST_ELIMINATED_ROWS 8
+#define INTEGER_WORK_PER_COLUMN 8 /* as much as gesdd and syevd ask for */
+
+typedef struct job {
+  const cpu_blas *blas; /* NULL if LAPACK is not needed */
+  decompose_problem problem;
+  double *work;
+  lapack_int *integer_work;
+  lapack_int work_length; /* -1 asks for the lengths, in the first two elements of `work` */
+} job;
+
+static void factor_by_lapack(const job *job) {
+  const decompose_problem *p = &job->problem;
+  const cpu_blas *blas = job->blas;
+  const lapack_int m = (lapack_int)p->m, n = (lapack_int)p->n, width = (lapack_int)p->width;
+  const lapack_int least = (lapack_int)lesser(m, n), integers = INTEGER_WORK_PER_COLUMN * least;
+  const lapack_int *length = &job->work_length;
+  switch (p->kind) {
+  case DECOMPOSE_CHOLESKY: blas->LAPACK_dpotrf("L", &n, p->factors, &n, p->codes); break;
+  case DECOMPOSE_QR:
+    blas->LAPACK_dgeqrf(&m, &n, p->factors, &m, p->values, job->work, length, p->codes);
+    if (width > 0)
+      blas->LAPACK_dormqr("L", "N", &m, &width, &least, p->factors, &m, p->values, p->sides, &m,
+                          job->work + (*length < 0), length, p->codes + 1);
+    break;
+  case DECOMPOSE_SVD: {
+    const char *vectors = width == 0 ? "N" : width > n ? "A" : "S";
+    blas->LAPACK_dgesdd(vectors, &m, &n, p->factors, &m, p->values, p->sides, &m, p->right, &n,
+                        job->work, length, job->integer_work, p->codes);
+    break;
+  }
+  case DECOMPOSE_EIGEN:
+    blas->LAPACK_dsyevd(p->results[0].columns ? "V" : "N", "L", &n, p->factors, &n, p->values,
+                        job->work, length, job->integer_work, &integers, p->codes);
+    break;
+  default:
+    blas->LAPACK_dgetrf(&n, &n, p->factors, &n, p->pivots, p->codes);
+    if (width > 0 && !p->codes[0])
+      blas->LAPACK_dgetrs("N", &n, &width, p->factors, &n, p->pivots, p->sides, &n, p->codes + 1);
+  }
+}
+
+/* An argument that LAPACK refuses here it refuses again later, where `info` is reported. */
+static double needed_work(job query) {
+  if (!query.blas || eliminate_handles(query.problem.kind)) return 0;
+  double lengths[2] = {1, 1};
+  lapack_int integers;
+  query.work = lengths;
+  query.integer_work = &integers;
+  query.work_length = -1;
+  factor_by_lapack(&query);
+  return fmax(lengths[0], lengths[1]);
+}
+
+static void pack(const decompose_problem *p) {
+  uint64_t peak = 0;
+  for (int64_t i = 0; i < p->m; i++)
+    for (int64_t j = 0; j < p->n; j++) {
+      uint64_t bits = decompose_magnitude(p, 0, i, j);
+      peak = bits > peak ? bits : peak;
+    }
+  p->peaks[0] = peak;
+  p->codes[0] = p->codes[1] = 0;
+  for (int64_t j = 0; j < p->n + p->width; j++)
+    for (int64_t i = 0; i < p->m; i++) decompose_pack(p, 0, i, j);
+}
+
+static void factor(const job *job) {
+  const decompose_problem *p = &job->problem;
+  if (job->blas) {
+    factor_by_lapack(job);
+  } else if (eliminate_handles(p->kind)) {
+    eliminate_factor(p, 0);
+    for (int64_t side = 0; side < p->width; side++) eliminate_substitute(p, 0, side);
+  }
+}
+
+static void unpack(const decompose_problem *p) {
+  decompose_report(p, 0);
+  for (int result = 0; result < DECOMPOSE_RESULTS; result++)
+    for (int64_t i = 0; i < p->results[result].rows; i++)
+      for (int64_t j = 0; j < p->results[result].columns; j++) decompose_unpack(p, 0, result, i, j);
+}
+
+static void advance_stack(decompose_stack *x) {
+  if (x->data) x->data += x->step * (x->single ? 4 : 8);
+}
+
+static void advance(decompose_problem *p) {
+  advance_stack(&p->a);
+  advance_stack(&p->b);
+  for (int result = 0; result < DECOMPOSE_RESULTS; result++) advance_stack(&p->results[result]);
+  p->info++;
+  p->flaws++;
+}
+
+static neap_status run_stack(neap_context *context, job *job) {
+  decompose_problem *p = &job->problem;
+  double length = needed_work(*job);
+  if (length > INT_MAX)
+    return context_fail(context, NEAP_ERROR_MEMORY, "LAPACK cannot count its working memory");
+  job->work_length = (lapack_int)length;
+  size_t work_bytes = job->work_length * sizeof(double);
+  size_t bytes = work_bytes + (INTEGER_WORK_PER_COLUMN * lesser(p->m, p->n) + 1) * sizeof(int);
+  pool_block *block;
+  neap_status status = memory_take_scratch(context, NEAP_CPU, bytes, &block);
+  if (status) return status;
+  job->work = (double *)block->address;
+  job->integer_work = (lapack_int *)(block->address + work_bytes);
+  for (int64_t matrix = 0; matrix < p->count; matrix++) {
+    if (matrix > 0) advance(p);
+    pack(p);
+    factor(job);
+    unpack(p);
+  }
+  memory_give_scratch(context, NEAP_CPU, bytes, block);
+  return NEAP_OK;
+}
+
+neap_status cpu_decompose(cpu *cpu, const call *call) {
+  neap_context *context = cpu->backend.context;
+  job job = {.problem = decompose_problem_of(call)};
+  decompose_problem *p = &job.problem;
+  bool needs_lapack = lesser(p->m, p->n) > (eliminate_handles(p->kind) ? MOST_ELIMINATED_ROWS : 0);
+  neap_status status = needs_lapack ? cpu_need_blas(cpu) : NEAP_OK;
+  if (needs_lapack) job.blas = cpu->blas;
+  size_t bytes = decompose_lay_out(p, 1, NULL);
+  pool_block *block;
+  if (!status) status = memory_take_scratch(context, NEAP_CPU, bytes, &block);
+  if (status) return status;
+  decompose_lay_out(p, 1, block->address);
+  status = run_stack(context, &job);
+  memory_give_scratch(context, NEAP_CPU, bytes, block);
+  return status;
+}
