@@ -20,7 +20,7 @@ local p, norm = r, (r * r):sum()
 
 local iterations = 0
 repeat
-  for _ = 1, 50 do -- one launch
+  for _ = 1, 50 do -- rolls into a kernel
     local q = apply(p)
     local alpha = norm / (p * q):sum()
     x, r = x + alpha * p, r - alpha * q

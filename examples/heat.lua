@@ -1,5 +1,5 @@
 -- Heat spreads over a square plate whose edges stay cold. The time loop is plain Lua: it reads
--- nothing, so neap runs hundreds of its steps in each launch.
+-- nothing, so neap runs many of its steps in each launch.
 local np = require "neap"
 
 local n, steps, rate = 65, 400, 0.2 -- `rate` is diffusivity * dt / dx^2, stable up to 0.25

@@ -358,11 +358,11 @@ neap_status neap_explain_begin(neap_context *context) {
 neap_status neap_explain_end(neap_context *context, const char **out) {
   operation op;
   operation_begin(&op, context, "explain");
-  if (!context->explanation) operation_refuse(&op, "no explanation has begun");
-  if (!op.status && context->branch) operation_refuse(&op, "cannot be used inside np.when");
-  if (op.status) return op.status;
-  start_queued(&op);
   const explanation *account = context->explanation;
+  if (!account) operation_refuse(&op, "no explanation has begun");
+  if (!op.status && context->branch) operation_refuse(&op, "cannot be used inside np.when");
+  if (!account || op.status) return op.status;
+  start_queued(&op);
   text all = {.failed = account->failed};
   text_add(&all, "%s", account->entries.count ? "" : "nothing ran\n");
   for (size_t i = 0; i < account->entries.count && !all.failed; i++)

@@ -41,7 +41,8 @@ end
 function suite.test_version_and_help()
   lu.assertStrMatches(output(neap{"-v"}), "neap %d+%.%d+%.%d+.*")
   local help = output(neap{"--help"})
-  for _, option in ipairs{"--device", "--seed", "--threads", "--memory-limit", "--eager"} do
+  for _, option in ipairs{"--device", "--seed", "--threads", "--memory-limit", "--eager",
+                          "--explain"} do
     lu.assertStrContains(help, option)
   end
 end
