@@ -36,8 +36,8 @@ typedef struct decompose_problem {
   int64_t width; /* of `sides` */
   const uint8_t *predicate;
   decompose_stack a, b, results[DECOMPOSE_RESULTS];
-  int64_t *info; /* a result: the library's verdict on each matrix */
-  double *flaws; /* a result: each matrix's largest magnitude, which may be NaN */
+  double
+      *verdicts; /* a result: each matrix's `info`; or its NaN or infinity, if that is an error */
 
   /* Working memory, for each matrix in turn. The first two start as zeros. */
   uint64_t *peaks; /* the bits of the largest magnitude */
@@ -144,7 +144,7 @@ SHARED_RARE double decompose_determinant(const double *lu, const int *pivots, in
   return fits ? log(fabs(value)) : log(fabs(fraction)) + exponent * 0.6931471805599453;
 }
 
-SHARED int decompose_verdict(const decompose_problem *p, int64_t matrix) {
+SHARED int decompose_info(const decompose_problem *p, int64_t matrix) {
   const int *codes = p->codes + matrix * 2;
   return codes[0] ? codes[0] : codes[1];
 }
@@ -152,7 +152,7 @@ SHARED int decompose_verdict(const decompose_problem *p, int64_t matrix) {
 SHARED double decompose_result(const decompose_problem *p, int64_t matrix, int result, int64_t i,
                                int64_t j) {
   if (!decompose_is_finite(p, matrix)) return decompose_spreads_nan(p->kind) ? NAN : 0;
-  if (decompose_verdict(p, matrix))
+  if (decompose_info(p, matrix))
     return p->kind == DECOMPOSE_DETERMINANT && result == 2 ? -INFINITY : 0;
   decompose_part part = decompose_part_of(p, matrix);
   int64_t place = i + j * p->m;
@@ -182,8 +182,8 @@ SHARED void decompose_unpack(const decompose_problem *p, int64_t matrix, int res
 }
 
 SHARED void decompose_report(const decompose_problem *p, int64_t matrix) {
-  p->info[matrix] = decompose_verdict(p, matrix);
-  p->flaws[matrix] = double_from_bits(p->peaks[matrix]);
+  bool refused = !decompose_is_finite(p, matrix) && !decompose_spreads_nan(p->kind);
+  p->verdicts[matrix] = refused ? double_from_bits(p->peaks[matrix]) : decompose_info(p, matrix);
 }
 
 #endif

@@ -9,7 +9,7 @@
 #define MOST_SPECTRUM 20000
 
 /* The operands. Stacks have three axes, and those that the kind has no use for are scalars. */
-enum { INFO = DECOMPOSE_RESULTS, FLAWS, MATRICES, SIDES, KIND, SYMMETRIC, OPERAND_COUNT };
+enum { VERDICTS = DECOMPOSE_RESULTS, MATRICES, SIDES, KIND, SYMMETRIC, OPERAND_COUNT };
 
 /* ---- Stacks ---- */
 
@@ -83,18 +83,20 @@ static void check_size(operation *op, const decompose_request *request, const ne
                      (long long)rows, (long long)columns);
 }
 
+/* The checks read one copy of the verdicts, through which they fuse into one step. */
 static void record_checks(operation *op, const decompose_request *request,
-                          const neap_array *arrays) {
+                          const neap_array *verdicts) {
   static const fault_id causes[] = {
       [DECOMPOSE_SOLVE] = FAULT_SINGULAR,       [DECOMPOSE_INVERSE] = FAULT_SINGULAR,
       [DECOMPOSE_CHOLESKY] = FAULT_INDEFINITE,  [DECOMPOSE_SVD] = FAULT_NO_CONVERGENCE,
       [DECOMPOSE_EIGEN] = FAULT_NO_CONVERGENCE,
   };
+  neap_array copy = map_copy(op, verdicts, NEAP_FLOAT64);
   if (!decompose_spreads_nan(request->kind))
-    record_check(op, FAULT_NOT_FINITE, &arrays[FLAWS], value_real(0));
+    record_check(op, FAULT_NOT_FINITE, &copy, value_real(0));
   if (causes[request->kind] && !request->allows_singular)
-    record_check(op, causes[request->kind], &arrays[INFO], value_integer(0));
-  record_check(op, FAULT_LIBRARY, &arrays[INFO], value_integer(0));
+    record_check(op, causes[request->kind], &copy, value_integer(0));
+  record_check(op, FAULT_LIBRARY, &copy, value_integer(0));
 }
 
 neap_array decompose_record(operation *op, const decompose_request *request) {
@@ -114,14 +116,11 @@ neap_array decompose_record(operation *op, const decompose_request *request) {
   if (op->status) return operation_nothing(op);
 
   neap_device device = request->a->buffer->device;
-  for (int i = INFO; i <= FLAWS; i++) {
-    neap_dtype dtype = i == INFO ? NEAP_INT64 : NEAP_FLOAT64;
-    arrays[i] = operation_array(op, dtype, 1, arrays[MATRICES].shape, device);
-    arguments[i] = (record_argument){OPERAND_RESULT, &arrays[i], 0};
-  }
-  if (arrays[INFO].size > 0) record_call(op, CALL_DECOMPOSE, device, OPERAND_COUNT, arguments);
-  record_checks(op, request, arrays);
-  return arrays[INFO];
+  neap_array verdicts = operation_array(op, NEAP_FLOAT64, 1, arrays[MATRICES].shape, device);
+  arguments[VERDICTS] = (record_argument){OPERAND_RESULT, &verdicts, 0};
+  if (verdicts.size > 0) record_call(op, CALL_DECOMPOSE, device, OPERAND_COUNT, arguments);
+  record_checks(op, request, &verdicts);
+  return verdicts;
 }
 
 /* A wide matrix is decomposed as its transpose, whose U and V change places. */
@@ -168,8 +167,7 @@ decompose_problem decompose_problem_of(const call *call) {
                                .predicate = call->predicate,
                                .a = stack_of(&operands[MATRICES]),
                                .b = stack_of(&operands[SIDES]),
-                               .info = (int64_t *)operands[INFO].data,
-                               .flaws = (double *)operands[FLAWS].data};
+                               .verdicts = (double *)operands[VERDICTS].data};
   for (int i = 0; i < DECOMPOSE_RESULTS; i++) problem.results[i] = stack_of(&operands[i]);
   bool has_sides = problem.kind <= DECOMPOSE_INVERSE || problem.kind == DECOMPOSE_QR ||
                    problem.kind == DECOMPOSE_SVD;

@@ -124,7 +124,7 @@ static void fit_linear(operation *op, const neap_array *a, const neap_array *b, 
   neap_array *handles[] = {fit.solution, fit.residuals, fit.rank, fit.singular_values};
   for (int i = 0; i < COUNT_OF(handles); i++) {
     if (handles[i]) operation_hold(op, handles[i]);
-    results[i] = op->status ? operation_nothing(op) : *handles[i];
+    results[i] = handles[i] && !op->status ? *handles[i] : operation_nothing(op);
     neap_release(handles[i]);
   }
 }

@@ -99,8 +99,7 @@ static void advance(decompose_problem *p) {
   advance_stack(&p->a);
   advance_stack(&p->b);
   for (int result = 0; result < DECOMPOSE_RESULTS; result++) advance_stack(&p->results[result]);
-  p->info++;
-  p->flaws++;
+  p->verdicts++;
 }
 
 static neap_status run_stack(neap_context *context, job *job) {

@@ -1,4 +1,4 @@
-/* CALL_DECOMPOSE: see kernels/decompose.h. Nothing here waits; `info` stays on the device. */
+/* CALL_DECOMPOSE: see kernels/decompose.h. `info` stays on the device, so as not to wait for it. */
 #include "core/decompose.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
