@@ -240,6 +240,30 @@ function Array:dot(y) end
 ---@return neap.Array
 function Array:matmul(y) end
 
+---The product of each element of `self` with each element of `y`, as a matrix.
+---@param y neap.Operand
+---@return neap.Array
+function Array:outer(y) end
+
+---The polynomial with coefficients `self`, from the highest power down, at each element of `x`.
+---@param x neap.Operand
+---@return neap.Array
+function Array:polyval(x) end
+
+---The coefficients, from the highest power down, of the least-squares polynomial for `y` on `self`.
+---@param y neap.Operand
+---@param degree integer
+---@param options? number|neap.PolyfitOptions a number is `rcond`
+---@return neap.Array coefficients
+---@return neap.Array ... what `full` or `cov` asks for
+function Array:polyfit(y, degree, options) end
+
+---The matrix whose `n` columns are powers of the vector `self`, from the highest down.
+---@param n? integer|{N: integer?, increasing: boolean?}
+---@param increasing? boolean|{increasing: boolean?}
+---@return neap.Array
+function Array:vander(n, increasing) end
+
 ---`-self`, elementwise.
 ---@return neap.Array
 function Array:negative() end

@@ -15,3 +15,114 @@ local linalg = {}
 ---@return neap.Array rank
 ---@return neap.Array singular_values
 function linalg.lstsq(a, b, options) end
+
+---@alias neap.Order number|"fro"|"nuc"
+---@alias neap.QrMode "reduced"|"complete"|"r"
+---@alias neap.Triangle "L"|"U"
+
+---@class neap.SvdOptions
+---@field full_matrices? boolean true by default
+---@field compute_uv? boolean true by default; if false, the values are the only result
+---@field hermitian? boolean read only the lower triangle
+
+---@class neap.NormOptions
+---@field ord? neap.Order
+---@field axis? integer|integer[]
+---@field keepdims? boolean
+
+---@class neap.PolyfitOptions
+---@field rcond? number
+---@field full? boolean also give the residuals, the rank, the singular values and `rcond`
+---@field w? neap.Operand a weight for each point
+---@field cov? boolean|"unscaled" also give the covariance of the coefficients
+
+---The solution of `a x = b`. A singular matrix is an error.
+---@param a neap.Operand
+---@param b neap.Operand a vector, a matrix or a stack of matrices
+---@return neap.Array
+function linalg.solve(a, b) end
+
+---The inverse. A singular matrix is an error.
+---@param a neap.Operand
+---@return neap.Array
+function linalg.inv(a) end
+
+---The pseudo-inverse. Singular values up to `rcond` (1e-15) times the largest count as zero.
+---@param a neap.Operand
+---@param rcond? number|{rcond: number?, rtol: number?, hermitian: boolean?}
+---@param hermitian? boolean
+---@return neap.Array
+function linalg.pinv(a, rcond, hermitian) end
+
+---The determinant.
+---@param a neap.Operand
+---@return neap.Array
+function linalg.det(a) end
+
+---The determinant's sign, and the logarithm of its magnitude.
+---@param a neap.Operand
+---@return neap.Array sign
+---@return neap.Array logabsdet
+function linalg.slogdet(a) end
+
+---The lower (or upper) Cholesky factor. A matrix that is not positive definite is an error.
+---@param a neap.Operand
+---@param upper? boolean|{upper: boolean?}
+---@return neap.Array
+function linalg.cholesky(a, upper) end
+
+---The QR factors; in mode "r", R alone.
+---@param a neap.Operand
+---@param mode? neap.QrMode|{mode: neap.QrMode?}
+---@return neap.Array q
+---@return neap.Array r
+function linalg.qr(a, mode) end
+
+---The singular value decomposition.
+---@param a neap.Operand
+---@param full_matrices? boolean|neap.SvdOptions
+---@param compute_uv? boolean
+---@param hermitian? boolean
+---@return neap.Array u
+---@return neap.Array values from the largest down
+---@return neap.Array vh
+function linalg.svd(a, full_matrices, compute_uv, hermitian) end
+
+---The singular values, from the largest down.
+---@param a neap.Operand
+---@return neap.Array
+function linalg.svdvals(a) end
+
+---The eigenvalues and eigenvectors of a symmetric matrix.
+---@param a neap.Operand
+---@param uplo? neap.Triangle|{UPLO: neap.Triangle?} the triangle to read
+---@return neap.Array values from the least up
+---@return neap.Array vectors as columns
+function linalg.eigh(a, uplo) end
+
+---The eigenvalues of a symmetric matrix, from the least up.
+---@param a neap.Operand
+---@param uplo? neap.Triangle|{UPLO: neap.Triangle?} the triangle to read
+---@return neap.Array
+function linalg.eigvalsh(a, uplo) end
+
+---A norm of vectors or of matrices.
+---@param a neap.Operand
+---@param ord? neap.Order|neap.NormOptions
+---@param axis? integer|integer[]|neap.NormOptions
+---@param keepdims? boolean|neap.NormOptions
+---@return neap.Array
+function linalg.norm(a, ord, axis, keepdims) end
+
+---How many singular values exceed the tolerance.
+---@param a neap.Operand
+---@param tol? number|{tol: number?, rtol: number?, hermitian: boolean?}
+---@param hermitian? boolean
+---@return neap.Array
+function linalg.matrix_rank(a, tol, hermitian) end
+
+---The condition number, in the 2-norm by default.
+---@param a neap.Operand
+---@param p? neap.Order|{p: neap.Order?}
+---@return neap.Array
+function linalg.cond(a, p) end

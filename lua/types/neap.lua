@@ -331,6 +331,34 @@ function np.dot(x, y) end
 ---@return neap.Array
 function np.matmul(x, y) end
 
+---The product of each element of `x` with each element of `y`, as a matrix.
+---@param x neap.Operand
+---@param y neap.Operand
+---@return neap.Array
+function np.outer(x, y) end
+
+---The polynomial with coefficients `p`, from the highest power down, at each element of `x`.
+---@param p neap.Operand
+---@param x neap.Operand
+---@return neap.Array
+function np.polyval(p, x) end
+
+---The coefficients, from the highest power down, of the least-squares polynomial for `y` on `x`.
+---@param x neap.Operand
+---@param y neap.Operand
+---@param degree integer
+---@param options? number|neap.PolyfitOptions a number is `rcond`
+---@return neap.Array coefficients
+---@return neap.Array ... what `full` or `cov` asks for
+function np.polyfit(x, y, degree, options) end
+
+---The matrix whose `n` columns are powers of the vector `x`, from the highest down.
+---@param x neap.Operand
+---@param n? integer|{N: integer?, increasing: boolean?}
+---@param increasing? boolean|{increasing: boolean?}
+---@return neap.Array
+function np.vander(x, n, increasing) end
+
 ---`-x`, elementwise.
 ---@param x neap.Operand
 ---@return neap.Array

@@ -118,6 +118,31 @@ function suite.test_dot_pairs_every_row_with_every_matrix()
   close(result[{2, {}, 4}], product(a[2]:totable(), b[4]:totable()), 0)
 end
 
+-- The small products above are fused; these are large enough for BLAS.
+function suite.test_large_batches_of_transposed_views_are_one_call()
+  local a, b = digits{3, 40, 30}:transpose(1, 3, 2), digits{3, 50, 40}:transpose(1, 3, 2)
+  local result
+  lu.assertEquals(support.cost(function() result = a:matmul(b):totable() end).launches, 1)
+  local as, bs = a:totable(), b:totable()
+  close(result, list(3, function(i) return product(as[i], bs[i]) end), 0)
+  close(a[2]:matmul(b), list(3, function(i) return product(as[2], bs[i]) end), 0)
+end
+
+function suite.test_large_products_keep_each_type()
+  for _, dtype in ipairs(support.cover({"bfloat16", "float16", "int16"}, 1)) do
+    local a, b = digits({2, 45, 28}, dtype), digits({28, 45}, dtype)
+    local result = a:matmul(b)
+    lu.assertEquals(result.dtype, dtype)
+    close(result:totable()[2], product(a:totable()[2], b:totable()), 0, dtype)
+  end
+end
+
+function suite.test_outer_flattens_its_operands()
+  support.typed(np.outer({1, 2}, np.array{{3, 4}, {5, 6}}.T), "int64",
+                {{3, 5, 4, 6}, {6, 10, 8, 12}})
+  lu.assertEquals(np.outer(2, np.empty{0}).shape, {1, 0})
+end
+
 function suite.test_matmul_of_empty_shapes()
   same(np.ones{2, 0}:matmul(np.ones{0, 3}), {{0, 0, 0}, {0, 0, 0}})
   same(np.ones{0}:dot(np.ones{0}), 0)
