@@ -127,7 +127,7 @@ neap_status neap_norm(const neap_array *x, neap_order order, const neap_axes *ax
 /* ---- Condition numbers ---- */
 
 static neap_array ratio_of_singular_values(operation *op, const neap_array *a, double power) {
-  int row = operation_axis(op, -2, a->ndim);
+  int row = a->ndim - 2;
   neap_array values = singular_values(op, a, row, row + 1);
   neap_array over = extreme(op, power, &values, row), under = extreme(op, -power, &values, row);
   neap_array ratio = MAP(op, OP_DIVIDE, value_array(&over), value_array(&under));
@@ -137,7 +137,7 @@ static neap_array ratio_of_singular_values(operation *op, const neap_array *a, d
 
 /* As in NumPy, a matrix with no inverse gives infinity, unless it holds NaN. */
 static neap_array product_of_norms(operation *op, const neap_array *a, neap_order order) {
-  int row = operation_axis(op, -2, a->ndim);
+  int row = a->ndim - 2;
   decompose_check_square(op, a);
   neap_array real = as_type(op, a, NEAP_FLOAT64);
   neap_array inverse = operation_array(op, NEAP_FLOAT64, a->ndim, a->shape, a->buffer->device);
@@ -156,6 +156,7 @@ static neap_array product_of_norms(operation *op, const neap_array *a, neap_orde
 neap_status neap_cond(const neap_array *a, neap_order order, neap_array **out) {
   operation op;
   if (!decompose_begin(&op, "cond", a, false)) return operation_end(&op);
+  if (a->ndim < 2) __builtin_unreachable(); /* for static analysis */
   check_order(&op, order);
   if (decompose_rows(a) == 0 || decompose_columns(a) == 0)
     operation_refuse(&op, "is not defined for the empty shape %s", SHAPE_TEXT(a));

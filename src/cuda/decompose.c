@@ -35,7 +35,6 @@ static neap_status factor(gpu *gpu, const decompose_problem *p) {
   }
   for (int64_t matrix = 0; matrix < p->count && !status; matrix++)
     status = gpu_solver_decompose(gpu, p, matrix);
-  gpu_note_work(gpu);
   return status;
 }
 
