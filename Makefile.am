@@ -43,39 +43,37 @@ noinst_LTLIBRARIES = libcore.la libbind.la libbaseline.la
 
 libcore_la_SOURCES = \
   src/core/array.c src/core/array.h src/core/call.h src/core/context.c src/core/context.h \
-  src/core/create.c src/core/dtype.c src/core/dtype.h src/core/element.c src/core/embedded.h \
-  src/core/gather.c src/core/index.c src/core/index.h src/core/library.c src/core/library.h \
-  src/core/lstsq.c src/core/lstsq.h src/core/map.c src/core/map.h src/core/mask.c \
-  src/core/matmul.c src/core/matmul.h src/core/mirror.c src/core/mirror.h src/core/numeric.h \
-  src/core/operation.c src/core/operation.h src/core/ops.c src/core/ops.h src/core/random.c \
+  src/core/create.c src/core/decompose.c src/core/decompose.h src/core/dtype.c src/core/dtype.h \
+  src/core/element.c src/core/embedded.h src/core/gather.c src/core/index.c src/core/index.h \
+  src/core/library.c src/core/library.h src/core/linalg.c src/core/lstsq.c src/core/lstsq.h \
+  src/core/map.c src/core/map.h src/core/mask.c src/core/matmul.c src/core/matmul.h \
+  src/core/mirror.c src/core/mirror.h src/core/norm.c src/core/numeric.h src/core/operation.c \
+  src/core/operation.h src/core/ops.c src/core/ops.h src/core/polynomial.c src/core/random.c \
   src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h src/core/reduce.c \
-  src/core/region.c src/core/region.h src/core/site.c src/core/site.h src/core/store.c \
-  src/core/store.h src/core/tape.c src/core/tape.h src/core/text.c src/core/text.h \
-  src/core/replay.c src/core/replay.h src/run/feed.c src/run/feed.h \
-  src/core/decompose.c src/core/decompose.h src/core/linalg.c src/core/norm.c \
-  src/core/polynomial.c src/cpu/decompose.c \
-  src/core/vector.h src/core/view.c src/core/view.h src/core/when.c src/core/when.h \
-  src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h src/cpu/isa.h \
-  src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/prepare.c src/cpu/rank.c \
-  src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c src/cpu/team.h \
+  src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h src/core/site.c \
+  src/core/site.h src/core/store.c src/core/store.h src/core/tape.c src/core/tape.h \
+  src/core/text.c src/core/text.h src/core/vector.h src/core/view.c src/core/view.h \
+  src/core/when.c src/core/when.h \
+  src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h \
+  src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c \
+  src/cpu/prepare.c src/cpu/rank.c src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c src/cpu/team.h \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/plan/roll.c src/plan/roll.h \
   src/run/backend.h src/run/batch.c src/run/batch.h src/run/coalesce.c src/run/coalesce.h \
-  src/run/explain.c src/run/explain.h src/run/flush.c src/run/flush.h src/run/memory.c \
-  src/run/memory.h src/run/pool.c src/run/pool.h src/run/scatter.h src/run/segments.c \
-  src/run/segments.h src/run/step.c src/run/step.h
+  src/run/explain.c src/run/explain.h src/run/feed.c src/run/feed.h src/run/flush.c \
+  src/run/flush.h src/run/memory.c src/run/memory.h src/run/pool.c src/run/pool.h \
+  src/run/scatter.h src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS)
 
 cuda_sources = \
-  src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/compile.c src/cuda/driver.h \
-  src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h src/cuda/hazard.c src/cuda/hazard.h \
-  src/cuda/lstsq.c src/cuda/matmul.c src/cuda/rank.c src/cuda/scatter.c src/cuda/sequence.c \
-  src/cuda/sequence.h src/cuda/single.c src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c \
-  src/cuda/sort.h src/cuda/step.c src/cuda/step.h src/cuda/stream.c src/cuda/table.c \
-  src/cuda/decompose.c \
-  src/cuda/transfer.c
+  src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/compile.c src/cuda/decompose.c \
+  src/cuda/driver.h src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h src/cuda/hazard.c \
+  src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c src/cuda/rank.c src/cuda/scatter.c \
+  src/cuda/sequence.c src/cuda/sequence.h src/cuda/single.c src/cuda/solver.c src/cuda/solver.h \
+  src/cuda/sort.c src/cuda/sort.h src/cuda/step.c src/cuda/step.h src/cuda/stream.c \
+  src/cuda/table.c src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
 endif
@@ -83,8 +81,9 @@ endif
 # The CPU's inner loops, once for each instruction set.
 loop_sources = \
   src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
-  src/cpu/loops/draws_poisson.c src/cpu/loops/loops.h src/cpu/loops/maps.c src/cpu/loops/moves.c \
-  src/cpu/loops/reductions.c src/cpu/loops/sleef_forms.h
+  src/cpu/loops/draws_poisson.c src/cpu/loops/exp_float.h src/cpu/loops/loops.h \
+  src/cpu/loops/maps.c src/cpu/loops/moves.c src/cpu/loops/reductions.c \
+  src/cpu/loops/sleef_forms.h
 loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
 avx2_cflags = -mavx2 -mfma -mf16c -mbmi2
 avx512_cflags = $(avx2_cflags) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512
@@ -106,9 +105,8 @@ libbind_la_SOURCES = \
   src/bind/argument.c src/bind/bind.h src/bind/call.c src/bind/control.c src/bind/create.c \
   src/bind/elementwise.c src/bind/embedded.c src/bind/explain.c src/bind/handle.c src/bind/host.c \
   src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c \
-  src/bind/random.c src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c \
-  src/bind/when.c \
-  src/bind/parameters.c src/bind/parameters.h \
+  src/bind/parameters.c src/bind/parameters.h src/bind/random.c src/bind/read.c src/bind/reduce.c \
+  src/bind/shape.c src/bind/value.c src/bind/when.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
@@ -120,13 +118,12 @@ nodist_libbind_la_SOURCES = embedded_lua.c
 # ---- Embedded sources ----
 
 kernel_files = \
-  kernels/decompose.cuh kernels/decompose.h kernels/eliminate.h \
-  kernels/fault.h kernels/faults.def kernels/fetch.cuh kernels/jacobi.cuh kernels/lstsq.cuh \
-  kernels/lstsq.h kernels/lstsq_solve.h kernels/ops.def kernels/pack.cuh kernels/philox.h \
-  kernels/poisson.h kernels/portable_math.h kernels/prelude.h kernels/random.h kernels/rank.cuh \
-  kernels/row.h kernels/scalar.h kernels/scan.cuh kernels/scan.h kernels/scatter.cuh \
-  kernels/scatter.h kernels/sequence.cuh kernels/sort.cuh kernels/step.cuh kernels/totals.cuh \
-  kernels/uniform.h
+  kernels/decompose.cuh kernels/decompose.h kernels/eliminate.h kernels/fault.h kernels/faults.def \
+  kernels/fetch.cuh kernels/jacobi.cuh kernels/lstsq.cuh kernels/lstsq.h kernels/lstsq_solve.h \
+  kernels/ops.def kernels/pack.cuh kernels/philox.h kernels/poisson.h kernels/portable_math.h \
+  kernels/prelude.h kernels/random.h kernels/rank.cuh kernels/row.h kernels/scalar.h \
+  kernels/scan.cuh kernels/scan.h kernels/scatter.cuh kernels/scatter.h kernels/sequence.cuh \
+  kernels/sort.cuh kernels/step.cuh kernels/totals.cuh kernels/uniform.h
 lua_files = \
   lua/neap/format.lua lua/neap/timeit.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp

@@ -52,7 +52,8 @@ template <int N, class T> DEVICE Pack<T, N> load_aligned(const T *source) {
   return values;
 }
 
-template <int N, class T, class Offset> DEVICE Pack<T, N> load_strided(const T *source, Offset stride) {
+template <int N, class T, class Offset>
+DEVICE Pack<T, N> load_strided(const T *source, Offset stride) {
   Pack<T, N> values;
   EACH(N) values[k] = source[k * stride];
   return values;

@@ -20,8 +20,8 @@ DEVICE bool fault_is_earliest(const fault_record &kept, uint64_t origin, uint64_
 }
 
 // A million threads may fail at once. Those that have already lost stop asking for the lock.
-SHARED_RARE void report_fault(gpu_workspace *work, mailbox *mail, int kind, uint64_t origin, uint64_t a,
-                              uint64_t b) {
+SHARED_RARE void report_fault(gpu_workspace *work, mailbox *mail, int kind, uint64_t origin,
+                              uint64_t a, uint64_t b) {
   volatile fault_record *copies[] = {&work->fault, &mail->fault};
   while (fault_is_earliest(work->fault, origin, a)) {
     if (atomicCAS(&work->fault_lock, 0, 1) != 0) {
@@ -171,7 +171,8 @@ template <int WORDS> struct StepArguments {
 };
 
 // The body of a kernel that is one step with one row.
-template <class Step, int THREADS, int WORDS> DEVICE void run_step(const StepArguments<WORDS> &given) {
+template <class Step, int THREADS, int WORDS>
+DEVICE void run_step(const StepArguments<WORDS> &given) {
   if (is_ruled_out(given.row)) return;
   Crew crew = {blockIdx.x, gridDim.x};
   if constexpr (Step::REDUCES) {

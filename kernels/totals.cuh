@@ -84,7 +84,8 @@ struct Group {
     if (threadIdx.x == place << shift) totals[place] = total;
     __syncthreads();
     if (member == 0)
-      for (uint32_t at = distance; at < end; at += distance) total.merge(totals[place + (at >> shift)]);
+      for (uint32_t at = distance; at < end; at += distance)
+        total.merge(totals[place + (at >> shift)]);
     __syncthreads();
   }
 };

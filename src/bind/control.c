@@ -47,12 +47,8 @@ static int device(const bind_call *call) {
 }
 
 const bind_function bind_control_functions[] = {
-    {"sync", sync_all, .max_arguments = INT_MAX},
-    {"stats", stats, .max_arguments = 0},
-    {"clock", wall_clock, .max_arguments = 0},
-    {"timeit", timeit, .max_arguments = 1},
-    {"explain", bind_explain, .max_arguments = 1},
-    {"device", device, .max_arguments = 0},
-    {"when", bind_when, .max_arguments = 5},
-    {0},
+    {"sync", sync_all, .max_arguments = INT_MAX},  {"stats", stats, .max_arguments = 0},
+    {"clock", wall_clock, .max_arguments = 0},     {"timeit", timeit, .max_arguments = 1},
+    {"explain", bind_explain, .max_arguments = 1}, {"device", device, .max_arguments = 0},
+    {"when", bind_when, .max_arguments = 5},       {0},
 };

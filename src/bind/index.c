@@ -59,9 +59,10 @@ static inline int get_element(const bind_call *call, const neap_array *x, const 
   return 1;
 }
 
-/* x[i][j] would make a handle for each element, and a loop names x:col(i) again and again, so recent
- * rows and columns are handed out again. The cache is weak, and keeps nothing alive. */
-static int get_line(const bind_call *call, const bind_handle *self, int cache, int axis, int64_t index) {
+/* x[i][j] would make a handle for each element, and a loop names x:col(i) again and again, so
+ * recent rows and columns are handed out again. The cache is weak, and keeps nothing alive. */
+static int get_line(const bind_call *call, const bind_handle *self, int cache, int axis,
+                    int64_t index) {
   lua_State *L = call->L;
   uint64_t parent = 2 * self->serial + axis;
   int slot = (int)((parent * ROW_SPREAD + (uint64_t)index) % BIND_ROW_SLOTS);
@@ -137,7 +138,8 @@ static int get(lua_State *L) {
   if (!lua_isinteger(L, 2)) return get_other(L, self);
   bind_call call = enter(L, self, "index");
   int64_t index = lua_tointeger(L, 2);
-  return self->ndim == 1 ? get_element(&call, self->array, &index) : get_line(&call, self, ROWS, 0, index);
+  return self->ndim == 1 ? get_element(&call, self->array, &index)
+                         : get_line(&call, self, ROWS, 0, index);
 }
 
 static int set_by_key(const bind_call *call, const bind_handle *self) {
@@ -168,7 +170,8 @@ static int set(lua_State *L) {
 /* The methods row and col. Upvalues: the state, the cache, the axis, and the general function. */
 static int line_method(lua_State *L) {
   bind_handle *self = bind_test_handle(L, lua_touserdata(L, lua_upvalueindex(1)), 1);
-  if (!self || !self->array || neap_ndim(self->array) != 2 || lua_gettop(L) != 2 || !lua_isinteger(L, 2)) {
+  if (!self || !self->array || neap_ndim(self->array) != 2 || lua_gettop(L) != 2 ||
+      !lua_isinteger(L, 2)) {
     lua_pushvalue(L, lua_upvalueindex(4));
     lua_insert(L, 1);
     lua_call(L, lua_gettop(L) - 1, 1);
@@ -180,7 +183,8 @@ static int line_method(lua_State *L) {
 }
 
 /* The cache is on top of the stack. */
-static void cache_line_method(lua_State *L, bind_state *state, int methods, const char *name, int axis) {
+static void cache_line_method(lua_State *L, bind_state *state, int methods, const char *name,
+                              int axis) {
   lua_pushlightuserdata(L, state);
   lua_pushvalue(L, -2);
   lua_pushinteger(L, axis);

@@ -22,7 +22,8 @@ static void *allocate(void *heap, void *block, size_t old_size, size_t size) {
   struct cli_heap_list *lists = ((cli_heap *)heap)->spare;
   if (size == 0) {
     struct cli_heap_list *list = old_size <= LARGEST_KEPT ? &lists[class_of(old_size)] : NULL;
-    if (!block || !list || list->count == MOST_KEPT || malloc_usable_size(block) < padded(old_size)) {
+    if (!block || !list || list->count == MOST_KEPT ||
+        malloc_usable_size(block) < padded(old_size)) {
       free(block);
       return NULL;
     }

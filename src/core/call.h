@@ -4,7 +4,8 @@
 
 /* The comments list the operands. No operand that a call writes overlaps another. */
 typedef enum call_id {
-  /* target, source: between the host and a GPU. Both are {height, width} with strides {pitch, 1}. */
+  /* target, source: between the host and a GPU. Both are {height, width} with strides {pitch, 1}.
+   */
   CALL_TRANSFER,
   /* ranks (int64), total (int64, 0-d), mask; the first and last are contiguous vectors. Where the
    * mask holds, the rank counts the true elements so far, from 1. Elsewhere it is 0. */

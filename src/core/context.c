@@ -114,7 +114,8 @@ static neap_status parse_memory_limit(neap_context *context, const char *text) {
 }
 
 static neap_status parse_disabled(neap_context *context, const char *text) {
-  static const char *const passes[] = {"fuse", "prune", "roll", "coalesce", "pool", "avx2", "avx512"};
+  static const char *const passes[] = {"fuse", "prune", "roll",  "coalesce",
+                                       "pool", "avx2",  "avx512"};
   while (text && *text) {
     size_t length = strcspn(text, ",");
     int pass = 0;
@@ -161,7 +162,8 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
   context->generator.seed = system_seed();
   neap_status status = configure(context, options ? options : &(neap_options){0});
   if (status) return status;
-  if (!tape_open(&context->tape) || !roller_open(&context->roller)) return context_out_of_memory(context);
+  if (!tape_open(&context->tape) || !roller_open(&context->roller))
+    return context_out_of_memory(context);
   status = cpu_open(context, &context->cpu);
   if (status) return status;
   context->host_pool = pool_for(context, context->cpu, NEAP_CPU);

@@ -71,7 +71,8 @@ neap_status neap_from_values(neap_context *context, const neap_spec *spec, const
   return return_on_device(&op, &host, spec->device, out);
 }
 
-static neap_array new_vector(operation *op, const neap_spec *spec, int64_t count, neap_dtype dtype) {
+static neap_array new_vector(operation *op, const neap_spec *spec, int64_t count,
+                             neap_dtype dtype) {
   neap_spec vector = {.ndim = 1, .shape = {count}, .dtype = spec->dtype, .device = spec->device};
   return operation_array_from_spec(op, &vector, dtype);
 }
@@ -116,9 +117,9 @@ static neap_array progression(operation *op, const neap_value terms[3], bool inc
   if (!check_progression(op, terms)) return operation_nothing(op);
   neap_dtype type = dtype_of_values(terms, 3);
   double first = number_as_real(terms[0]), step = number_as_real(terms[2]);
-  int64_t count = type == NEAP_INT64
-                      ? integer_count(terms[0].integer, terms[1].integer, terms[2].integer, inclusive)
-                      : real_count(first, number_as_real(terms[1]), step, inclusive);
+  int64_t count = type == NEAP_INT64 ? integer_count(terms[0].integer, terms[1].integer,
+                                                     terms[2].integer, inclusive)
+                                     : real_count(first, number_as_real(terms[1]), step, inclusive);
   neap_array x = new_vector(op, spec, count, type);
   if (!op->status && count) {
     uint64_t last = (uint64_t)terms[0].integer + (uint64_t)(count - 1) * (uint64_t)terms[2].integer;
@@ -129,7 +130,8 @@ static neap_array progression(operation *op, const neap_value terms[3], bool inc
   }
   /* NumPy takes the step between the first two values as they are rounded. */
   bool as_numpy = type == NEAP_FLOAT64 && !inclusive && count > 1;
-  record_progression(op, &x, type, terms[0], as_numpy ? value_real(first + step - first) : terms[2]);
+  record_progression(op, &x, type, terms[0],
+                     as_numpy ? value_real(first + step - first) : terms[2]);
   return x;
 }
 

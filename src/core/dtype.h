@@ -79,13 +79,16 @@ static inline neap_value value_real(double real) {
 
 /* The next two answer the commonest case in line. */
 static inline neap_value dtype_decode(neap_dtype dtype, const void *data, size_t i) {
-  return dtype == NEAP_FLOAT64 ? value_real(((const double *)data)[i]) : neap_decode(dtype, data, i);
+  return dtype == NEAP_FLOAT64 ? value_real(((const double *)data)[i])
+                               : neap_decode(dtype, data, i);
 }
 
 /* False also for an array, and for a float on its way to an integer type. */
 static inline bool dtype_encode_exactly(neap_dtype dtype, neap_value value, uint64_t *bits) {
-  if (value.kind == NEAP_REAL && dtype == NEAP_FLOAT64) return memcpy(bits, &value.real, sizeof *bits);
-  if (value.kind == NEAP_ARRAY || (value.kind == NEAP_REAL && dtype_is_integer(dtype))) return false;
+  if (value.kind == NEAP_REAL && dtype == NEAP_FLOAT64)
+    return memcpy(bits, &value.real, sizeof *bits);
+  if (value.kind == NEAP_ARRAY || (value.kind == NEAP_REAL && dtype_is_integer(dtype)))
+    return false;
   return dtype_encode(dtype, value, bits);
 }
 

@@ -78,8 +78,8 @@ neap_status neap_item(const neap_array *x, neap_value *out) {
 neap_status neap_set(const neap_array *x, const int64_t *index, neap_value value) {
   int64_t offset;
   uint64_t bits;
-  if (find_plainly(x, index, &offset) && !x->read_only && dtype_encode_exactly(x->dtype, value, &bits) &&
-      mirror_try_set(x, offset, bits))
+  if (find_plainly(x, index, &offset) && !x->read_only &&
+      dtype_encode_exactly(x->dtype, value, &bits) && mirror_try_set(x, offset, bits))
     return NEAP_OK;
   operation op;
   operation_begin(&op, x->context, "set");
@@ -106,8 +106,8 @@ neap_status neap_read(const neap_array *x, void *data) {
   neap_array packed = map_contiguous(&op, x, x->dtype);
   size_t size = dtype_size(x->dtype);
   if (!op.status)
-    operation_adopt(&op, run_read(op.context, packed.buffer, packed.offset * size,
-                                  packed.size * size, data));
+    operation_adopt(
+        &op, run_read(op.context, packed.buffer, packed.offset * size, packed.size * size, data));
   return operation_end(&op);
 }
 

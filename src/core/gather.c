@@ -73,10 +73,13 @@ static bool is_alike_along_ids(const picking *pick, const neap_array *values) {
 }
 
 /* Gives the values as {number of ids, slice's shape...}. */
-static neap_array one_row_for_each_id(operation *op, const picking *pick, const neap_array *values) {
+static neap_array one_row_for_each_id(operation *op, const picking *pick,
+                                      const neap_array *values) {
   int order[NEAP_MAX_AXES], count = pick->ids.ndim;
   for (int axis = 0; axis < values->ndim; axis++)
-    order[axis] = axis < count ? pick->place + axis : axis < count + pick->place ? axis - count : axis;
+    order[axis] = axis < count                 ? pick->place + axis
+                  : axis < count + pick->place ? axis - count
+                                               : axis;
   neap_array rows = view_permute(values, order);
   for (int axis = 1; axis < count; axis++)
     if (rows.strides[axis - 1] != rows.strides[axis] * rows.shape[axis])
@@ -122,6 +125,17 @@ static neap_array values_for(operation *op, const neap_array *target, neap_value
   return values.dtype == target->dtype ? values : map_copy(op, &values, target->dtype);
 }
 
+/* One id cannot repeat, so adding at it is plain fused work, which a loop can roll. */
+static neap_array sum_at_one_id(operation *op, const picking *pick, const neap_array *values) {
+  const neap_array *target = &pick->spread;
+  record_indexing unchecked = pick->on_spread;
+  unchecked.checked = false;
+  neap_array old =
+      operation_array(op, target->dtype, target->ndim, target->shape, pick->ids.device);
+  record_gather(op, &old, target, &unchecked);
+  return MAP(op, OP_ADD, value_array(&old), value_array(values));
+}
+
 void scatter_ids(operation *op, const selection *picked, neap_value value, bool add) {
   picking pick;
   if (!lay_out(op, &pick, picked)) return;
@@ -132,8 +146,13 @@ void scatter_ids(operation *op, const selection *picked, neap_value value, bool 
     values = view_broadcast(op, &values, target->ndim, target->shape);
     value = value_array(&values);
   }
+  if (add && target->size && target->size == pick.slice.size) {
+    values = sum_at_one_id(op, &pick, &values);
+    add = false;
+  }
   if (op->status) return;
-  if (add || target->size == 0 || (value.kind == NEAP_ARRAY && !is_alike_along_ids(&pick, &values))) {
+  if (add || target->size == 0 ||
+      (value.kind == NEAP_ARRAY && !is_alike_along_ids(&pick, &values))) {
     scatter_in_order(op, &pick, &values, add ? CALL_SCATTER_ADD : CALL_SCATTER);
     return;
   }

@@ -70,7 +70,8 @@ static neap_dtype computing_type(operation *op, const neap_op *row, const neap_v
 
 static neap_array map_as(operation *op, op_id id, neap_dtype type, const neap_value *inputs) {
   neap_spec spec = map_broadcast(op, inputs, op_table[id].arity);
-  neap_array out = operation_array(op, op_result_type(id, type), spec.ndim, spec.shape, spec.device);
+  neap_array out =
+      operation_array(op, op_result_type(id, type), spec.ndim, spec.shape, spec.device);
   record_map(op, &out, id, type, inputs);
   return out;
 }

@@ -64,7 +64,8 @@ neap_array gather_mask(operation *op, const selection *picked) {
   neap_array total;
   record_indexing indexing = rank(op, picked, &total);
   int64_t count = 0;
-  if (!op->status) operation_adopt(op, run_read(op->context, total.buffer, 0, sizeof count, &count));
+  if (!op->status)
+    operation_adopt(op, run_read(op->context, total.buffer, 0, sizeof count, &count));
   neap_array shape = picked_shape(picked, count);
   neap_array out = operation_array(op, shape.dtype, shape.ndim, shape.shape, shape.buffer->device);
   if (op->status || count == 0) return out;

@@ -140,7 +140,8 @@ bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
     put_element(buffer->data, offset, dtype_size(x->dtype), bits);
     return true;
   }
-  if (!mirror || mirror->writes.count + 1 >= (size_t)lesser((int64_t)mirror->writes.capacity, MOST_GPU_WRITES))
+  if (!mirror ||
+      mirror->writes.count + 1 >= (size_t)lesser((int64_t)mirror->writes.capacity, MOST_GPU_WRITES))
     return false;
   gather_write(buffer, offset, bits);
   return true;
@@ -168,7 +169,7 @@ void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bit
 }
 
 static neap_array slice_of(neap_context *context, const mirror *mirror, int64_t first,
-                          int64_t count) {
+                           int64_t count) {
   return (neap_array){.context = context,
                       .buffer = mirror->buffer,
                       .offset = first,

@@ -156,7 +156,8 @@ static neap_spec output_spec(operation *op, const neap_spec *spec, const neap_va
   neap_array shape = record_positions(op, common.ndim, common.shape);
   view_broadcast(op, &shape, out.ndim, out.shape);
   if (!op->status && common.ndim > out.ndim)
-    operation_refuse(op, "shape %s does not broadcast to %s", SHAPE_TEXT(&common), SHAPE_TEXT(&out));
+    operation_refuse(op, "shape %s does not broadcast to %s", SHAPE_TEXT(&common),
+                     SHAPE_TEXT(&out));
   return out;
 }
 

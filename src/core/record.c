@@ -25,7 +25,8 @@ static bool draft_start(draft *node, operation *op, node_form form, const neap_a
     node->predicate = when_predicate(op, form.device);
   if (op->status) return false;
   /* Asking the host costs more than all the rest, so only a node that may be named has a site. */
-  uint32_t site = node->can_fail || op->context->explanation ? context_site(op->context, op->name) : 0;
+  uint32_t site =
+      node->can_fail || op->context->explanation ? context_site(op->context, op->name) : 0;
   node->origin = (node->tape->nodes_run + node->tape->node_count) << SITE_BITS | site;
   form.predicated = node->predicate != NULL;
   tape_start(node->tape, form, domain ? domain->shape : NULL, site);
@@ -42,9 +43,8 @@ static void draft_write(draft *node, operand_role role, const neap_array *out) {
   if (buffer->mirror) mirror_invalidate(buffer->mirror, role == OPERAND_WRITE_ANY ? NULL : out);
   bool untouched = !buffer->written && !buffer->mentions && !buffer->data;
   if (role != OPERAND_WRITE_ANY)
-    role = untouched && (size_t)out->size * dtype_size(out->dtype) == buffer->bytes
-               ? OPERAND_RESULT
-               : OPERAND_WRITE;
+    role = untouched && (size_t)out->size * dtype_size(out->dtype) == buffer->bytes ? OPERAND_RESULT
+                                                                                    : OPERAND_WRITE;
   tape_add_array(node->tape, role, out);
 }
 
@@ -61,7 +61,8 @@ static input input_as(operation *op, neap_dtype dtype, neap_value value) {
 }
 
 /* `room` holds the array that takes the input's place, if one does. */
-static void fuse_through_view(operation *op, input *value, const neap_array *domain, neap_array *room) {
+static void fuse_through_view(operation *op, input *value, const neap_array *domain,
+                              neap_array *room) {
   if (value->array && replay_may_apply(value->array) && replay_view(op, value->array, domain, room))
     value->array = room;
 }
@@ -224,7 +225,8 @@ void record_scatter(operation *op, const neap_array *target, neap_value value,
   draft_finish_indexed(&node, indexing);
 }
 
-static void record_call_as(operation *op, node_form form, int count, const record_argument *arguments) {
+static void record_call_as(operation *op, node_form form, int count,
+                           const record_argument *arguments) {
   draft node;
   if (!draft_start(&node, op, form, NULL)) return;
   for (const record_argument *argument = arguments; argument < arguments + count; argument++) {
@@ -240,7 +242,8 @@ static void record_call_as(operation *op, node_form form, int count, const recor
 
 void record_call(operation *op, call_id call, neap_device device, int count,
                  const record_argument *arguments) {
-  record_call_as(op, (node_form){.kind = NODE_CALL, .op = call, .device = device}, count, arguments);
+  record_call_as(op, (node_form){.kind = NODE_CALL, .op = call, .device = device}, count,
+                 arguments);
 }
 
 void record_call_by_rows(operation *op, call_id call, neap_device device, int count,

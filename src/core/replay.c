@@ -31,7 +31,8 @@ static const tape_node *maker_of(const tape *tape, const buffer *buffer) {
 /* The maker of what an operand reads, if it is read at the positions where it is made. */
 static const tape_node *fused_maker(const tape *tape, const tape_operand *operand) {
   const tape_node *maker = operand->role == OPERAND_READ ? maker_of(tape, operand->buffer) : NULL;
-  return maker && regions_identical(&operand->region, &tape->operands[maker->first].region) ? maker : NULL;
+  return maker && regions_identical(&operand->region, &tape->operands[maker->first].region) ? maker
+                                                                                            : NULL;
 }
 
 /* Axes of the made array that an operand moves along as one. */
@@ -82,7 +83,8 @@ static bool add_node(replay *found, const tape_node *node) {
   for (int i = 0; i < found->count; i++)
     if (found->nodes[i] == number) return true;
   if (found->count++ == MOST_NODES) return false;
-  for (; place && found->nodes[place - 1] < number; place--) found->nodes[place] = found->nodes[place - 1];
+  for (; place && found->nodes[place - 1] < number; place--)
+    found->nodes[place] = found->nodes[place - 1];
   found->nodes[place] = number;
   return true;
 }
@@ -121,7 +123,8 @@ static void record_again(operation *op, const replay *found, int place, const ne
   form.ndim = found->view.ndim;
   tape_start(tape, form, found->view.shape, node->site);
   tape_add_array(tape, OPERAND_RESULT, &results[place]);
-  for (const tape_operand *at = &tape->operands[node->first + 1]; at < &tape->operands[node->first + node->count]; at++) {
+  for (const tape_operand *at = &tape->operands[node->first + 1];
+       at < &tape->operands[node->first + node->count]; at++) {
     const tape_node *maker = fused_maker(tape, at);
     neap_array moved;
     if (at->role == OPERAND_SCALAR) {
@@ -141,7 +144,8 @@ static void record_again(operation *op, const replay *found, int place, const ne
 
 bool replay_view(operation *op, const neap_array *x, const neap_array *domain, neap_array *out) {
   const tape *tape = &op->context->tape;
-  if (op->status || op->context->branch || op->context->disabled & PASS_FUSE || !domain->size) return false;
+  if (op->status || op->context->branch || op->context->disabled & PASS_FUSE || !domain->size)
+    return false;
   const tape_node *maker = maker_of(tape, x->buffer);
   if (!maker || op->held_count + 2 * MOST_NODES > OPERATION_MAX_HELD) return false;
   replay found = {.tape = tape, .view = view_broadcast(op, x, domain->ndim, domain->shape)};

@@ -79,8 +79,10 @@ static const int64_t *keep_words(tape *tape, int count, const int64_t *words) {
 }
 
 void tape_start(tape *tape, node_form form, const int64_t *shape, uint32_t site) {
-  tape->nodes[tape->node_count++] = (tape_node){
-      .form = form, .site = site, .first = tape->operand_count, .shape = keep_words(tape, form.ndim, shape)};
+  tape->nodes[tape->node_count++] = (tape_node){.form = form,
+                                                .site = site,
+                                                .first = tape->operand_count,
+                                                .shape = keep_words(tape, form.ndim, shape)};
 }
 
 static tape_operand *add_operand(tape *tape, operand_role role, neap_dtype dtype) {
@@ -118,7 +120,7 @@ void tape_add_array(tape *tape, operand_role role, const neap_array *x) {
   operand->back = buffer->mentions++ ? (uint32_t)(number - buffer->last_mention) : 0;
   buffer->last_mention = number;
   if (operand_writes(operand)) buffer->written = tape->nodes_run + tape->node_count;
-  if (role == OPERAND_RESULT && __builtin_add_overflow(tape->result_bytes, buffer->bytes,
-                                                       &tape->result_bytes))
+  if (role == OPERAND_RESULT &&
+      __builtin_add_overflow(tape->result_bytes, buffer->bytes, &tape->result_bytes))
     tape->result_bytes = SIZE_MAX / 2;
 }

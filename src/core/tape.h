@@ -34,10 +34,10 @@ typedef enum operand_role {
 
 typedef struct tape_operand {
   uint8_t role, dtype;
-  bool on_host : 1; /* in a fused node that runs on a GPU */
-  bool wanted : 1;  /* of a write, after pruning: something may read it */
+  bool on_host : 1;         /* in a fused node that runs on a GPU */
+  bool wanted : 1;          /* of a write, after pruning: something may read it */
   uint8_t private_mentions; /* of a result that never had a handle: how many operands name it */
-  uint32_t back; /* the distance to the previous operand on the same buffer, or 0 */
+  uint32_t back;            /* the distance to the previous operand on the same buffer, or 0 */
   buffer *buffer;
   region region; /* a scalar's bits are its offset */
 } tape_operand;
@@ -69,6 +69,7 @@ typedef struct tape {
   int64_t *words; /* shapes and strides */
   uint32_t node_count, operand_count, word_count;
   uint64_t nodes_run, operands_run; /* all that came before nodes[0] and operands[0] */
+  uint64_t last_emptied;            /* nodes_run, when all of the tape last had to run */
   uint32_t nodes_due;               /* the length at which to look for a loop to start on */
   size_t result_bytes;              /* what storing every result would take */
   size_t orphaned_bytes;            /* memory that only the tape keeps alive */
@@ -88,8 +89,8 @@ void tape_close(tape *tape);
 bool tape_is_full(const tape *tape);
 
 /* A GPU should start on a loop while the host is still recording it, but each start costs a launch.
- * So the first is early, and each later one waits for twice as many nodes. */
-#define TAPE_FIRST_DUE 384
+ * So each waits for a third as many nodes as have run since the last read, or for this many. */
+#define TAPE_FIRST_DUE 512
 #define TAPE_ORPHANED_BYTES_LIMIT ((size_t)256 << 20)
 
 static inline bool tape_is_due(const tape *tape) {

@@ -9,7 +9,8 @@ void text_add(text *text, const char *format, ...) {
     size_t room = text->characters.capacity - text->characters.count;
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(text->characters.items + text->characters.count, room, format, arguments);
+    int length =
+        vsnprintf(text->characters.items + text->characters.count, room, format, arguments);
     va_end(arguments);
     text->failed = length < 0;
     wanted = (size_t)length + 1;

@@ -61,7 +61,8 @@ neap_array view_broadcast(operation *op, const neap_array *x, int ndim, const in
 }
 
 /* Works out the extent that is given as -1, if one is. */
-static neap_spec complete_shape(operation *op, const neap_array *x, int ndim, const int64_t *shape) {
+static neap_spec complete_shape(operation *op, const neap_array *x, int ndim,
+                                const int64_t *shape) {
   neap_spec spec = {.ndim = ndim};
   int unknown = -1;
   for (int axis = 0; axis < ndim && axis < NEAP_MAX_AXES; axis++) {

@@ -61,8 +61,10 @@ static neap_array take_condition(operation *op, neap_value condition) {
   if (condition.kind == NEAP_ARRAY) {
     element = *condition.array;
     if (element.size != 1)
-      operation_refuse(op, "the condition has %" PRId64 " elements, not one; reduce it with "
-                           ":any{keepdims = true}, or choose by element with np.where", element.size);
+      operation_refuse(op,
+                       "the condition has %" PRId64 " elements, not one; reduce it with "
+                       ":any{keepdims = true}, or choose by element with np.where",
+                       element.size);
     element.ndim = 0;
     condition.array = &element;
   }

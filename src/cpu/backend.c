@@ -66,7 +66,8 @@ static neap_status cpu_allocate(backend *self, neap_device place, size_t bytes, 
   (void)self;
   (void)place;
   void *memory;
-  if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : 256, bytes)) return NEAP_ERROR_MEMORY;
+  if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : 256, bytes))
+    return NEAP_ERROR_MEMORY;
   if (bytes >= HUGE_PAGE) (void)madvise(memory, bytes, MADV_HUGEPAGE); /* only a hint */
   *address = memory;
   return NEAP_OK;
@@ -127,9 +128,9 @@ static void choose_loops(cpu_loops *loops, unsigned disabled) {
   (void)disabled;
 }
 
-static const backend_table table = {cpu_run,      cpu_call,       cpu_read,       cpu_wait,
-                                    cpu_clear_fault, cpu_allocate, cpu_deallocate, cpu_free_bytes,
-                                    cpu_forget_program, cpu_close};
+static const backend_table table = {
+    cpu_run,      cpu_call,       cpu_read,       cpu_wait,           cpu_clear_fault,
+    cpu_allocate, cpu_deallocate, cpu_free_bytes, cpu_forget_program, cpu_close};
 
 neap_status cpu_open(neap_context *context, backend **out) {
   cpu *made = calloc(1, sizeof *made);

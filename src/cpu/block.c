@@ -32,7 +32,8 @@ static const void *gather_row(const block *block, const action *at, void *out, i
 
 static void draw(const block *block, const action *at, void *out, int count) {
   const uint64_t *key = &block->job->launch->scalars[at->instruction->slot];
-  draw_block request = {key[0], key[1], block->values[at->in[0]], block->values[at->in[1]], out, count};
+  draw_block request = {key[0], key[1], block->values[at->in[0]], block->values[at->in[1]],
+                        out,    count};
   block->loops->draw[at->instruction->op](&request);
 }
 
@@ -97,9 +98,22 @@ static const void *act(const block *block, const action *at, void *out, int coun
   return out;
 }
 
+/* Asks for the `share`th part of the next block's inputs: a few lines between each two actions. */
+static void prefetch(const block *block, int share) {
+  const job *job = block->job;
+  for (int i = 0; i < job->prefetched_count; i++) {
+    const cursor *input = job->prefetched[i];
+    int bytes = job->block * input->size, part = bytes / CACHE_LINE / job->action_count + 1;
+    const char *next = cursor_at(input, block->place, block->rank) + bytes;
+    for (int line = share * part; line < (share + 1) * part && line * CACHE_LINE < bytes; line++)
+      __builtin_prefetch(next + (ptrdiff_t)line * CACHE_LINE, 0, 2);
+  }
+}
+
 void job_run_block(const job *job, cpu_worker *worker, const int64_t *place, int count) {
   const block block = {job, &job->cpu->loops, worker, worker->values, place, job->launch->rank};
   for (const action *at = job->actions; at < job->actions + job->action_count; at++) {
+    if (job->prefetched_count) prefetch(&block, (int)(at - job->actions));
     char *out = at->direct ? address(&block, at) : worker_register(worker, at->home);
     worker->values[at->value] = act(&block, at, out, at->uniform ? 1 : count);
     if (at->spread) block.loops->move[at->size].fill(out, out, (int)lesser(at->spread, count));

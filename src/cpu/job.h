@@ -8,9 +8,9 @@
 
 #include "cpu/cpu.h"
 
+#define MOST_PREFETCHED 8
+/* A page, and aligned to one: a store just ahead of a load, modulo a page, would stall it. */
 #define REGISTER_BYTES 4096
-/* A little more apart than their size, or all would compete for the same cache sets. */
-#define REGISTER_PITCH (REGISTER_BYTES + 192)
 
 /* What depends on the program alone. */
 typedef struct cpu_program {
@@ -80,6 +80,10 @@ typedef struct job {
   int action_count;
   const void **constants; /* for each value: its copies if it is a scalar, else NULL */
 
+  /* Large inputs. A block reads each in one burst, and would leave memory idle as it computes. */
+  const cursor *prefetched[MOST_PREFETCHED];
+  int prefetched_count;
+
   int64_t splits, tiles_per_task; /* a tile's visits may be split between tasks */
   char *partials;                 /* what each split found */
 } job;
@@ -93,7 +97,7 @@ typedef struct cpu_worker {
 } cpu_worker;
 
 static inline char *worker_register(const cpu_worker *worker, int number) {
-  return worker->registers + (size_t)number * REGISTER_PITCH;
+  return worker->registers + (size_t)number * REGISTER_BYTES;
 }
 
 static inline totals worker_totals(const cpu_worker *worker, const action *reduction) {

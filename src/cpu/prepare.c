@@ -6,6 +6,7 @@
 #define SHORTEST_GOOD_AXIS 24
 /* Writing more than the caches hold is quicker if it skips them. */
 #define LEAST_STREAMED_BYTES (32 * MIB)
+#define LEAST_PREFETCHED_BYTES (2 * MIB)
 #define STRIDED_ACCESS_COST 12
 
 static bool needs_register(const instruction *at) {
@@ -110,13 +111,15 @@ static void spread_inputs(job *job, const action *user) {
   if (user->uniform || user->kind == ACTION_GATHER_ROW || is_skipped(user)) return;
   for (int k = 0; k < OP_MAX_ARITY; k++) {
     action *in = &job->actions[user->in[k]];
-    if (in->uniform) in->spread = (int)greater(in->spread, user->kind == ACTION_MAP ? LANES : job->block);
+    if (in->uniform)
+      in->spread = (int)greater(in->spread, user->kind == ACTION_MAP ? LANES : job->block);
   }
 }
 
 /* Whether the step writes what `load` reads before the value has been used for the last time. */
 static bool is_overwritten_in_use(const job *job, const action *load) {
-  for (const action *at = load + 1; at < job->actions + job->code->values[load->value].last_use; at++)
+  for (const action *at = load + 1; at < job->actions + job->code->values[load->value].last_use;
+       at++)
     if (at->kind == ACTION_STORE && at->cursor.base == load->cursor.base) return true;
   return false;
 }
@@ -135,7 +138,8 @@ static void refine_store(job *job, action *store, int64_t positions) {
     return;
   }
   action *source = &job->actions[store->in[0]];
-  if (source->uniform || source->direct || (source->kind != ACTION_MAP && source->kind != ACTION_CAST))
+  if (source->uniform || source->direct ||
+      (source->kind != ACTION_MAP && source->kind != ACTION_CAST))
     return;
   for (const action *between = source + 1; between < store; between++)
     if (!is_skipped(between)) return;
@@ -151,7 +155,8 @@ static void refine_actions(job *job) {
   for (action *at = job->actions; at < job->actions + launch->program->length; at++) {
     if (is_skipped(at)) continue;
     spread_inputs(job, at);
-    if (magnitude(at->cursor.stride) > 1 || at->kind == ACTION_GATHER) job->cost += STRIDED_ACCESS_COST;
+    if (magnitude(at->cursor.stride) > 1 || at->kind == ACTION_GATHER)
+      job->cost += STRIDED_ACCESS_COST;
     if (at->kind == ACTION_LOAD && at->cursor.stride == 1 && !is_overwritten_in_use(job, at))
       at->kind = ACTION_POINT;
     if (at->kind == ACTION_STORE) refine_store(job, at, positions);
@@ -161,7 +166,7 @@ static void refine_actions(job *job) {
 }
 
 static int block_length(const job *job) {
-  int widest = job->code->reduction_count ? 8 : 2;
+  int widest = job->code->reduction_count && !job_reduces_blocks(job) ? 8 : 2;
   for (const action *at = job->actions; at < job->actions + job->launch->program->length; at++) {
     bool takes_offsets = at->kind == ACTION_GATHER || at->kind == ACTION_SCATTER;
     if (!at->uniform) widest = (int)greater(widest, takes_offsets ? 8 : at->size);
@@ -172,7 +177,8 @@ static int block_length(const job *job) {
 /* Spreads out the scalars, once for all blocks, and drops the actions that have nothing to do. */
 static bool pack_actions(job *job) {
   cpu *cpu = job->cpu;
-  int length = job->launch->program->length, most = (int)lesser(job->block, job->launch->extents[job->inner]);
+  int length = job->launch->program->length,
+      most = (int)lesser(job->block, job->launch->extents[job->inner]);
   size_t words = 0;
   for (action *at = job->actions; at < job->actions + length; at++) {
     at->spread = (int)lesser(at->spread, most);
@@ -196,6 +202,15 @@ static bool pack_actions(job *job) {
   return true;
 }
 
+static void choose_prefetched(job *job) {
+  if (job->launch->extents[job->inner] < 4 * (int64_t)job->block || job->action_count < 3) return;
+  for (const action *at = job->actions; at < job->actions + job->action_count; at++)
+    if (at->instruction->code == CODE_LOAD && at->cursor.stride == 1 &&
+        launch_positions(job->launch) * at->size >= LEAST_PREFETCHED_BYTES &&
+        job->prefetched_count < MOST_PREFETCHED)
+      job->prefetched[job->prefetched_count++] = &at->cursor;
+}
+
 bool job_prepare(job *job, cpu *cpu, const launch *launch) {
   int length = launch->program->length;
   if (!VECTOR_RESERVE(cpu->actions, (size_t)length) || !VECTOR_RESERVE(cpu->values, (size_t)length))
@@ -210,5 +225,7 @@ bool job_prepare(job *job, cpu *cpu, const launch *launch) {
   job->block = block_length(job);
   list_axes(job);
   refine_actions(job);
-  return pack_actions(job);
+  if (!pack_actions(job)) return false;
+  choose_prefetched(job);
+  return true;
 }

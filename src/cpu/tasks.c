@@ -1,5 +1,6 @@
 /* Cuts a job into tasks for the threads. The cuts depend only on the job, never on the number of
- * threads, and partial results are combined in order, so any number of threads gives the same bits. */
+ * threads, and partial results are combined in order, so any number of threads gives the same bits.
+ */
 #include "core/numeric.h"
 #include "cpu/job.h"
 
@@ -50,7 +51,8 @@ static double reduced_count(const launch *launch) {
   return (double)count;
 }
 
-static void store_totals(const job *job, cpu_worker *worker, const action *at, const int64_t *place) {
+static void store_totals(const job *job, cpu_worker *worker, const action *at,
+                         const int64_t *place) {
   const cpu_loops *loops = &job->cpu->loops;
   totals found = worker_totals(worker, at);
   int count = outputs_at(job, place), reducer = at->instruction->op;
@@ -130,10 +132,12 @@ static void run_task(void *data, int member, int64_t task) {
 
 static int64_t cut_into_tasks(job *job) {
   double cost = (double)job->cost * (double)launch_positions(job->launch);
-  int64_t wanted = cost < TASK_COST * MOST_TASKS ? greater((int64_t)cost / TASK_COST, 1) : MOST_TASKS;
+  int64_t wanted =
+      cost < TASK_COST * MOST_TASKS ? greater((int64_t)cost / TASK_COST, 1) : MOST_TASKS;
   if (job->serial) wanted = 1;
   job->tiles_per_task = divide_up(job->kept.places, wanted);
-  job->splits = greater(lesser(lesser(wanted, MOST_SPLITS) / job->kept.places, job->reduced.places), 1);
+  job->splits =
+      greater(lesser(lesser(wanted, MOST_SPLITS) / job->kept.places, job->reduced.places), 1);
   return divide_up(job->kept.places, job->tiles_per_task) * job->splits;
 }
 
@@ -148,7 +152,7 @@ static bool equip_workers(cpu *cpu, int count, int registers) {
   for (int i = 0; i < count; i++) {
     cpu_worker *worker = cpu->workers.items[i];
     if (worker->register_count >= registers) continue;
-    char *room = aligned_alloc(64, (size_t)registers * REGISTER_PITCH);
+    char *room = aligned_alloc(REGISTER_BYTES, (size_t)registers * REGISTER_BYTES);
     if (!room) return false;
     free(worker->registers);
     worker->registers = room;
@@ -161,7 +165,8 @@ static void gather_faults(cpu *cpu, int workers) {
   for (int i = 0; i < workers; i++) {
     fault_record *found = &cpu->workers.items[i]->fault;
     if (found->origin == NO_FAULT) continue;
-    if (fault_precedes(found->origin, found->a, cpu->fault.origin, cpu->fault.a)) cpu->fault = *found;
+    if (fault_precedes(found->origin, found->a, cpu->fault.origin, cpu->fault.a))
+      cpu->fault = *found;
     found->origin = NO_FAULT;
   }
 }
@@ -172,7 +177,8 @@ neap_status cpu_run_launch(cpu *cpu, const launch *launch) {
   int64_t tasks = cut_into_tasks(&job);
   int workers = tasks > 1 ? team_size(cpu->team) : 1;
   size_t kept = job.splits > 1 ? 2 * partial_bytes(&job) * tasks * job.code->reduction_count : 0;
-  if (!equip_workers(cpu, workers, job.code->register_count + 1) || !VECTOR_RESERVE(cpu->partials, kept))
+  if (!equip_workers(cpu, workers, job.code->register_count + 1) ||
+      !VECTOR_RESERVE(cpu->partials, kept))
     return context_out_of_memory(cpu->backend.context);
   job.partials = cpu->partials.items;
   team_run(cpu->team, run_task, &job, tasks);

@@ -1,4 +1,5 @@
-/* A small pool of threads. They start when first needed, and one that cannot start is not missed. */
+/* A small pool of threads. They start when first needed, and one that cannot start is not missed.
+ */
 #ifndef NEAP_CPU_TEAM_H
 #define NEAP_CPU_TEAM_H
 

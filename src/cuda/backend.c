@@ -48,7 +48,8 @@ static neap_status cuda_wait(backend *self) {
 
 static neap_status clear_fault(gpu *gpu) {
   gpu->mail->fault.origin = NO_FAULT;
-  return GPU_CALL(gpu, cuMemsetD8Async, gpu_address(gpu->work), 0xff, sizeof(fault_record), gpu->stream);
+  return GPU_CALL(gpu, cuMemsetD8Async, gpu_address(gpu->work), 0xff, sizeof(fault_record),
+                  gpu->stream);
 }
 
 static neap_status cuda_clear_fault(backend *self) {
@@ -60,7 +61,8 @@ static neap_status allocate(gpu *gpu, neap_device place, size_t bytes, char **ad
   CUresult result = place == NEAP_CUDA ? gpu->driver.cuMemAlloc(&on_device, bytes)
                                        : gpu->driver.cuMemHostAlloc((void **)address, bytes, 0);
   if (place == NEAP_CUDA) *address = (char *)(uintptr_t)on_device;
-  return result == CUDA_ERROR_OUT_OF_MEMORY ? NEAP_ERROR_MEMORY : gpu_check(gpu, result, "allocating");
+  return result == CUDA_ERROR_OUT_OF_MEMORY ? NEAP_ERROR_MEMORY
+                                            : gpu_check(gpu, result, "allocating");
 }
 
 static neap_status cuda_allocate(backend *self, neap_device place, size_t bytes, char **address) {
@@ -117,27 +119,31 @@ static void cuda_close(backend *self) {
   free(gpu);
 }
 
-static const backend_table table = {cuda_run,         cuda_call,     cuda_read,       cuda_wait,
-                                    cuda_clear_fault, cuda_allocate, cuda_deallocate, cuda_free_bytes,
-                                    cuda_forget_program, cuda_close};
+static const backend_table table = {
+    cuda_run,      cuda_call,       cuda_read,       cuda_wait,           cuda_clear_fault,
+    cuda_allocate, cuda_deallocate, cuda_free_bytes, cuda_forget_program, cuda_close};
 
 static neap_status find_device(gpu *gpu) {
   static const char *const names[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
   neap_context *context = gpu->backend.context;
   if (library_open(context, "libcuda.so.1", NULL, names, COUNT_OF(names), &gpu->driver))
-    return context_fail(context, NEAP_ERROR_DEVICE, "the NVIDIA driver is missing: %s", context->message);
+    return context_fail(context, NEAP_ERROR_DEVICE, "the NVIDIA driver is missing: %s",
+                        context->message);
   int version = 0, count = 0;
   neap_status status = GPU_CALL(gpu, cuInit, 0);
   if (!status) status = GPU_CALL(gpu, cuDriverGetVersion, &version);
   if (!status) status = GPU_CALL(gpu, cuDeviceGetCount, &count);
   if (status) return status;
   if (version / 1000 < CUDA_VERSION / 1000)
-    return context_fail(context, NEAP_ERROR_DEVICE, "the driver is for CUDA %d, but neap was built for CUDA %d",
-                        version / 1000, CUDA_VERSION / 1000);
+    return context_fail(context, NEAP_ERROR_DEVICE,
+                        "the driver is for CUDA %d, but neap was built for CUDA %d", version / 1000,
+                        CUDA_VERSION / 1000);
   if (context->cuda_ordinal >= count)
-    return context_fail(context, NEAP_ERROR_DEVICE, "cuda:%d was asked for, but the driver finds %d GPU%s",
+    return context_fail(context, NEAP_ERROR_DEVICE,
+                        "cuda:%d was asked for, but the driver finds %d GPU%s",
                         context->cuda_ordinal, count, count == 1 ? "" : "s");
-  gpu->takes_long_arguments = version >= LONG_ARGUMENTS_VERSION && CUDA_VERSION >= LONG_ARGUMENTS_VERSION;
+  gpu->takes_long_arguments =
+      version >= LONG_ARGUMENTS_VERSION && CUDA_VERSION >= LONG_ARGUMENTS_VERSION;
   return GPU_CALL(gpu, cuDeviceGet, &gpu->device, context->cuda_ordinal);
 }
 
@@ -152,7 +158,8 @@ static neap_status describe_device(gpu *gpu) {
                 {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &gpu->l2_bytes},
                 {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &gpu->most_pitch}};
   for (int i = 0; i < COUNT_OF(wanted); i++) {
-    neap_status status = GPU_CALL(gpu, cuDeviceGetAttribute, wanted[i].value, wanted[i].name, gpu->device);
+    neap_status status =
+        GPU_CALL(gpu, cuDeviceGetAttribute, wanted[i].value, wanted[i].name, gpu->device);
     if (status) return status;
   }
   gpu->architecture = 10 * major + minor;
@@ -166,9 +173,12 @@ static neap_status prepare(gpu *gpu) {
   neap_status status = GPU_CALL(gpu, cuStreamCreate, &gpu->stream, CU_STREAM_NON_BLOCKING);
   if (!status) status = GPU_CALL(gpu, cuMemAlloc, &work, sizeof(gpu_workspace));
   gpu->work = (gpu_workspace *)(uintptr_t)work;
-  if (!status) status = GPU_CALL(gpu, cuMemsetD8Async, work, 0, offsetof(gpu_workspace, partials), gpu->stream);
   if (!status)
-    status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&gpu->mail, sizeof(mailbox), CU_MEMHOSTALLOC_DEVICEMAP);
+    status =
+        GPU_CALL(gpu, cuMemsetD8Async, work, 0, offsetof(gpu_workspace, partials), gpu->stream);
+  if (!status)
+    status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&gpu->mail, sizeof(mailbox),
+                      CU_MEMHOSTALLOC_DEVICEMAP);
   if (!status) status = GPU_CALL(gpu, cuMemHostGetDevicePointer, &mapped, gpu->mail, 0);
   if (status) return status;
   gpu->mapped_mail = (mailbox *)(uintptr_t)mapped;

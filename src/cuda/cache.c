@@ -44,7 +44,8 @@ int disk_cache_open(const char *given) {
   int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   struct stat about;
   if (folder < 0) return -1;
-  if (fstat(folder, &about) == 0 && about.st_uid == geteuid() && !(about.st_mode & (S_IWGRP | S_IWOTH)))
+  if (fstat(folder, &about) == 0 && about.st_uid == geteuid() &&
+      !(about.st_mode & (S_IWGRP | S_IWOTH)))
     return folder;
   close(folder);
   return -1;
@@ -88,9 +89,12 @@ void disk_cache_write(int folder, XXH128_hash_t key, const void *data, size_t by
   char name[NAME_SIZE], draft[2 * NAME_SIZE];
   name_entry(key, name);
   snprintf(draft, sizeof draft, "%s.%ld.part", name, (long)gettid());
-  int file = folder < 0 ? -1 : openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  int file =
+      folder < 0 ? -1 : openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   if (file < 0) return;
   uint64_t sum = checksum(key, data, bytes);
-  bool whole = write(file, data, bytes) == (ssize_t)bytes && write(file, &sum, sizeof sum) == sizeof sum;
-  if (close(file) || !whole || renameat(folder, draft, folder, name)) (void)unlinkat(folder, draft, 0);
+  bool whole =
+      write(file, data, bytes) == (ssize_t)bytes && write(file, &sum, sizeof sum) == sizeof sum;
+  if (close(file) || !whole || renameat(folder, draft, folder, name))
+    (void)unlinkat(folder, draft, 0);
 }

@@ -118,7 +118,8 @@ static neap_status explain_failure(gpu *gpu, nvrtcProgram program, nvrtcResult r
   return NEAP_ERROR_DEVICE;
 }
 
-static nvrtcResult create_program(const gpu_compiler *compiler, const char *source, nvrtcProgram *out) {
+static nvrtcResult create_program(const gpu_compiler *compiler, const char *source,
+                                  nvrtcProgram *out) {
   const char *texts[MOST_HEADERS], *paths[MOST_HEADERS];
   int count = 0;
   for (; embedded_kernels[count].path && count < MOST_HEADERS; count++) {
@@ -136,7 +137,8 @@ static neap_status compile(gpu *gpu, const char *source, void **cubin, size_t *b
   if (!result) result = compiler->nvrtc.nvrtcCompileProgram(program, COUNT_OF(options), options);
   if (!result) result = compiler->nvrtc.nvrtcGetCUBINSize(program, bytes);
   if (!result) *cubin = malloc(*bytes);
-  if (!result) result = *cubin ? compiler->nvrtc.nvrtcGetCUBIN(program, *cubin) : NVRTC_ERROR_OUT_OF_MEMORY;
+  if (!result)
+    result = *cubin ? compiler->nvrtc.nvrtcGetCUBIN(program, *cubin) : NVRTC_ERROR_OUT_OF_MEMORY;
   neap_status status = result ? explain_failure(gpu, program, result) : NEAP_OK;
   if (program) result = compiler->nvrtc.nvrtcDestroyProgram(&program);
   return result && !status ? explain_failure(gpu, NULL, result) : status;
@@ -179,7 +181,8 @@ static bool open_compiler(gpu *gpu) {
   gpu_compiler *compiler = gpu->compiler = calloc(1, sizeof *compiler);
   if (!compiler) return false;
   snprintf(compiler->soname, sizeof compiler->soname, "libnvrtc.so.%d", CUDA_VERSION / 1000);
-  snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=sm_%d", gpu->architecture);
+  snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=sm_%d",
+           gpu->architecture);
   compiler->folder = disk_cache_open(gpu->backend.context->cache_dir);
   recall_identity(compiler);
   return true;
@@ -217,7 +220,8 @@ void gpu_compiler_close(gpu *gpu) {
   gpu_compiler *compiler = gpu->compiler;
   if (!compiler) return;
   (void)gpu_wait(gpu);
-  for (loaded_module **bucket = compiler->modules; bucket < compiler->modules + MODULE_BUCKETS; bucket++) {
+  for (loaded_module **bucket = compiler->modules; bucket < compiler->modules + MODULE_BUCKETS;
+       bucket++) {
     while (*bucket) {
       loaded_module *gone = *bucket;
       *bucket = gone->next;

@@ -43,7 +43,8 @@ static void write_indices(const generator *g, const char *position, bool reduced
   while (outermost < g->form->rank && (g->form->reduced >> outermost & 1) != reduced) outermost++;
   for (int axis = g->form->rank - 1; axis > outermost; axis--)
     if ((g->form->reduced >> axis & 1) == reduced)
-      text_add(g->out, "    const Offset i%d = split_off(%s, row[%d]);\n", axis, position, ROW_HEAD + axis);
+      text_add(g->out, "    const Offset i%d = split_off(%s, row[%d]);\n", axis, position,
+               ROW_HEAD + axis);
   if (outermost < g->form->rank)
     text_add(g->out, "    const Offset i%d = %s;\n", outermost, position);
 }
@@ -114,7 +115,8 @@ static void write_cast(text *out, neap_dtype from, neap_dtype to, const char *a)
   if (dtype_is_half(from))
     text_add(out, "%s_to_float(%s)", neap_dtype_name(from), a);
   else if (dtype_is_half(to))
-    text_add(out, "%s_from_float(%s(%s))", info->name, from == NEAP_FLOAT64 ? "narrow_to_odd" : "", a);
+    text_add(out, "%s_from_float(%s(%s))", info->name, from == NEAP_FLOAT64 ? "narrow_to_odd" : "",
+             a);
   else if (to == NEAP_BOOL)
     text_add(out, "%s != 0", a);
   else if (dtype_is_float(from) && !dtype_is_float(to))
@@ -138,9 +140,9 @@ static void write_map(const generator *g, int value) {
     text_add(g->out, " v%d[k] = %s;", value, row->real_code);
     return;
   }
-  text_add(g->out, " typedef %s T; typedef uint%d_t U; enum { BITS = %d, SIGNED = %d };", c_type(type),
-           dtype_size(type) == 8 ? 64 : 32, type == NEAP_BOOL ? 1 : 8 * dtype_size(type),
-           dtype_table[type].kind == KIND_SIGNED);
+  text_add(g->out, " typedef %s T; typedef uint%d_t U; enum { BITS = %d, SIGNED = %d };",
+           c_type(type), dtype_size(type) == 8 ? 64 : 32,
+           type == NEAP_BOOL ? 1 : 8 * dtype_size(type), dtype_table[type].kind == KIND_SIGNED);
   text_add(g->out, " v%d[k] = (%s)(%s)%s;", value, c_type(at->dtype), row->integer_code,
            type == NEAP_BOOL ? " != 0" : "");
 }
@@ -157,7 +159,8 @@ static void write_computed(const generator *g, int value) {
     text_add(g->out, ";");
   } else if (at->code == CODE_DRAW) {
     text_add(g->out, " v%d[k] = draw_%s(row[%d], row[%d], a%s);", value, sampler_table[at->op].name,
-             scalar_word(g, at->slot), scalar_word(g, at->slot + 1), at->in[1] == NO_VALUE ? "" : ", b");
+             scalar_word(g, at->slot), scalar_word(g, at->slot + 1),
+             at->in[1] == NO_VALUE ? "" : ", b");
   } else {
     text_add(g->out, " v%d[k] = (int64_t)row[%d] + ", value, base_word(g, at->slot));
     write_offset(g, at);
@@ -187,9 +190,10 @@ static void write_check(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
   text_add(g->out, "    EACH(%s) {", lanes_of(g, value));
   write_operands(g, at);
-  text_add(g->out,
-           " if (%s) report_fault(launch.work, launch.mail, %d, row[%d], bits_of(a), bits_of(b)); }\n",
-           fault_table[at->op].condition, at->op, scalar_word(g, at->slot));
+  text_add(
+      g->out,
+      " if (%s) report_fault(launch.work, launch.mail, %d, row[%d], bits_of(a), bits_of(b)); }\n",
+      fault_table[at->op].condition, at->op, scalar_word(g, at->slot));
 }
 
 static void write_store(const generator *g, const instruction *at) {
@@ -263,8 +267,8 @@ static void write_for_each_total(const generator *g, const char *head, const cha
 }
 
 static void write_totals(const generator *g) {
-  static const char *const templates[] = {"Sum<",           "Sum<",          "Extreme<true, ",
-                                          "Extreme<false, ", "Search<true, ", "Search<false, "};
+  static const char *const templates[] = {
+      "Sum<", "Sum<", "Extreme<true, ", "Extreme<false, ", "Search<true, ", "Search<false, "};
   text_add(g->out, "  struct Totals {\n");
   for (int i = 0; i < g->program->length; i++) {
     const instruction *at = &g->program->code[i];
@@ -283,7 +287,8 @@ static void write_result(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
   bool search = at->op >= REDUCER_ARGMIN;
   text_add(g->out, "    const auto total%d = totals.t%d.%s%s;\n", value, value,
-           search ? "position" : "value", at->op == REDUCER_MEAN ? " / (double)row[ROW_REDUCED]" : "");
+           search ? "position" : "value",
+           at->op == REDUCER_MEAN ? " / (double)row[ROW_REDUCED]" : "");
   char total[16];
   snprintf(total, sizeof total, "total%d", value);
   text_add(g->out, "    const %s v%d = ", c_type(at->dtype), value);
@@ -318,8 +323,11 @@ static void write_step(text *out, const gpu_step *step, int number) {
   text_add(out, "struct Step%d {\n  typedef uint%d_t Index;\n  typedef int%d_t Offset;\n", number,
            form->wide ? 64 : 32, form->wide ? 64 : 32);
   text_add(out, "  static constexpr int LANES = %d, UNROLL = %d;\n", form->lanes, unrolling(step));
-  text_add(out, "  static constexpr bool REDUCES = %d, REDUCES_LANES = %d, HAS_TAIL = %d, STREAMED = %d;\n",
-           form->reduced != 0, form_reduces_lanes(form), form->lanes > 1 && form->rank == 1, form->streamed);
+  text_add(
+      out,
+      "  static constexpr bool REDUCES = %d, REDUCES_LANES = %d, HAS_TAIL = %d, STREAMED = %d;\n",
+      form->reduced != 0, form_reduces_lanes(form), form->lanes > 1 && form->rank == 1,
+      form->streamed);
   write_totals(&g);
   write_run(&g);
   if (form->reduced) write_finish(&g);
@@ -331,7 +339,8 @@ static void write_includes(text *out, const char *driver, const gpu_step *const 
   for (int i = 0; i < count; i++)
     for (int k = 0; k < steps[i]->program->length; k++)
       draws |= steps[i]->program->code[k].code == CODE_DRAW;
-  text_add(out, "#include \"kernels/%s\"\n%s", driver, draws ? "#include \"kernels/random.h\"\n" : "");
+  text_add(out, "#include \"kernels/%s\"\n%s", driver,
+           draws ? "#include \"kernels/random.h\"\n" : "");
 }
 
 void generate_single(text *source, const gpu_step *step, const char *name) {
@@ -351,8 +360,9 @@ void generate_sequence(text *source, gpu_step *const *steps, int count, int inli
                    "const uint64_t *row) {\n    switch (kind) {\n");
   for (int i = 0; i < count; i++)
     text_add(source, "    case %d: return take_turn<Step%d>(turn, row);\n", i, i);
-  text_add(source,
-           "    }\n  }\n};\nextern \"C\" __global__ void __launch_bounds__(SEQUENCE_MOST_THREADS) %s("
-           "const __grid_constant__ SequenceArguments<%d> given) {\n  run_sequence<Steps>(given);\n}\n",
-           name, inline_words);
+  text_add(
+      source,
+      "    }\n  }\n};\nextern \"C\" __global__ void __launch_bounds__(SEQUENCE_MOST_THREADS) %s("
+      "const __grid_constant__ SequenceArguments<%d> given) {\n  run_sequence<Steps>(given);\n}\n",
+      name, inline_words);
 }

@@ -8,8 +8,6 @@
 #include "cuda/driver.h"
 #include "kernels/row.h"
 
-#define TUNE(name, value) (getenv("TUNE_" name) ? atoi(getenv("TUNE_" name)) : (value))
-
 /* Threads in a block, for every kernel that does not say otherwise. */
 #define GPU_BLOCK 256
 

@@ -10,8 +10,9 @@ static touch touch_of(const launch *launch, const instruction *at, bool by_posit
   uint64_t base = launch->bases[at->slot];
   int size = dtype_size(at->dtype);
   bool known = by_position && at->code != CODE_REDUCE;
-  return (touch){base + span.low * size,  base + (span.high + 1) * size, launch,
-                 known ? at->slot : -1, size, instruction_writes(at)};
+  return (touch){
+      base + span.low * size, base + (span.high + 1) * size, launch, known ? at->slot : -1, size,
+      instruction_writes(at)};
 }
 
 static region region_in(const touch *at) {
@@ -51,7 +52,8 @@ bool hazards_add(hazards *since, const launch *launch, bool by_position) {
   int count = list_touches(launch, by_position, touches);
   bool barrier = since->count + count > MOST_TOUCHES;
   for (int old = since->count - 1; old >= 0 && !barrier; old--)
-    for (int i = 0; i < count && !barrier; i++) barrier = conflict(&since->touches[old], &touches[i]);
+    for (int i = 0; i < count && !barrier; i++)
+      barrier = conflict(&since->touches[old], &touches[i]);
   if (barrier) since->count = 0;
   memcpy(since->touches + since->count, touches, count * sizeof *touches);
   since->count += count;

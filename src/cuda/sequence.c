@@ -3,13 +3,14 @@
 
 #define KERNEL_NAME "neap_sequence"
 #define MOST_THREADS 1024
+#define FEWEST_GRID_THREADS 128
 /* A step this long hides its own launch, and runs faster with a grid and lanes of its own. */
 #define LONG_POSITIONS (2 * MIB)
 #define LONG_COST (48 * MIB)
 /* One block finishes this much before several could meet at a barrier. */
 #define ONE_BLOCK_COST 81920
 /* Keeps a kernel's compile under two seconds. */
-#define MOST_CODE_COST 900
+#define MOST_CODE_COST 560
 #define FEW_INLINE_WORDS 128
 #define MANY_INLINE_WORDS 768
 
@@ -44,7 +45,8 @@ static bool add_kind(sequence *run, gpu_step *step) {
     if (run->kinds[i] == step) return true;
   for (int i = 0; i < run->kind_count; i++)
     cost += run->kinds[i]->program->cost + (run->kinds[i]->form.reduced ? 30 : 5);
-  if (run->kind_count == SEQUENCE_MOST_KINDS || (cost && cost + step->program->cost > MOST_CODE_COST))
+  if (run->kind_count == SEQUENCE_MOST_KINDS ||
+      (cost && cost + step->program->cost > MOST_CODE_COST))
     return false;
   int place = run->kind_count++;
   for (; place && goes_before(step, run->kinds[place - 1]); place--)
@@ -70,7 +72,8 @@ static void shape_grid(const gpu *gpu, sequence *run) {
   for (const launch *at = run->launches; at < run->launches + run->count; at++) {
     widest = greater(widest, launch_positions(at));
     /* A reduction's rounds cost less than a map's, as they store nothing. */
-    one_block &= launch_positions(at) <= TUNE("ONE", GPU_BLOCK) || cost_of(at) <= ONE_BLOCK_COST * (at->reduced ? 2 : 1);
+    one_block &=
+        launch_positions(at) <= GPU_BLOCK || cost_of(at) <= ONE_BLOCK_COST * (at->reduced ? 2 : 1);
   }
   run->independent = run->independent && can_run_apart(gpu, run, one_block);
   if (one_block || run->independent) {
@@ -80,7 +83,7 @@ static void shape_grid(const gpu *gpu, sequence *run) {
     return;
   }
   int64_t threads = power_of_two_above(divide_up(widest, gpu->multiprocessors));
-  run->threads = (int)lesser(greater(threads, TUNE("THREADS", 128)), MOST_THREADS);
+  run->threads = (int)lesser(greater(threads, FEWEST_GRID_THREADS), MOST_THREADS);
   run->blocks = (int)lesser(divide_up(widest, run->threads), gpu->multiprocessors);
 }
 
@@ -100,7 +103,8 @@ static neap_status find_kernel(gpu *gpu, const sequence *run, int inline_words, 
   generate_sequence(&source, run->kinds, run->kind_count, inline_words, KERNEL_NAME);
   neap_status status = gpu_kernel_from_text(gpu, &source, KERNEL_NAME, out);
   if (status) return status;
-  sequence_kernel made = {.kind_count = run->kind_count, .inline_words = inline_words, .function = *out};
+  sequence_kernel made = {
+      .kind_count = run->kind_count, .inline_words = inline_words, .function = *out};
   memcpy(made.kinds, run->kinds, kind_bytes);
   return VECTOR_PUSH(state->kernels, made) ? NEAP_OK : context_out_of_memory(gpu->backend.context);
 }
@@ -115,7 +119,8 @@ static neap_status send_table(gpu *gpu, sequence_arguments *arguments, int inlin
     return NEAP_OK;
   }
   if (!state->device_table) {
-    neap_status status = GPU_CALL(gpu, cuMemAlloc, &state->device_table, sizeof(uint64_t[TABLE_WORDS]));
+    neap_status status =
+        GPU_CALL(gpu, cuMemAlloc, &state->device_table, sizeof(uint64_t[TABLE_WORDS]));
     if (status) return status;
   }
   arguments->head.table = (const uint64_t *)(uintptr_t)state->device_table;
@@ -167,7 +172,8 @@ static neap_status launch_table(gpu *gpu, const sequence *run) {
   if (run->blocks > 1)
     status = gpu_launch_together(gpu, kernel, run->blocks, run->threads, &arguments);
   else
-    status = gpu_launch(gpu, kernel, run->independent ? table->page_count : 1, run->threads, &arguments);
+    status =
+        gpu_launch(gpu, kernel, run->independent ? table->page_count : 1, run->threads, &arguments);
   if (status) return status;
   state->arrived += table->arrivals;
   state->released += table->releases;
@@ -175,11 +181,31 @@ static neap_status launch_table(gpu *gpu, const sequence *run) {
   return land_downloads(gpu, polled);
 }
 
-static neap_status run_sequence(gpu *gpu, sequence *run) {
+static bool has_every_kind(const sequence_kernel *known, const sequence *run) {
+  int found = 0;
+  for (int i = 0; i < known->kind_count && found < run->kind_count; i++)
+    found += known->kinds[i] == run->kinds[found];
+  return found == run->kind_count;
+}
+
+/* A kernel with steps to spare serves as well as a new one. */
+static void borrow_kinds(const gpu *gpu, sequence *run) {
+  for (size_t i = 0; i < gpu->sequences->kernels.count; i++) {
+    const sequence_kernel *known = &gpu->sequences->kernels.items[i];
+    if (known->inline_words != FEW_INLINE_WORDS || !has_every_kind(known, run)) continue;
+    run->kind_count = known->kind_count;
+    memcpy(run->kinds, known->kinds, sizeof run->kinds);
+    return;
+  }
+}
+
+static neap_status run_sequence(gpu *gpu, sequence *run, batch_kind kind) {
+  if (kind != BATCH_STRAIGHT) borrow_kinds(gpu, run);
   shape_grid(gpu, run);
   while (run->count) {
     int taken = table_lay_out(gpu, run, &gpu->sequences->table);
-    neap_status status = taken ? launch_table(gpu, run) : context_out_of_memory(gpu->backend.context);
+    neap_status status =
+        taken ? launch_table(gpu, run) : context_out_of_memory(gpu->backend.context);
     if (status) return status;
     run->launches += taken;
     run->steps += taken;
@@ -209,7 +235,7 @@ static neap_status run_alone(gpu *gpu, const launch *launch) {
   sequence run = {.launches = launch, .count = 1};
   bool fits;
   neap_status status = find_steps(gpu, &run, &fits);
-  return status ? status : run_sequence(gpu, &run);
+  return status ? status : run_sequence(gpu, &run, BATCH_STRAIGHT);
 }
 
 /* Each set of steps is a kernel to compile, where steps by themselves are shared by all scripts. So
@@ -225,7 +251,7 @@ static neap_status run_short(gpu *gpu, const launch *launches, int count, batch_
   sequence run = {.launches = launches, .count = count, .independent = kind == BATCH_INDEPENDENT};
   bool fits;
   neap_status status = find_steps(gpu, &run, &fits);
-  if (!status && fits && is_worth_a_kernel(&run, kind)) return run_sequence(gpu, &run);
+  if (!status && fits && is_worth_a_kernel(&run, kind)) return run_sequence(gpu, &run, kind);
   for (int i = 0; i < count && !status; i++) status = run_alone(gpu, &launches[i]);
   return status;
 }

@@ -18,7 +18,8 @@ typedef struct sequence {
   gpu_step **steps; /* for each launch */
   int count;
   bool independent;
-  gpu_step *kinds[SEQUENCE_MOST_KINDS]; /* the distinct steps, in an order that every run agrees on */
+  gpu_step
+      *kinds[SEQUENCE_MOST_KINDS]; /* the distinct steps, in an order that every run agrees on */
   int kind_count;
   int threads, blocks;
 } sequence;

@@ -4,6 +4,8 @@
 
 #define KERNEL_NAME "neap_step"
 #define MOST_BLOCKS (1 << 22)
+/* Each half of the cache keeps its own copy, and the stores pass through both. */
+#define SLABS_IN_L2 12
 #define NARROWEST_SLAB_BYTES 512
 
 typedef struct single_arguments {
@@ -22,7 +24,8 @@ static neap_status compile(gpu *gpu, gpu_step *step) {
   int resident = 0;
   neap_status status = gpu_kernel_from_text(gpu, &source, KERNEL_NAME, &kernel);
   if (!status)
-    status = GPU_CALL(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, kernel, GPU_BLOCK, 0);
+    status =
+        GPU_CALL(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &resident, kernel, GPU_BLOCK, 0);
   if (status) return status;
   step->kernel = kernel;
   step->resident_blocks = (int)greater(resident, 1) * gpu->multiprocessors;
@@ -46,8 +49,9 @@ static neap_status run(gpu *gpu, const launch *launch) {
   single_arguments arguments;
   arguments.launch = gpu_launch_head(gpu, echoed != NULL);
   step_fill_row(step, launch, shared, arguments.row);
-  int64_t blocks = launch->reduced ? shared.tiles * shared.splits
-                                   : divide_up(launch_positions(launch) / step->form.lanes, GPU_BLOCK);
+  int64_t blocks = launch->reduced
+                       ? shared.tiles * shared.splits
+                       : divide_up(launch_positions(launch) / step->form.lanes, GPU_BLOCK);
   status = gpu_launch(gpu, step->kernel, lesser(blocks, MOST_BLOCKS), GPU_BLOCK, &arguments);
   if (status) return status;
   gpu->backend.context->stats.launches++;
@@ -68,7 +72,8 @@ static int64_t count_slabs(const gpu *gpu, const launch *launch) {
       launch->extents[0] * row_bytes < 4 * launch->gathered_bytes)
     return 1;
   for (int64_t slabs = 1; row_bytes / slabs >= NARROWEST_SLAB_BYTES; slabs++)
-    if (launch->gathered_bytes / slabs <= gpu->l2_bytes / TUNE("SLAB", 12) && row_bytes % (128 * slabs) == 0)
+    if (launch->gathered_bytes / slabs <= gpu->l2_bytes / SLABS_IN_L2 &&
+        row_bytes % (128 * slabs) == 0)
       return slabs;
   return 1;
 }
@@ -80,7 +85,8 @@ neap_status gpu_run_single(gpu *gpu, const launch *whole) {
   int64_t strides[PROGRAM_MAX_WORDS][3];
   for (int access = 0; access < whole->program->access_count; access++) {
     const int64_t *given = launch_strides(whole, access);
-    memcpy(strides[access], (int64_t[]){given[1] * extents[2], given[0], given[1]}, sizeof *strides);
+    memcpy(strides[access], (int64_t[]){given[1] * extents[2], given[0], given[1]},
+           sizeof *strides);
   }
   launch by_slabs = *whole;
   by_slabs.rank = 3;

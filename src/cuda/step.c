@@ -126,7 +126,8 @@ static int64_t group_size(bool reduces_lanes, int64_t outputs, int64_t each, int
                           int64_t blocks) {
   int64_t to_fill = power_of_two_above(divide_up(blocks * threads, outputs));
   int64_t useful = power_of_two_above(each);
-  if (reduces_lanes) return lesser(lesser(greater(to_fill, lesser(32, useful / 4)), useful), threads);
+  if (reduces_lanes)
+    return lesser(lesser(greater(to_fill, lesser(32, useful / 4)), useful), threads);
   return lesser(lesser(to_fill, useful), threads / lesser(32, power_of_two_above(outputs)));
 }
 
@@ -136,7 +137,8 @@ sharing step_share(const gpu_step *step, const launch *launch, int threads, int6
   int64_t kept = kept_count(launch), lanes = step->form.lanes;
   int64_t outputs = reduces_lanes ? kept : kept / lanes;
   int64_t each = reduced_count(launch) / (reduces_lanes ? lanes : 1);
-  sharing shared = {.group = group_size(reduces_lanes, outputs, each, threads, blocks), .splits = 1};
+  sharing shared = {.group = group_size(reduces_lanes, outputs, each, threads, blocks),
+                    .splits = 1};
   shared.tiles = divide_up(outputs, threads / shared.group);
   if (2 * shared.tiles > lesser(blocks, MOST_TILES)) return shared;
   /* A light step gains less from more blocks than it loses in combining them. */

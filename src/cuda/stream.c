@@ -29,15 +29,15 @@ launch_head gpu_launch_head(gpu *gpu, bool polled) {
 neap_status gpu_launch(gpu *gpu, CUfunction kernel, int64_t blocks, int threads,
                        const void *arguments) {
   gpu_note_work(gpu);
-  return GPU_CALL(gpu, cuLaunchKernel, kernel, (unsigned)blocks, 1, 1, threads, 1, 1, 0, gpu->stream,
-                  (void *[]){(void *)arguments}, NULL);
+  return GPU_CALL(gpu, cuLaunchKernel, kernel, (unsigned)blocks, 1, 1, threads, 1, 1, 0,
+                  gpu->stream, (void *[]){(void *)arguments}, NULL);
 }
 
 neap_status gpu_launch_together(gpu *gpu, CUfunction kernel, int blocks, int threads,
                                 const void *arguments) {
   gpu_note_work(gpu);
-  return GPU_CALL(gpu, cuLaunchCooperativeKernel, kernel, blocks, 1, 1, threads, 1, 1, 0, gpu->stream,
-                  (void *[]){(void *)arguments});
+  return GPU_CALL(gpu, cuLaunchCooperativeKernel, kernel, blocks, 1, 1, threads, 1, 1, 0,
+                  gpu->stream, (void *[]){(void *)arguments});
 }
 
 neap_status gpu_wait(gpu *gpu) {
@@ -56,7 +56,8 @@ static neap_status await_number(gpu *gpu, const volatile uint64_t *word, int shi
     if (state == CUDA_ERROR_NOT_READY) continue;
     if (state != CUDA_SUCCESS) return gpu_check(gpu, state, "a kernel");
     if (*word >> shift != gpu->polled_launches)
-      return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE, "a kernel ended without its result");
+      return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
+                          "a kernel ended without its result");
   }
   atomic_thread_fence(memory_order_acquire);
   gpu->backend.busy = false;
@@ -81,7 +82,11 @@ static neap_status fetch(gpu *gpu, void *target, const void *source, size_t byte
   neap_status status = gpu_kernel(gpu, "#include \"kernels/fetch.cuh\"\n", "fetch", &kernel);
   if (status) return status;
   fetch_arguments arguments = {gpu_launch_head(gpu, true), source, (uint32_t)bytes};
-  status = gpu_launch(gpu, kernel, 1, bytes > 4096 ? 1024 : bytes > 32 ? GPU_BLOCK : 32, &arguments);
+  status = gpu_launch(gpu, kernel, 1,
+                      bytes > 4096 ? 1024
+                      : bytes > 32 ? GPU_BLOCK
+                                   : 32,
+                      &arguments);
   if (!status) status = gpu_await_finished(gpu);
   if (!status) memcpy(target, gpu->mail->data, bytes);
   return status;

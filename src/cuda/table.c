@@ -23,7 +23,8 @@ static size_t host_bytes(const launch *launch, const instruction *at) {
 
 #define FOR_EACH_HOST_ACCESS(at, launch)                                                           \
   for (const instruction *at = (launch)->program->code;                                            \
-       (launch)->program->reaches_host && at < (launch)->program->code + (launch)->program->length; \
+       (launch)->program->reaches_host &&                                                          \
+       at < (launch)->program->code + (launch)->program->length;                                   \
        at++) /* NOLINT(bugprone-macro-parentheses) */                                              \
     if (instruction_reaches_host(at) && (launch)->bases[at->slot])
 
@@ -107,7 +108,8 @@ static void add_rows(layout *lay, int number) {
   const sequence *given = lay->given;
   const launch *launch = &given->launches[number];
   const gpu_step *step = given->steps[number];
-  bool alone = given->independent || given->blocks == 1 || launch_positions(launch) <= given->threads;
+  bool alone =
+      given->independent || given->blocks == 1 || launch_positions(launch) <= given->threads;
   bool by_position;
   sharing shared = share_out(given, step, launch, alone, &by_position);
   row_control control = {.words = row_words(launch), .alone = alone};

@@ -22,7 +22,8 @@ typedef struct rows {
 static neap_status queue_one(gpu *gpu, const rows *part, bool up) {
   if (part->height == 1)
     return up ? GPU_CALL(gpu, cuMemcpyHtoDAsync, part->device, part->host, part->width, gpu->stream)
-              : GPU_CALL(gpu, cuMemcpyDtoHAsync, part->host, part->device, part->width, gpu->stream);
+              : GPU_CALL(gpu, cuMemcpyDtoHAsync, part->host, part->device, part->width,
+                         gpu->stream);
   CUDA_MEMCPY2D copy = {.srcMemoryType = up ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
                         .srcHost = part->host,
                         .srcDevice = part->device,
@@ -47,7 +48,8 @@ static rows piece_of(const rows *all, int64_t row, int64_t column, int64_t heigh
 
 static neap_status queue_pinned(gpu *gpu, const rows *all, bool up) {
   gpu_note_work(gpu);
-  if (greater(all->host_pitch, all->device_pitch) <= gpu->most_pitch) return queue_one(gpu, all, up);
+  if (greater(all->host_pitch, all->device_pitch) <= gpu->most_pitch)
+    return queue_one(gpu, all, up);
   neap_status status = NEAP_OK;
   for (int64_t row = 0; row < all->height && !status; row++) {
     rows one = piece_of(all, row, 0, 1, all->width);
@@ -61,7 +63,8 @@ static neap_status open_staging(gpu *gpu) {
   gpu_staging *staging = gpu->staging;
   if (!staging) return context_out_of_memory(gpu->backend.context);
   neap_status status = NEAP_OK;
-  if (!staging->memory) status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&staging->memory, SLOTS * SLOT_BYTES, 0);
+  if (!staging->memory)
+    status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&staging->memory, SLOTS * SLOT_BYTES, 0);
   for (int slot = 0; slot < SLOTS && !status; slot++)
     if (!staging->copied[slot])
       status = GPU_CALL(gpu, cuEventCreate, &staging->copied[slot], CU_EVENT_DISABLE_TIMING);
@@ -74,11 +77,13 @@ static void copy_rows(char *target, int64_t target_pitch, const char *source, in
     memcpy(target + row * target_pitch, source + row * source_pitch, shape->width);
 }
 
-/* Waits for a slot's last copy, and unpacks it if it was a download, which `owed` then describes. */
+/* Waits for a slot's last copy, and unpacks it if it was a download, which `owed` then describes.
+ */
 static neap_status settle(gpu *gpu, int slot, rows *owed) {
   neap_status status = GPU_CALL(gpu, cuEventSynchronize, gpu->staging->copied[slot]);
   if (!status)
-    copy_rows(owed->host, owed->host_pitch, gpu->staging->memory + slot * SLOT_BYTES, owed->width, owed);
+    copy_rows(owed->host, owed->host_pitch, gpu->staging->memory + slot * SLOT_BYTES, owed->width,
+              owed);
   owed->height = 0;
   return status;
 }

@@ -27,7 +27,12 @@ typedef struct fuser {
   cluster room[MOST_OPEN + 1];
 } fuser;
 
-typedef enum dependence { INDEPENDENT, AT_EACH_POSITION, ACROSS_POSITIONS, ON_REDUCTION } dependence;
+typedef enum dependence {
+  INDEPENDENT,
+  AT_EACH_POSITION,
+  ACROSS_POSITIONS,
+  ON_REDUCTION
+} dependence;
 
 /* What a node adds to the time that its kernel takes to compile. */
 static int node_weight(const tape_node *node) {
@@ -105,7 +110,8 @@ static cut_reason obstacle(const cluster *a, const cluster *b, dependence found)
   if (a->predicate != b->predicate) return CUT_BRANCH;
   if (found == ACROSS_POSITIONS) return CUT_OVERLAP;
   if (a->reduced && b->reduced && a->reduced != b->reduced) return CUT_AXES;
-  bool fits = a->weight + b->weight <= PROGRAM_MAX_NODES && a->words + b->words <= PROGRAM_MAX_WORDS &&
+  bool fits = a->weight + b->weight <= PROGRAM_MAX_NODES &&
+              a->words + b->words <= PROGRAM_MAX_WORDS &&
               a->host_loads + b->host_loads <= PROGRAM_MAX_HOST_LOADS;
   return fits ? CUT_END : CUT_SIZE;
 }

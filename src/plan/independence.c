@@ -73,7 +73,8 @@ bool loop_is_independent(const tape *tape, const segment *loop, uint64_t stamp) 
     if (body.nodes[i].form.kind == NODE_CALL) return false;
   /* Equal hashes make equal bodies all but certain, and what follows needs it to be so. */
   for (uint32_t turn = 1; turn < loop->iterations; turn++)
-    if (stretch_of(tape, loop->first + turn * loop->period, loop->period).operand_count != body.operand_count)
+    if (stretch_of(tape, loop->first + turn * loop->period, loop->period).operand_count !=
+        body.operand_count)
       return false;
   /* Most loops show their dependence at once. */
   loop_view start = {body.operands, body.operand_count, 2, 2 * stamp};

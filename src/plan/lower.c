@@ -88,7 +88,8 @@ static int read_operand(lowering *lower, uint32_t operand) {
       lower->code[known->store].op |= MEMORY_INTERMEDIATE;
     return known->value;
   }
-  int value = emit(lower, CODE_LOAD, source->on_host ? MEMORY_HOST : 0, source->dtype, NO_INPUTS, operand);
+  int value =
+      emit(lower, CODE_LOAD, source->on_host ? MEMORY_HOST : 0, source->dtype, NO_INPUTS, operand);
   lower->known[lower->known_count++] = (known_region){operand, value, NO_VALUE};
   return value;
 }
@@ -234,7 +235,8 @@ static void drop_private_stores(lowering *lower) {
   for (int i = 0; i < lower->length; i++) {
     if (!instruction_is_optional(&lower->code[i])) continue;
     uint32_t operand = lower->operands[i];
-    lower->dropped[i] |= operand_at(lower, operand)->private_mentions == mentions_in_step(lower, operand);
+    lower->dropped[i] |=
+        operand_at(lower, operand)->private_mentions == mentions_in_step(lower, operand);
   }
 }
 
@@ -306,7 +308,7 @@ void planner_lower(planner *planner, const uint32_t *nodes, int count, cut_reaso
                     .node_count = count,
                     .first_slot = (uint32_t)plan->slots.count,
                     .predicate = NO_OPERAND,
- .cut = cut};
+                    .cut = cut};
   if (first->form.predicated)
     step.predicate = stretch_first_operand(planner->part, nodes[0]) + first->count - 1;
   for (int i = 0; i < count; i++) {

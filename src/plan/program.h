@@ -53,7 +53,7 @@ typedef struct program {
   void *compiled; /* the back end's own */
   neap_device device;
   int length, access_count, scalar_count;
-  int cost; /* at each position, in additions */
+  int cost;                     /* at each position, in additions */
   bool reaches_host, downloads; /* it has an access to host memory; one that is a store */
   instruction code[];
 } program;

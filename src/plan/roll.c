@@ -24,7 +24,8 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 static uint32_t hash_node(const tape *tape, const tape_node *node) {
   uint64_t form, operands = 0;
   memcpy(&form, &node->form, sizeof form);
-  for (const tape_operand *at = &tape->operands[node->first], *end = at + node->count; at < end; at++)
+  for (const tape_operand *at = &tape->operands[node->first], *end = at + node->count; at < end;
+       at++)
     operands = operands * 131 + (at->role << 4 | at->dtype);
   return (uint32_t)mix(mix(0, form), operands);
 }
@@ -46,7 +47,8 @@ static void link_alike(roller *roller, uint32_t count) {
 /* A short run of elementwise work is better left to fuse whole. */
 uint32_t roll_fewest_iterations(const tape *tape, const segment *loop) {
   bool could_fuse = true;
-  for (const tape_node *node = &tape->nodes[loop->first], *end = node + loop->period; node < end; node++)
+  for (const tape_node *node = &tape->nodes[loop->first], *end = node + loop->period; node < end;
+       node++)
     could_fuse &= node->form.kind != NODE_REDUCE && node->form.kind != NODE_CALL &&
                   tape->operands[node->first].role == OPERAND_RESULT;
   int64_t nodes = could_fuse ? PROGRAM_MAX_NODES + 1 : LOOP_FEWEST_NODES;
@@ -54,7 +56,8 @@ uint32_t roll_fewest_iterations(const tape *tape, const segment *loop) {
 }
 
 /* Gives the loop that starts at `first`, if there is one, and where its nodes stop repeating. */
-static segment longest_loop(const roller *roller, const tape *tape, uint32_t first, uint32_t *reach) {
+static segment longest_loop(const roller *roller, const tape *tape, uint32_t first,
+                            uint32_t *reach) {
   const uint32_t *hashes = roller->hashes.items, *next_alike = roller->next_alike.items;
   segment best = {0};
   uint32_t again = next_alike[first], count = tape->node_count;
@@ -92,7 +95,8 @@ static uint32_t best_rotation(const tape *tape, const segment *loop) {
   memset(crossing, 0, period * sizeof *crossing);
   for (uint32_t reader = loop->first + period; reader < loop->first + 2 * period; reader++) {
     const tape_node *node = &tape->nodes[reader];
-    for (const tape_operand *at = &tape->operands[node->first], *end = at + node->count; at < end; at++)
+    for (const tape_operand *at = &tape->operands[node->first], *end = at + node->count; at < end;
+         at++)
       if (reads_temporary(tape, at, reader, period, &maker))
         while (maker++ < reader) crossing[(maker - loop->first) % period]++;
   }
@@ -115,7 +119,8 @@ bool roll_tape(roller *roller, const tape *tape, bool find_loops) {
   if (!find_loops || count < LOOP_FEWEST_NODES) return add_straight(roller, 0, count);
   if (!VECTOR_RESERVE(roller->hashes, count) || !VECTOR_RESERVE(roller->next_alike, count))
     return false;
-  for (uint32_t at = 0; at < count; at++) roller->hashes.items[at] = hash_node(tape, &tape->nodes[at]);
+  for (uint32_t at = 0; at < count; at++)
+    roller->hashes.items[at] = hash_node(tape, &tape->nodes[at]);
   link_alike(roller, count);
   for (uint32_t at = 0, reach; at < count;) {
     segment loop = longest_loop(roller, tape, at, &reach);

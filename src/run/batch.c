@@ -59,7 +59,11 @@ static void append(batch *batch, const step_row *row) {
   int64_t extents[NEAP_MAX_AXES] = {1};
   int moving = merge_axes(row, axes, extents), rank = moving ? moving : 1;
   launch *added = &batch->launches[batch->count++];
-  *added = (launch){.program = row->program, .rank = rank, .predicate = row->predicate, .starts_iteration = batch->starts_iteration, .gathered_bytes = row->gathered_bytes};
+  *added = (launch){.program = row->program,
+                    .rank = rank,
+                    .predicate = row->predicate,
+                    .starts_iteration = batch->starts_iteration,
+                    .gathered_bytes = row->gathered_bytes};
   batch->starts_iteration = false;
   for (int i = 0; i < moving; i++) added->reduced |= (row->reduced >> axes[i] & 1) << i;
   added->extents = append_words(batch, extents, rank);
@@ -77,7 +81,8 @@ neap_status batch_add(neap_context *context, const step_row *row) {
   if (!batch->words) batch->words = malloc(sizeof(int64_t[WORD_ROOM]));
   if (!batch->launches || !batch->words) return context_out_of_memory(context);
   bool full = batch->count == LAUNCH_ROOM || batch->word_count > WORD_ROOM - 4 * PROGRAM_MAX_WORDS;
-  if (full || batch->transfers.count || (batch->count && batch->launches[0].program->device != row->program->device)) {
+  if (full || batch->transfers.count ||
+      (batch->count && batch->launches[0].program->device != row->program->device)) {
     neap_status status = batch_submit(context);
     if (status) return status;
   }
@@ -85,7 +90,8 @@ neap_status batch_add(neap_context *context, const step_row *row) {
   return NEAP_OK;
 }
 
-neap_status batch_add_transfer(neap_context *context, const call *transfer, const char *const buffers[2]) {
+neap_status batch_add_transfer(neap_context *context, const call *transfer,
+                               const char *const buffers[2]) {
   batch *batch = &context->batch;
   bool may_join = !batch->count && !(context->disabled & PASS_COALESCE);
   if (may_join && coalesce_transfer(&batch->transfers, transfer, buffers)) return NEAP_OK;

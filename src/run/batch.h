@@ -37,7 +37,8 @@ size_t batch_held_bytes(const neap_context *context);
 /* Simplifies the row's axes, and adds it. */
 neap_status batch_add(neap_context *context, const step_row *row);
 /* `buffers` has the start of the target's buffer and of the source's. */
-neap_status batch_add_transfer(neap_context *context, const call *transfer, const char *const buffers[2]);
+neap_status batch_add_transfer(neap_context *context, const call *transfer,
+                               const char *const buffers[2]);
 /* Hands the rows so far to their back end. */
 neap_status batch_submit(neap_context *context);
 void batch_close(batch *batch);

@@ -49,7 +49,8 @@ bool coalesce_launches(const launch *launches, int count, coalesced_launch *out)
 static bool extend(open_transfer *open, const call *transfer) {
   const call_operand *sides = transfer->operands;
   int64_t size = dtype_size(sides->dtype), pitches[2];
-  if (sides->shape[0] != 1 || sides->shape[1] != open->shape[1] || sides->dtype != open->sides->dtype)
+  if (sides->shape[0] != 1 || sides->shape[1] != open->shape[1] ||
+      sides->dtype != open->sides->dtype)
     return false;
   for (int side = 0; side < 2; side++) {
     int64_t distance = ((intptr_t)sides[side].data - (intptr_t)open->sides[side].data) / size;
@@ -66,7 +67,8 @@ static bool extend(open_transfer *open, const call *transfer) {
 bool coalesce_transfer(open_transfers *open, const call *transfer, const char *const buffers[2]) {
   for (open_transfer *at = open->items; at < open->items + open->count; at++) {
     if (at->buffers[0] == buffers[0] && at->buffers[1] == buffers[1]) return extend(at, transfer);
-    if (at->buffers[0] == buffers[0] || at->buffers[0] == buffers[1] || at->buffers[1] == buffers[0])
+    if (at->buffers[0] == buffers[0] || at->buffers[0] == buffers[1] ||
+        at->buffers[1] == buffers[0])
       return false;
   }
   if (open->count == MOST_OPEN_TRANSFERS) return false;

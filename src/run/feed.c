@@ -38,8 +38,10 @@ static int sole_reader(const feed *feed, const plan_slot *slot) {
   const tape_operand *write = &feed->part->operands[slot->operand];
   const tape_operand *operands = stretch_operands_of(feed->part, feed->call);
   if (slot->code != CODE_STORE || write->role != OPERAND_RESULT || write->on_host ||
-      write->buffer->handles || write->buffer->mentions != slot->mentions + 1 || !write->region.ndim ||
-      write->region.strides[0] * write->region.shape[0] * dtype_size(write->dtype) != (int64_t)write->buffer->bytes)
+      write->buffer->handles || write->buffer->mentions != slot->mentions + 1 ||
+      !write->region.ndim ||
+      write->region.strides[0] * write->region.shape[0] * dtype_size(write->dtype) !=
+          (int64_t)write->buffer->bytes)
     return -1;
   for (int i = 0; i < feed->call->count; i++)
     if (operands[i].buffer == write->buffer && operands[i].role == OPERAND_READ)
@@ -56,7 +58,8 @@ static bool try_feeder(feed *feed, const plan_step *step) {
     if (slot->code != CODE_STORE || step_can_skip_write(operand, slot)) continue;
     int reader = sole_reader(feed, slot);
     if (reader < 0) return false;
-    feed->inputs[count++] = (fed_input){reader, operand->buffer, operand->buffer->bytes / operand->region.shape[0], NULL};
+    feed->inputs[count++] = (fed_input){reader, operand->buffer,
+                                        operand->buffer->bytes / operand->region.shape[0], NULL};
   }
   if (count == feed->input_count) return false;
   feed->input_count = count;
@@ -70,7 +73,8 @@ static bool is_fed(const feed *feed, const buffer *buffer) {
   return false;
 }
 
-static neap_status run_block(const feed *feed, const plan_step *step, int64_t first, int64_t count) {
+static neap_status run_block(const feed *feed, const plan_step *step, int64_t first,
+                             int64_t count) {
   step_row row;
   neap_status status = step_bind(feed->context, feed->plan, step, feed->part, &row);
   if (status) return status;
@@ -103,7 +107,8 @@ static neap_status fill(row_feed *rows, int64_t first, int64_t count, call_opera
 /* For the length of the call, each fed buffer's data is its block. */
 static neap_status lend_blocks(feed *feed) {
   neap_status status = batch_submit(feed->context);
-  for (fed_input *input = feed->inputs; input < feed->inputs + feed->input_count && !status; input++) {
+  for (fed_input *input = feed->inputs; input < feed->inputs + feed->input_count && !status;
+       input++) {
     status = memory_take_scratch(feed->context, feed->call->form.device,
                                  input->row_bytes * feed->rows.most_rows, &input->block);
     if (!status) input->buffer->data = input->block->address;
@@ -117,9 +122,11 @@ static void run_fed_call(feed *feed, const plan_step *call) {
   neap_status status = lend_blocks(feed);
   if (!status) status = step_call(context, feed->plan, call, feed->part, &feed->rows);
   context_defer(context, status);
-  for (fed_input *input = feed->inputs; input < feed->inputs + feed->input_count && input->block; input++) {
+  for (fed_input *input = feed->inputs; input < feed->inputs + feed->input_count && input->block;
+       input++) {
     input->buffer->data = NULL;
-    memory_give_scratch(context, feed->call->form.device, input->row_bytes * feed->rows.most_rows, input->block);
+    memory_give_scratch(context, feed->call->form.device, input->row_bytes * feed->rows.most_rows,
+                        input->block);
   }
   for (int i = 0; i < feed->feeder_count; i++)
     step_let_go(context, feed->plan, feed->feeders[i], feed->part, status);
@@ -148,7 +155,8 @@ size_t feed_run(neap_context *context, const plan *plan, size_t first, const str
       context->disabled & PASS_PRUNE)
     return 0;
   bool feeds[MOST_FEEDERS];
-  for (const plan_step *step = steps; step < call; step++) feeds[step - steps] = try_feeder(&feed, step);
+  for (const plan_step *step = steps; step < call; step++)
+    feeds[step - steps] = try_feeder(&feed, step);
   if (!size_blocks(&feed)) return 0;
   for (const plan_step *step = steps; step < call; step++)
     if (!feeds[step - steps]) context_defer(context, step_run(context, plan, step, part, true));

@@ -22,7 +22,9 @@ static bool choose_segments(neap_context *context, bool all) {
   if (!roll_tape(&context->roller, tape, find_loops)) roll_tape(&context->roller, tape, false);
   bool full = tape_is_full(tape);
   all |= tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
-  tape->nodes_due = all ? TAPE_FIRST_DUE : (uint32_t)lesser(2 * (int64_t)tape->nodes_due, INT32_MAX);
+  if (all) tape->last_emptied = tape->nodes_run + tape->node_count;
+  int64_t since = (int64_t)(tape->nodes_run + tape->node_count - tape->last_emptied);
+  tape->nodes_due = (uint32_t)lesser(greater(since / 3, TAPE_FIRST_DUE), INT32_MAX / 2);
   return all || segments_leave_open_loop(context, tape->node_count / 2) || full;
 }
 
@@ -31,13 +33,18 @@ static void run(neap_context *context, bool all) {
   if (!tape->node_count || context->running) return;
   memory_collect(context, tape->result_bytes);
   /* A finalizer may have read something, and so emptied the tape. */
-  if (!tape->node_count || !choose_segments(context, all)) return;
+  if (!tape->node_count) return;
+  if (!choose_segments(context, all)) {
+    tape->nodes_due = 2 * tape->node_count;
+    return;
+  }
   /* An operation that is failing may still flush, and its message must survive that. */
   char message[MESSAGE_SIZE];
   memcpy(message, context->message, strlen(context->message) + 1);
   context->running = context->unchecked = true;
   prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
   tape_advance(tape, segments_run(context));
+  tape->nodes_due += tape->node_count;
   if (context->plans.program_count > MOST_PROGRAMS)
     plan_cache_clear(&context->plans, forget_program, context);
   context->running = false;
@@ -111,7 +118,8 @@ neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
   if (!status) status = report_failures(context);
-  if (!status && buffer->lost) status = context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
+  if (!status && buffer->lost)
+    status = context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
   return status;
 }
 

@@ -78,7 +78,8 @@ void memory_make_room(neap_context *context) {
 
 neap_status memory_report(neap_context *context, neap_device place, size_t bytes) {
   const pool *pool = pool_of(context, place);
-  size_t allowed = pool->limit - pool->reserved, there = pool->backend->table->free_bytes(pool->backend);
+  size_t allowed = pool->limit - pool->reserved,
+         there = pool->backend->table->free_bytes(pool->backend);
   bool limited = context->memory_limit && allowed <= there;
   return context_fail(context, NEAP_ERROR_MEMORY,
                       "out of memory on %s: %zu bytes were asked for, and %zu are free%s",

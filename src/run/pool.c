@@ -26,7 +26,8 @@ static int size_class(size_t bytes, size_t *rounded) {
 static int blocks_in_slab(const pool *pool, size_t block_bytes) {
   size_t slab_bytes = block_bytes <= 4 * KIB ? SMALL_SLAB_BYTES : LARGE_SLAB_BYTES;
   bool roomy = pool->limit - pool->reserved > 32 * LARGE_SLAB_BYTES;
-  return pool->exact || !roomy || block_bytes > slab_bytes / 4 ? 1 : (int)(slab_bytes / block_bytes);
+  return pool->exact || !roomy || block_bytes > slab_bytes / 4 ? 1
+                                                               : (int)(slab_bytes / block_bytes);
 }
 
 static neap_status add_slab(pool *pool, int bin, size_t block_bytes) {

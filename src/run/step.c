@@ -69,8 +69,8 @@ static neap_status fill_access(running_step *run, step_row *row, int access) {
     row->gathered_bytes = greater(row->gathered_bytes, (int64_t)operand->buffer->bytes);
   row->bases[access] = slot->code == CODE_POSITION ? (uint64_t)operand->region.offset : 0;
   if (slot->code == CODE_POSITION) return NEAP_OK;
-  if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) && step_can_skip_write(operand, slot) &&
-      !(run->context->disabled & PASS_PRUNE))
+  if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) &&
+      step_can_skip_write(operand, slot) && !(run->context->disabled & PASS_PRUNE))
     return NEAP_OK;
   return locate(run, operand, row->program->device, &row->bases[access]);
 }
@@ -141,7 +141,8 @@ static neap_status try_call(running_step *run) {
   call_operand predicate = {0};
   neap_status status = NEAP_OK;
   for (int i = 0; i < node->count && !status; i++)
-    status = describe(run, &operands[i], node->form.device, i < call.count ? &call.operands[i] : &predicate);
+    status = describe(run, &operands[i], node->form.device,
+                      i < call.count ? &call.operands[i] : &predicate);
   call.predicate = (const uint8_t *)predicate.data;
   for (int i = 0; run->feed && i < call.count; i++) call.operands[i].fed = run->feed->fed >> i & 1;
   if (status || run->lost_input) return status;
@@ -179,8 +180,8 @@ static void let_go(neap_context *context, const stretch *part, const tape_node *
   }
 }
 
-void step_let_go(neap_context *context, const plan *plan, const plan_step *step, const stretch *part,
-                 bool failed) {
+void step_let_go(neap_context *context, const plan *plan, const plan_step *step,
+                 const stretch *part, bool failed) {
   for (uint32_t i = 0; i < step->node_count; i++)
     let_go(context, part, &part->nodes[plan->nodes.items[step->first_node + i]], failed);
 }

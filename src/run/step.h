@@ -10,7 +10,8 @@ static inline bool step_can_skip_write(const tape_operand *write, const plan_slo
 }
 
 /* Gives the step's buffers memory, and adds it to the batch or makes its call; with `at_once`,
- * submits the batch too. If it fails, its results are marked as lost and nothing else is written. Either way the tape lets go of it. */
+ * submits the batch too. If it fails, its results are marked as lost and nothing else is written.
+ * Either way the tape lets go of it. */
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
                      const stretch *part, bool at_once);
 /* The parts of that: binding a fused step or making a call, and letting go. */
@@ -18,8 +19,8 @@ neap_status step_bind(neap_context *context, const plan *plan, const plan_step *
                       const stretch *part, step_row *row);
 neap_status step_call(neap_context *context, const plan *plan, const plan_step *step,
                       const stretch *part, row_feed *feed);
-void step_let_go(neap_context *context, const plan *plan, const plan_step *step, const stretch *part,
-                 bool failed);
+void step_let_go(neap_context *context, const plan *plan, const plan_step *step,
+                 const stretch *part, bool failed);
 /* Lets go of a stretch that cannot be run. */
 void step_abandon(neap_context *context, const stretch *part);
 

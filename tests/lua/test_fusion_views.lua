@@ -60,9 +60,9 @@ function suite.test_a_view_of_a_queued_value_ignores_later_stores()
 end
 
 function suite.test_a_transposed_or_reshaped_product_is_never_stored()
-  local extra = t.extra_peak("local a, b = np.ones{1000, 800}, np.ones{1000, 800}", [[
-    assert((a * b).T:sum() == 800000)
-    assert((a * b + 1):reshape{-1}:sum() == 1600000)
+  local extra = t.extra_peak("local a, b = np.ones{1500, 800}, np.ones{1500, 800}", [[
+    assert((a * b).T:sum() == 1200000)
+    assert((a * b + 1):reshape{-1}:sum() == 2400000)
     assert(a:gt(0):all())
     assert((np.range(1, 800000):expand_dims(2) * np.ones{3}):max() == 800000)]])
   t.at_most(extra, 100000, "extra bytes")

@@ -5,6 +5,7 @@
 #include "core/ops.h"
 #include "cpu/loops/draws.h"
 
+#define CACHE_LINE 64
 #define LANES 32
 
 /* An elementwise operation. An input whose bit in `moving` is clear is one value, given LANES times

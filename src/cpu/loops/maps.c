@@ -1,5 +1,6 @@
 /* A loop for each row of kernels/ops.def and kernels/faults.def, and each type that it takes. */
 #include "core/dtype.h"
+#include "cpu/loops/exp_float.h"
 #include "cpu/loops/loops.h"
 #include "cpu/loops/sleef_forms.h"
 #include "kernels/scalar.h"
@@ -15,8 +16,7 @@
 #define ON_INTEGERS DTYPE_INTEGERS
 #define ON_FLOATS(X, ...)                                                                          \
   X(FLOAT32, float, float, -1, 2, __VA_ARGS__) X(FLOAT64, double, double, -1, 2, __VA_ARGS__)
-#define ON_BITS_ONLY(X, id, arity, rule, integer, real)                                            \
-  ON_INTEGERS(X, id, arity, rule, integer)
+#define ON_BITS_ONLY(X, id, arity, rule, integer, real) ON_INTEGERS(X, id, arity, rule, integer)
 #define ON_REALS(X, id, arity, rule, integer, real) ON_FLOATS(X, id, arity, rule, real)
 #define ON_LOGIC(X, id, arity, rule, integer, real)                                                \
   ON_MASKS(X, id, arity, rule, integer) ON_INTEGERS(X, id, arity, rule, integer)
@@ -56,7 +56,7 @@
       if ((arity) > 1) bs += moving & 2 ? LANES : 0;                                               \
       if ((arity) > 2) cs += moving & 4 ? LANES : 0;                                               \
     }                                                                                              \
-    MAP_LANES(count & (LANES - 1), arity, expression)                                              \
+    MAP_LANES(count &(LANES - 1), arity, expression)                                               \
   }
 
 /* The tail also goes through the vector form, whose last bit may differ from the scalar one's.
@@ -64,7 +64,8 @@
 #define DEFINE_MATH(type, T, Vector, id, arity, sleef, libm)                                       \
   static inline Vector math_##id##_##type(Vector a, Vector b) {                                    \
     Vector result = CALL_##arity(sleef, a, b);                                                     \
-    if (sizeof(T) == sizeof(float) || !ANY_LANE((result == INFINITY) | (result == -INFINITY))) return result;       \
+    if (sizeof(T) == sizeof(float) || !ANY_LANE((result == INFINITY) | (result == -INFINITY)))     \
+      return result;                                                                               \
     T as[sizeof a / sizeof(T)], bs[sizeof a / sizeof(T)], results[sizeof a / sizeof(T)];           \
     memcpy(as, &a, sizeof a);                                                                      \
     memcpy(bs, &b, sizeof b);                                                                      \
@@ -83,14 +84,14 @@
     for (; count >= WIDTH; count -= WIDTH, results += WIDTH, as += step_a, bs += step_b) {         \
       memcpy(&a, as, sizeof a);                                                                    \
       memcpy(&b, bs, sizeof b);                                                                    \
-      result = math_##id##_##type(a, b);                                                       \
+      result = math_##id##_##type(a, b);                                                           \
       memcpy(results, &result, sizeof result);                                                     \
     }                                                                                              \
     if (!count) return;                                                                            \
     a = b = (Vector){0} + 1;                                                                       \
     memcpy(&a, as, count * sizeof(T));                                                             \
     memcpy(&b, bs, count * sizeof(T));                                                             \
-    result = math_##id##_##type(a, b);                                                         \
+    result = math_##id##_##type(a, b);                                                             \
     memcpy(results, &result, count * sizeof(T));                                                   \
   }
 #define ANY_LANE(mask)                                                                             \
@@ -108,9 +109,13 @@
 #define OP(id, name, arity, rule, integer, real, summary)                                          \
   TYPES_##rule(DEFINE_MAP, id, arity, rule, integer, real)
 #define MATH(id, name, arity, rule, function, summary)                                             \
-  DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function), function)                     \
+  DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function), function)           \
   DEFINE_MATH(FLOAT64, double, double_vector, id, arity, SLEEF_DOUBLES(function), function)
 #include "kernels/ops.def"
+
+#ifdef __FMA__
+DEFINE_MAP(FLOAT32, float, float, -1, 2, INLINE_EXP, 1, REAL, exp_float(a))
+#endif
 
 typedef int64_t INT64_element;
 typedef double FLOAT64_element;
@@ -137,6 +142,9 @@ void ISA_NAME(loops_add_maps)(cpu_loops *loops) {
 #define FAULT(id, ...) loops->check[FAULT_##id] = check_##id;
 #include "kernels/faults.def"
   SAMPLERS(ADD_DRAW)
+#ifdef __FMA__
+  loops->map[OP_EXP][NEAP_FLOAT32] = map_INLINE_EXP_FLOAT32;
+#endif
   /* A choice only moves bits. */
   loops->map[OP_WHERE][NEAP_FLOAT16] = loops->map[OP_WHERE][NEAP_BFLOAT16] = map_WHERE_UINT16;
 }

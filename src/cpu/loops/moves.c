@@ -42,8 +42,6 @@ static void count_from(int64_t *out, int64_t first, int64_t stride, int count) {
 }
 
 #ifdef __SSE2__
-#define CACHE_LINE 64
-
 static void stream_line(char *target, const char *source) {
 #ifdef __AVX2__
   for (int k = 0; k < CACHE_LINE; k += 32)
@@ -76,7 +74,9 @@ static void stream_fence(void) {}
 #endif
 
 #define MOVES(bits)                                                                                \
-  (move_loops){fill_##bits, load_##bits, store_##bits, gather_##bits, scatter_##bits}
+  (move_loops) {                                                                                   \
+    fill_##bits, load_##bits, store_##bits, gather_##bits, scatter_##bits                          \
+  }
 
 void ISA_NAME(loops_add_moves)(cpu_loops *loops) {
   loops->move[1] = MOVES(8);

@@ -11,12 +11,13 @@
 #define DEFINE_PLAIN(name, T, Total, COMBINE, identity)                                            \
   static Total name##_of_block(const T *values, int count) {                                       \
     Total lanes[LANES];                                                                            \
-    for (int k = 0; k < LANES; k++) lanes[k] = identity;                                           \
+    _Pragma("GCC unroll 32") for (int k = 0; k < LANES; k++) lanes[k] = identity;                  \
     for (; count >= LANES; count -= LANES, values += LANES)                                        \
       for (int k = 0; k < LANES; k++) lanes[k] = COMBINE(lanes[k], (Total)values[k]);              \
     for (int k = 0; k < count; k++) lanes[k] = COMBINE(lanes[k], (Total)values[k]);                \
-    _Pragma("GCC unroll 8") for (int half = LANES / 2; half; half /= 2)                            \
-      for (int k = 0; k < half; k++) lanes[k] = COMBINE(lanes[k], lanes[k + half]);                \
+    _Pragma("GCC unroll 8") for (int half = LANES / 2; half; half /= 2) for (int k = 0; k < half;  \
+                                                                             k++) lanes[k] =       \
+        COMBINE(lanes[k], lanes[k + half]);                                                        \
     return lanes[0];                                                                               \
   }                                                                                                \
   static void name##_start(totals totals, int count) {                                             \
@@ -38,7 +39,8 @@
 #define TIES(a, b) (((a) == (b)) | (((a) != (a)) & ((b) != (b))))
 #define BEATS(a, ORDER, b) (((a)ORDER(b)) | (((a) != (a)) & ((b) == (b))))
 
-/* NaN beats any number, and of equals the lowest position wins, so the order makes no difference. */
+/* NaN beats any number, and of equals the lowest position wins, so the order makes no difference.
+ */
 #define DEFINE_SEARCH(name, plain, T, ORDER)                                                       \
   static void name##_start(totals totals, int count) {                                             \
     plain##_start(totals, count);                                                                  \
@@ -87,7 +89,10 @@ DEFINE_PLAIN(SUM_FLOAT32, float, double, ADD, 0)
 DEFINE_PLAIN(SUM_FLOAT64, double, double, ADD, 0)
 /* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
 
-#define LOOPS(name) (reduce_loops){name##_start, name##_fold, name##_accumulate}
+#define LOOPS(name)                                                                                \
+  (reduce_loops) {                                                                                 \
+    name##_start, name##_fold, name##_accumulate                                                   \
+  }
 #define ADD_ORDERED(type, ...)                                                                     \
   loops->reduce[REDUCER_MIN][NEAP_##type] = LOOPS(MIN_##type);                                     \
   loops->reduce[REDUCER_MAX][NEAP_##type] = LOOPS(MAX_##type);                                     \
