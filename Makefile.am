@@ -83,7 +83,8 @@ loop_sources = \
   src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
   src/cpu/loops/draws_poisson.c src/cpu/loops/exp_float.h src/cpu/loops/loops.h \
   src/cpu/loops/maps.c src/cpu/loops/moves.c src/cpu/loops/reductions.c \
-  src/cpu/loops/sleef_forms.h
+  src/cpu/loops/sleef_forms.h \
+  src/cpu/loops/triangle.c src/cpu/loops/triangle.h
 loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
 avx2_cflags = -mavx2 -mfma -mf16c -mbmi2
 avx512_cflags = $(avx2_cflags) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512

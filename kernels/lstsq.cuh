@@ -1,6 +1,5 @@
 /* The GPU's kernels for least squares, around cuSOLVER's QR. See kernels/lstsq.h. */
-#include "kernels/jacobi.cuh"
-#include "kernels/lstsq_solve.h"
+#include "kernels/lstsq_block.cuh"
 
 /* Needs a thread for each column at least, and `peaks` cleared. */
 extern "C" __global__ void lstsq_measure(const lstsq_problem s) {
@@ -38,22 +37,8 @@ extern "C" __global__ void __launch_bounds__(LSTSQ_BLOCK) lstsq_decompose(const 
   jacobi_svd(full ? s.full : s.values_only, full ? s.rotations : nullptr, (int)s.p, (int)s.n);
 }
 
-/* product {rows, k} = transpose(a {p, rows}) b {p, k} */
-SHARED void multiply(const lstsq_problem &s, double *product, const double *a, const double *b,
-                     int64_t rows) {
-  IN_PARALLEL(at, rows * s.k) {
-    const int64_t row = at / s.k, column = at % s.k;
-    double sum = 0;
-    for (int64_t i = 0; i < s.p; i++) sum = fma(a[i * rows + row], b[i * s.k + column], sum);
-    product[at] = sum;
-  }
-  BARRIER();
-}
-
-extern "C" __global__ void __launch_bounds__(LSTSQ_BLOCK) lstsq_solve(const lstsq_problem s) {
-  multiply(s, s.projections, s.full.left, s.sides, s.p);
-  lstsq_weigh(&s);
-  BARRIER();
-  multiply(s, s.solution, s.full.right, s.projections, s.n);
-  lstsq_finish(&s);
+extern "C" __global__ void __launch_bounds__(LSTSQ_BLOCK) lstsq_solve(const lstsq_ending ending) {
+  lstsq_solve_from_svds(ending.problem);
+  lstsq_deliver(&ending.problem, ending.system);
+  lstsq_report_flaw(ending.problem, ending.alarm);
 }

@@ -1,8 +1,9 @@
 /* A least-squares problem, and the memory that solving it takes, on either device.
  *
  * The first stage scales each column of [A b] by a power of two, so that no square overflows, and
- * reduces a tall system to a triangle by QR. Each device has its own. The second stage solves from
- * the triangle. It is kernels/lstsq_solve.h, around two SVDs and two products by the device. */
+ * reduces a tall system to a triangle by QR: in one pass if it is narrow (kernels/lstsq_narrow.h),
+ * else by the device's library. The second stage solves from the triangle. It is
+ * kernels/lstsq_solve.h, around SVDs and products by the device. */
 #ifndef NEAP_KERNELS_LSTSQ_H
 #define NEAP_KERNELS_LSTSQ_H
 
@@ -10,14 +11,21 @@
 
 #define LSTSQ_BLOCK 256
 /* The largest problem that kernels/jacobi.cuh is given. */
-#define LSTSQ_JACOBI_ROWS 48
+#define LSTSQ_JACOBI_ROWS 64
 #define LSTSQ_JACOBI_COLUMNS 512
 
 typedef struct lstsq_input {
   const void *data;
-  int64_t row_stride, column_stride;
+  int64_t system_stride, row_stride, column_stride;
   bool single; /* float32, not float64 */
 } lstsq_input;
+
+/* The caller's arrays, which are contiguous. */
+typedef struct lstsq_output {
+  void *solution, *residuals, *singular_values;
+  int64_t *rank;
+  bool single;
+} lstsq_output;
 
 /* matrix {p, n} = left {p, p} diag(values) right {p, n}, with falling values. Finding them
  * destroys the matrix. */
@@ -28,9 +36,12 @@ typedef struct lstsq_svd {
 /* A is {m, n}, b is {m, k}, and p is the lesser of m and n. All but the triangle is row-major. */
 typedef struct lstsq_problem {
   lstsq_input a, b;
+  lstsq_output out;
+  int64_t systems; /* in the batch */
   int64_t m, n, k, p;
   double rcond; /* negative to judge rank on columns of equal length */
 
+  /* The results, until they are delivered. */
   double *solution, *residuals, *singular_values;
   int64_t *rank;
   double *flaw; /* NaN or infinity if the input holds one, else 0 */
@@ -58,11 +69,57 @@ typedef struct lstsq_choices {
   bool equalised;   /* the full SVD is of columns of equal length, not of A itself */
 } lstsq_choices;
 
-/* One step of the GPU's first stage: rows of [A b] go below the `kept` rows of the triangle. */
-typedef struct lstsq_batch {
-  lstsq_problem problem;
-  int64_t first, rows, kept;
-} lstsq_batch;
+/* Working memory. What fits in `near`, which is faster, goes there. With no `far`, only counts. */
+typedef struct lstsq_room {
+  char *near, *far;
+  int64_t near_left, far_used;
+} lstsq_room;
+
+/* Takes `count` words of 8 bytes. */
+SHARED void *lstsq_take(lstsq_room *room, int64_t count) {
+  if (room->near && count * 8 <= room->near_left) {
+    room->near_left -= count * 8;
+    return room->near + room->near_left;
+  }
+  char *start = room->far ? room->far + room->far_used : room->far;
+  room->far_used += (count * 8 + 255) & -256;
+  return start;
+}
+
+/* Places the working memory for the `pitch` that the caller has set, the busiest first. Returns the
+ * far bytes: a multiple of 256. */
+SHARED int64_t lstsq_lay_out(lstsq_problem *s, lstsq_room room) {
+  int64_t n = s->n, k = s->k, p = s->p;
+  s->full.matrix = (double *)lstsq_take(&room, p * n);
+  s->full.values = (double *)lstsq_take(&room, p);
+  s->choices = (lstsq_choices *)lstsq_take(&room, (sizeof(lstsq_choices) + 7) / 8);
+  s->rank = (int64_t *)lstsq_take(&room, 1);
+  s->flaw = (double *)lstsq_take(&room, 1);
+  s->peaks = (uint64_t *)lstsq_take(&room, n + k);
+  s->solution = (double *)lstsq_take(&room, n * k);
+  s->residuals = (double *)lstsq_take(&room, k);
+  s->singular_values = (double *)lstsq_take(&room, p);
+  s->triangle = (double *)lstsq_take(&room, s->pitch * (n + k));
+  s->lengths = (double *)lstsq_take(&room, n);
+  s->values_only.matrix = (double *)lstsq_take(&room, p * n);
+  s->values_only.values = (double *)lstsq_take(&room, p);
+  s->rotations = (double *)lstsq_take(&room, p <= LSTSQ_JACOBI_ROWS ? p * p : 0);
+  s->full.left = (double *)lstsq_take(&room, p * p);
+  s->full.right = (double *)lstsq_take(&room, p * n);
+  s->sides = (double *)lstsq_take(&room, p * k);
+  s->projections = (double *)lstsq_take(&room, p * k);
+  s->factors = (double *)lstsq_take(&room, p);
+  s->scores = (double *)lstsq_take(&room, n);
+  s->pivots = (int64_t *)lstsq_take(&room, p);
+  return room.far_used;
+}
+
+/* The same input, from a later system or row on. */
+SHARED lstsq_input lstsq_from(lstsq_input x, int64_t system, int64_t row) {
+  int64_t offset = system * x.system_stride + row * x.row_stride;
+  if (x.data) x.data = (const char *)x.data + offset * (x.single ? 4 : 8);
+  return x;
+}
 
 SHARED double lstsq_read(const lstsq_input *x, int64_t row, int64_t column) {
   int64_t i = row * x->row_stride + column * x->column_stride;
@@ -83,15 +140,24 @@ SHARED bool lstsq_is_finite(double x) {
 }
 
 /* The triangle holds a column divided by 2 to this power, which is a normal number. */
-SHARED int lstsq_exponent(const lstsq_problem *s, int64_t column) {
-  int exponent = (int)(s->peaks[column] >> 52) - 1023;
+SHARED int lstsq_peak_exponent(uint64_t peak) {
+  int exponent = (int)(peak >> 52) - 1023;
   return exponent < -1022 ? -1022 : exponent > 1022 ? 1022 : exponent;
+}
+
+SHARED int lstsq_exponent(const lstsq_problem *s, int64_t column) {
+  return lstsq_peak_exponent(s->peaks[column]);
+}
+
+/* 2 to a power of at most 1023, or 0 if that is not a normal number. */
+SHARED double lstsq_power(int exponent) {
+  return exponent < -1022 ? 0 : double_from_bits((uint64_t)(exponent + 1023) << 52);
 }
 
 /* What to multiply a column by, or 0 if it is not finite and must be replaced by zeros. */
 SHARED double lstsq_scale(const lstsq_problem *s, int64_t column) {
   if (!lstsq_is_finite(double_from_bits(s->peaks[column]))) return 0;
-  return double_from_bits((uint64_t)(1023 - lstsq_exponent(s, column)) << 52);
+  return lstsq_power(-lstsq_exponent(s, column));
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* Solves a least-squares problem from its triangle. One CPU thread runs this, or one GPU block.
  * In order: lstsq_prepare; both SVDs; projections = transpose(left) sides; lstsq_weigh;
- * solution = transpose(right) projections; lstsq_finish. */
+ * solution = transpose(right) projections; lstsq_finish; lstsq_deliver. */
 #ifndef NEAP_KERNELS_LSTSQ_SOLVE_H
 #define NEAP_KERNELS_LSTSQ_SOLVE_H
 
@@ -8,10 +8,13 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #ifdef __CUDACC_RTC__
-#define IN_PARALLEL(i, count) for (int64_t i = threadIdx.x; i < (count); i += blockDim.x)
+/* Every count fits in 32 bits. Unrolling would only slow the compiler. */
+#define SERIAL _Pragma("unroll 1") for
+#define IN_PARALLEL(i, count) SERIAL(int i = threadIdx.x; i < (int)(count); i += blockDim.x)
 #define BARRIER() __syncthreads()
 #else
-#define IN_PARALLEL(i, count) for (int64_t i = 0; i < (count); i++)
+#define SERIAL for
+#define IN_PARALLEL(i, count) for (int i = 0; i < (int)(count); i++)
 #define BARRIER() ((void)0)
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -28,7 +31,7 @@ SHARED double lstsq_entry(const lstsq_problem *s, int64_t row, int64_t column) {
 /* The sum of squares in a column of the triangle, from row `first` down. */
 SHARED double lstsq_squares(const lstsq_problem *s, int64_t first, int64_t column) {
   double sum = 0;
-  for (int64_t i = first; i < s->height; i++)
+  SERIAL (int i = (int)first; i < s->height; i++)
     sum += lstsq_entry(s, i, column) * lstsq_entry(s, i, column);
   return sum;
 }
@@ -36,9 +39,9 @@ SHARED double lstsq_squares(const lstsq_problem *s, int64_t first, int64_t colum
 SHARED_RARE lstsq_choices lstsq_choose(const lstsq_problem *s) {
   lstsq_choices choices = {-1022, false};
   double shortest = INFINITY, longest = 0;
-  for (int64_t j = 0; j < s->n; j++)
+  SERIAL (int j = 0; j < s->n; j++)
     if (lstsq_exponent(s, j) > choices.top_exponent) choices.top_exponent = lstsq_exponent(s, j);
-  for (int64_t j = 0; j < s->n; j++) {
+  SERIAL (int j = 0; j < s->n; j++) {
     if (s->peaks[j] == 0) continue;
     double length = ldexp(s->lengths[j], lstsq_exponent(s, j) - choices.top_exponent);
     shortest = fmin(shortest, length);
@@ -55,9 +58,9 @@ SHARED void lstsq_prepare(const lstsq_problem *s) {
   BARRIER();
   ONCE {
     /* Should a library's QR break down, an error is better than a rank of 0. */
-    for (int64_t j = 0; j < s->n; j++)
+    SERIAL (int j = 0; j < s->n; j++)
       if (!lstsq_is_finite(s->lengths[j])) *s->flaw = NAN;
-    for (int64_t j = s->n + s->k; j-- > 0;)
+    SERIAL (int j = (int)(s->n + s->k); j-- > 0;)
       if (lstsq_scale(s, j) == 0) *s->flaw = double_from_bits(s->peaks[j]);
     *s->choices = lstsq_choose(s);
   }
@@ -66,13 +69,13 @@ SHARED void lstsq_prepare(const lstsq_problem *s) {
   double *equal = s->choices->equalised ? s->full.matrix : s->values_only.matrix;
   double *plain = s->choices->equalised ? s->values_only.matrix : s->full.matrix;
   IN_PARALLEL(at, s->p * s->n) {
-    int64_t j = at % s->n;
-    double entry = lstsq_entry(s, at / s->n, j);
+    int64_t j = at % (int)s->n;
+    double entry = lstsq_entry(s, at / (int)s->n, j);
     equal[at] = sound ? entry / s->lengths[j] : 0;
     plain[at] = sound ? ldexp(entry, lstsq_exponent(s, j) - s->choices->top_exponent) : 0;
   }
   IN_PARALLEL(at, s->p * s->k) {
-    s->sides[at] = sound ? lstsq_entry(s, at / s->k, s->n + at % s->k) : 0;
+    s->sides[at] = sound ? lstsq_entry(s, at / (int)s->k, s->n + at % (int)s->k) : 0;
   }
 }
 
@@ -106,10 +109,10 @@ SHARED bool lstsq_needs_shortening(const lstsq_problem *s) {
 
 /* Subtracts factors[i] times equation `from` from each equation i. */
 SHARED_RARE void lstsq_subtract(const lstsq_problem *s, int64_t from) {
-  int64_t n = s->n, k = s->k, rank = *s->rank;
+  int n = (int)s->n, k = (int)s->k, rank = (int)*s->rank;
   double *rows = s->full.right, *sides = s->projections;
   BARRIER();
-  for (int64_t i = 0; i < rank; i++) {
+  SERIAL (int i = 0; i < rank; i++) {
     double factor = s->factors[i];
     if (factor == 0) continue;
     IN_PARALLEL(j, n) rows[i * n + j] -= factor * rows[from * n + j];
@@ -123,7 +126,7 @@ SHARED_RARE void lstsq_subtract(const lstsq_problem *s, int64_t from) {
 SHARED_RARE int64_t lstsq_pivot_column(const lstsq_problem *s) {
   double noise = fmax(lstsq_tolerance(s), 16 * LSTSQ_EPSILON) * s->full.values[0];
   IN_PARALLEL(j, s->n) s->scores[j] = 0;
-  for (int64_t i = 0; i < *s->rank; i++) {
+  SERIAL (int i = 0; i < *s->rank; i++) {
     if (s->pivots[i] >= 0) continue;
     double *row = s->full.right + i * s->n;
     IN_PARALLEL(j, s->n) {
@@ -137,7 +140,7 @@ SHARED_RARE int64_t lstsq_pivot_column(const lstsq_problem *s) {
   }
   BARRIER();
   int64_t best = 0;
-  for (int64_t j = 1; j < s->n; j++)
+  SERIAL (int j = 1; j < s->n; j++)
     if (s->scores[j] > s->scores[best]) best = j;
   return s->scores[best] > -INFINITY ? best : -1;
 }
@@ -145,7 +148,7 @@ SHARED_RARE int64_t lstsq_pivot_column(const lstsq_problem *s) {
 SHARED int64_t lstsq_pivot_row(const lstsq_problem *s, int64_t column) {
   const double *entries = s->full.right + column;
   int64_t best = -1;
-  for (int64_t i = 0; i < *s->rank; i++)
+  SERIAL (int i = 0; i < *s->rank; i++)
     if (s->pivots[i] < 0 && (best < 0 || fabs(entries[i * s->n]) > fabs(entries[best * s->n])))
       best = i;
   return best;
@@ -153,12 +156,12 @@ SHARED int64_t lstsq_pivot_row(const lstsq_problem *s, int64_t column) {
 
 /* Gauss-Jordan elimination, on equations scaled so that all carry the same noise. */
 SHARED void lstsq_eliminate(const lstsq_problem *s) {
-  int64_t n = s->n, rank = *s->rank;
+  int n = (int)s->n, rank = (int)*s->rank;
   double *rows = s->full.right;
   IN_PARALLEL(at, rank * n) rows[at] *= s->full.values[at / n];
   IN_PARALLEL(i, rank) s->pivots[i] = -1;
   BARRIER();
-  for (int64_t step = 0; step < rank; step++) {
+  SERIAL (int step = 0; step < rank; step++) {
     int64_t column = lstsq_pivot_column(s);
     if (column < 0) break;
     int64_t row = lstsq_pivot_row(s, column);
@@ -175,12 +178,12 @@ SHARED void lstsq_eliminate(const lstsq_problem *s) {
 /* Turns the equations into the caller's variables, with pivots of 1. The scaled ones, which cannot
  * underflow, are kept in `matrix` and `sides`. */
 SHARED void lstsq_unscale_equations(const lstsq_problem *s) {
-  int64_t n = s->n, k = s->k;
+  int n = (int)s->n, k = (int)s->k;
   double *rows = s->full.right, *scaled = s->full.matrix;
   IN_PARALLEL(at, *s->rank * n) scaled[at] = rows[at];
   IN_PARALLEL(at, *s->rank * k) s->sides[at] = s->projections[at];
   BARRIER();
-  for (int64_t i = 0; i < *s->rank; i++) {
+  SERIAL (int i = 0; i < *s->rank; i++) {
     int64_t pivot = s->pivots[i];
     double unit = pivot < 0 ? 0 : 1 / (scaled[i * n + pivot] * s->lengths[pivot]);
     int exponent = pivot < 0 ? 0 : lstsq_exponent(s, pivot);
@@ -198,7 +201,7 @@ SHARED void lstsq_unscale_equations(const lstsq_problem *s) {
 
 SHARED double lstsq_dot(const double *a, const double *b, int64_t count) {
   double sum = 0;
-  for (int64_t i = 0; i < count; i++) sum += a[i] * b[i];
+  SERIAL (int i = 0; i < count; i++) sum += a[i] * b[i];
   return sum;
 }
 
@@ -206,7 +209,7 @@ SHARED double lstsq_dot(const double *a, const double *b, int64_t count) {
  * becomes its row's weight in the shortest solution. */
 SHARED void lstsq_orthogonalise(const lstsq_problem *s) {
   int64_t n = s->n;
-  for (int64_t from = 0; from < *s->rank; from++) {
+  SERIAL (int from = 0; from < *s->rank; from++) {
     if (s->pivots[from] < 0) continue;
     const double *row = s->full.right + from * n;
     double square = lstsq_dot(row, row, n);
@@ -220,14 +223,14 @@ SHARED void lstsq_orthogonalise(const lstsq_problem *s) {
 
 /* Finds each pivot's variable again from the others, so that the scaled equations hold. */
 SHARED void lstsq_settle_pivots(const lstsq_problem *s) {
-  int64_t n = s->n, k = s->k;
+  int n = (int)s->n, k = (int)s->k;
   IN_PARALLEL(at, *s->rank * k) {
     int64_t c = at % k, pivot = s->pivots[at / k];
     if (pivot < 0) continue;
     const double *row = s->full.matrix + at / k * n;
     int exponent = lstsq_exponent(s, n + c);
     double rest = s->sides[at];
-    for (int64_t j = 0; j < n; j++) {
+    SERIAL (int j = 0; j < n; j++) {
       if (j == pivot || row[j] == 0) continue;
       rest -=
           row[j] * s->lengths[j] * ldexp(s->solution[j * k + c], lstsq_exponent(s, j) - exponent);
@@ -245,7 +248,7 @@ SHARED void lstsq_report(const lstsq_problem *s, int64_t rank) {
   IN_PARALLEL(i, s->p) s->singular_values[i] = ldexp(fabs(values[i]), s->choices->top_exponent);
   IN_PARALLEL(c, s->k) {
     double sum = lstsq_squares(s, s->p, s->n + c);
-    for (int64_t i = rank; i < s->p; i++)
+    SERIAL (int i = (int)rank; i < s->p; i++)
       sum += s->projections[i * s->k + c] * s->projections[i * s->k + c];
     s->residuals[c] = *s->flaw == 0 ? ldexp(sum, 2 * lstsq_exponent(s, s->n + c)) : 0;
   }
@@ -257,10 +260,10 @@ SHARED void lstsq_weigh(const lstsq_problem *s) {
   lstsq_report(s, rank);
   BARRIER();
   IN_PARALLEL(at, s->p * s->k) {
-    if (at / s->k >= rank)
+    if (at / (int)s->k >= rank)
       s->projections[at] = 0;
     else if (!lstsq_needs_shortening(s))
-      s->projections[at] /= s->full.values[at / s->k];
+      s->projections[at] /= s->full.values[at / (int)s->k];
   }
   if (!lstsq_needs_shortening(s)) return;
   lstsq_eliminate(s);
@@ -275,13 +278,31 @@ SHARED void lstsq_finish(const lstsq_problem *s) {
   }
   bool equalised = s->choices->equalised;
   IN_PARALLEL(at, s->n * s->k) {
-    int64_t j = at / s->k;
-    int exponent = lstsq_exponent(s, s->n + at % s->k) -
+    int64_t j = at / (int)s->k;
+    int exponent = lstsq_exponent(s, s->n + at % (int)s->k) -
                    (equalised ? lstsq_exponent(s, j) : s->choices->top_exponent);
     bool counts = *s->rank > 0 && s->peaks[j] != 0;
     s->solution[at] =
         counts ? ldexp(s->solution[at] / (equalised ? s->lengths[j] : 1), exponent) : 0;
   }
+}
+
+SHARED void lstsq_store(void *target, bool single, int64_t system, const double *values,
+                        int64_t count) {
+  IN_PARALLEL(i, count) {
+    if (single)
+      ((float *)target)[system * count + i] = (float)values[i];
+    else
+      ((double *)target)[system * count + i] = values[i];
+  }
+}
+
+SHARED void lstsq_deliver(const lstsq_problem *s, int64_t system) {
+  BARRIER();
+  lstsq_store(s->out.solution, s->out.single, system, s->solution, s->n * s->k);
+  lstsq_store(s->out.residuals, s->out.single, system, s->residuals, s->k);
+  lstsq_store(s->out.singular_values, s->out.single, system, s->singular_values, s->p);
+  ONCE s->out.rank[system] = *s->rank;
 }
 
 #endif

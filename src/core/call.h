@@ -2,6 +2,8 @@
 #ifndef NEAP_CORE_CALL_H
 #define NEAP_CORE_CALL_H
 
+#include "core/ops.h"
+
 /* The comments list the operands. No operand that a call writes overlaps another. */
 typedef enum call_id {
   /* target, source: between the host and a GPU. Both are {height, width} with strides {pitch, 1}.
@@ -23,5 +25,10 @@ typedef enum call_id {
   /* See core/lstsq.c. */
   CALL_LSTSQ
 } call_id;
+
+/* What a call may find wrong with its input. Such a call gets its origin as a last scalar. */
+static inline fault_id call_fault(call_id call) {
+  return call == CALL_LSTSQ ? FAULT_NOT_FINITE : FAULT_NONE;
+}
 
 #endif

@@ -227,6 +227,7 @@ void record_scatter(operation *op, const neap_array *target, neap_value value,
 
 static void record_call_as(operation *op, node_form form, int count,
                            const record_argument *arguments) {
+  form.fault = call_fault(form.op);
   draft node;
   if (!draft_start(&node, op, form, NULL)) return;
   for (const record_argument *argument = arguments; argument < arguments + count; argument++) {

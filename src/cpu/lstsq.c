@@ -1,9 +1,9 @@
-/* CALL_LSTSQ, by LAPACK: see kernels/lstsq.h. LAPACK prints if it dislikes an argument, so it is
- * never given an empty matrix, NaN or infinity. */
+/* CALL_LSTSQ: see kernels/lstsq.h. LAPACK prints if it dislikes an argument, so it is never given
+ * an empty matrix, NaN or infinity. */
 #include "core/lstsq.h"
 #include "core/numeric.h"
 #include "cpu/blas.h"
-#include "kernels/lstsq_solve.h"
+#include "cpu/loops/triangle.h"
 #include "run/memory.h"
 #include <limits.h>
 
@@ -12,16 +12,40 @@
 #define LEAST_BATCH_ROWS 128
 /* The widest block that LAPACK's QR uses. It also keeps a square of one more than that. */
 #define QR_BLOCK 64
+/* A narrow system's rows are dealt out to parts, a hand at a time. How many parts there are depends
+ * on its size alone, so the bits do not depend on the threads or on a feed. */
+#define HAND_ROWS 512
+#define PART_ELEMENTS 16384
+#define MOST_PARTS 32
 
 typedef struct solver {
   const cpu_blas *blas;
   lstsq_problem problem;
   double *reflectors, *work;
   lapack_int *integer_work;
-  lapack_int work_length;
+  lapack_int work_length, info;
+  char *parts;   /* a narrow system's triangles */
+  uint64_t flaw; /* the bits of the value to report, or 0 */
 } solver;
 
-/* ---- Reducing to a triangle ---- */
+/* There is a solver for each thread if they share out a batch, else one that they all help. */
+typedef struct fitting {
+  cpu *cpu;
+  lstsq_problem problem;
+  bool narrow;
+  int64_t parts;
+  char *solvers;
+  size_t solver_bytes;
+} fitting;
+
+typedef struct dealing {
+  const fitting *fit;
+  const solver *job;
+  lstsq_input a, b; /* from row `first` on */
+  int64_t first, count;
+} dealing;
+
+/* ---- Reducing to a triangle by LAPACK ---- */
 
 static void measure_columns(const lstsq_problem *s) {
   memset(s->peaks, 0, (s->n + s->k) * sizeof *s->peaks);
@@ -92,6 +116,75 @@ static lapack_int reduce_to_triangle(solver *job) {
   return 0;
 }
 
+/* ---- Reducing a narrow system ---- */
+
+static size_t part_bytes(const lstsq_problem *s) {
+  return divide_up(lstsq_part_words(s->n + s->k, s->n + s->k) * 8, 256) * 256;
+}
+
+static lstsq_part part_of(const solver *job, int64_t part) {
+  int width = (int)(job->problem.n + job->problem.k);
+  return (lstsq_part){(double *)(job->parts + part * part_bytes(&job->problem)), width, width};
+}
+
+/* Absorbs every hand of the block that falls to one part. */
+static void play_part(void *data, int member, int64_t task) {
+  (void)member;
+  const dealing *deal = data;
+  int64_t parts = deal->fit->parts, part = (deal->first / HAND_ROWS + task) % parts;
+  for (int64_t row = task * HAND_ROWS; row < deal->count; row += parts * HAND_ROWS) {
+    triangle_rows rows = {.a = lstsq_from(deal->a, 0, row),
+                          .b = lstsq_from(deal->b, 0, row),
+                          .n = (int)deal->job->problem.n,
+                          .count = lesser(HAND_ROWS, deal->count - row),
+                          .next = row + parts * HAND_ROWS < deal->count ? parts * HAND_ROWS : 0};
+    deal->fit->cpu->loops.absorb_rows(part_of(deal->job, part), &rows);
+  }
+}
+
+static int64_t count_tasks(const dealing *deal) {
+  return lesser(deal->fit->parts, divide_up(deal->count, HAND_ROWS));
+}
+
+static void clear_parts(const fitting *fit, const solver *job) {
+  memset(job->parts, 0, fit->parts * part_bytes(&job->problem));
+}
+
+static void merge_parts(const fitting *fit, const solver *job) {
+  for (int64_t i = 1; i < fit->parts; i++) {
+    lstsq_part part = part_of(job, i);
+    triangle_rows rows = {.a = {.data = part.rows, .row_stride = part.pitch, .column_stride = 1},
+                          .n = part.width,
+                          .count = part.width,
+                          .peaks = lstsq_part_peaks(part)};
+    fit->cpu->loops.absorb_rows(part_of(job, 0), &rows);
+  }
+}
+
+static neap_status reduce_with_team(const fitting *fit, const solver *job, const call *call,
+                                    int64_t system) {
+  int64_t m = fit->problem.m, block_rows = lstsq_block_rows(call, HAND_ROWS);
+  clear_parts(fit, job);
+  for (dealing deal = {.fit = fit, .job = job}; deal.first < m; deal.first += deal.count) {
+    deal.count = lesser(block_rows, m - deal.first);
+    neap_status status = lstsq_fetch_rows(call, deal.first, deal.count, &deal.a, &deal.b);
+    if (status) return status;
+    deal.a = lstsq_from(deal.a, system, 0);
+    deal.b = lstsq_from(deal.b, system, 0);
+    team_run(fit->cpu->team, play_part, &deal, count_tasks(&deal));
+  }
+  merge_parts(fit, job);
+  return NEAP_OK;
+}
+
+static void reduce_alone(const fitting *fit, const solver *job, int64_t system) {
+  const lstsq_problem *s = &fit->problem;
+  dealing deal = {fit, job, lstsq_from(s->a, system, 0), lstsq_from(s->b, system, 0), 0, s->m};
+  clear_parts(fit, job);
+  for (int64_t task = 0; task < count_tasks(&deal); task++) play_part(&deal, 0, task);
+  merge_parts(fit, job);
+}
+
 /* ---- Solving from the triangle ---- */
 
 /* LAPACK sees the transpose, whose left vectors are our right ones. */
@@ -125,6 +218,23 @@ static lapack_int solve_from_triangle(const solver *job) {
   return 0;
 }
 
+static lapack_int solve_narrow(const solver *job) {
+  const lstsq_problem *s = &job->problem;
+  if (!lstsq_adopt(s, part_of(job, 0))) return solve_from_triangle(job);
+  lapack_int info = decompose(job, &s->full, "N");
+  return info || lstsq_substitute(s) ? info : solve_from_triangle(job);
+}
+
+static void conclude(solver *job, int64_t system, lapack_int info) {
+  if (info) {
+    job->info = info;
+    return;
+  }
+  lstsq_deliver(&job->problem, system);
+  uint64_t flaw = double_bits(*job->problem.flaw);
+  if (flaw && (!job->flaw || flaw < job->flaw)) job->flaw = flaw;
+}
+
 /* ---- The call ---- */
 
 /* Enough for the SVDs' least needs, as LAPACK documents them, and for blocks in every routine. */
@@ -134,30 +244,91 @@ static lapack_int work_length_for(const lstsq_problem *s) {
   return (lapack_int)lesser(for_svd + (3 * blocked + QR_BLOCK + 1) * QR_BLOCK, INT_MAX);
 }
 
+/* Places a solver and its working memory in `room`, and returns their bytes. With no room, only
+ * counts them. */
+static size_t lay_out_solver(const fitting *fit, char *room) {
+  solver job = {.blas = fit->cpu->blas, .problem = fit->problem};
+  const lstsq_problem *s = &job.problem;
+  lstsq_room rest = {.far = room};
+  lstsq_take(&rest, divide_up(sizeof job, 8));
+  job.work_length = work_length_for(s);
+  job.reflectors = lstsq_take(&rest, s->p);
+  job.work = lstsq_take(&rest, job.work_length);
+  job.integer_work = lstsq_take(&rest, s->p * (int64_t)sizeof(lapack_int));
+  job.parts = lstsq_take(&rest, fit->narrow ? fit->parts * (int64_t)part_bytes(s) / 8 : 0);
+  size_t bytes = lstsq_lay_out(&job.problem, rest);
+  if (room) *(solver *)room = job;
+  return bytes;
+}
+
+static solver *solver_of(const fitting *fit, int member) {
+  return (solver *)(fit->solvers + member * fit->solver_bytes);
+}
+
+static void fit_alone(void *data, int member, int64_t system) {
+  solver *job = solver_of(data, member);
+  reduce_alone(data, job, system);
+  conclude(job, system, solve_narrow(job));
+}
+
+static neap_status fit_with_team(const fitting *fit, const call *call, int64_t system) {
+  solver *job = solver_of(fit, 0);
+  if (fit->narrow) {
+    neap_status status = reduce_with_team(fit, job, call, system);
+    if (!status) conclude(job, system, solve_narrow(job));
+    return status;
+  }
+  job->problem.a = lstsq_from(fit->problem.a, system, 0);
+  job->problem.b = lstsq_from(fit->problem.b, system, 0);
+  lapack_int info = reduce_to_triangle(job);
+  conclude(job, system, info ? info : solve_from_triangle(job));
+  return NEAP_OK;
+}
+
+static neap_status report(cpu *cpu, const call *call, const solver *job) {
+  fault_record found = {.origin = lstsq_origin(call), .a = job->flaw, .kind = FAULT_NOT_FINITE};
+  if (job->flaw && fault_precedes(found.origin, found.a, cpu->fault.origin, cpu->fault.a))
+    cpu->fault = found;
+  if (!job->info) return NEAP_OK;
+  return context_fail(cpu->backend.context, NEAP_ERROR_DEVICE, "lstsq: LAPACK failed (info %d)",
+                      job->info);
+}
+
+static fitting plan_fitting(cpu *cpu, const call *call) {
+  fitting fit = {.cpu = cpu, .problem = lstsq_problem_of(call)};
+  lstsq_problem *s = &fit.problem;
+  int64_t width = s->n + s->k;
+  fit.narrow = lstsq_is_narrow(s->m, s->n, s->k);
+  if (fit.narrow) {
+    s->height = s->pitch = width;
+    int64_t part_rows = greater(PART_ELEMENTS / width, HAND_ROWS);
+    fit.parts = greater(1, lesser(s->m / part_rows, MOST_PARTS));
+  } else {
+    int64_t batch_rows = greater(BATCH_ELEMENTS / greater(1, width), LEAST_BATCH_ROWS);
+    s->pitch = lesser(s->m, greater(batch_rows, 16 * s->n));
+  }
+  fit.solver_bytes = lay_out_solver(&fit, NULL);
+  return fit;
+}
+
 neap_status cpu_lstsq(cpu *cpu, const call *call) {
   neap_context *context = cpu->backend.context;
   neap_status status = cpu_need_blas(cpu);
   if (status) return status;
-  solver job = {.blas = cpu->blas, .problem = lstsq_problem_of(call)};
-  lstsq_problem *s = &job.problem;
-  int64_t batch_rows = greater(BATCH_ELEMENTS / greater(1, s->n + s->k), LEAST_BATCH_ROWS);
-  s->pitch = lesser(s->m, greater(batch_rows, 16 * s->n));
-  job.work_length = work_length_for(s);
-
-  size_t problem_bytes = lstsq_lay_out(s, NULL);
-  size_t bytes =
-      problem_bytes + (s->p + job.work_length) * sizeof(double) + 8 * s->p * sizeof(lapack_int);
+  fitting fit = plan_fitting(cpu, call);
+  int64_t systems = fit.problem.systems;
+  bool shared_out = fit.narrow && systems > fit.parts;
+  int solvers = shared_out ? team_size(cpu->team) : 1;
   pool_block *scratch;
-  status = memory_take_scratch(context, NEAP_CPU, bytes, &scratch);
+  status = memory_take_scratch(context, NEAP_CPU, solvers * fit.solver_bytes, &scratch);
   if (status) return status;
-  lstsq_lay_out(s, scratch->address);
-  job.reflectors = (double *)(scratch->address + problem_bytes);
-  job.work = job.reflectors + s->p;
-  job.integer_work = (lapack_int *)(job.work + job.work_length);
+  fit.solvers = scratch->address;
+  for (int i = 0; i < solvers; i++) lay_out_solver(&fit, (char *)solver_of(&fit, i));
 
-  lapack_int info = reduce_to_triangle(&job);
-  if (!info) info = solve_from_triangle(&job);
-  memory_give_scratch(context, NEAP_CPU, bytes, scratch);
-  if (info) return context_fail(context, NEAP_ERROR_DEVICE, "lstsq: LAPACK failed (info %d)", info);
-  return NEAP_OK;
+  if (shared_out) team_run(cpu->team, fit_alone, &fit, systems);
+  for (int64_t i = 0; i < systems && !shared_out && !status; i++)
+    status = fit_with_team(&fit, call, i);
+  for (int i = 0; i < solvers && !status; i++) status = report(cpu, call, solver_of(&fit, i));
+  memory_give_scratch(context, NEAP_CPU, solvers * fit.solver_bytes, scratch);
+  return status;
 }

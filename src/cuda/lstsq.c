@@ -1,13 +1,97 @@
-/* CALL_LSTSQ: see kernels/lstsq.h. Every output is new and any input is safe, so the predicate does
- * not matter. */
+/* CALL_LSTSQ: see kernels/lstsq.h. Every output is new and any input is safe, so the predicate only
+ * decides whether a flaw is reported. */
 #include "core/lstsq.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
+#include "kernels/lstsq_launch.h"
 #include "run/memory.h"
+#include <stdio.h>
 
 #define SOURCE HANDWRITTEN_SOURCE("lstsq.cuh")
 /* Bounds the working memory, and keeps cuSOLVER's sizes well within 32 bits. */
 #define BATCH_ELEMENTS (8 * MIB)
+/* Bounds that of narrow systems. */
+#define NARROW_BYTES (16 * MIB)
+
+/* ---- Narrow systems ---- */
+
+/* How a warp holds a tile: see kernels/lstsq_narrow.cuh. */
+typedef struct tiling {
+  int lanes, slots, depth;
+  int blocks; /* that a multiprocessor has registers for */
+} tiling;
+
+static tiling tiling_for(int64_t width) {
+  static const tiling tilings[] = {{4, 1, 16, 4}, {4, 2, 16, 4}, {4, 3, 16, 3},  {8, 2, 20, 3},
+                                   {8, 3, 16, 3}, {8, 4, 16, 2}, {16, 3, 16, 3}, {16, 4, 16, 2}};
+  const tiling *fitting = tilings;
+  while (fitting->lanes * fitting->slots < width) fitting++;
+  return *fitting;
+}
+
+typedef struct narrow_grid {
+  int64_t tile_rows, teams, part_bytes;
+  int threads;
+} narrow_grid;
+
+/* A team of blocks works on one system at a time, with a warp for each part. */
+static narrow_grid plan_grid(const gpu *gpu, tiling tile, lstsq_pass *pass) {
+  lstsq_problem *s = &pass->problem;
+  int64_t width = s->height = s->pitch = s->n + s->k;
+  narrow_grid grid = {.tile_rows = (int64_t)tile.depth * (32 / tile.lanes),
+                      .part_bytes = 8 * lstsq_part_words(width, (int64_t)tile.lanes * tile.slots)};
+  pass->room_bytes = lstsq_lay_out(s, (lstsq_room){0});
+  int64_t warps = lesser((int64_t)gpu->multiprocessors * tile.blocks * LSTSQ_PASS_WARPS,
+                         lesser(MOST_TILES, NARROW_BYTES / grid.part_bytes));
+  /* A part is not worth having for fewer tiles than it takes to merge it. */
+  int64_t worthwhile = divide_up(s->m, grid.tile_rows * divide_up(width, tile.depth));
+  pass->parts = (int)greater(1, lesser(worthwhile, warps / s->systems));
+  int block_warps = (int)lesser(greater(pass->parts, divide_up(s->n, 8)), LSTSQ_PASS_WARPS);
+  pass->team_blocks = (int)divide_up(pass->parts, block_warps);
+  grid.threads = 32 * block_warps;
+  grid.teams = lesser(lesser(s->systems, NARROW_BYTES / pass->room_bytes),
+                      warps / greater(pass->parts, block_warps));
+  return grid;
+}
+
+/* Tiles are dealt to the parts in turn, so a feed does not change the bits. */
+static neap_status launch_passes(gpu *gpu, const call *call, tiling tile, narrow_grid grid,
+                                 lstsq_pass *pass) {
+  char source[192];
+  snprintf(source, sizeof source,
+           "constexpr int LANES = %d, SLOTS = %d, DEPTH = %d, BLOCKS = %d;\n" HANDWRITTEN_SOURCE(
+               "lstsq_narrow.cuh"),
+           tile.lanes, tile.slots, tile.depth, tile.blocks);
+  int64_t m = pass->problem.m, block_rows = lstsq_block_rows(call, grid.tile_rows);
+  neap_status status = NEAP_OK;
+  for (int64_t first = 0; first < m && !status; first += pass->rows) {
+    pass->rows = lesser(block_rows, m - first);
+    pass->first_part = (int)(first / grid.tile_rows % pass->parts);
+    pass->starts = first == 0;
+    pass->finishes = first + pass->rows == m;
+    status = lstsq_fetch_rows(call, first, pass->rows, &pass->problem.a, &pass->problem.b);
+    if (!status)
+      status = handwritten_launch(gpu, source, "lstsq_narrow", grid.teams * pass->team_blocks,
+                                  grid.threads, pass);
+  }
+  return status;
+}
+
+static neap_status fit_narrow(gpu *gpu, const call *call, lstsq_pass *pass) {
+  tiling tile = tiling_for(pass->problem.n + pass->problem.k);
+  narrow_grid grid = plan_grid(gpu, tile, pass);
+  size_t bytes = grid.teams * (pass->room_bytes + pass->parts * grid.part_bytes);
+  pool_block *scratch;
+  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
+  if (status) return status;
+  pass->rooms = scratch->address;
+  pass->triangles = (double *)(scratch->address + grid.teams * pass->room_bytes);
+  status = launch_passes(gpu, call, tile, grid, pass);
+  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
+  return status;
+}
+
+/* ---- The others, by cuSOLVER ---- */
 
 static neap_status measure_columns(gpu *gpu, const lstsq_problem *s) {
   int64_t width = s->n + s->k;
@@ -49,25 +133,38 @@ static neap_status decompose(gpu *gpu, const lstsq_problem *s) {
   return status || !both ? status : decompose_by_library(gpu, s, &s->values_only);
 }
 
-static neap_status solve_from_triangle(gpu *gpu, const lstsq_problem *s) {
-  neap_status status = handwritten_launch(gpu, SOURCE, "lstsq_start", 1, LSTSQ_BLOCK, s);
+static neap_status fit_system(gpu *gpu, lstsq_ending ending) {
+  lstsq_problem *s = &ending.problem;
+  s->a = lstsq_from(s->a, ending.system, 0);
+  s->b = lstsq_from(s->b, ending.system, 0);
+  neap_status status = reduce_to_triangle(gpu, s);
+  if (!status) status = handwritten_launch(gpu, SOURCE, "lstsq_start", 1, LSTSQ_BLOCK, s);
   if (!status) status = decompose(gpu, s);
-  if (!status) status = handwritten_launch(gpu, SOURCE, "lstsq_solve", 1, LSTSQ_BLOCK, s);
+  if (!status) status = handwritten_launch(gpu, SOURCE, "lstsq_solve", 1, LSTSQ_BLOCK, &ending);
+  return status;
+}
+
+static neap_status fit_by_library(gpu *gpu, lstsq_ending *ending) {
+  lstsq_problem *s = &ending->problem;
+  int64_t width = s->n + s->k;
+  s->height = lesser(s->m, width);
+  s->pitch = lesser(s->m, greater(BATCH_ELEMENTS / greater(1, width), 8 * width));
+  size_t bytes = lstsq_lay_out(s, (lstsq_room){0});
+  pool_block *scratch;
+  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
+  if (status) return status;
+  lstsq_lay_out(s, (lstsq_room){.far = scratch->address});
+  for (; ending->system < s->systems && !status; ending->system++)
+    status = fit_system(gpu, *ending);
+  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
   return status;
 }
 
 neap_status gpu_lstsq(gpu *gpu, const call *call) {
   lstsq_problem problem = lstsq_problem_of(call);
-  int64_t width = problem.n + problem.k;
-  problem.height = lesser(problem.m, width);
-  problem.pitch = lesser(problem.m, greater(BATCH_ELEMENTS / greater(1, width), 8 * width));
-  size_t bytes = lstsq_lay_out(&problem, NULL);
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
-  if (status) return status;
-  lstsq_lay_out(&problem, scratch->address);
-  status = reduce_to_triangle(gpu, &problem);
-  if (!status) status = solve_from_triangle(gpu, &problem);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
-  return status;
+  lstsq_alarm alarm = {gpu_launch_head(gpu, false), call->predicate, lstsq_origin(call),
+                       FAULT_NOT_FINITE};
+  if (lstsq_is_narrow(problem.m, problem.n, problem.k))
+    return fit_narrow(gpu, call, &(lstsq_pass){.problem = problem, .alarm = alarm});
+  return fit_by_library(gpu, &(lstsq_ending){.problem = problem, .alarm = alarm});
 }

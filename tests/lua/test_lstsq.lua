@@ -166,14 +166,19 @@ function suite.test_lstsq_of_empty_shapes()
 end
 
 function suite.test_lstsq_of_many_rows_and_right_sides()
-  local rows = 600000
+  local rows = support.size(600000, 3000)
   local t, j = np.range(1, rows):reshape{rows, 1} / rows, np.range(1, 24)
   local a = np.ones{rows, 2}
   a[{{}, {2, 2}}] = t
-  if support.standin then j = j[{{1, 12}}] end -- still more than one batch
   local x, residuals = lstsq(a, j - 2 * j * t)
   close(x, matrix(2, #j, function(i, c) return i == 1 and c or -2 * c end), 1e-11)
   close(residuals, list(#j, function() return 0 end), 1e-12)
+end
+
+function suite.test_lstsq_of_more_rows_than_a_library_takes_at_once()
+  local rows, sides = support.gpu and 130000 or 2000, np.range(1, 70)
+  local t = np.range(1, rows):reshape{rows, 1} / rows
+  close(lstsq(t, t * sides)[1], sides, 1e-12)
 end
 
 function suite.test_lstsq_sums_residuals_over_all_rows()
@@ -207,11 +212,156 @@ function suite.test_lstsq_under_a_false_condition_does_nothing()
   same(x, {1, 1})
 end
 
+-- Rows, columns, rank and right sides; then what NumPy 2.5 finds: the solution's entries summed with
+-- weights 1, 2, ..., the sum of the residuals, and the first and last singular values that count.
+local numpy_fits = {
+  {100, 7, 7, 1, -1.802960782994, 389.3392195136, 23.72250243076, 15.89198305567},
+  {1500, 3, 3, 1, 0.000134499048282, 5895.248491917, 80.63831927917, 74.65759481413},
+  {700, 10, 10, 2, -1.531830469906, 5334.808368571, 56.5587249225, 47.48788915059},
+  {500, 15, 15, 1, 1.68216104679, 1955.917084157, 51.8293473198, 37.91894504834},
+  {900, 21, 21, 1, 1.489178092089, 3389.583034356, 68.5464315057, 52.69536548261},
+  {300, 20, 20, 12, 108.6040478654, 13701.88824943, 41.99673137206, 25.94619854948},
+  {260, 40, 40, 3, -55.11193486987, 2637.803902014, 42.60855606093, 20.80390455432},
+  {200, 63, 63, 1, 7.930024350578, 580.583547962, 42.49488599935, 12.50171839661},
+  {150, 64, 64, 1, -34.01502316855, 353.6925764986, 39.2860958172, 9.617967291047},
+  {9, 9, 9, 1, -0.3419913419913, 0, 10.17549605134, 0.2081502315055},
+  {30, 30, 30, 4, -523.7943425549, 0, 20.13388424188, 0.5649891054303},
+  {5, 12, 5, 1, -7.688984985176, 0, 9.275419828161, 3.811185870492},
+  {20, 70, 20, 3, -37.22672305464, 0, 25.20205414728, 9.377601458725},
+  {400, 8, 5, 1, -0.1064781048993, 1592.776550726, 340.2624345213, 81.93007826097},
+  {150, 30, 11, 4, -2.278667765453, 2333.948423553, 384.5098988393, 147.1404383775},
+  {8, 8, 3, 2, -1.091489107938, 14.31199819066, 34.68408836279, 19.37404947377},
+  {10, 40, 4, 1, -0.143871679235, 9.527690862365, 98.06382140825, 12.55673731381},
+}
+
+function suite.test_lstsq_agrees_with_numpy()
+  for _, fit in ipairs(numpy_fits) do
+    local m, n, rank, k = table.unpack(fit)
+    local a = rank == math.min(m, n) and digits{m, n} or digits{m, rank}:matmul(digits{rank, n})
+    for _, options in ipairs{{}, {rcond = 1e-12}} do
+      local x, residuals, found, singular = lstsq(a, digits{m, k}, options)
+      local weighted, total = 0, 0
+      for i, value in ipairs(x:reshape{n * k}:totable()) do weighted = weighted + i * value end
+      for _, value in ipairs(residuals:totable()) do total = total + value end
+      singular = singular:totable()
+      close({m, n, found:item(), k, weighted, total, singular[1], singular[rank]}, fit, 1e-10,
+            ("%dx%d"):format(m, n))
+    end
+  end
+end
+
+function suite.test_lstsq_takes_one_launch()
+  for _, dtype in ipairs{"float64", "float32"} do
+    for _, shape in ipairs{{100, 7}, {3000, 7}, {5, 40, 7}} do
+      local a = digits(shape, dtype)
+      local b = digits({table.unpack(shape, 1, #shape - 1)}, dtype)
+      lu.assertEquals(support.cost(function() np.sync(lstsq(a, b)) end).launches, 1)
+    end
+  end
+end
+
+function suite.test_lstsq_in_a_loop_never_waits()
+  local a, b, fits = digits{6, 30, 3}, digits{6, 30}, np.zeros{6, 3}
+  local cost = support.cost(function()
+    for i = 1, 6 do fits[i] = lstsq(a[i], b[i]) end
+  end)
+  lu.assertEquals(cost.syncs, 0)
+  close(fits, lstsq(a, b), 1e-14)
+end
+
+function suite.test_lstsq_fits_each_system_of_a_batch()
+  for _, size in ipairs{{40, 10, 3}, {3, 700, 7}, {2, 9000, 3}, {3, 30, 20}, {3, 4, 6}, {2, 70, 66}} do
+    local count, m = size[1], size[2]
+    local a = digits(size)
+    a[2]:col(2):set(a[2]:col(1))
+    for _, b in ipairs{digits{count, m}, digits{2, m, count}.T} do
+      local together = {lstsq(a, b)}
+      for i = 1, count do
+        for which, alone in ipairs{lstsq(a[i], b[i])} do
+          close(together[which]:totable()[i], alone, 1e-10, ("result %d of %d"):format(which, i))
+        end
+      end
+    end
+  end
+end
+
+function suite.test_lstsq_of_more_systems_than_run_at_once()
+  local count = support.size(20000, 300)
+  local slopes, t = np.range(1, count):reshape{count, 1}, np.range(1, 5)
+  local x = lstsq(t:reshape{5, 1}:broadcast_to{count, 5, 1}, slopes * t)
+  close(x, slopes, 1e-14)
+end
+
+function suite.test_lstsq_of_empty_batches()
+  local x, residuals, rank, singular = lstsq(np.ones{0, 5, 3}, np.ones{0, 5, 2})
+  lu.assertEquals({x.shape, residuals.shape, rank.shape, singular.shape},
+                  {{0, 3, 2}, {0, 2}, {0}, {0, 3}})
+  same(lstsq(np.ones{2, 0, 1}, np.ones{2, 0}), {{0}, {0}})
+end
+
+function suite.test_lstsq_raises_on_one_bad_value_among_many()
+  for _, shape in ipairs{{5000, 3}, {4, 500, 3}} do
+    local a, b = digits(shape), digits{table.unpack(shape, 1, #shape - 1)}
+    a:reshape{a.size}[4000] = math.huge
+    support.refused(function() return lstsq(a, b):totable() end, "lstsq", "inf")
+  end
+end
+
+function suite.test_lstsq_mixes_float_types()
+  local expected = lstsq(digits{300, 5}, digits{300, 2})
+  close(lstsq(digits({300, 5}, "float32"), digits{300, 2}), expected, 0)
+  close(lstsq(digits{300, 5}, digits({300, 2}, "float32")), expected, 0)
+  close(lstsq(digits({300, 5}, "float32"), digits({300, 2}, "float32")), expected, 1e-7)
+end
+
+function suite.test_lstsq_at_the_ends_of_the_range()
+  local a = digits{2000, 3}
+  local b = a:matmul(np.array{0.25, -0.5, 0.25})
+  for _, unit in ipairs{2 ^ 1022, 2 ^ -1060} do
+    local x, _, rank = lstsq(a * unit, b * unit)
+    close(x, {0.25, -0.5, 0.25}, 1e-14)
+    same(rank, 3)
+  end
+end
+
+-- Each part's scale must follow its rows, up from zero and down to it.
+function suite.test_lstsq_of_columns_that_grow_and_fade()
+  local rows = 30000
+  local a = np.array(matrix(rows, 3, function(i, j)
+    local step = j == 1 and i or j == 2 and rows - i or rows
+    return (i * j % 7 + 1) * 2 ^ (step * 2100 // rows - 1100)
+  end))
+  local x, _, rank = lstsq(a, a:matmul(np.array{1.0, 2.0, 3.0}))
+  close(x, {1, 2, 3}, 1e-12)
+  same(rank, 3)
+end
+
+-- Every bit of a fit whose rows are shared out, from a process of its own.
+local function printed_fit(options)
+  local quote, first = require("harness").quote, -1
+  while arg[first - 1] do first = first - 1 end
+  local script = ([[local a, b = np.random.random{%d, 5}, np.random.random{%d}
+    for _, x in ipairs(np.linalg.lstsq(a, b):totable()) do print(("%%a"):format(x)) end]])
+    :format(support.size(200000, 5000), support.size(200000, 5000))
+  local child = assert(io.popen(("%s --device %s --seed 1 %s -e %s 2>&1"):format(
+    quote(arg[first]), np.device(), options, quote(script))))
+  local output = child:read("a")
+  lu.assertTrue(child:close(), output)
+  lu.assertStrContains(output, "0x")
+  return output
+end
+
+function suite.test_lstsq_gives_the_same_bits_on_every_run_and_any_threads()
+  lu.assertEquals(printed_fit("--threads 3"), printed_fit("--threads 1"))
+end
+
 function suite.test_lstsq_refuses_bad_shapes()
   local a = np.ones{3, 2}
   support.refused(function() return lstsq(a, np.ones{4}) end, "lstsq", "{3, 2}", "{4}")
   support.refused(function() return lstsq(np.ones{3}, np.ones{3}) end, "matrix", "{3}")
   support.refused(function() return lstsq(a, np.ones{3, 1, 1}) end, "{3, 1, 1}")
+  support.refused(function() return lstsq(np.ones{2, 3, 1}, np.ones{4, 3}) end, "systems")
+  support.refused(function() return lstsq(np.ones{2, 3, 1}, np.ones{3}) end, "each matrix")
   support.refused(function() return lstsq(a, a, {rcond = 0 / 0}) end, "rcond")
 end
 
@@ -243,6 +393,10 @@ function suite.test_lstsq_reaches_nists_certified_digits()
     local a, b, certified = read_reference(("%s/strd/%s.dat"):format(data, name))
     lu.assertTrue(#certified > 0, name)
     close_relative(lstsq(a, b):totable(), certified, 10 ^ -wanted, name)
+    local m, n, times = #a, #certified, support.size(10000, 100)
+    a, b = a:broadcast_to{times, m, n}:copy(), b:broadcast_to{times, m}:copy()
+    local x = lstsq(a:reshape{times * m, n}, b:reshape{times * m})
+    close_relative(x:totable(), certified, 10 ^ -wanted, name .. " repeated")
   end
 end
 

@@ -40,6 +40,9 @@ typedef struct move_loops {
                   int count);
 } move_loops;
 
+struct lstsq_part;
+struct triangle_rows;
+
 typedef struct cpu_loops {
   map_loop *map[OP_COUNT][NEAP_DTYPE_COUNT];
   cast_loop *cast[NEAP_DTYPE_COUNT][NEAP_DTYPE_COUNT]; /* [from][to] */
@@ -48,6 +51,8 @@ typedef struct cpu_loops {
   reduce_loops reduce[REDUCER_COUNT][NEAP_DTYPE_COUNT];
   move_loops move[9]; /* by size */
   void (*count_from)(int64_t *out, int64_t first, int64_t stride, int count);
+  /* See cpu/loops/triangle.h. */
+  void (*absorb_rows)(struct lstsq_part part, const struct triangle_rows *rows);
   /* Copies past the cache. Other threads see it only after stream_fence. */
   void (*stream)(void *target, const void *source, size_t bytes);
   void (*stream_fence)(void);
@@ -58,6 +63,7 @@ typedef struct cpu_loops {
   void ISA_EXPAND(loops_add_maps, isa)(cpu_loops * loops);                                         \
   void ISA_EXPAND(loops_add_casts, isa)(cpu_loops * loops);                                        \
   void ISA_EXPAND(loops_add_reductions, isa)(cpu_loops * loops);                                   \
+  void ISA_EXPAND(loops_add_triangle, isa)(cpu_loops * loops);                                     \
   void ISA_EXPAND(loops_add_moves, isa)(cpu_loops * loops);
 DECLARE_LOOPS(baseline)
 DECLARE_LOOPS(avx2)
