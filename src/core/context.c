@@ -20,10 +20,6 @@ neap_status context_fail(neap_context *context, neap_status status, const char *
   return status;
 }
 
-neap_status context_out_of_memory(neap_context *context) {
-  return context_fail(context, NEAP_ERROR_MEMORY, "out of host memory");
-}
-
 void context_defer(neap_context *context, neap_status status) {
   if (!status || context->deferred) return;
   context->deferred = status;

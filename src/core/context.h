@@ -74,7 +74,12 @@ struct neap_context {
 /* Sets the message, and returns `status`. */
 neap_status context_fail(neap_context *context, neap_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-neap_status context_out_of_memory(neap_context *context);
+
+static inline neap_status context_out_of_memory(neap_context *context) {
+  context_fail(context, NEAP_ERROR_MEMORY, "out of host memory");
+  return NEAP_ERROR_MEMORY;
+}
+
 /* Keeps the first failure of queued work, with its message, for the next read. */
 void context_defer(neap_context *context, neap_status status);
 /* The site of the running operation. */

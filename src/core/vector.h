@@ -15,7 +15,7 @@
 static inline bool vector_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t size) {
   void *items;
   memcpy(&items, items_pointer, sizeof items);
-  size_t grown = wanted > 2 * *capacity ? wanted + 8 : 2 * *capacity;
+  size_t grown = (wanted > 2 * *capacity ? wanted : 2 * *capacity) + 8;
   items = realloc(items, grown * size);
   if (!items) return false;
   memcpy(items_pointer, &items, sizeof items);
@@ -25,7 +25,7 @@ static inline bool vector_grow(void *items_pointer, size_t *capacity, size_t wan
 
 /* Both are false, and change nothing, if memory has run out. */
 #define VECTOR_RESERVE(vector, more)                                                               \
-  ((vector).count + (more) <= (vector).capacity ||                                                 \
+  (((vector).items && (vector).count + (more) <= (vector).capacity) ||                             \
    vector_grow(&(vector).items, &(vector).capacity, (vector).count + (more),                       \
                sizeof(vector).items[0])) /* NOLINT(bugprone-sizeof-expression) */
 #define VECTOR_PUSH(vector, ...)                                                                   \

@@ -14,7 +14,7 @@ static bool needs_register(const instruction *at) {
 }
 
 static void find_last_uses(cpu_program *code, const program *program) {
-  for (int16_t i = 0; i < program->length; i++) {
+  for (int i = 0; i < program->length; i++) {
     code->values[i].last_use = i;
     for (int k = 0; k < OP_MAX_ARITY; k++)
       if (program->code[i].in[k] != NO_VALUE) code->values[program->code[i].in[k]].last_use = i;
@@ -221,7 +221,7 @@ bool job_prepare(job *job, cpu *cpu, const launch *launch) {
                       .inner = choose_inner_axis(launch),
                       .actions = cpu->actions.items,
                       .constants = cpu->values.items};
-  for (int16_t i = 0; i < length; i++) start_action(job, i);
+  for (int i = 0; i < length; i++) start_action(job, (int16_t)i);
   job->block = block_length(job);
   list_axes(job);
   refine_actions(job);

@@ -35,9 +35,11 @@ static int outputs_at(const job *job, const int64_t *place) {
   return job_reduces_blocks(job) ? 1 : block_length_at(job, place);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_REDUCTION(at, job)                                                                \
   for (const action *at = (job)->actions; at < (job)->actions + (job)->action_count; at++)         \
-    if (at->kind == ACTION_REDUCE) /* NOLINT(bugprone-macro-parentheses) */
+    if (at->kind == ACTION_REDUCE)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static neap_dtype total_type(const job *job, const action *reduction) {
   neap_dtype input = job->launch->program->code[reduction->in[0]].dtype;

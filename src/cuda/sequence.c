@@ -233,7 +233,7 @@ static neap_status find_steps(gpu *gpu, sequence *run, bool *fits) {
 static neap_status run_alone(gpu *gpu, const launch *launch) {
   if (!launch->program->reaches_host) return gpu_run_single(gpu, launch);
   sequence run = {.launches = launch, .count = 1};
-  bool fits;
+  bool fits = false;
   neap_status status = find_steps(gpu, &run, &fits);
   return status ? status : run_sequence(gpu, &run, BATCH_STRAIGHT);
 }
@@ -249,7 +249,7 @@ static bool is_worth_a_kernel(const sequence *run, batch_kind kind) {
 static neap_status run_short(gpu *gpu, const launch *launches, int count, batch_kind kind) {
   if (count == 1) return run_alone(gpu, launches);
   sequence run = {.launches = launches, .count = count, .independent = kind == BATCH_INDEPENDENT};
-  bool fits;
+  bool fits = false;
   neap_status status = find_steps(gpu, &run, &fits);
   if (!status && fits && is_worth_a_kernel(&run, kind)) return run_sequence(gpu, &run, kind);
   for (int i = 0; i < count && !status; i++) status = run_alone(gpu, &launches[i]);

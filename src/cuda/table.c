@@ -21,12 +21,14 @@ static size_t host_bytes(const launch *launch, const instruction *at) {
   return (span.high - span.low + 1) * dtype_size(at->dtype);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_HOST_ACCESS(at, launch)                                                           \
   for (const instruction *at = (launch)->program->code;                                            \
        (launch)->program->reaches_host &&                                                          \
        at < (launch)->program->code + (launch)->program->length;                                   \
-       at++) /* NOLINT(bugprone-macro-parentheses) */                                              \
+       at++)                                                                                       \
     if (instruction_reaches_host(at) && (launch)->bases[at->slot])
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static int row_words(const launch *launch) {
   int words = step_row_words(launch->program, launch->rank);

@@ -30,6 +30,7 @@
 #define TYPES_COMPARE TYPES_ANY
 #define TYPES_CHOICE TYPES_ANY
 
+/* NOLINTBEGIN(bugprone-*,misc-redundant-expression,clang-analyzer-deadcode.*,cert-str34-c) */
 #define TYPE_IF(condition, A, B) __typeof__(__builtin_choose_expr(condition, (A)0, (B)0))
 
 #define MAP_LANES(lanes, arity, expression)                                                        \
@@ -105,7 +106,6 @@
 #define CALL_1(function, a, b) function(a)
 #define CALL_2(function, a, b) function(a, b)
 
-/* NOLINTBEGIN(bugprone-*,misc-redundant-expression,clang-analyzer-deadcode.*,cert-str34-c) */
 #define OP(id, name, arity, rule, integer, real, summary)                                          \
   TYPES_##rule(DEFINE_MAP, id, arity, rule, integer, real)
 #define MATH(id, name, arity, rule, function, summary)                                             \
