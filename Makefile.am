@@ -83,8 +83,7 @@ loop_sources = \
   src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
   src/cpu/loops/draws_poisson.c src/cpu/loops/exp_float.h src/cpu/loops/loops.h \
   src/cpu/loops/maps.c src/cpu/loops/moves.c src/cpu/loops/reductions.c \
-  src/cpu/loops/sleef_forms.h \
-  src/cpu/loops/triangle.c src/cpu/loops/triangle.h
+  src/cpu/loops/sleef_forms.h src/cpu/loops/triangle.c src/cpu/loops/triangle.h
 loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
 avx2_cflags = -mavx2 -mfma -mf16c -mbmi2
 avx512_cflags = $(avx2_cflags) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512
@@ -120,11 +119,12 @@ nodist_libbind_la_SOURCES = embedded_lua.c
 
 kernel_files = \
   kernels/decompose.cuh kernels/decompose.h kernels/eliminate.h kernels/fault.h kernels/faults.def \
-  kernels/fetch.cuh kernels/jacobi.cuh kernels/lstsq.cuh kernels/lstsq.h kernels/lstsq_solve.h \
+  kernels/fetch.cuh kernels/jacobi.cuh kernels/lstsq.cuh kernels/lstsq.h kernels/lstsq_block.cuh \
+  kernels/lstsq_launch.h kernels/lstsq_narrow.cuh kernels/lstsq_narrow.h kernels/lstsq_solve.h \
   kernels/ops.def kernels/pack.cuh kernels/philox.h kernels/poisson.h kernels/portable_math.h \
-  kernels/prelude.h kernels/random.h kernels/rank.cuh kernels/row.h kernels/scalar.h \
-  kernels/scan.cuh kernels/scan.h kernels/scatter.cuh kernels/scatter.h kernels/sequence.cuh \
-  kernels/sort.cuh kernels/step.cuh kernels/totals.cuh kernels/uniform.h
+  kernels/prelude.h kernels/random.h kernels/rank.cuh kernels/report.cuh kernels/row.h \
+  kernels/scalar.h kernels/scan.cuh kernels/scan.h kernels/scatter.cuh kernels/scatter.h \
+  kernels/sequence.cuh kernels/sort.cuh kernels/step.cuh kernels/totals.cuh kernels/uniform.h
 lua_files = \
   lua/neap/format.lua lua/neap/timeit.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp
