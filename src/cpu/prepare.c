@@ -169,7 +169,10 @@ static int block_length(const job *job) {
   int widest = job->code->reduction_count && !job_reduces_blocks(job) ? 8 : 2;
   for (const action *at = job->actions; at < job->actions + job->launch->program->length; at++) {
     bool takes_offsets = at->kind == ACTION_GATHER || at->kind == ACTION_SCATTER;
-    if (!at->uniform) widest = (int)greater(widest, takes_offsets ? 8 : at->size);
+    if (at->uniform) continue;
+    /* A reduction may be narrower than its input, which fills a block even if it is uniform. */
+    int size = (int)greater(at->size, job->actions[at->in[0]].size);
+    widest = (int)greater(widest, takes_offsets ? 8 : size);
   }
   return REGISTER_BYTES / widest;
 }

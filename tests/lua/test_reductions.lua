@@ -206,4 +206,11 @@ function suite.test_array_equal()
   lu.assertTrue(np.array_equal({}, {}))
 end
 
+function suite.test_one_value_repeated_over_many_blocks()
+  for _, dtype in ipairs(t.cover({"float16", "bfloat16", "float32"}, 1)) do
+    lu.assertEquals(np.full({6144}, 0.5, dtype):sum():item(), 3072, dtype)
+    lu.assertEquals(np.full({6144}, 0.5, dtype):mean():item(), 0.5, dtype)
+  end
+end
+
 return suite
