@@ -8,6 +8,7 @@
  *
  * Clusters close as late as they can, so a value is computed in the step that uses it, however
  * much unrelated work was recorded in between. Their number is capped, so the pass is linear. */
+#include "core/numeric.h"
 #include "plan/planner.h"
 
 #define MOST_OPEN 24
@@ -40,6 +41,17 @@ static int node_weight(const tape_node *node) {
   return node->form.kind == NODE_MAP && op_table[node->form.op].elementary ? 3 : 1;
 }
 
+/* The most that a node adds to its step's row. A row has an axis even where the node has none, and
+ * each index has a check, with a copy of the origin. */
+static int node_words(const tape_node *node, const tape_operand *operands) {
+  int words = 0, count = node->count - node->form.predicated;
+  for (int i = 0; i < count; i++)
+    words += operands[i].role == OPERAND_SCALAR ? 1 : 1 + (int)greater(node->form.ndim, 1);
+  node_kind kind = node->form.kind;
+  bool indexed = kind == NODE_OFFSETS || kind == NODE_GATHER || kind == NODE_SCATTER;
+  return words + (indexed ? count / 3 : 0);
+}
+
 static void start_cluster(const planner *planner, uint32_t number, cluster *lone) {
   const tape_node *node = &planner->part->nodes[number];
   uint32_t first = stretch_first_operand(planner->part, number), end = first + node->count;
@@ -49,10 +61,9 @@ static void start_cluster(const planner *planner, uint32_t number, cluster *lone
   lone->predicate = node->form.predicated ? planner->buffer_ids[end - 1] : NO_OPERAND;
   lone->reduced = node->form.reduced;
   lone->device = node->form.device;
-  lone->words = lone->host_loads = 0;
+  lone->words = node_words(node, &planner->part->operands[first]);
+  lone->host_loads = 0;
   lone->buffers = 0;
-  for (uint32_t i = first; i < end - node->form.predicated; i++)
-    lone->words += planner->part->operands[i].role == OPERAND_SCALAR ? 1 : 1 + node->form.ndim;
   for (uint32_t i = first; i < end; i++) {
     const tape_operand *operand = &planner->part->operands[i];
     if (operand->role >= OPERAND_READ) lone->buffers |= (uint64_t)1 << planner->buffer_ids[i] % 64;

@@ -163,4 +163,12 @@ function suite.test_clock_and_timeit()
   end).syncs, 0)
 end
 
+function suite.test_an_expression_with_too_many_indices_for_one_kernel()
+  local cube, total = t.counting{3, 3, 3}, np.array(0)
+  local ids = t.list(84, function(k) return np.array((k - 1) % 3 + 1) end)
+  np.sync()
+  for k = 1, #ids, 3 do total = total + cube[{ids[k], ids[k + 1], ids[k + 2]}] end
+  t.same(total, 28 * 6)
+end
+
 return suite
