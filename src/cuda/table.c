@@ -135,7 +135,7 @@ static bool can_add(const layout *lay, const launch *launch) {
   size_t download_bytes = lay->download_bytes;
   FOR_EACH_HOST_ACCESS(at, launch) {
     if (at->code == CODE_LOAD && lay->download_bytes) return false;
-    download_bytes += host_bytes(launch, at) + 8;
+    if (at->code == CODE_STORE) download_bytes += 8 * divide_up((int64_t)host_bytes(launch, at), 8);
   }
   return download_bytes <= MAILBOX_BYTES && lay->page_start + 3 * (size_t)PAGE_WORDS <= TABLE_WORDS;
 }

@@ -168,4 +168,12 @@ function suite.test_a_loop_that_stores_row_after_row()
   end)
 end
 
+function suite.test_as_many_small_copies_as_one_kernel_takes()
+  local host = t.counting{512}:to("cpu")
+  np.sync()
+  local x = host:to(np.device())
+  local copies = t.list(63, function() return x:to("cpu") end)
+  t.same(copies[63], host)
+end
+
 return suite
