@@ -31,8 +31,9 @@ bool coalesce_launches(const launch *launches, int count, coalesced_launch *out)
     if (at->slot_kind != SLOT_ACCESS) continue;
     int64_t *strides = out->strides + (ptrdiff_t)at->slot * (rank + 1);
     int64_t step = (int64_t)(launches[1].bases[at->slot] - launches->bases[at->slot]);
-    /* A store that only the first iteration skips. */
-    if (instruction_writes(at) && !launches->bases[at->slot] && step) return false;
+    /* Any two bases are a step apart, even if one is 0 and stands for a skipped store. */
+    if (instruction_writes(at) && !launches[0].bases[at->slot] != !launches[1].bases[at->slot])
+      return false;
     strides[0] = at->code == CODE_POSITION ? step : step / dtype_size(at->dtype);
     memcpy(strides + 1, launch_strides(launches, at->slot), rank * sizeof *strides);
   }

@@ -246,6 +246,22 @@ function suite.test_a_dot_product_for_each_row_is_one_launch()
   end)
 end
 
+function suite.test_two_iterations_that_keep_different_values()
+  local x, kept = data({40, 8}), {}
+  local function loop()
+    for i = 1, #x do
+      local scaled <close> = x[i] * 2
+      local shifted <close> = scaled + 1
+      if i == 1 then kept.scaled = scaled[":"] end
+      if i <= 2 then kept[i] = shifted[":"] end
+    end
+  end
+  np.sync()
+  np.sync(loop())
+  t.same(kept[2], t.map(x[2]:totable(), function(value) return value * 2 + 1 end))
+  t.same(kept.scaled, t.map(x[1]:totable(), function(value) return value * 2 end))
+end
+
 function suite.test_rows_that_follow_from_the_last_keep_their_order()
   local x = data({300, 8})
   local first = x[1]:totable()
