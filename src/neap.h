@@ -61,7 +61,7 @@ typedef enum neap_device {
 
 /* An operand: an array, or a plain number that adopts the type of the arrays beside it. */
 typedef struct neap_value {
-  enum neap_value_kind { NEAP_ARRAY, NEAP_BOOLEAN, NEAP_INTEGER, NEAP_REAL } kind;
+  enum neap_value_kind { NEAP_BOOLEAN, NEAP_INTEGER, NEAP_REAL, NEAP_ARRAY } kind;
   union {
     const neap_array *array;
     bool boolean;
@@ -91,7 +91,8 @@ typedef struct neap_options {
 
 /* Unless memory ran out, *context is set even on failure: read its message, then close it. */
 NEAP_API neap_status neap_open(const neap_options *options, neap_context **context);
-/* Drops queued work and frees every array of the context. Call neap_sync first to hear of errors. */
+/* Drops queued work and frees every array of the context. Call neap_sync first to hear of errors.
+ */
 NEAP_API void neap_close(neap_context *context);
 NEAP_API const char *neap_message(const neap_context *context);
 /* NEAP_CPU or NEAP_CUDA. Under "auto", the first call looks for a GPU. */

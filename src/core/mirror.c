@@ -37,7 +37,10 @@ void mirror_free(neap_context *context, buffer *buffer) {
 }
 
 void mirror_free_all(neap_context *context) {
-  while (context->mirrors) mirror_free(context, context->mirrors->buffer);
+  for (mirror *at = context->mirrors, *next; at; at = next) {
+    next = at->next;
+    mirror_free(context, at->buffer);
+  }
 }
 
 static bool drop_windows(mirror *mirror, region_span span) {

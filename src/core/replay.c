@@ -22,7 +22,7 @@ typedef struct replay {
 
 /* The elementwise node on the tape that alone has written the buffer, or NULL. */
 static const tape_node *maker_of(const tape *tape, const buffer *buffer) {
-  if (buffer->written <= tape->nodes_run) return NULL;
+  if (!buffer || buffer->written <= tape->nodes_run) return NULL;
   const tape_node *node = &tape->nodes[buffer->written - 1 - tape->nodes_run];
   bool elementwise = node->form.kind != NODE_REDUCE && node->form.kind != NODE_CALL;
   return elementwise && tape->operands[node->first].role == OPERAND_RESULT ? node : NULL;

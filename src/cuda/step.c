@@ -137,13 +137,12 @@ sharing step_share(const gpu_step *step, const launch *launch, int threads, int6
   int64_t kept = kept_count(launch), lanes = step->form.lanes;
   int64_t outputs = reduces_lanes ? kept : kept / lanes;
   int64_t each = reduced_count(launch) / (reduces_lanes ? lanes : 1);
-  sharing shared = {.group = group_size(reduces_lanes, outputs, each, threads, blocks),
-                    .splits = 1};
+  sharing shared = {greater(group_size(reduces_lanes, outputs, each, threads, blocks), 1), 1, 1};
   shared.tiles = divide_up(outputs, threads / shared.group);
   if (2 * shared.tiles > lesser(blocks, MOST_TILES)) return shared;
   /* A light step gains less from more blocks than it loses in combining them. */
   int64_t least = step->program->cost > MOST_COST_FOR_LANES / 4 ? 1 : LEAST_IN_EACH_SPLIT;
-  int64_t room = PARTIAL_BYTES / (TOTAL_BYTES * kept * count_reductions(step->program));
+  int64_t room = PARTIAL_BYTES / (TOTAL_BYTES * kept * greater(count_reductions(step->program), 1));
   shared.splits = lesser(blocks / shared.tiles, divide_up(each, shared.group * least));
   shared.splits = greater(lesser(shared.splits, lesser(room, 32 * shared.group)), 1);
   return shared;

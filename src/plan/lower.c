@@ -288,12 +288,11 @@ static program *finish_program(lowering *lower, neap_device device) {
 }
 
 static program *lower_nodes(planner *planner, const uint32_t *nodes, int count) {
-  lowering *lower = malloc(sizeof *lower);
+  lowering *lower = calloc(1, sizeof *lower);
   if (!lower) return NULL;
   lower->planner = planner;
   lower->nodes = nodes;
   lower->node_count = count;
-  lower->length = lower->known_count = 0;
   for (int i = 0; i < count; i++) lower_node(lower, nodes[i]);
   drop_private_stores(lower);
   program *made = finish_program(lower, planner->part->nodes[nodes[0]].form.device);

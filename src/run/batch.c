@@ -65,6 +65,7 @@ static void append(batch *batch, const step_row *row) {
                     .starts_iteration = batch->starts_iteration,
                     .gathered_bytes = row->gathered_bytes};
   batch->starts_iteration = false;
+  batch->device = row->program->device;
   for (int i = 0; i < moving; i++) added->reduced |= (row->reduced >> axes[i] & 1) << i;
   added->extents = append_words(batch, extents, rank);
   added->bases = (uint64_t *)append_words(batch, row->bases, accesses);
@@ -81,8 +82,7 @@ neap_status batch_add(neap_context *context, const step_row *row) {
   if (!batch->words) batch->words = malloc(sizeof(int64_t[WORD_ROOM]));
   if (!batch->launches || !batch->words) return context_out_of_memory(context);
   bool full = batch->count == LAUNCH_ROOM || batch->word_count > WORD_ROOM - 4 * PROGRAM_MAX_WORDS;
-  if (full || batch->transfers.count ||
-      (batch->count && batch->launches[0].program->device != row->program->device)) {
+  if (full || batch->transfers.count || (batch->count && batch->device != row->program->device)) {
     neap_status status = batch_submit(context);
     if (status) return status;
   }
@@ -113,7 +113,7 @@ static neap_status submit_transfers(neap_context *context) {
 
 static neap_status submit_rows(neap_context *context) {
   const batch *batch = &context->batch;
-  backend *backend = batch->launches[0].program->device == NEAP_CUDA ? context->cuda : context->cpu;
+  backend *backend = batch->device == NEAP_CUDA ? context->cuda : context->cpu;
   coalesced_launch one;
   if (batch->kind == BATCH_INDEPENDENT && coalesce_launches(batch->launches, batch->count, &one))
     return backend->table->run(backend, &one.launch, 1, BATCH_STRAIGHT);

@@ -8,6 +8,7 @@ typedef struct batch {
   launch *launches;
   int64_t *words;
   int count, word_count;
+  neap_device device; /* of the rows */
   batch_kind kind;
   bool starts_iteration;    /* the next row does */
   open_transfers transfers; /* it holds either these or rows, never both */
