@@ -148,15 +148,24 @@ static void refine_store(job *job, action *store, int64_t positions) {
   store->cursor.base = 0;
 }
 
+/* The cost decides how a sum is split, so it must not tell which stores the collector has spared.
+ */
+static int64_t job_cost(const job *job) {
+  const program *program = job->launch->program;
+  int64_t cost = program->cost;
+  for (const action *at = job->actions; at < job->actions + program->length; at++)
+    if ((magnitude(at->cursor.stride) > 1 || at->kind == ACTION_GATHER) &&
+        !instruction_is_optional(at->instruction))
+      cost += STRIDED_ACCESS_COST;
+  return cost;
+}
+
 static void refine_actions(job *job) {
   const launch *launch = job->launch;
   int64_t positions = launch_positions(launch);
-  job->cost = launch->program->cost;
   for (action *at = job->actions; at < job->actions + launch->program->length; at++) {
     if (is_skipped(at)) continue;
     spread_inputs(job, at);
-    if (magnitude(at->cursor.stride) > 1 || at->kind == ACTION_GATHER)
-      job->cost += STRIDED_ACCESS_COST;
     if (at->kind == ACTION_LOAD && at->cursor.stride == 1 && !is_overwritten_in_use(job, at))
       at->kind = ACTION_POINT;
     if (at->kind == ACTION_STORE) refine_store(job, at, positions);
@@ -227,6 +236,7 @@ bool job_prepare(job *job, cpu *cpu, const launch *launch) {
   for (int i = 0; i < length; i++) start_action(job, (int16_t)i);
   job->block = block_length(job);
   list_axes(job);
+  job->cost = job_cost(job);
   refine_actions(job);
   if (!pack_actions(job)) return false;
   choose_prefetched(job);

@@ -25,6 +25,30 @@ function suite.test_a_chain_stores_nothing_of_its_inputs_size()
   t.at_most(extra, large // 2, "extra bytes")
 end
 
+function suite.test_the_locals_of_a_finished_function_are_not_stored()
+  local setup = ([[local x = np.ones{%d}
+    local function loss(p) local q = p + p; return q:sum{keepdims = true} end
+    local function total(p) local q = p + p; return q:sum() end]]):format(large)
+  for _, body in ipairs{"local s = total(x + x); if s < 0 then error() end",
+                        "local s = total(x + x); if s == 0 then error() end",
+                        "local s = loss(x + x); s = s[1]"} do
+    t.at_most(t.extra_peak(setup, body), large, body)
+  end
+end
+
+function suite.test_a_read_within_an_expression_keeps_its_other_operands()
+  local x = np.ones{large}
+  local function check(list, positive) t.same({list[1][large], positive}, {2, true}) end
+  check({x + x}, (x + x):sum() > 0)
+  check({x + x,
+         (x + x):sum() ~= 0}, true)
+  check({x + x, (x + x):sum{keepdims = true}[1]}, true)
+  local captured, positive = {x + x}, (x + x):sum() > 0
+  local function check_later() check(captured, positive) end
+  check_later()
+  for _, value in next, {x + x}, (x + x):sum() < 0 or nil do check({value}, true) end
+end
+
 function suite.test_an_array_that_is_kept_shows_in_the_peak()
   local extra = t.extra_peak(("local x = np.ones{%d}"):format(large),
     "local y = x + 1; assert(y:sum() > 0); assert(y[1] == 2)")
@@ -169,6 +193,15 @@ function suite.test_an_expression_with_too_many_indices_for_one_kernel()
   np.sync()
   for k = 1, #ids, 3 do total = total + cube[{ids[k], ids[k + 1], ids[k + 2]}] end
   t.same(total, 28 * 6)
+end
+
+function suite.test_a_sum_has_the_same_bits_whether_or_not_its_terms_are_kept()
+  local x = np.random.generator(1):normal(0, 1, {700, 900}, {device = "cpu"})
+  np.sync()
+  local kept, dropped = x.T * 2, x.T * 2
+  local totals = {kept:sum(), dropped:sum()}
+  dropped:free()
+  t.same(totals[1], totals[2])
 end
 
 return suite
