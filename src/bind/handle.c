@@ -1,5 +1,6 @@
 /* Arrays as Lua values: making and recognising handles, and getting dead ones released in time. */
 #include "bind/bind.h"
+#include "bind/loader/loader.h"
 
 enum {
   /* The core's side of a handle is charged to the collector, a batch at a time. Uncharged, dead
@@ -117,6 +118,7 @@ bool bind_collect(void *data, size_t bytes) {
   if (!lua_checkstack(L, LUA_MINSTACK)) return false;
 
   state->phase = BIND_COLLECTING;
+  loader_clear_stale_registers(L);
   if (!exhausted) {
     state->bytes_released = 0;
     lua_gc(L, LUA_GCSTEP, 0);

@@ -31,7 +31,7 @@ function suite.test_the_locals_of_a_finished_function_are_not_stored()
     local function total(p) local q = p + p; return q:sum() end]]):format(large)
   for _, body in ipairs{"local s = total(x + x); if s < 0 then error() end",
                         "local s = total(x + x); if s == 0 then error() end",
-                        "local s = loss(x + x); s = s[1]"} do
+                        "local s = loss(x + x)\ns = s[1]"} do
     t.at_most(t.extra_peak(setup, body), large, body)
   end
 end
@@ -47,6 +47,13 @@ function suite.test_a_read_within_an_expression_keeps_its_other_operands()
   local function check_later() check(captured, positive) end
   check_later()
   for _, value in next, {x + x}, (x + x):sum() < 0 or nil do check({value}, true) end
+end
+
+function suite.test_a_read_keeps_variables_that_only_a_closure_uses()
+  local x, kept = np.ones{large}, {7}
+  local function first() return kept[1] end
+  if (x + x):sum() == 0 then error("a sum of ones is 0") end
+  lu.assertEquals(first(), 7)
 end
 
 function suite.test_an_array_that_is_kept_shows_in_the_peak()

@@ -145,11 +145,6 @@ static void flow_merge(const flow *state, int pc) {
   if (gained) label->changed = true;
 }
 
-static bool flow_falls_through(vm_opcode op) {
-  bool returns = op >= VM_RETURN && op <= VM_RETURN1;
-  return !returns && op != VM_JMP && op != VM_LFALSESKIP && op != VM_TFORPREP;
-}
-
 /* Runs from the label at `pc` to the next label. */
 static void flow_run(flow *state, int pc) {
   const chunk_function *f = state->function;
@@ -161,7 +156,7 @@ static void flow_run(flow *state, int pc) {
     if (op == VM_TESTSET) flow_merge(state, vm_target(i, pc)); /* it copies only if it jumps */
     flow_execute(state, pc);
     if (op != VM_TESTSET && vm_can_branch(op)) flow_merge(state, vm_target(i, pc));
-    if (!flow_falls_through(op)) return;
+    if (!vm_falls_through(op)) return;
   } while (!state->labels[++pc]);
   flow_merge(state, pc);
 }

@@ -29,5 +29,8 @@ int loader_load(lua_State *L, const char *text, size_t size, const char *name, c
 int loader_load_file(lua_State *L, const char *path, const char *mode);
 /* Whether the nearest Lua function on the call stack comes from a chunk that the loader loaded. */
 bool loader_loaded_caller(lua_State *L);
+/* Before a collection: if the running C function serves a comparison or an index, drops the values
+ * that linger in its caller's spare registers. Raises no error. */
+void loader_clear_stale_registers(lua_State *L);
 
 #endif

@@ -94,6 +94,11 @@ static inline bool vm_can_branch(vm_opcode op) {
   return vm_is_jump(op) || vm_is_test(op) || op == VM_LFALSESKIP;
 }
 
+static inline bool vm_falls_through(vm_opcode op) {
+  bool returns = op >= VM_RETURN && op <= VM_RETURN1;
+  return !returns && op != VM_JMP && op != VM_LFALSESKIP && op != VM_TFORPREP;
+}
+
 /* Where the instruction at `pc` goes when it branches. */
 static inline int vm_target(vm_instruction i, int pc) {
   switch (vm_op(i)) {

@@ -41,6 +41,10 @@ static int probe_call(lua_State *L) {
   return 1;
 }
 
+bool probe_is_call(lua_State *L) {
+  return lua_tocfunction(L, -1) == probe_call;
+}
+
 void loader_open(lua_State *L, const loader_hooks *hooks) {
   static const luaL_Reg metamethods[] = {
       {"__eq", probe_detect}, {"__call", probe_call}, {NULL, NULL}};

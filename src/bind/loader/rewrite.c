@@ -97,8 +97,7 @@ static chunk_bytes rewrite_top_string(lua_State *L) {
   return string;
 }
 
-/* Pushes the dump of the function on top of the stack. */
-static chunk_bytes rewrite_push_dump(lua_State *L) {
+chunk_bytes rewrite_push_dump(lua_State *L) {
   rewrite_dump dump = {.started = false};
   lua_dump(L, rewrite_collect, &dump, false);
   luaL_pushresult(&dump.buffer);
