@@ -269,8 +269,9 @@ function Array:vander(n, increasing) end
 function Array:negative() end
 
 ---`~self`, elementwise.
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:invert() end
+function Array:invert(options) end
 
 ---The absolute value, elementwise.
 ---@return neap.Array
@@ -341,18 +342,21 @@ function Array:power(y) end
 
 ---`self & y`, elementwise.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:bitwise_and(y) end
+function Array:bitwise_and(y, options) end
 
 ---`self | y`, elementwise.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:bitwise_or(y) end
+function Array:bitwise_or(y, options) end
 
 ---`self ~ y`, elementwise.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:bitwise_xor(y) end
+function Array:bitwise_xor(y, options) end
 
 ---`self << y`, elementwise.
 ---@param y neap.Operand
@@ -376,33 +380,39 @@ function Array:maximum(y) end
 
 ---The mask of `self == y`. A Lua boolean if neither has axes.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:eq(y) end
+function Array:eq(y, options) end
 
 ---The mask of `self ~= y`. A Lua boolean if neither has axes.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:ne(y) end
+function Array:ne(y, options) end
 
 ---The mask of `self < y`. A Lua boolean if neither has axes.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:lt(y) end
+function Array:lt(y, options) end
 
 ---The mask of `self <= y`. A Lua boolean if neither has axes.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:le(y) end
+function Array:le(y, options) end
 
 ---The mask of `self > y`. A Lua boolean if neither has axes.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:gt(y) end
+function Array:gt(y, options) end
 
 ---The mask of `self >= y`. A Lua boolean if neither has axes.
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function Array:ge(y) end
+function Array:ge(y, options) end
 
 ---`a` where `self` holds, and `b` elsewhere.
 ---@param a neap.Operand

@@ -366,8 +366,9 @@ function np.negative(x) end
 
 ---`~x`, elementwise.
 ---@param x neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.invert(x) end
+function np.invert(x, options) end
 
 ---The absolute value, elementwise.
 ---@param x neap.Operand
@@ -454,20 +455,23 @@ function np.power(x, y) end
 ---`x & y`, elementwise.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.bitwise_and(x, y) end
+function np.bitwise_and(x, y, options) end
 
 ---`x | y`, elementwise.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.bitwise_or(x, y) end
+function np.bitwise_or(x, y, options) end
 
 ---`x ~ y`, elementwise.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.bitwise_xor(x, y) end
+function np.bitwise_xor(x, y, options) end
 
 ---`x << y`, elementwise.
 ---@param x neap.Operand
@@ -496,38 +500,44 @@ function np.maximum(x, y) end
 ---The mask of `x == y`. A Lua boolean if neither has axes.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.eq(x, y) end
+function np.eq(x, y, options) end
 
 ---The mask of `x ~= y`. A Lua boolean if neither has axes.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.ne(x, y) end
+function np.ne(x, y, options) end
 
 ---The mask of `x < y`. A Lua boolean if neither has axes.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.lt(x, y) end
+function np.lt(x, y, options) end
 
 ---The mask of `x <= y`. A Lua boolean if neither has axes.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.le(x, y) end
+function np.le(x, y, options) end
 
 ---The mask of `x > y`. A Lua boolean if neither has axes.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.gt(x, y) end
+function np.gt(x, y, options) end
 
 ---The mask of `x >= y`. A Lua boolean if neither has axes.
 ---@param x neap.Operand
 ---@param y neap.Operand
+---@param options? {keepdims: boolean} keeps a 0-d mask an array
 ---@return neap.Array
-function np.ge(x, y) end
+function np.ge(x, y, options) end
 
 ---`a` where `x` holds, and `b` elsewhere.
 ---@param x neap.Operand

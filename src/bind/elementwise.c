@@ -14,20 +14,35 @@ static const struct {
 };
 
 /* The variant is the operation's arity. */
-static int apply(const bind_call *call) {
+static inline int apply_and_give(const bind_call *call, bool as_array) {
   int arity = call->function->variant;
   neap_value operands[MAX_ARITY];
   bind_operands(call, 1, arity, NEAP_DEVICE_DEFAULT, operands);
   bind_handle *out = bind_new_handle(call);
   neap_status status = neap_apply(call->state->context, call->function->op, operands, &out->array);
+  if (as_array) return bind_give_array(call, status);
   for (int i = 0; i < arity; i++)
     if (operands[i].kind == NEAP_ARRAY) return bind_give(call, status, out);
   return bind_give_reduced(call, status, out); /* np.sqrt(x:sum()) is of x:sum()'s kind */
 }
 
+static int apply_operator(const bind_call *call) {
+  return apply_and_give(call, false);
+}
+
+/* With keepdims, a 0-d mask stays an array, and queues. */
+static int apply_function(const bind_call *call) {
+  int arity = call->function->variant;
+  if (lua_gettop(call->L) <= arity) return apply_operator(call);
+  bind_options options;
+  bind_start_options(&options, BIND_KEEPDIMS);
+  bind_read_options(call, arity + 1, &options);
+  return apply_and_give(call, options.axes.keepdims);
+}
+
 static void set_function(lua_State *L, bind_state *state, const char *key, const neap_op *op,
-                         int max_arguments) {
-  bind_function function = {neap_op_name(op), apply, max_arguments, neap_op_arity(op), op};
+                         int (*run)(const bind_call *call), int max_arguments) {
+  bind_function function = {neap_op_name(op), run, max_arguments, neap_op_arity(op), op};
   if (function.variant > MAX_ARITY) luaL_error(L, "neap: %s has too many operands", function.name);
   bind_push_function(L, state, &function);
   lua_setfield(L, -2, key);
@@ -36,12 +51,12 @@ static void set_function(lua_State *L, bind_state *state, const char *key, const
 void bind_set_elementwise(lua_State *L, bind_state *state) {
   for (int i = 0; neap_op_at(i); i++) {
     const neap_op *op = neap_op_at(i);
-    set_function(L, state, neap_op_name(op), op, neap_op_arity(op));
+    set_function(L, state, neap_op_name(op), op, apply_function, neap_op_arity(op) + 1);
   }
 }
 
 /* Lua passes a unary operator's operand twice. */
 void bind_set_operators(lua_State *L, bind_state *state) {
   for (int i = 0; i < BIND_COUNT(operators); i++)
-    set_function(L, state, operators[i].event, neap_op_named(operators[i].op), 2);
+    set_function(L, state, operators[i].event, neap_op_named(operators[i].op), apply_operator, 2);
 }

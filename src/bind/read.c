@@ -155,6 +155,8 @@ static int order(const bind_call *call) {
   for (int index = 1; index <= 2; index++) {
     if (!is_comparable(call, index)) bind_refuse(call, index, "an operand", "a number or an array");
     refuse_axes(call, index, comparison == LUA_OPLT ? ":lt() or :gt()" : ":le() or :ge()");
+    const neap_array *x = bind_test_array(call, index);
+    if (x && neap_dtype_of(x) == NEAP_BOOL) bind_refuse(call, index, "an operand", "a number");
   }
   comparand left = push_comparand(call, 1), right = push_comparand(call, 2);
   if (left.beyond_int64 != right.beyond_int64) {

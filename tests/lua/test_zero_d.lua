@@ -108,6 +108,21 @@ function suite.test_keepdims_keeps_a_question_queued()
   t.same(t.map(answers, np.totable), {{true}, {2}, {2}, {true}, {true}})
 end
 
+function suite.test_keepdims_keeps_a_comparison_queued()
+  local s, keep = np.array(3), {keepdims = true}
+  local above, both
+  local cost = t.cost(function()
+    above = s:gt(0, keep)
+    both = np.bitwise_and(above, s:gt(5, keep), keep)
+  end)
+  lu.assertEquals(cost.syncs, 0)
+  t.typed(above, "bool", true)
+  t.typed(both, "bool", false)
+  lu.assertIsTrue(s:gt(0, {keepdims = false}))
+  t.refused(function() s:gt(0, {axis = 1}) end, "gt", "unknown option 'axis'")
+  t.refused(function() return above < 1 end, "operator <", "bool")
+end
+
 function suite.test_lua_comparisons_refuse_arrays_with_axes()
   local x, y = np.array{1, 2}, np.array{1, 2}
   t.refused(function() return x == 1 end, "eq")
