@@ -87,7 +87,7 @@ static int list_length(const bind_call *call, int table) {
   lua_Unsigned length = lua_rawlen(call->L, table);
   if (length > NEAP_MAX_INDICES)
     bind_fail(call, "a table is never a list of indices: use np.array");
-  if (length == 0 && bind_has_other_keys(call->L, table, 0))
+  if (bind_has_other_keys(call->L, table, (lua_Integer)length))
     bind_fail(call, "a table of indices cannot have holes or named fields");
   return (int)length;
 }

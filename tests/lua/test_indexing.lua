@@ -103,6 +103,12 @@ function suite.test_where_the_picked_axes_go()
   t.same(x[{1, {}, b}], {{4, 8, 12}, {1, 5, 9}})
 end
 
+function suite.test_a_table_of_indices_has_no_named_fields()
+  local x = t.counting{2, 6}
+  t.refused(function() return x[{1, {1, 5, step = 2}}] end, "index", "named fields")
+  t.refused(function() x[{1, axis = 2}] = 0 end, "set", "named fields")
+end
+
 function suite.test_a_zero_dimensional_index()
   local x, two = t.counting{3, 2}, np.array{1, 1}:sum()
   t.same(x[two], {3, 4})
