@@ -160,10 +160,13 @@ static void store_arrays(list_walk *walk, int depth) { // NOLINT(misc-no-recursi
 
 static neap_dtype choose_dtype(const list_walk *walk, bind_list_request request) {
   if (request.dtype != NEAP_DTYPE_DEFAULT) return request.dtype;
+  /* Float arrays, and arrays with no number beside them, are for the core to judge. */
+  bool has_own_type = walk->array_dtype >= NEAP_FLOAT16 ||
+                      (walk->array_dtype != NEAP_DTYPE_DEFAULT && !walk->values);
+  bool whole = !walk->has_fraction && walk->number_dtype != NEAP_BOOL && !has_own_type;
+  if (whole && request.whole_dtype != NEAP_DTYPE_DEFAULT) return request.whole_dtype;
   if (walk->array_dtype != NEAP_DTYPE_DEFAULT)
     return promote(walk->call, walk->array_dtype, walk->number_dtype);
-  bool whole = !walk->has_fraction && walk->number_dtype != NEAP_BOOL;
-  if (whole && request.whole_dtype != NEAP_DTYPE_DEFAULT) return request.whole_dtype;
   return walk->number_dtype == NEAP_DTYPE_DEFAULT ? NEAP_FLOAT64 : walk->number_dtype;
 }
 

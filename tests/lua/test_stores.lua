@@ -38,6 +38,14 @@ function suite.test_a_store_converts_to_the_targets_type()
   t.same(bytes, {3, 3})
 end
 
+function suite.test_numbers_beside_arrays_in_a_stored_list_must_fit()
+  local x, s = np.zeros({2}, "int8"), np.array(6)
+  t.refused(function() x:set{s, 300} end, "set", "300", "int8")
+  t.refused(function() x:set{np.array(0.5), 3} end, "set", "astype")
+  x:set{s, 3.0}
+  t.same(x, {6, 3})
+end
+
 function suite.test_floats_do_not_go_into_integers_quietly()
   local x = np.array{1, 2}
   t.refused(function() x:set(np.array{1.0, 2.0}) end, "astype")
