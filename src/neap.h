@@ -150,14 +150,16 @@ NEAP_API neap_status neap_from_data(neap_context *context, const neap_spec *spec
  * them all. A fraction is truncated for an integer type, but a value out of range is an error. */
 NEAP_API neap_status neap_from_values(neap_context *context, const neap_spec *spec,
                                       const neap_value *values, neap_array **out);
-/* These three take numbers, and only the type and device from `spec`. neap_range includes its
- * last value; neap_arange excludes `stop`. */
+/* These three take only the type and device from `spec`. The first two take numbers: neap_range
+ * includes its last value, and neap_arange excludes `stop`. */
 NEAP_API neap_status neap_range(neap_context *context, neap_value first, neap_value last,
                                 neap_value step, const neap_spec *spec, neap_array **out);
 NEAP_API neap_status neap_arange(neap_context *context, neap_value start, neap_value stop,
                                  neap_value step, const neap_spec *spec, neap_array **out);
-NEAP_API neap_status neap_linspace(neap_context *context, double start, double stop, int64_t count,
-                                   bool endpoint, const neap_spec *spec, neap_array **out);
+/* The ends are numbers or 0-d arrays. */
+NEAP_API neap_status neap_linspace(neap_context *context, neap_value start, neap_value stop,
+                                   int64_t count, bool endpoint, const neap_spec *spec,
+                                   neap_array **out);
 NEAP_API neap_status neap_astype(const neap_array *x, neap_dtype dtype, neap_array **out);
 NEAP_API neap_status neap_copy(const neap_array *x, neap_array **out);
 NEAP_API neap_status neap_to(const neap_array *x, neap_device device, neap_array **out);

@@ -95,8 +95,14 @@ static int range(const bind_call *call) {
       out);
 }
 
+/* The shape does not depend on an end, so a 0-d array is not read. */
+static neap_value read_end(const bind_call *call, int index, const char *what) {
+  const neap_array *x = bind_test_array(call, index);
+  return x ? (neap_value){NEAP_ARRAY, .array = x} : bind_number(call, index, what);
+}
+
 static int linspace(const bind_call *call) {
-  double start = bind_real(call, 1, "the start"), stop = bind_real(call, 2, "the stop");
+  neap_value start = read_end(call, 1, "the start"), stop = read_end(call, 2, "the stop");
   bool has_count = is_given(call->L, 3);
   int64_t count = has_count ? bind_integer(call, 3, "the count") : LINSPACE_DEFAULT_COUNT;
   bind_options options;

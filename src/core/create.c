@@ -151,24 +151,63 @@ neap_status neap_arange(neap_context *context, neap_value start, neap_value stop
   return operation_return(&op, &x, out);
 }
 
-neap_status neap_linspace(neap_context *context, double start, double stop, int64_t count,
+/* An end as a float64 on x's device, kept in `room` if it is an array. */
+static neap_value real_end(operation *op, const neap_array *x, neap_value end, neap_array *room) {
+  if (end.kind != NEAP_ARRAY) return value_real(number_as_real(end));
+  if (end.array->ndim)
+    operation_refuse(op, "an end must be a number, not an array of shape %s",
+                     SHAPE_TEXT(end.array));
+  *room = store_source(op, x, end.array);
+  *room = map_copy(op, room, NEAP_FLOAT64);
+  return value_array(room);
+}
+
+static neap_value step_between(operation *op, neap_value start, neap_value stop, int64_t gaps,
+                               neap_array *room) {
+  if (gaps <= 0) return value_real(0);
+  if (start.kind != NEAP_ARRAY && stop.kind != NEAP_ARRAY)
+    return value_real((stop.real - start.real) / (double)gaps);
+  *room = MAP(op, OP_SUBTRACT, stop, start);
+  *room = MAP(op, OP_DIVIDE, value_array(room), value_real((double)gaps));
+  return value_array(room);
+}
+
+static void check_end_fits(operation *op, const neap_array *x, neap_value end) {
+  if (x->size && end.kind == NEAP_REAL) operation_encode(op, x->dtype, value_real(floor(end.real)));
+}
+
+static void record_linspace(operation *op, const neap_array *x, neap_value start, neap_value stop,
+                            bool endpoint) {
+  neap_array rooms[3];
+  int64_t gaps = x->size - endpoint;
+  start = real_end(op, x, start, &rooms[0]);
+  stop = real_end(op, x, stop, &rooms[1]);
+  check_end_fits(op, x, start);
+  neap_array values = operation_array(op, NEAP_FLOAT64, 1, x->shape, x->buffer->device);
+  record_progression(op, &values, NEAP_FLOAT64, start,
+                     step_between(op, start, stop, gaps, &rooms[2]));
+  if (endpoint && gaps > 0) {
+    check_end_fits(op, x, stop);
+    neap_array positions = record_positions(op, 1, x->shape);
+    neap_array at_end = operation_array(op, NEAP_BOOL, 1, x->shape, x->buffer->device);
+    neap_value question[OP_MAX_ARITY] = {value_array(&positions), value_integer(gaps)};
+    record_map(op, &at_end, OP_EQ, NEAP_INT64, question);
+    values = MAP(op, OP_WHERE, value_array(&at_end), stop, value_array(&values));
+  }
+  if (dtype_is_integer(x->dtype)) values = MAP(op, OP_FLOOR, value_array(&values));
+  record_copy(op, x, value_array(&values));
+}
+
+neap_status neap_linspace(neap_context *context, neap_value start, neap_value stop, int64_t count,
                           bool endpoint, const neap_spec *spec, neap_array **out) {
   operation op;
   operation_begin(&op, context, "linspace");
+  operation_use_values(&op, (neap_value[]){start, stop}, 2);
   if (count < 0) operation_refuse(&op, "the count is %" PRId64 ", but must not be negative", count);
-  neap_array x = new_vector(&op, spec, count, NEAP_FLOAT64);
-  int64_t gaps = x.size - endpoint;
-  neap_array values = operation_array(&op, NEAP_FLOAT64, 1, x.shape, x.buffer->device);
-  record_progression(&op, &values, NEAP_FLOAT64, value_real(start),
-                     value_real(gaps > 0 ? (stop - start) / (double)gaps : 0));
-  if (endpoint && gaps > 0) {
-    neap_array positions = record_positions(&op, 1, x.shape);
-    neap_array at_end = operation_array(&op, NEAP_BOOL, 1, x.shape, x.buffer->device);
-    neap_value question[OP_MAX_ARITY] = {value_array(&positions), value_integer(gaps)};
-    record_map(&op, &at_end, OP_EQ, NEAP_INT64, question);
-    values = MAP(&op, OP_WHERE, value_array(&at_end), value_real(stop), value_array(&values));
-  }
-  if (dtype_is_integer(x.dtype)) values = MAP(&op, OP_FLOOR, value_array(&values));
-  record_copy(&op, &x, value_array(&values));
+  neap_spec placed = *spec;
+  neap_value leader = start.kind == NEAP_ARRAY ? start : stop;
+  if (leader.kind == NEAP_ARRAY && !placed.device) placed.device = leader.array->buffer->device;
+  neap_array x = new_vector(&op, &placed, count, NEAP_FLOAT64);
+  record_linspace(&op, &x, start, stop, endpoint);
   return operation_return(&op, &x, out);
 }

@@ -157,6 +157,18 @@ function suite.test_linspace()
   t.refused(function() np.linspace(0, 1, -1) end, "linspace", "-1")
 end
 
+function suite.test_linspace_between_zero_dimensional_arrays_queues()
+  local low, high, spaced = np.array(0.1), np.array(7, "int32"), nil
+  lu.assertEquals(t.cost(function() spaced = np.linspace(low, high, 13) end).syncs, 0)
+  t.typed(spaced, "float64", np.linspace(0.1, 7, 13))
+  t.refused(function() np.linspace(0, spaced) end, "linspace", "{13}")
+end
+
+function suite.test_the_ends_of_linspace_must_fit_its_type()
+  t.refused(function() np.linspace(0, 300, 3, "int8") end, "linspace", "300", "int8")
+  t.refused(function() np.linspace(-1, 3, 3, "uint8") end, "linspace", "-1", "uint8")
+end
+
 function suite.test_linspace_ends_exactly_on_its_last_value()
   for count = 2, 60 do
     lu.assertEquals(np.linspace(0.1, 7.3, count)[-1], 7.3)
