@@ -52,6 +52,11 @@ static void draw_random(operation *op, const draw_request *draw) {
 
 static void draw_uniform(operation *op, const draw_request *draw) {
   neap_value low = draw->parameters[0], high = draw->parameters[1];
+  char texts[2][NUMBER_TEXT_SIZE];
+  if (low.kind != NEAP_ARRAY && high.kind != NEAP_ARRAY &&
+      !isfinite(number_as_real(high) - number_as_real(low)))
+    operation_refuse(op, "the range from %s to %s is not finite", number_text(low, texts[0]),
+                     number_text(high, texts[1]));
   neap_array width = compute(op, draw, OP_SUBTRACT, NEAP_FLOAT64, high, low);
   neap_array unit = sample(op, draw, SAMPLER_UNIT_DOUBLE, value_integer(0));
   neap_value inputs[] = {value_array(&unit), value_array(&width), low};
@@ -86,6 +91,8 @@ static uint64_t check_bound(operation *op, neap_dtype dtype, neap_value bound) {
   }
   if (bound.kind == NEAP_REAL && bound.real != trunc(bound.real))
     operation_refuse(op, "the bound %s is not an integer", number_text(bound, text));
+  if (dtype == NEAP_BOOL && number_as_real(bound) != 0 && number_as_real(bound) != 1)
+    operation_refuse(op, "%s does not fit bool", number_text(bound, text));
   return operation_encode(op, dtype, bound);
 }
 

@@ -131,6 +131,8 @@ function suite.test_parameters_may_be_arrays()
 end
 
 function suite.test_bad_parameters()
+  t.refused(function() np.random.uniform(0, np.inf, {2}) end, "uniform", "inf", "not finite")
+  t.refused(function() np.random.integers(0, 5, {2}, "bool") end, "integers", "5", "bool")
   local function refused(name, ...)
     local arguments = {...}
     t.fails(function() np.random[name](table.unpack(arguments)):totable() end, name)
