@@ -119,13 +119,19 @@ static bool is_idle_on_host(const buffer *buffer) {
   return buffer->device == NEAP_CPU && !buffer->mentions && !buffer->in_flight;
 }
 
-/* A CPU buffer that nothing else is using needs no mirror. */
+/* A CPU buffer that nothing else is using can take the gathered writes itself. */
 static bool write_through(operation *op, buffer *buffer) {
   if (!buffer->data && !operation_adopt(op, memory_assign(op->context, buffer))) return false;
   if (!buffer->mirror) return true;
   apply_writes(buffer->mirror, (mirror_window){0, INT64_MAX, buffer->data});
-  mirror_free(op->context, buffer);
+  buffer->mirror->writes.count = 0;
   return true;
+}
+
+/* Windows spare a loop that also queues operations from waiting on each turn, so a CPU buffer gives
+ * them up only after a long run of nothing but writes. */
+static bool keeps_windows(const mirror *mirror) {
+  return mirror && mirror->window_count && mirror->writes.count < MOST_CPU_WRITES;
 }
 
 static void gather_write(buffer *buffer, int64_t offset, uint64_t bits) {
@@ -152,8 +158,10 @@ bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
 
 void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits) {
   buffer *buffer = x->buffer;
-  if (is_idle_on_host(buffer)) {
-    if (write_through(op, buffer)) put_element(buffer->data, offset, dtype_size(x->dtype), bits);
+  if (is_idle_on_host(buffer) && !keeps_windows(buffer->mirror)) {
+    if (!write_through(op, buffer)) return;
+    if (buffer->mirror) mirror_free(op->context, buffer);
+    put_element(buffer->data, offset, dtype_size(x->dtype), bits);
     return;
   }
   mirror *mirror = mirror_of(op, x);
@@ -165,7 +173,8 @@ void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bit
   gather_write(buffer, offset, bits);
   if (mirror->writes.count >= MOST_GPU_WRITES) {
     mirror_commit(op, buffer);
-  } else if (mirror->writes.count == MOST_CPU_WRITES && buffer->device == NEAP_CPU) {
+  } else if (mirror->writes.count == MOST_CPU_WRITES && buffer->device == NEAP_CPU &&
+             buffer->mentions) {
     operation_hold(op, x);
     run_queued(op->context);
   }

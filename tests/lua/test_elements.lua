@@ -117,6 +117,19 @@ function suite.test_a_loop_that_mixes_elements_and_operations()
   t.same(x, t.list(50, function(i) return 48 + i end))
 end
 
+function suite.test_operations_that_only_read_do_not_make_a_loop_wait()
+  local x, total = np.zeros({400}, "int64"), np.zeros({3}, "int64")
+  local cost = t.cost(function()
+    for i = 2, 400 do
+      x[i] = x[i - 1] + 1
+      total:set(total + x[{{1, 3}}])
+    end
+  end)
+  t.at_most(cost.syncs, 5, "syncs")
+  t.same(x, t.list(400, function(i) return i - 1 end))
+  t.same(total, {0, 399, 2 * 398})
+end
+
 function suite.test_at_copies_an_element_without_waiting()
   local x, element = t.counting{2, 2}, nil
   local cost = t.cost(function()
