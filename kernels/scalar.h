@@ -28,14 +28,14 @@ SHARED int64_t remainder_signed(int64_t a, int64_t b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-SHARED double remainder_real(double a, double b) {
+SHARED_BULKY double remainder_real(double a, double b) {
   double rest = fmod(a, b);
   if (rest == 0) return copysign(0.0, b);
   return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 /* Goes through the exact remainder, as floor(a / b) is one too high where a / b rounds up. */
-SHARED double floor_divide_real(double a, double b) {
+SHARED_BULKY double floor_divide_real(double a, double b) {
   if (b == 0) return a / b;
   double rest = fmod(a, b);
   double whole = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));

@@ -10,7 +10,7 @@
 /* One block finishes this much before several could meet at a barrier. */
 #define ONE_BLOCK_COST 81920
 /* Keeps a kernel's compile under two seconds. */
-#define MOST_CODE_COST 560
+#define MOST_BULK 1300
 #define FEW_INLINE_WORDS 128
 #define MANY_INLINE_WORDS 768
 
@@ -40,13 +40,12 @@ static bool goes_before(const gpu_step *a, const gpu_step *b) {
 
 /* False if the kernel would grow too large. */
 static bool add_kind(sequence *run, gpu_step *step) {
-  int cost = 0;
+  int bulk = 0;
   for (int i = 0; i < run->kind_count; i++)
     if (run->kinds[i] == step) return true;
   for (int i = 0; i < run->kind_count; i++)
-    cost += run->kinds[i]->program->cost + (run->kinds[i]->form.reduced ? 30 : 5);
-  if (run->kind_count == SEQUENCE_MOST_KINDS ||
-      (cost && cost + step->program->cost > MOST_CODE_COST))
+    bulk += run->kinds[i]->bulk + (run->kinds[i]->form.reduced ? 60 : 10);
+  if (run->kind_count == SEQUENCE_MOST_KINDS || (bulk && bulk + step->bulk > MOST_BULK))
     return false;
   int place = run->kind_count++;
   for (; place && goes_before(step, run->kinds[place - 1]); place--)

@@ -7,6 +7,7 @@
 /* Above these, copies of the code for each lane cost more to compile than they save. */
 #define MOST_COST_FOR_LANES 100
 #define MOST_LOADS_FOR_LANES 12
+#define MOST_BULK_IN_LANES 1200
 #define LEAST_IN_EACH_SPLIT 4
 
 region_span step_access_span(const launch *launch, int access) {
@@ -29,6 +30,26 @@ static bool moves_memory(const instruction *at) {
   return at->slot_kind == SLOT_ACCESS && at->code != CODE_POSITION && at->code != CODE_REDUCE;
 }
 
+/* Unlike its cost, this counts a store that is mostly skipped, and a check that never fails. */
+static int instruction_bulk(const instruction *at) {
+  switch (at->code) {
+  case CODE_SCALAR: return 0;
+  case CODE_CAST: return dtype_is_float(at->dtype) ? 1 : 3;
+  case CODE_DRAW: return at->op == SAMPLER_POISSON ? 160 : 60;
+  case CODE_MAP:
+    if (op_table[at->op].elementary) return 20;
+    if (at->op == OP_FLOOR_DIVIDE || at->op == OP_REMAINDER) return 16;
+    return at->op == OP_DIVIDE || at->op == OP_SQRT ? 5 : 1;
+  default: return 3;
+  }
+}
+
+static int program_bulk(const program *program) {
+  int bulk = 0;
+  for (int i = 0; i < program->length; i++) bulk += instruction_bulk(&program->code[i]);
+  return bulk;
+}
+
 static int choose_lanes(const launch *launch) {
   const program *program = launch->program;
   if (launch_positions(launch) < LEAST_POSITIONS_FOR_LANES || program->cost > MOST_COST_FOR_LANES)
@@ -47,7 +68,18 @@ static int choose_lanes(const launch *launch) {
   /* Each lane of a kept axis has totals of its own. */
   if (launch->reduced && !(launch->reduced >> last & 1)) lanes = (int)lesser(lanes, 4);
   while (launch->rank > 1 && launch->extents[last] % lanes) lanes /= 2;
+  for (int bulk = program_bulk(program); lanes > 1 && lanes * bulk > MOST_BULK_IN_LANES;)
+    lanes /= 2;
   return lanes;
+}
+
+/* Narrow loads, one to a thread, leave too few bytes in flight to keep the memory busy. */
+static int choose_ahead(const launch *launch, int lanes) {
+  if (launch->reduced || lanes > 2 || launch_positions(launch) < 16 * LEAST_POSITIONS_FOR_LANES)
+    return 1;
+  int ahead = 4 / lanes;
+  if (getenv("TUNE_AHEAD")) ahead = atoi(getenv("TUNE_AHEAD"));
+  return ahead * lanes * program_bulk(launch->program) <= MOST_BULK_IN_LANES ? ahead : 1;
 }
 
 /* A gather's offset is a sum of multiples of the strides that its OP_OFFSETs were given. */
@@ -76,6 +108,7 @@ static void choose_form(const gpu *gpu, const launch *launch, bool in_sequence, 
   form->rank = launch->rank;
   form->reduced = launch->reduced;
   form->lanes = in_sequence ? 1 : choose_lanes(launch);
+  form->ahead = in_sequence ? 1 : choose_ahead(launch, form->lanes);
   form->wide = needs_wide_index(launch);
   form->streamed = form->lanes > 1 && launch->gathered_bytes &&
                    launch_positions(launch) / form->lanes * WIDEST_LOAD > gpu->l2_bytes;
@@ -96,6 +129,7 @@ gpu_step *step_for(const gpu *gpu, const launch *launch, bool in_sequence) {
   if (!made) return NULL;
   made->next = program->compiled;
   made->program = program;
+  made->bulk = program_bulk(program);
   memcpy(&made->form, &form, telling);
   return program->compiled = made;
 }

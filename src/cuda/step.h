@@ -14,6 +14,7 @@ typedef enum access_kind { ACCESS_STRIDED, ACCESS_ALIGNED, ACCESS_UNIFORM } acce
 typedef struct step_form {
   uint8_t rank, reduced;
   uint8_t lanes; /* neighbouring positions that one thread takes at once */
+  uint8_t ahead; /* packs of those that it loads for before it computes */
   bool wide;     /* positions or offsets need more than 31 bits */
   bool streamed;
   uint8_t accesses[PROGRAM_MAX_WORDS];
@@ -24,6 +25,7 @@ typedef struct gpu_step {
   struct gpu_step *next;
   const program *program;
   step_form form;
+  int bulk;            /* how much code it makes for each lane, in additions */
   CUfunction kernel;   /* for launching it by itself; NULL until then */
   int resident_blocks; /* of that kernel, on the whole GPU */
 } gpu_step;
