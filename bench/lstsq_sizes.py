@@ -43,7 +43,12 @@ def measure(name: str, rows: int, segments: int) -> float:
 def main(name: str) -> None:
     for segments in (6, 20):
         for rows in (10**power for power in range(2, 8)):
-            print(f"{rows}\t{segments}\t{name}\t{measure(name, rows, segments):.4g}", flush=True)
+            try:
+                seconds = measure(name, rows, segments)
+            except RuntimeError as error:  # cuSOLVER refuses CuPy's largest systems
+                print(f"# {rows} rows, {segments} segments failed: {error}", file=sys.stderr)
+            else:
+                print(f"{rows}\t{segments}\t{name}\t{seconds:.4g}", flush=True)
 
 
 if __name__ == "__main__":

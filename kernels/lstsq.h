@@ -79,7 +79,8 @@ typedef struct lstsq_room {
 SHARED void *lstsq_take(lstsq_room *room, int64_t count) {
   if (room->near && count * 8 <= room->near_left) {
     room->near_left -= count * 8;
-    return room->near + room->near_left;
+    room->near += count * 8;
+    return room->near - count * 8;
   }
   char *start = room->far ? room->far + room->far_used : room->far;
   room->far_used += (count * 8 + 255) & -256;
@@ -152,6 +153,30 @@ SHARED int lstsq_exponent(const lstsq_problem *s, int64_t column) {
 /* 2 to a power of at most 1023, or 0 if that is not a normal number. */
 SHARED double lstsq_power(int exponent) {
   return exponent < -1022 ? 0 : double_from_bits((uint64_t)(exponent + 1023) << 52);
+}
+
+/* 1 / x and 1 / sqrt(x), for normal numbers well within the range. On a GPU they refine the
+ * hardware's estimate, without the branches for other cases that would lengthen a chain of them. */
+SHARED double lstsq_per(double x) {
+#ifdef __CUDA_ARCH__
+  double y;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  double error = fma(-x, y, 1.0);
+  return fma(y, fma(error, error, error), y);
+#else
+  return 1 / x;
+#endif
+}
+
+SHARED double lstsq_per_root(double x) {
+#ifdef __CUDA_ARCH__
+  double y;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  double error = fma(-x, y * y, 1.0);
+  return fma(y * error, fma(error, 0.375, 0.5), y);
+#else
+  return 1 / sqrt(x);
+#endif
 }
 
 /* What to multiply a column by, or 0 if it is not finite and must be replaced by zeros. */

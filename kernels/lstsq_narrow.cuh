@@ -4,7 +4,7 @@
  * A tile lives in registers. The warp is cut into groups of LANES lanes, and each group has DEPTH
  * rows. Column c belongs to lane c % LANES of each group, in its slot c / LANES. So most of a
  * product is within a lane, and only the column being cleared travels. The host defines LANES,
- * SLOTS, DEPTH and BLOCKS. */
+ * SLOTS, DEPTH, BLOCKS and ANY_SINGLE, so that the last column is in the last slot. */
 #include "kernels/lstsq_block.cuh"
 #include "kernels/lstsq_narrow.h"
 
@@ -12,7 +12,10 @@ constexpr int GROUPS = 32 / LANES, PITCH = LANES * SLOTS;
 /* Shared memory for what a system of full rank needs, or as much as fits. */
 constexpr int NEAR_WORDS = PITCH <= 32 ? 3 * PITCH * (PITCH + 3) : PITCH * (PITCH + 12);
 
-#define UNROLLED _Pragma("unroll") for
+/* Wider tiles wait on arithmetic, not on memory. */
+constexpr bool PREFETCHES = PITCH <= 16;
+
+__shared__ double near[NEAR_WORDS];
 
 typedef double tile_values[SLOTS][DEPTH];
 
@@ -47,11 +50,22 @@ SHARED void load_tile(tile_values &x, const group_rows &rows, int64_t first, int
     const lstsq_input &from = column < rows.n ? rows.a : rows.b;
     const int64_t at =
         first * from.row_stride + (column < rows.n ? column : column - rows.n) * from.column_stride;
-    if (from.single)
+    if (ANY_SINGLE && from.single)
       load_column(x[slot], (const float *)from.data + at, from.row_stride, present);
     else
       load_column(x[slot], (const double *)from.data + at, from.row_stride, present);
   }
+}
+
+/* Starts a later tile on its way to L2, if its rows lie together. */
+SHARED void prefetch_rows(const lstsq_input &x, int columns, int64_t first, int64_t count) {
+#if __CUDA_ARCH__ >= 900
+  if (x.row_stride <= 0 || x.row_stride > 2 * GROUPS * columns || first + DEPTH >= count) return;
+  const int size = ANY_SINGLE && x.single ? 4 : 8;
+  const uint64_t start = (uint64_t)x.data + first * x.row_stride * size;
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start & ~15ULL),
+               "r"((int)x.row_stride * size * DEPTH & ~15));
+#endif
 }
 
 /* The high half of the largest magnitude, which is 0 only if all are. */
@@ -88,7 +102,6 @@ SHARED void scale_tile(tile_values &x, uint32_t (&peaks)[SLOTS], lstsq_part part
     const double scale = lstsq_power((given ? exponent_of(seen) : 0) - exponent);
     UNROLLED (int t = 0; t < DEPTH; t++) x[slot][t] *= scale;
   }
-  __syncwarp();
 }
 
 /* ---- Absorbing it ---- */
@@ -103,30 +116,45 @@ SHARED double column_product(const double (&a)[DEPTH], const double (&b)[DEPTH])
 }
 
 /* Clears the column in slot FIRST of lane `owner`. Earlier lanes reflect what is left of their
- * cleared columns too, which nothing reads. */
-template <int FIRST> SHARED void clear_column(tile_values &x, double *triangle, int owner) {
-  double *row = triangle + (FIRST * LANES + owner) * PITCH + own_lane();
-  double entries[SLOTS], products[SLOTS], pivot[DEPTH];
-  UNROLLED (int slot = FIRST; slot < SLOTS; slot++) entries[slot] = row[slot * LANES];
+ * cleared columns too, which nothing reads. `entries` has the triangle's row, and gets the next
+ * early, so that it has time to arrive. */
+template <int FIRST>
+SHARED void clear_column(tile_values &x, double (&entries)[SLOTS], double *row, int owner) {
+  double products[SLOTS], pivot[DEPTH];
   UNROLLED (int t = 0; t < DEPTH; t++) pivot[t] = __shfl_sync(~0U, x[FIRST][t], owner, LANES);
-  UNROLLED (int slot = FIRST; slot < SLOTS; slot++) products[slot] = column_product(pivot, x[slot]);
+  products[FIRST] = column_product(pivot, x[FIRST]);
   const double square = __shfl_sync(~0U, products[FIRST], owner, LANES);
   const double diagonal = __shfl_sync(~0U, entries[FIRST], owner, LANES);
-  __syncwarp();
-  if (!(square >= LSTSQ_NEGLIGIBLE)) return;
+  __syncwarp(); /* every group has read the row */
   const lstsq_reflection reflection = lstsq_reflection_for(diagonal, square);
+  UNROLLED (int slot = FIRST + 1; slot < SLOTS; slot++)
+    products[slot] = column_product(pivot, x[slot]);
   UNROLLED (int slot = FIRST; slot < SLOTS; slot++) {
     const double multiple = lstsq_reflect(reflection, &entries[slot], products[slot]);
     if (own_group() == 0 && (slot > FIRST || own_lane() >= owner))
       row[slot * LANES] = entries[slot];
+    entries[slot] = row[PITCH + slot * LANES];
     UNROLLED (int t = 0; t < DEPTH; t++) x[slot][t] = fma(-multiple, pivot[t], x[slot][t]);
   }
 }
 
-template <int FIRST> SHARED void clear_columns(tile_values &x, lstsq_part part) {
-  const int owners = min(LANES, part.width - FIRST * LANES);
-  SERIAL (int owner = 0; owner < owners; owner++) clear_column<FIRST>(x, part.rows, owner);
-  if constexpr (FIRST + 1 < SLOTS) clear_columns<FIRST + 1>(x, part);
+/* No column follows the last, so it need not travel. */
+SHARED void clear_last_column(const double (&x)[DEPTH], double diagonal, double *at, int owner) {
+  const double growth = lstsq_reflection_for(diagonal, column_product(x, x)).growth;
+  __syncwarp();
+  if (threadIdx.x % 32 == owner) *at = diagonal + growth;
+}
+
+template <int FIRST>
+SHARED void clear_columns(tile_values &x, double (&entries)[SLOTS], lstsq_part part) {
+  const int owners = FIRST + 1 < SLOTS ? LANES : part.width - 1 - FIRST * LANES;
+  double *row = part.rows + FIRST * LANES * PITCH + own_lane();
+  SERIAL (int owner = 0; owner < owners; owner++, row += PITCH)
+    clear_column<FIRST>(x, entries, row, owner);
+  if constexpr (FIRST + 1 < SLOTS)
+    clear_columns<FIRST + 1>(x, entries, part);
+  else
+    clear_last_column(x[FIRST], entries[FIRST], row + FIRST * LANES, owners);
 }
 
 SHARED void absorb(lstsq_part part, const group_rows &rows) {
@@ -137,7 +165,15 @@ SHARED void absorb(lstsq_part part, const group_rows &rows) {
     tile_values x;
     load_tile(x, rows, first, part.width);
     scale_tile(x, peaks, part, rows.peaks);
-    clear_columns<0>(x, part);
+    if (PREFETCHES && threadIdx.x % 32 == 0 && !rows.peaks) {
+      prefetch_rows(rows.a, rows.n, first + rows.leap, rows.count);
+      prefetch_rows(rows.b, part.width - rows.n, first + rows.leap, rows.count);
+    }
+    __syncwarp();
+    double entries[SLOTS];
+    UNROLLED (int slot = 0; slot < SLOTS; slot++)
+      entries[slot] = part.rows[slot * LANES + own_lane()];
+    clear_columns<0>(x, entries, part);
     __syncwarp();
   }
   if (own_group() == 0)
@@ -171,8 +207,8 @@ SHARED group_rows rows_of_parts(const lstsq_pass &pass, int leader, int spacing,
   const bool has_one = own_group() < others;
   const lstsq_part part = part_at(pass, leader + (has_one ? own_group() + 1 : 1) * spacing);
   const lstsq_input input = {part.rows, 0, PITCH, 1, false};
-  return {input, input, PITCH, has_one ? part.width : 0, 0, DEPTH, part.width,
-          lstsq_part_peaks(part)};
+  return {input, input, PITCH,      has_one ? part.width : 0,
+          0,     DEPTH, part.width, lstsq_part_peaks(part)};
 }
 
 SHARED bool arrives_last(uint32_t *ticket, uint32_t others) {
@@ -219,16 +255,17 @@ SHARED_RARE void solve_in_doubt(const lstsq_problem &s) {
 
 SHARED void solve(const lstsq_problem &s, lstsq_part part) {
   if (lstsq_adopt(&s, part)) {
-    jacobi_svd(s.full, nullptr, (int)s.n, (int)s.n);
+    /* The matrix is placed first. Naming it so tells the compiler that it is in shared memory. */
+    jacobi_svd<PITCH>({near, s.full.values}, nullptr, (int)s.n, (int)s.n);
     if (lstsq_substitute(&s)) return;
   }
+  __syncthreads();
   solve_in_doubt(s);
 }
 
 extern "C" __global__ void __launch_bounds__(32 * LSTSQ_PASS_WARPS, BLOCKS)
     lstsq_narrow(const lstsq_pass pass) {
   __shared__ lstsq_problem s;
-  __shared__ double near[NEAR_WORDS];
   const int team = blockIdx.x / pass.team_blocks, teams = gridDim.x / pass.team_blocks;
   const int part = (blockIdx.x % pass.team_blocks * blockDim.x + threadIdx.x) / 32;
   if (pass.finishes && threadIdx.x == blockDim.x - 1) {

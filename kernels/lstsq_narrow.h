@@ -15,7 +15,8 @@
 #include "kernels/lstsq_solve.h"
 
 #define LSTSQ_NARROW 64
-/* A tile's column whose square is below this is dropped, before underflow can spoil a reflection. */
+/* A tile's column whose square is below this is dropped, before underflow can spoil a reflection.
+ */
 #define LSTSQ_NEGLIGIBLE 0x1p-900
 
 SHARED bool lstsq_is_narrow(int64_t m, int64_t n, int64_t k) {
@@ -23,7 +24,7 @@ SHARED bool lstsq_is_narrow(int64_t m, int64_t n, int64_t k) {
 }
 
 /* `width` rows of a triangle, with zeros below the diagonal; then a row of the columns' peaks, as
- * in lstsq_problem, of which only the high halves need be right. It starts as all zeros. */
+ * in lstsq_problem, or lesser values with their exponents. It starts as all zeros. */
 typedef struct lstsq_part {
   double *rows;
   int width, pitch;
@@ -45,17 +46,12 @@ typedef struct lstsq_reflection {
   double per_sum;  /* 1 over the sum of its old and new values */
 } lstsq_reflection;
 
-/* `square` is that of the tile's column. */
+/* `square` is that of the tile's column. If that is negligible, the reflection does nothing. */
 SHARED lstsq_reflection lstsq_reflection_for(double diagonal, double square) {
-  double total = diagonal * diagonal + square;
-#ifdef __CUDACC_RTC__
-  double per_norm = rsqrt(total), norm = total * per_norm;
-#else
-  double norm = sqrt(total), per_norm = 1 / norm;
-#endif
-  double per_sum = 1 / (diagonal + norm);
-  lstsq_reflection reflection = {square * per_sum, per_norm, per_sum};
-  return reflection;
+  double total = diagonal * diagonal + square, per_norm = lstsq_per_root(total);
+  double per_sum = lstsq_per(diagonal + total * per_norm);
+  lstsq_reflection reflection = {square * per_sum, per_norm, per_sum}, none = {0, 0, 0};
+  return square >= LSTSQ_NEGLIGIBLE ? reflection : none;
 }
 
 /* Updates an entry in the triangle's row, given the product of the tile's column below it with the
@@ -81,7 +77,7 @@ SHARED int lstsq_top_exponent(const lstsq_problem *s) {
 /* Takes over the last part, and fills the SVD's matrix. Returns whether the input was finite. */
 SHARED bool lstsq_adopt(const lstsq_problem *s, lstsq_part part) {
   int n = (int)s->n, width = part.width;
-  IN_PARALLEL(at, (width + 1) * width) {
+  IN_PARALLEL (at, (width + 1) * width) {
     int i = at / width, j = at % width;
     if (i < width)
       s->triangle[j * width + i] = part.rows[i * part.pitch + j];
@@ -92,7 +88,7 @@ SHARED bool lstsq_adopt(const lstsq_problem *s, lstsq_part part) {
   bool finite = true;
   SERIAL (int j = 0; j < width; j++) finite &= s->peaks[j] < double_bits(INFINITY);
   int top = lstsq_top_exponent(s);
-  IN_PARALLEL(at, n * n) {
+  IN_PARALLEL (at, n * n) {
     int i = at / n, j = at % n;
     s->full.matrix[at] = s->triangle[j * width + i] * lstsq_power(lstsq_exponent(s, j) - top);
   }
@@ -108,33 +104,35 @@ SHARED bool lstsq_is_surely_full(const lstsq_problem *s) {
   return s->full.values[s->n - 1] > margin * lstsq_tolerance(s) * s->full.values[0];
 }
 
-/* Back substitution for one right side, in the scaled variables. */
-SHARED void lstsq_substitute_side(const lstsq_problem *s, int side) {
+/* Back substitution in the scaled variables, a column of the triangle at a time. It leaves each
+ * variable multiplied by its diagonal entry. */
+SHARED void lstsq_sweep_back(const lstsq_problem *s) {
   int n = (int)s->n, k = (int)s->k, width = n + k;
   const double *triangle = s->triangle;
-  double *x = s->solution + side;
-  SERIAL (int i = n; i-- > 0;) {
-    double rest = triangle[(n + side) * width + i];
-    SERIAL (int j = n - 1; j > i; j--) rest -= triangle[j * width + i] * x[j * k];
-    x[i * k] = rest / triangle[i * width + i];
+  double *x = s->solution;
+  IN_PARALLEL (at, n * k) x[at] = triangle[(n + at % k) * width + at / k];
+  SERIAL (int j = n - 1; j > 0; j--) {
+    const double *column = &triangle[j * width];
+    double per_diagonal = lstsq_per(column[j]);
+    BARRIER();
+    IN_PARALLEL (at, j * k) x[at] -= column[at / k] * (x[j * k + at % k] * per_diagonal);
   }
+  BARRIER();
 }
 
 /* Gives all the results and returns true, unless the rank is in doubt. */
 SHARED bool lstsq_substitute(const lstsq_problem *s) {
   int n = (int)s->n, k = (int)s->k;
-  bool full = lstsq_is_surely_full(s);
-  if (full) IN_PARALLEL(c, k) lstsq_substitute_side(s, c);
-  BARRIER();
-  if (!full) return false;
-  IN_PARALLEL(at, n * k) {
-    int exponent = lstsq_exponent(s, n + at % k) - lstsq_exponent(s, at / k);
-    s->solution[at] = ldexp(s->solution[at], exponent);
+  if (!lstsq_is_surely_full(s)) return false;
+  lstsq_sweep_back(s);
+  IN_PARALLEL (at, n * k) {
+    int j = at / k, exponent = lstsq_exponent(s, n + at % k) - lstsq_exponent(s, j);
+    s->solution[at] = lstsq_shift(s->solution[at] / s->triangle[j * (n + k) + j], exponent);
   }
-  IN_PARALLEL(c, k)
-  s->residuals[c] = ldexp(lstsq_squares(s, n, n + c), 2 * lstsq_exponent(s, n + c));
-  IN_PARALLEL(i, n)
-  s->singular_values[i] = s->full.values[i] * lstsq_power(s->choices->top_exponent);
+  IN_PARALLEL (c, k)
+    s->residuals[c] = lstsq_shift(lstsq_squares(s, n, n + c), 2 * lstsq_exponent(s, n + c));
+  IN_PARALLEL (i, n)
+    s->singular_values[i] = s->full.values[i] * lstsq_power(s->choices->top_exponent);
   ONCE {
     *s->rank = n;
     *s->flaw = 0;

@@ -8,9 +8,10 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #ifdef __CUDACC_RTC__
-/* Every count fits in 32 bits. Unrolling would only slow the compiler. */
+/* Every count fits in 32 bits. Unrolling where it is not asked for would slow the compiler. */
 #define SERIAL _Pragma("unroll 1") for
-#define IN_PARALLEL(i, count) SERIAL(int i = threadIdx.x; i < (int)(count); i += blockDim.x)
+#define UNROLLED _Pragma("unroll") for
+#define IN_PARALLEL(i, count) SERIAL (int i = threadIdx.x; i < (int)(count); i += blockDim.x)
 #define BARRIER() __syncthreads()
 #else
 #define SERIAL for
@@ -18,11 +19,16 @@
 #define BARRIER() ((void)0)
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define ONCE IN_PARALLEL(once, 1)
+#define ONCE IN_PARALLEL (once, 1)
 
 #define LSTSQ_EPSILON 0x1p-52
 /* Columns whose lengths are within this ratio gain little from being made equal. */
 #define LSTSQ_SIMILAR 8
+
+/* One copy of ldexp is much quicker to compile than a dozen. */
+SHARED_RARE double lstsq_shift(double x, int exponent) {
+  return ldexp(x, exponent);
+}
 
 SHARED double lstsq_entry(const lstsq_problem *s, int64_t row, int64_t column) {
   return s->m > s->n && row > column ? 0 : s->triangle[column * s->pitch + row];
@@ -43,7 +49,7 @@ SHARED_RARE lstsq_choices lstsq_choose(const lstsq_problem *s) {
     if (lstsq_exponent(s, j) > choices.top_exponent) choices.top_exponent = lstsq_exponent(s, j);
   SERIAL (int j = 0; j < s->n; j++) {
     if (s->peaks[j] == 0) continue;
-    double length = ldexp(s->lengths[j], lstsq_exponent(s, j) - choices.top_exponent);
+    double length = lstsq_shift(s->lengths[j], lstsq_exponent(s, j) - choices.top_exponent);
     shortest = fmin(shortest, length);
     longest = fmax(longest, length);
   }
@@ -54,7 +60,7 @@ SHARED_RARE lstsq_choices lstsq_choose(const lstsq_problem *s) {
 /* Fills the matrices of both SVDs, and the right sides. After a flaw they are all zeros. */
 SHARED void lstsq_prepare(const lstsq_problem *s) {
   ONCE *s->flaw = 0;
-  IN_PARALLEL(j, s->n) s->lengths[j] = s->peaks[j] ? sqrt(lstsq_squares(s, 0, j)) : 1;
+  IN_PARALLEL (j, s->n) s->lengths[j] = s->peaks[j] ? sqrt(lstsq_squares(s, 0, j)) : 1;
   BARRIER();
   ONCE {
     /* Should a library's QR break down, an error is better than a rank of 0. */
@@ -68,13 +74,13 @@ SHARED void lstsq_prepare(const lstsq_problem *s) {
   bool sound = *s->flaw == 0;
   double *equal = s->choices->equalised ? s->full.matrix : s->values_only.matrix;
   double *plain = s->choices->equalised ? s->values_only.matrix : s->full.matrix;
-  IN_PARALLEL(at, s->p * s->n) {
+  IN_PARALLEL (at, s->p * s->n) {
     int64_t j = at % (int)s->n;
     double entry = lstsq_entry(s, at / (int)s->n, j);
     equal[at] = sound ? entry / s->lengths[j] : 0;
-    plain[at] = sound ? ldexp(entry, lstsq_exponent(s, j) - s->choices->top_exponent) : 0;
+    plain[at] = sound ? lstsq_shift(entry, lstsq_exponent(s, j) - s->choices->top_exponent) : 0;
   }
-  IN_PARALLEL(at, s->p * s->k) {
+  IN_PARALLEL (at, s->p * s->k) {
     s->sides[at] = sound ? lstsq_entry(s, at / (int)s->k, s->n + at % (int)s->k) : 0;
   }
 }
@@ -115,8 +121,8 @@ SHARED_RARE void lstsq_subtract(const lstsq_problem *s, int64_t from) {
   SERIAL (int i = 0; i < rank; i++) {
     double factor = s->factors[i];
     if (factor == 0) continue;
-    IN_PARALLEL(j, n) rows[i * n + j] -= factor * rows[from * n + j];
-    IN_PARALLEL(c, k) sides[i * k + c] -= factor * sides[from * k + c];
+    IN_PARALLEL (j, n) rows[i * n + j] -= factor * rows[from * n + j];
+    IN_PARALLEL (c, k) sides[i * k + c] -= factor * sides[from * k + c];
   }
   BARRIER();
 }
@@ -125,16 +131,16 @@ SHARED_RARE void lstsq_subtract(const lstsq_problem *s, int64_t from) {
  * caller's variables, or -1 if nothing is left. */
 SHARED_RARE int64_t lstsq_pivot_column(const lstsq_problem *s) {
   double noise = fmax(lstsq_tolerance(s), 16 * LSTSQ_EPSILON) * s->full.values[0];
-  IN_PARALLEL(j, s->n) s->scores[j] = 0;
+  IN_PARALLEL (j, s->n) s->scores[j] = 0;
   SERIAL (int i = 0; i < *s->rank; i++) {
     if (s->pivots[i] >= 0) continue;
     double *row = s->full.right + i * s->n;
-    IN_PARALLEL(j, s->n) {
+    IN_PARALLEL (j, s->n) {
       if (fabs(row[j]) <= noise) row[j] = 0;
       if (fabs(row[j]) > s->scores[j]) s->scores[j] = fabs(row[j]);
     }
   }
-  IN_PARALLEL(j, s->n) {
+  IN_PARALLEL (j, s->n) {
     double size = s->scores[j] * s->lengths[j];
     s->scores[j] = size > 0 ? log2(size) + lstsq_exponent(s, j) : -INFINITY;
   }
@@ -158,18 +164,19 @@ SHARED int64_t lstsq_pivot_row(const lstsq_problem *s, int64_t column) {
 SHARED void lstsq_eliminate(const lstsq_problem *s) {
   int n = (int)s->n, rank = (int)*s->rank;
   double *rows = s->full.right;
-  IN_PARALLEL(at, rank * n) rows[at] *= s->full.values[at / n];
-  IN_PARALLEL(i, rank) s->pivots[i] = -1;
+  IN_PARALLEL (at, rank * n) rows[at] *= s->full.values[at / n];
+  IN_PARALLEL (i, rank) s->pivots[i] = -1;
   BARRIER();
   SERIAL (int step = 0; step < rank; step++) {
     int64_t column = lstsq_pivot_column(s);
     if (column < 0) break;
     int64_t row = lstsq_pivot_row(s, column);
-    IN_PARALLEL(i, rank) {
+    IN_PARALLEL (i, rank) {
       s->factors[i] = i == row ? 0 : rows[i * n + column] / rows[row * n + column];
     }
     lstsq_subtract(s, row);
-    IN_PARALLEL(i, rank) if (i != row) rows[i * n + column] = 0;
+    IN_PARALLEL (i, rank)
+      if (i != row) rows[i * n + column] = 0;
     ONCE s->pivots[row] = column;
     BARRIER();
   }
@@ -180,20 +187,20 @@ SHARED void lstsq_eliminate(const lstsq_problem *s) {
 SHARED void lstsq_unscale_equations(const lstsq_problem *s) {
   int n = (int)s->n, k = (int)s->k;
   double *rows = s->full.right, *scaled = s->full.matrix;
-  IN_PARALLEL(at, *s->rank * n) scaled[at] = rows[at];
-  IN_PARALLEL(at, *s->rank * k) s->sides[at] = s->projections[at];
+  IN_PARALLEL (at, *s->rank * n) scaled[at] = rows[at];
+  IN_PARALLEL (at, *s->rank * k) s->sides[at] = s->projections[at];
   BARRIER();
   SERIAL (int i = 0; i < *s->rank; i++) {
     int64_t pivot = s->pivots[i];
     double unit = pivot < 0 ? 0 : 1 / (scaled[i * n + pivot] * s->lengths[pivot]);
     int exponent = pivot < 0 ? 0 : lstsq_exponent(s, pivot);
-    IN_PARALLEL(j, n) {
+    IN_PARALLEL (j, n) {
       double entry = scaled[i * n + j] * s->lengths[j] * unit;
-      rows[i * n + j] = ldexp(entry, lstsq_exponent(s, j) - exponent);
+      rows[i * n + j] = lstsq_shift(entry, lstsq_exponent(s, j) - exponent);
     }
-    IN_PARALLEL(c, k) {
+    IN_PARALLEL (c, k) {
       double side = s->sides[i * k + c] * unit;
-      s->projections[i * k + c] = ldexp(side, lstsq_exponent(s, n + c) - exponent);
+      s->projections[i * k + c] = lstsq_shift(side, lstsq_exponent(s, n + c) - exponent);
     }
   }
   BARRIER();
@@ -213,18 +220,18 @@ SHARED void lstsq_orthogonalise(const lstsq_problem *s) {
     if (s->pivots[from] < 0) continue;
     const double *row = s->full.right + from * n;
     double square = lstsq_dot(row, row, n);
-    IN_PARALLEL(i, *s->rank) {
+    IN_PARALLEL (i, *s->rank) {
       s->factors[i] = i > from ? lstsq_dot(s->full.right + i * n, row, n) / square : 0;
     }
     lstsq_subtract(s, from);
-    IN_PARALLEL(c, s->k) s->projections[from * s->k + c] /= square;
+    IN_PARALLEL (c, s->k) s->projections[from * s->k + c] /= square;
   }
 }
 
 /* Finds each pivot's variable again from the others, so that the scaled equations hold. */
 SHARED void lstsq_settle_pivots(const lstsq_problem *s) {
   int n = (int)s->n, k = (int)s->k;
-  IN_PARALLEL(at, *s->rank * k) {
+  IN_PARALLEL (at, *s->rank * k) {
     int64_t c = at % k, pivot = s->pivots[at / k];
     if (pivot < 0) continue;
     const double *row = s->full.matrix + at / k * n;
@@ -232,11 +239,11 @@ SHARED void lstsq_settle_pivots(const lstsq_problem *s) {
     double rest = s->sides[at];
     SERIAL (int j = 0; j < n; j++) {
       if (j == pivot || row[j] == 0) continue;
-      rest -=
-          row[j] * s->lengths[j] * ldexp(s->solution[j * k + c], lstsq_exponent(s, j) - exponent);
+      rest -= row[j] * s->lengths[j] *
+              lstsq_shift(s->solution[j * k + c], lstsq_exponent(s, j) - exponent);
     }
     s->solution[pivot * k + c] =
-        ldexp(rest / (row[pivot] * s->lengths[pivot]), exponent - lstsq_exponent(s, pivot));
+        lstsq_shift(rest / (row[pivot] * s->lengths[pivot]), exponent - lstsq_exponent(s, pivot));
   }
 }
 
@@ -245,12 +252,13 @@ SHARED void lstsq_settle_pivots(const lstsq_problem *s) {
 SHARED void lstsq_report(const lstsq_problem *s, int64_t rank) {
   const double *values = s->choices->equalised ? s->values_only.values : s->full.values;
   ONCE *s->rank = rank;
-  IN_PARALLEL(i, s->p) s->singular_values[i] = ldexp(fabs(values[i]), s->choices->top_exponent);
-  IN_PARALLEL(c, s->k) {
+  IN_PARALLEL (i, s->p)
+    s->singular_values[i] = lstsq_shift(fabs(values[i]), s->choices->top_exponent);
+  IN_PARALLEL (c, s->k) {
     double sum = lstsq_squares(s, s->p, s->n + c);
     SERIAL (int i = (int)rank; i < s->p; i++)
       sum += s->projections[i * s->k + c] * s->projections[i * s->k + c];
-    s->residuals[c] = *s->flaw == 0 ? ldexp(sum, 2 * lstsq_exponent(s, s->n + c)) : 0;
+    s->residuals[c] = *s->flaw == 0 ? lstsq_shift(sum, 2 * lstsq_exponent(s, s->n + c)) : 0;
   }
 }
 
@@ -259,7 +267,7 @@ SHARED void lstsq_weigh(const lstsq_problem *s) {
   int64_t rank = lstsq_judge_rank(s);
   lstsq_report(s, rank);
   BARRIER();
-  IN_PARALLEL(at, s->p * s->k) {
+  IN_PARALLEL (at, s->p * s->k) {
     if (at / (int)s->k >= rank)
       s->projections[at] = 0;
     else if (!lstsq_needs_shortening(s))
@@ -277,19 +285,19 @@ SHARED void lstsq_finish(const lstsq_problem *s) {
     return;
   }
   bool equalised = s->choices->equalised;
-  IN_PARALLEL(at, s->n * s->k) {
+  IN_PARALLEL (at, s->n * s->k) {
     int64_t j = at / (int)s->k;
     int exponent = lstsq_exponent(s, s->n + at % (int)s->k) -
                    (equalised ? lstsq_exponent(s, j) : s->choices->top_exponent);
     bool counts = *s->rank > 0 && s->peaks[j] != 0;
     s->solution[at] =
-        counts ? ldexp(s->solution[at] / (equalised ? s->lengths[j] : 1), exponent) : 0;
+        counts ? lstsq_shift(s->solution[at] / (equalised ? s->lengths[j] : 1), exponent) : 0;
   }
 }
 
 SHARED void lstsq_store(void *target, bool single, int64_t system, const double *values,
                         int64_t count) {
-  IN_PARALLEL(i, count) {
+  IN_PARALLEL (i, count) {
     if (single)
       ((float *)target)[system * count + i] = (float)values[i];
     else

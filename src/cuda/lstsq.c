@@ -22,8 +22,8 @@ typedef struct tiling {
 } tiling;
 
 static tiling tiling_for(int64_t width) {
-  static const tiling tilings[] = {{4, 1, 16, 4}, {4, 2, 16, 4}, {4, 3, 16, 3},  {8, 2, 20, 3},
-                                   {8, 3, 16, 3}, {8, 4, 16, 2}, {16, 3, 16, 3}, {16, 4, 16, 2}};
+  static const tiling tilings[] = {{4, 1, 16, 4}, {4, 2, 16, 3}, {4, 3, 20, 2},  {4, 4, 16, 2},
+                                   {8, 3, 24, 2}, {8, 4, 18, 2}, {16, 3, 24, 2}, {16, 4, 18, 2}};
   const tiling *fitting = tilings;
   while (fitting->lanes * fitting->slots < width) fitting++;
   return *fitting;
@@ -45,12 +45,15 @@ static narrow_grid plan_grid(const gpu *gpu, tiling tile, lstsq_pass *pass) {
                          lesser(MOST_TILES, NARROW_BYTES / grid.part_bytes));
   /* A part is not worth having for fewer tiles than it takes to merge it. */
   int64_t worthwhile = divide_up(s->m, grid.tile_rows * divide_up(width, tile.depth));
+  int64_t teams = lesser(s->systems, NARROW_BYTES / pass->room_bytes);
+  /* Blocks cannot wait for each other, so a team that takes several systems is one block. */
+  if (teams < s->systems) worthwhile = lesser(worthwhile, LSTSQ_PASS_WARPS);
   pass->parts = (int)greater(1, lesser(worthwhile, warps / s->systems));
-  int block_warps = (int)lesser(greater(pass->parts, divide_up(s->n, 8)), LSTSQ_PASS_WARPS);
+  /* The SVD takes a warp for 16 columns. */
+  int block_warps = (int)lesser(greater(pass->parts, divide_up(s->n, 16)), LSTSQ_PASS_WARPS);
   pass->team_blocks = (int)divide_up(pass->parts, block_warps);
   grid.threads = 32 * block_warps;
-  grid.teams = lesser(lesser(s->systems, NARROW_BYTES / pass->room_bytes),
-                      warps / greater(pass->parts, block_warps));
+  grid.teams = lesser(teams, warps / greater(pass->parts, block_warps));
   return grid;
 }
 
@@ -59,9 +62,10 @@ static neap_status launch_passes(gpu *gpu, const call *call, tiling tile, narrow
                                  lstsq_pass *pass) {
   char source[192];
   snprintf(source, sizeof source,
-           "constexpr int LANES = %d, SLOTS = %d, DEPTH = %d, BLOCKS = %d;\n" HANDWRITTEN_SOURCE(
-               "lstsq_narrow.cuh"),
-           tile.lanes, tile.slots, tile.depth, tile.blocks);
+           "constexpr int LANES = %d, SLOTS = %d, DEPTH = %d, BLOCKS = %d, ANY_SINGLE = %d;\n%s",
+           tile.lanes, tile.slots, tile.depth, tile.blocks,
+           pass->problem.a.single || pass->problem.b.single,
+           HANDWRITTEN_SOURCE("lstsq_narrow.cuh"));
   int64_t m = pass->problem.m, block_rows = lstsq_block_rows(call, grid.tile_rows);
   neap_status status = NEAP_OK;
   for (int64_t first = 0; first < m && !status; first += pass->rows) {

@@ -212,7 +212,7 @@ function suite.test_lstsq_under_a_false_condition_does_nothing()
   same(x, {1, 1})
 end
 
--- Rows, columns, rank and right sides; then what NumPy 2.5 finds: the solution's entries summed with
+-- Rows, columns, rank and right sides; then what NumPy finds: the solution's entries summed with
 -- weights 1, 2, ..., the sum of the residuals, and the first and last singular values that count.
 local numpy_fits = {
   {100, 7, 7, 1, -1.802960782994, 389.3392195136, 23.72250243076, 15.89198305567},
@@ -270,7 +270,8 @@ function suite.test_lstsq_in_a_loop_never_waits()
 end
 
 function suite.test_lstsq_fits_each_system_of_a_batch()
-  for _, size in ipairs{{40, 10, 3}, {3, 700, 7}, {2, 9000, 3}, {3, 30, 20}, {3, 4, 6}, {2, 70, 66}} do
+  local sizes = {{40, 10, 3}, {3, 700, 7}, {2, 9000, 3}, {3, 30, 20}, {3, 4, 6}, {2, 70, 66}}
+  for _, size in ipairs(sizes) do
     local count, m = size[1], size[2]
     local a = digits(size)
     a[2]:col(2):set(a[2]:col(1))
@@ -290,6 +291,23 @@ function suite.test_lstsq_of_more_systems_than_run_at_once()
   local slopes, t = np.range(1, count):reshape{count, 1}, np.range(1, 5)
   local x = lstsq(t:reshape{5, 1}:broadcast_to{count, 5, 1}, slopes * t)
   close(x, slopes, 1e-14)
+end
+
+function suite.test_lstsq_of_more_systems_than_have_room_at_once()
+  support.skip_on_standin()
+  local a, x = np.random.generator(1):random{100, 900, 63}, digits{100, 63, 1}
+  close(lstsq(a, a:matmul(x)), x, 1e-11)
+end
+
+function suite.test_lstsq_gives_the_same_bits_whether_or_not_its_rows_are_stored()
+  local rows = support.size(3000001, 600001)
+  local function system()
+    local rng = np.random.generator(3)
+    return rng:random{rows, 5} + 1, rng:random{rows} * 2
+  end
+  local a, b = system()
+  np.sync(a, b)
+  same(lstsq(system()), lstsq(a, b))
 end
 
 function suite.test_lstsq_of_empty_batches()

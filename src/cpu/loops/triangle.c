@@ -5,12 +5,17 @@
 #include "core/numeric.h"
 #include "cpu/loops/loops.h"
 
+#define TWO(at, i, stride) (at)[(i) * (stride)], (at)[((i) + 1) * (stride)]
+#define FOUR(at, i, stride) TWO(at, i, stride), TWO(at, (i) + 2, stride)
 #if defined __AVX512F__
 #define VECTOR_LENGTH 8
+#define GATHER(at, stride) ((vector){FOUR(at, 0, stride), FOUR(at, 4, stride)})
 #elif defined __AVX2__
 #define VECTOR_LENGTH 4
+#define GATHER(at, stride) ((vector){FOUR(at, 0, stride)})
 #else
 #define VECTOR_LENGTH 2
+#define GATHER(at, stride) ((vector){TWO(at, 0, stride)})
 #endif
 #define STRIPE 8
 #define STRIPE_VECTORS (STRIPE / VECTOR_LENGTH)
@@ -21,6 +26,7 @@
 #define LEAST_TILE_ROWS 64
 
 typedef double vector __attribute__((vector_size(VECTOR_LENGTH * sizeof(double)), may_alias));
+typedef uint64_t vector_bits __attribute__((vector_size(sizeof(vector))));
 
 typedef struct tile {
   int rows, pitch; /* multiples of STRIPE */
@@ -34,51 +40,62 @@ static double *column_of(tile *x, int column) {
 
 /* ---- Loading a tile ---- */
 
-/* Compilers turn a stripe of strided reads into whole vectors. */
+/* Copies a scaled column, and returns the OR of the results' bits. */
 #define DEFINE_LOAD(name, T)                                                                       \
-  static void name(double *restrict to, const T *from, int64_t stride, int count) {                \
+  static uint64_t name(double *to, const T *from, int64_t stride, int count, double scale) {       \
+    vector_bits seen = {0};                                                                        \
     int i = 0;                                                                                     \
-    if (stride == 1)                                                                               \
-      for (; i < count; i++) to[i] = from[i];                                                      \
-    for (; i + STRIPE <= count; i += STRIPE)                                                       \
-      for (int lane = 0; lane < STRIPE; lane++) to[i + lane] = from[(i + lane) * stride];          \
-    for (; i < count; i++) to[i] = from[i * stride];                                               \
+    for (; i + VECTOR_LENGTH <= count; i += VECTOR_LENGTH) {                                       \
+      vector values = scale * GATHER(from + i * stride, stride);                                   \
+      *(vector *)(to + i) = values;                                                                \
+      seen |= (vector_bits)values;                                                                 \
+    }                                                                                              \
+    uint64_t bits = 0;                                                                             \
+    for (; i < count; i++) bits |= double_bits(to[i] = scale * from[i * stride]);                  \
+    for (int lane = 0; lane < VECTOR_LENGTH; lane++) bits |= seen[lane];                           \
+    return bits;                                                                                   \
   }
 DEFINE_LOAD(load_floats, float)
 DEFINE_LOAD(load_doubles, double)
 
-static void load_column(double *to, lstsq_input from, int column, int count) {
-  int64_t at = column * from.column_stride;
-  if (from.single)
-    load_floats(to, (const float *)from.data + at, from.row_stride, count);
-  else
-    load_doubles(to, (const double *)from.data + at, from.row_stride, count);
+static uint64_t load_scaled(double *to, const lstsq_input *from, int column, int count,
+                            double scale) {
+  int64_t at = column * from->column_stride;
+  return from->single
+             ? load_floats(to, (const float *)from->data + at, from->row_stride, count, scale)
+             : load_doubles(to, (const double *)from->data + at, from->row_stride, count, scale);
 }
 
-/* The high half of the largest magnitude, which is 0 only if all are. */
-static uint64_t column_peak(const double *column, int count) {
-  int32_t high = 0, low = 0;
-  for (int i = 0; i < count; i++) {
-    uint64_t bits = lstsq_magnitude_bits(column[i]);
-    high = (int32_t)(bits >> 32) > high ? (int32_t)(bits >> 32) : high;
-    low |= (int32_t)bits;
-  }
-  return (uint64_t)greater(high, low != 0) << 32;
+static uint64_t column_peak(const double *values, int count) {
+  uint64_t peak = 0;
+  for (int i = 0; i < count; i++)
+    if (lstsq_magnitude_bits(values[i]) > peak) peak = lstsq_magnitude_bits(values[i]);
+  return peak;
 }
 
-/* Raises the part's peak to the column's, and brings both to the same scale. */
-static void scale_column(tile *x, lstsq_part part, int column, const uint64_t *given) {
-  double *values = column_of(x, column);
+/* Returns the exponent that the column has from now on. */
+static int raise_peak(lstsq_part part, int column, uint64_t seen) {
   uint64_t *peak = &lstsq_part_peaks(part)[column];
-  uint64_t seen = given ? given[column] : column_peak(values, x->rows);
-  int old = lstsq_peak_exponent(*peak);
-  if (seen > *peak) *peak = seen;
-  int exponent = lstsq_peak_exponent(*peak);
-  if (old != exponent)
+  int old = lstsq_peak_exponent(*peak), exponent = lstsq_peak_exponent(seen > *peak ? seen : *peak);
+  if (*peak && old != exponent)
     for (int i = 0; i <= column; i++)
       part.rows[i * part.pitch + column] *= lstsq_power(old - exponent);
-  double scale = lstsq_power((given ? lstsq_peak_exponent(seen) : 0) - exponent);
-  for (int i = 0; i < x->rows; i++) values[i] *= scale;
+  if (seen > *peak) *peak = seen;
+  return exponent;
+}
+
+/* Loads column `own` of an input as the part's `column`. Mostly the scale so far will do: then all
+ * come out below 2, and so have the top bit of their exponent clear. */
+static void load_column(double *to, const lstsq_input *from, int own, int count, lstsq_part part,
+                        int column) {
+  uint64_t peak = lstsq_part_peaks(part)[column];
+  if (peak) {
+    uint64_t bits = load_scaled(to, from, own, count, lstsq_power(-lstsq_peak_exponent(peak)));
+    if (!(bits & double_bits(2))) return;
+  }
+  if (!lstsq_magnitude_bits(double_from_bits(load_scaled(to, from, own, count, 1)))) return;
+  double scale = lstsq_power(-raise_peak(part, column, column_peak(to, count)));
+  for (int i = 0; i < count; i++) to[i] *= scale;
 }
 
 static void load_tile(tile *x, lstsq_part part, const triangle_rows *rows, int64_t first,
@@ -87,10 +104,15 @@ static void load_tile(tile *x, lstsq_part part, const triangle_rows *rows, int64
   x->rows = (int)divide_up(count, STRIPE) * STRIPE;
   x->pitch = x->rows + STRIPE; /* so that columns do not share their places in the cache */
   for (int c = 0; c < part.width; c++) {
-    load_column(column_of(x, c), c < rows->n ? a : b, c < rows->n ? c : c - rows->n, count);
-    for (int i = count; i < x->rows; i++) column_of(x, c)[i] = 0;
+    double *to = column_of(x, c);
+    if (rows->peaks) {
+      int change = lstsq_peak_exponent(rows->peaks[c]) - raise_peak(part, c, rows->peaks[c]);
+      load_scaled(to, &a, c, count, lstsq_power(change));
+    } else {
+      load_column(to, c < rows->n ? &a : &b, c < rows->n ? c : c - rows->n, count, part, c);
+    }
+    for (int i = count; i < x->rows; i++) to[i] = 0;
   }
-  for (int c = 0; c < part.width; c++) scale_column(x, part, c, rows->peaks);
 }
 
 /* ---- Fetching the next while this one is absorbed ---- */
@@ -114,28 +136,39 @@ static void fetch_some(fetcher *ahead, int lines) {
 
 /* ---- Absorbing it ---- */
 
-static inline double stripe_total(const vector *sums) {
-  double s[STRIPE];
-  memcpy(s, sums, sizeof s);
+/* Adds the upper half to the lower until one sum is left. */
+static inline double stripe_total(vector *sums) {
+  for (int half = STRIPE_VECTORS / 2; half > 0; half /= 2)
+    for (int v = 0; v < half; v++) sums[v] += sums[v + half];
+  vector s = sums[0];
+#if VECTOR_LENGTH == 8
   return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+#elif VECTOR_LENGTH == 4
+  return (s[0] + s[2]) + (s[1] + s[3]);
+#else
+  return s[0] + s[1];
+#endif
 }
 
-/* Takes the multiples of column `next - 1` from `count` columns, and then their products with column
- * `next`. That is the first of them, or has been swept already. */
-static inline __attribute__((always_inline)) void sweep(tile *x, int next, int first, int count) {
+/* Takes the multiples of column `next - 1` from `count` columns, and then their products with
+ * column `next`, which `leads` them or has been swept already. */
+static inline __attribute__((always_inline)) void sweep(tile *x, int next, int first, int count,
+                                                        bool leads) {
   const vector *cleared = (vector *)column_of(x, next > 0 ? next - 1 : 0);
   const vector *pivot = (vector *)column_of(x, next);
-  vector *columns = (vector *)column_of(x, first), sums[SWEPT][STRIPE_VECTORS] = {0};
-  const ptrdiff_t pitch = x->pitch / VECTOR_LENGTH, length = x->rows / VECTOR_LENGTH;
+  vector *columns[SWEPT], sums[SWEPT][STRIPE_VECTORS] = {0};
   double multiples[SWEPT];
-  for (int c = 0; c < count; c++) multiples[c] = x->multiples[first + c];
-  for (ptrdiff_t i = 0; i < length; i += STRIPE_VECTORS)
+  for (int c = 0; c < count; c++) {
+    columns[c] = (vector *)column_of(x, first + c);
+    multiples[c] = x->multiples[first + c];
+  }
+  for (ptrdiff_t i = 0, end = x->rows / VECTOR_LENGTH; i < end; i += STRIPE_VECTORS)
     for (int v = 0; v < STRIPE_VECTORS; v++) {
       vector taken = cleared[i + v], values[SWEPT];
-      for (int c = 0; c < count; c++) values[c] = columns[c * pitch + i + v] - multiples[c] * taken;
-      vector by = first == next ? values[0] : pivot[i + v];
+      for (int c = 0; c < count; c++) values[c] = columns[c][i + v] - multiples[c] * taken;
+      vector by = leads ? values[0] : pivot[i + v];
       for (int c = 0; c < count; c++) {
-        columns[c * pitch + i + v] = values[c];
+        columns[c][i + v] = values[c];
         sums[c][v] += by * values[c];
       }
     }
@@ -145,24 +178,20 @@ static inline __attribute__((always_inline)) void sweep(tile *x, int next, int f
 static void sweep_from(tile *x, int next, int width, fetcher *ahead, int lines) {
   int first = next + (width - next - 1) % SWEPT + 1;
   switch (first - next) {
-  case 1: sweep(x, next, next, 1); break;
-  case 2: sweep(x, next, next, 2); break;
-  default: sweep(x, next, next, SWEPT); break;
+  case 1: sweep(x, next, next, 1, true); break;
+  case 2: sweep(x, next, next, 2, true); break;
+  default: sweep(x, next, next, SWEPT, true); break;
   }
   fetch_some(ahead, lines);
   for (; first < width; first += SWEPT) {
-    sweep(x, next, first, SWEPT);
+    sweep(x, next, first, SWEPT, false);
     fetch_some(ahead, lines);
   }
 }
 
 static void reflect(tile *x, lstsq_part part, int column) {
-  double *row = part.rows + (ptrdiff_t)column * part.pitch, square = x->products[column];
-  if (!(square >= LSTSQ_NEGLIGIBLE)) {
-    memset(x->multiples, 0, part.width * sizeof *x->multiples);
-    return;
-  }
-  lstsq_reflection reflection = lstsq_reflection_for(row[column], square);
+  double *row = part.rows + (ptrdiff_t)column * part.pitch;
+  lstsq_reflection reflection = lstsq_reflection_for(row[column], x->products[column]);
   for (int c = column; c < part.width; c++)
     x->multiples[c] = lstsq_reflect(reflection, &row[c], x->products[c]);
 }
