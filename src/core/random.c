@@ -160,6 +160,7 @@ static neap_spec output_spec(operation *op, const neap_spec *spec, const neap_va
     memcpy(out.shape, common.shape, sizeof out.shape);
     return out;
   }
+  if (!operation_check_shape(op, common.ndim, common.shape)) return out;
   neap_array shape = record_positions(op, common.ndim, common.shape);
   view_broadcast(op, &shape, out.ndim, out.shape);
   if (!op->status && common.ndim > out.ndim)

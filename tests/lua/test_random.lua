@@ -131,6 +131,8 @@ function suite.test_parameters_may_be_arrays()
 end
 
 function suite.test_bad_parameters()
+  local tall = np.ones{1}:broadcast_to{1 << 40, 1}
+  t.refused(function() np.random.normal(tall, tall.T, {3}) end, "normal", "too large")
   t.refused(function() np.random.uniform(0, np.inf, {2}) end, "uniform", "inf", "not finite")
   t.refused(function() np.random.integers(0, 5, {2}, "bool") end, "integers", "5", "bool")
   local function refused(name, ...)
