@@ -6,7 +6,8 @@
 local linalg = {}
 
 ---The minimum-norm least-squares solution of `a x = b`. All four results queue. Without `rcond`,
----rank is judged after scaling the columns to equal length.
+---rank is judged after scaling the columns to equal length. A batch `{k, m, n}` gives each result
+---a leading axis.
 ---@param a neap.Operand
 ---@param b neap.Operand
 ---@param options? {rcond: number?}

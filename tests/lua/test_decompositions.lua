@@ -1,16 +1,15 @@
 -- np.linalg, but for lstsq. Factors are multiplied back in plain Lua; constants come from NumPy.
 local lu = require "luaunit"
 local np = require "neap"
+local matrices = require "matrices"
 local support = require "support"
 
 local la, same, close, list = np.linalg, support.same, support.close, support.list
 local inf, nan = math.huge, np.nan
+local matrix, product = matrices.matrix, matrices.product
+local transposed = matrices.transposed
 
 local suite = {}
-
-local function matrix(rows, columns, f)
-  return list(rows, function(i) return list(columns, function(j) return f(i, j) end) end)
-end
 
 local function noise(rows, columns, seed)
   local state = (seed or 0) * 1000003 + rows * 31 + columns
@@ -18,18 +17,6 @@ local function noise(rows, columns, seed)
     state = state * 6364136223846793005 + 1442695040888963407
     return (state >> 44) / 2 ^ 19 - 1
   end)
-end
-
-local function product(a, b)
-  return matrix(#a, #b[1], function(i, j)
-    local sum = 0
-    for k = 1, #b do sum = sum + a[i][k] * b[k][j] end
-    return sum
-  end)
-end
-
-local function transposed(a)
-  return matrix(#a[1], #a, function(i, j) return a[j][i] end)
 end
 
 local function diagonal(rows, columns, values)

@@ -199,4 +199,15 @@ function suite.test_pairs_and_ipairs_walk_the_first_axis()
   end
 end
 
+function suite.test_large_views_of_odd_width_are_computed_to_their_edges()
+  local rows, columns = 1101, 1003
+  local x = np.range(1, rows * columns):reshape{rows, columns}
+  np.sync(x)
+  local inner, turned = x["2:-1, 2:-2"] * 2, x.T:copy()
+  local row = np.range(2, rows, {device = "cpu"}):expand_dims(2)
+  local expected = 2 * ((row - 1) * columns + np.range(2, columns - 1, {device = "cpu"}))
+  lu.assertTrue(np.array_equal(inner:to("cpu"), expected))
+  lu.assertTrue(np.array_equal(turned:to("cpu"), x:to("cpu").T))
+end
+
 return suite
