@@ -112,8 +112,7 @@ libbind_la_SOURCES = \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
   src/bind/loader/loader.h src/bind/loader/opcodes.h src/bind/loader/patch.c \
   src/bind/loader/probe.c src/bind/loader/probe.h src/bind/loader/rewrite.c \
-  src/bind/loader/rewrite.h src/bind/loader/stale.c src/bind/loader/wrap.c \
-  src/bind/loader/wrap.h
+  src/bind/loader/rewrite.h src/bind/loader/stale.c src/bind/loader/wrap.c src/bind/loader/wrap.h
 nodist_libbind_la_SOURCES = embedded_lua.c
 
 # ---- Embedded sources ----

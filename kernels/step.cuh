@@ -1,9 +1,10 @@
 // The loops around a generated step. A step is a struct with
-//   Index, LANES, REDUCES_LANES, HAS_TAIL, UNROLL
-//   run<N>(launch, row, kept, reduced, totals)    the program, at N neighbouring positions
+//   Index, LANES, AHEAD, REDUCES_LANES, HAS_TAIL, UNROLL
+//   load<N>(row, kept, reduced, inputs)                   at N neighbouring positions, its loads
+//   run<N>(launch, row, kept, reduced, inputs, totals)    and the rest of its program
 // and, if it reduces,
 //   Totals, with clear(), merge(other) and combine(group)
-//   finish(launch, row, kept, totals)             stores one output's results
+//   finish(launch, row, kept, totals)                     stores one output's results
 #pragma once
 #include "kernels/report.cuh"
 #include "kernels/scalar.h"
@@ -26,16 +27,34 @@ DEVICE bool is_ruled_out(const uint64_t *row) {
   return row[ROW_PREDICATE] && !*global<const uint8_t>(row[ROW_PREDICATE]);
 }
 
+template <class Step, int N>
+DEVICE void visit(const launch_head &launch, const uint64_t *row, typename Step::Index kept,
+                  typename Step::Index reduced, typename Step::Totals *totals) {
+  typename Step::template Inputs<N> inputs;
+  Step::template load<N>(row, kept, reduced, inputs);
+  Step::template run<N>(launch, row, kept, reduced, inputs, totals);
+}
+
+// A thread loads for AHEAD packs, a block apart, before it runs the first.
 template <class Step> DEVICE void map(const launch_head &launch, const uint64_t *row, Crew crew) {
   typedef typename Step::Index Index;
-  Index count = row[ROW_KEPT], packs = count / Step::LANES;
-  Index first = (Index)crew.block * blockDim.x + threadIdx.x;
+  constexpr int N = Step::LANES;
+  Index count = row[ROW_KEPT], packs = count / N, stretch = Step::AHEAD * blockDim.x;
+  Index first = crew.block * stretch + threadIdx.x;
 #pragma unroll 1
-  for (Index pack = first; pack < packs; pack += (Index)crew.blocks * blockDim.x)
-    Step::template run<Step::LANES>(launch, row, pack * Step::LANES, 0, nullptr);
+  for (Index pack = first; pack < packs; pack += crew.blocks * stretch) {
+    typename Step::template Inputs<N> inputs[Step::AHEAD];
+    EACH(Step::AHEAD) {
+      Index at = pack + k * blockDim.x;
+      if (k == 0 || at < packs) Step::template load<N>(row, at * N, 0, inputs[k]);
+    }
+    EACH(Step::AHEAD) {
+      Index at = pack + k * blockDim.x;
+      if (k == 0 || at < packs) Step::template run<N>(launch, row, at * N, 0, inputs[k], nullptr);
+    }
+  }
   if constexpr (Step::HAS_TAIL)
-    if (first < count % Step::LANES)
-      Step::template run<1>(launch, row, packs * Step::LANES + first, 0, nullptr);
+    if (first < count % N) visit<Step, 1>(launch, row, packs * N + first, 0, nullptr);
 }
 
 // A block takes a tile of outputs, with a group of threads for each. Where that leaves blocks
@@ -77,10 +96,10 @@ template <class Step> struct Reduction {
     Index first = split * group.size + group.member;
 #pragma unroll Step::UNROLL
     for (Index at = first; at < whole; at += splits * group.size)
-      Step::template run<Step::LANES>(launch, row, pack * KEPT_LANES, at * REDUCED_LANES, totals);
+      visit<Step, Step::LANES>(launch, row, pack * KEPT_LANES, at * REDUCED_LANES, totals);
     if constexpr (Step::HAS_TAIL)
       if (first < count % REDUCED_LANES)
-        Step::template run<1>(launch, row, pack, whole * REDUCED_LANES + first, totals);
+        visit<Step, 1>(launch, row, pack, whole * REDUCED_LANES + first, totals);
   }
 
   DEVICE void store(Index pack) {

@@ -333,7 +333,8 @@ NEAP_API neap_status neap_cond(const neap_array *a, neap_order order, neap_array
 typedef struct neap_fit {
   neap_array *solution, *residuals, *rank, *singular_values;
 } neap_fit;
-/* NULL `rcond` judges rank after scaling the columns to equal length. */
+/* NULL `rcond` judges rank after scaling the columns to equal length. `a` may be a batch {k, m, n};
+ * `b` and the results then have that leading axis too. */
 NEAP_API neap_status neap_lstsq(const neap_array *a, const neap_array *b, const double *rcond,
                                 neap_fit *out);
 

@@ -20,6 +20,14 @@ neap_status context_fail(neap_context *context, neap_status status, const char *
   return status;
 }
 
+void context_lose_from(neap_context *context, uint64_t first) {
+  int count = context->lost_count;
+  if (!count || (count < MOST_LOST_STRETCHES && first > context->lost_nodes[count - 1].end))
+    context->lost_nodes[context->lost_count++].first = first;
+  context->lost_nodes[context->lost_count - 1].end =
+      context->tape.nodes_run + context->tape.node_count;
+}
+
 void context_defer(neap_context *context, neap_status status) {
   if (!status || context->deferred) return;
   context->deferred = status;

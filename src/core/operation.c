@@ -81,9 +81,9 @@ static bool branch_is_open(const branch *open, uint64_t id) {
 bool operation_admit(operation *op, const neap_array *x) {
   if (op->status) return false;
   if (x->context != op->context) return operation_refuse(op, "the array is from another context");
-  if (x->buffer->lost && op->context->deferred)
+  if (context_has_lost(op->context, x->buffer) && op->context->deferred)
     return operation_refuse(op, LOST_ARRAY_MESSAGE ": %s", op->context->deferred_message);
-  if (x->buffer->lost) return operation_refuse(op, LOST_ARRAY_MESSAGE);
+  if (context_has_lost(op->context, x->buffer)) return operation_refuse(op, LOST_ARRAY_MESSAGE);
   if (x->buffer->branch && !branch_is_open(op->context->branch, x->buffer->branch))
     return operation_refuse(op, "this array was computed inside np.when, so it has no value "
                                 "outside; store it there instead: x:set(x + 1), not x = x + 1");

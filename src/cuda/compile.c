@@ -84,6 +84,15 @@ static void recall_identity(gpu_compiler *compiler) {
   free(noted);
 }
 
+/* NVRTC opens this by name alone, which fails if its folder is not on the system's path. */
+static void open_builtins_beside(const char *path, int major, int minor) {
+  const char *slash = strrchr(path, '/');
+  char builtins[PATH_MAX + 64];
+  snprintf(builtins, sizeof builtins, "%.*s/libnvrtc-builtins.so.%d.%d",
+           slash ? (int)(slash - path) : 0, path, major, minor);
+  if (slash) (void)dlopen(builtins, RTLD_LAZY | RTLD_LOCAL);
+}
+
 static neap_status open_nvrtc(gpu *gpu) {
   static const char *const names[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
   gpu_compiler *compiler = gpu->compiler;
@@ -98,6 +107,7 @@ static neap_status open_nvrtc(gpu *gpu) {
   Dl_info found;
   if (dladdr((void *)compiler->nvrtc.nvrtcVersion, &found) && found.dli_fname)
     snprintf(identity.path, sizeof identity.path, "%s", found.dli_fname);
+  open_builtins_beside(identity.path, major, minor);
   if (stamp(&identity))
     disk_cache_write(compiler->folder, identity_key(compiler), &identity, sizeof identity);
   adopt_identity(compiler, &identity);

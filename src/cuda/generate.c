@@ -177,8 +177,7 @@ static void write_value(const generator *g, int value) {
   if (at->code == CODE_SCALAR) {
     text_add(g->out, " = scalar<%s>(row[%d]);\n", c_type(at->dtype), scalar_word(g, at->slot));
   } else if (at->code == CODE_LOAD) {
-    text_add(g->out, " = ");
-    write_load(g, value, NO_VALUE);
+    text_add(g->out, " = inputs.v%d;\n", value);
   } else if (at->code == CODE_GATHER) {
     write_gather(g, value);
   } else {
@@ -236,18 +235,35 @@ static void find_uniform(generator *g) {
   }
 }
 
-/* Loads come first, so that all are in flight together. None follows a store to its own region. */
-static void write_run(const generator *g) {
+/* Loads stand apart, so that all are in flight together. None follows a store to its own region. */
+static void write_inputs(const generator *g) {
   const program *program = g->program;
-  text_add(g->out, "  template <int N> static DEVICE void run(const launch_head &launch, "
-                   "const uint64_t *row, Index kept, Index reduced, Totals *totals) {\n");
+  text_add(g->out, "  template <int N> struct Inputs {");
+  for (int i = 0; i < program->length; i++)
+    if (program->code[i].code == CODE_LOAD)
+      text_add(g->out, " Pack<%s, %s> v%d;", c_type(type_of(g, i)), lanes_of(g, i), i);
+  text_add(g->out, " };\n  template <int N> static DEVICE void load(const uint64_t *row, "
+                   "Index kept, Index reduced, Inputs<N> &inputs) {\n");
   write_indices(g, "kept", false);
   write_indices(g, "reduced", true);
-  for (int i = 0; i < program->length; i++)
-    if (program->code[i].code == CODE_LOAD) write_value(g, i);
+  for (int i = 0; i < program->length; i++) {
+    if (program->code[i].code != CODE_LOAD) continue;
+    text_add(g->out, "    inputs.v%d = ", i);
+    write_load(g, i, NO_VALUE);
+  }
+  text_add(g->out, "  }\n");
+}
+
+static void write_run(const generator *g) {
+  const program *program = g->program;
+  text_add(
+      g->out,
+      "  template <int N> static DEVICE void run(const launch_head &launch, const uint64_t *row, "
+      "Index kept, Index reduced, const Inputs<N> &inputs, Totals *totals) {\n");
+  write_indices(g, "kept", false);
+  write_indices(g, "reduced", true);
   for (int i = 0; i < program->length; i++) {
     switch (program->code[i].code) {
-    case CODE_LOAD: break;
     case CODE_CHECK: write_check(g, i); break;
     case CODE_STORE: write_store(g, &program->code[i]); break;
     case CODE_SCATTER: write_scatter(g, &program->code[i]); break;
@@ -322,13 +338,15 @@ static void write_step(text *out, const gpu_step *step, int number) {
   find_uniform(&g);
   text_add(out, "struct Step%d {\n  typedef uint%d_t Index;\n  typedef int%d_t Offset;\n", number,
            form->wide ? 64 : 32, form->wide ? 64 : 32);
-  text_add(out, "  static constexpr int LANES = %d, UNROLL = %d;\n", form->lanes, unrolling(step));
+  text_add(out, "  static constexpr int LANES = %d, AHEAD = %d, UNROLL = %d;\n", form->lanes,
+           form->ahead, unrolling(step));
   text_add(
       out,
       "  static constexpr bool REDUCES = %d, REDUCES_LANES = %d, HAS_TAIL = %d, STREAMED = %d;\n",
       form->reduced != 0, form_reduces_lanes(form), form->lanes > 1 && form->rank == 1,
       form->streamed);
   write_totals(&g);
+  write_inputs(&g);
   write_run(&g);
   if (form->reduced) write_finish(&g);
   text_add(out, "};\n");

@@ -49,9 +49,9 @@ static neap_status run(gpu *gpu, const launch *launch) {
   single_arguments arguments;
   arguments.launch = gpu_launch_head(gpu, echoed != NULL);
   step_fill_row(step, launch, shared, arguments.row);
-  int64_t blocks = launch->reduced
-                       ? shared.tiles * shared.splits
-                       : divide_up(launch_positions(launch) / step->form.lanes, GPU_BLOCK);
+  int64_t blocks = launch->reduced ? shared.tiles * shared.splits
+                                   : divide_up(launch_positions(launch) / step->form.lanes,
+                                               step->form.ahead * GPU_BLOCK);
   status = gpu_launch(gpu, step->kernel, lesser(blocks, MOST_BLOCKS), GPU_BLOCK, &arguments);
   if (status) return status;
   gpu->backend.context->stats.launches++;

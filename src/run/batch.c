@@ -123,6 +123,7 @@ static neap_status submit_rows(neap_context *context) {
 neap_status batch_submit(neap_context *context) {
   batch *batch = &context->batch;
   neap_status status = batch->count ? submit_rows(context) : submit_transfers(context);
+  if (status) context_lose_from(context, batch->first_node);
   batch->count = batch->word_count = batch->transfers.count = 0;
   pool_free_held(&context->host_pool);
   pool_free_held(&context->pinned_pool);

@@ -8,7 +8,8 @@ typedef struct batch {
   launch *launches;
   int64_t *words;
   int count, word_count;
-  neap_device device; /* of the rows */
+  neap_device device;  /* of the rows */
+  uint64_t first_node; /* the number of the first that it may hold work for */
   batch_kind kind;
   bool starts_iteration;    /* the next row does */
   open_transfers transfers; /* it holds either these or rows, never both */

@@ -112,13 +112,14 @@ neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_
   context->stats.syncs += queued || ((on_gpu || buffer->in_flight) && gpu_is_busy(context));
   if (queued) run_for_read(context);
   neap_status status = buffer->in_flight ? step_wait_for_gpu(context) : NEAP_OK;
-  if (!status && !buffer->data && !buffer->lost) status = memory_assign(context, buffer);
-  if (!status && !buffer->lost) {
+  if (!status && !buffer->data && !context_has_lost(context, buffer))
+    status = memory_assign(context, buffer);
+  if (!status && !context_has_lost(context, buffer)) {
     backend *backend = on_gpu ? context->cuda : context->cpu;
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
   if (!status) status = report_failures(context);
-  if (!status && buffer->lost)
+  if (!status && context_has_lost(context, buffer))
     status = context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
   return status;
 }

@@ -79,6 +79,7 @@ static batch_kind kind_of(neap_context *context, const segment *first, const seg
 
 static void run_batch(neap_context *context, const segment *first, const segment *end) {
   batch_begin(context, kind_of(context, first, end));
+  context->batch.first_node = context->tape.nodes_run + first->first;
   if (context->explanation) explain_batch(context, first, end);
   for (const segment *at = first; at < end; at++) {
     if (at->iterations > 1)

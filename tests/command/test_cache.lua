@@ -68,4 +68,15 @@ function suite.test_a_cache_that_cannot_be_written_only_costs_time()
   lu.assertTrue(finish(start(shell.file("plain-file", "") .. "/cache")) > 0)
 end
 
+function suite.test_a_loop_that_cannot_be_compiled_leaves_no_garbage()
+  lu.skipIf(not os.getenv("NEAP_TEST_STANDIN"), "only the stand-in's compiler can be made to fail")
+  local output = shell.output(shell.neap{"-e", [[
+    local x, kept = np.empty{20000}, np.array({7}, {device = "cpu"})
+    for _ = 1, 100 do x = x * 0.5 + 1 end
+    print(pcall(np.sync))
+    print(pcall(x.totable, x))
+    print(kept[1])]], env = {NEAP_CACHE_DIR = shell.path("cache"), TMPDIR = shell.path("missing")}})
+  lu.assertStrMatches(output, "false\t.*could not compile.*\nfalse\t.*has no values.*\n7\n")
+end
+
 return suite

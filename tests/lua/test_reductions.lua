@@ -213,4 +213,13 @@ function suite.test_one_value_repeated_over_many_blocks()
   end
 end
 
+function suite.test_an_array_past_2_to_the_31_elements()
+  t.skip_on_standin()
+  local n = (1 << 31) + 77
+  local x <close> = np.ones({n}, "int8")
+  x[n] = 5
+  lu.assertEquals({x:sum():item(), x:argmax(), x["-1:1:-1"]:argmax()}, {n + 4, n, 1})
+  t.same(x[np.array{n, 1}], {5, 1})
+end
+
 return suite
