@@ -134,13 +134,16 @@ static void forget_plans(plan_cache *cache) {
   cache->plan_bytes = 0;
 }
 
+void plan_cache_trim(plan_cache *cache) {
+  if (cache->plan_bytes > MOST_PLAN_BYTES) forget_plans(cache);
+}
+
 const plan *plan_for(plan_cache *cache, const stretch *part, bool fuse) {
   if (!take_signature(cache, part)) return NULL;
   uint64_t hash = XXH3_64bits(cache->signature.items, cache->signature.count * sizeof(uint32_t));
   plan **bucket = &cache->plans[hash % CACHE_BUCKETS];
   for (const plan *known = *bucket; known; known = known->next)
     if (known->hash == hash && plan_fits(known, cache, part)) return known;
-  if (cache->plan_bytes > MOST_PLAN_BYTES) forget_plans(cache);
   plan *made = make_plan(cache, part, fuse);
   if (!made) return NULL;
   made->hash = hash;

@@ -13,8 +13,10 @@ typedef struct plan_cache {
   VECTOR(uint32_t) signature;
 } plan_cache;
 
-/* NULL if memory has run out. The plan lasts until the next call; its programs last longer. */
+/* NULL if memory has run out. The plan lasts until the cache is trimmed or cleared. */
 const plan *plan_for(plan_cache *cache, const stretch *part, bool fuse);
+/* Forgets the plans, but not their programs, if they have come to take too much room. */
+void plan_cache_trim(plan_cache *cache);
 /* The cache's own copy of `draft`, or NULL if memory has run out. */
 program *plan_intern_program(plan_cache *cache, const program *draft);
 /* Forgets everything, calling `forget` first on each program that a back end has compiled. */

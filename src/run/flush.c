@@ -45,6 +45,7 @@ static void run(neap_context *context, bool all) {
   prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
   tape_advance(tape, segments_run(context));
   tape->nodes_due += tape->node_count;
+  plan_cache_trim(&context->plans);
   if (context->plans.program_count > MOST_PROGRAMS)
     plan_cache_clear(&context->plans, forget_program, context);
   context->running = false;

@@ -204,20 +204,40 @@ neap_status step_call(neap_context *context, const plan *plan, const plan_step *
       &(running_step){.context = context, .plan = plan, .step = step, .part = part, .feed = feed});
 }
 
-static neap_status run_live(neap_context *context, const plan *plan, const plan_step *step,
-                            const stretch *part) {
-  if (!step->program) return step_call(context, plan, step, part, NULL);
-  step_row row;
-  neap_status status = step_bind(context, plan, step, part, &row);
-  return status ? status : batch_add(context, &row);
+static bool is_live(const plan *plan, const plan_step *step, const stretch *part) {
+  for (uint32_t i = step->node_count; i-- > 0;)
+    if (part->nodes[plan->nodes.items[step->first_node + i]].live) return true;
+  return false;
+}
+
+/* One node's want of memory must not take with it the others that it happened to fuse with. */
+static void run_unfused(neap_context *context, const plan *fused, const plan_step *step,
+                        const stretch *part) {
+  for (uint32_t i = 0; i < step->node_count; i++) {
+    const tape_node *node = &part->nodes[fused->nodes.items[step->first_node + i]];
+    stretch one = {node, stretch_operands_of(part, node), 1, node->count};
+    const plan *alone = plan_for(&context->plans, &one, false);
+    if (alone)
+      context_defer(context, step_run(context, alone, alone->steps.items, &one, true));
+    else
+      step_abandon(context, &one);
+  }
 }
 
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
                      const stretch *part, bool at_once) {
-  bool live = false;
-  for (uint32_t i = step->node_count; i-- > 0 && !live;)
-    live = part->nodes[plan->nodes.items[step->first_node + i]].live;
-  neap_status status = live ? run_live(context, plan, step, part) : NEAP_OK;
+  neap_status status = NEAP_OK;
+  if (is_live(plan, step, part)) {
+    step_row row;
+    status = step->program ? step_bind(context, plan, step, part, &row)
+                           : step_call(context, plan, step, part, NULL);
+    if (status && step->node_count > 1) {
+      context_defer(context, status);
+      run_unfused(context, plan, step, part);
+      return status;
+    }
+    if (!status && step->program) status = batch_add(context, &row);
+  }
   if (!status && at_once) status = batch_submit(context);
   step_let_go(context, plan, step, part, status);
   return status;

@@ -140,4 +140,18 @@ function suite.test_memory_limit()
   end
 end
 
+function suite.test_want_of_memory_loses_only_the_work_that_needed_it()
+  local script = [[
+    local a, small = np.arange(5e5), np.ones{3}
+    np.sync()
+    local b = a + 1
+    a:set(7)
+    local c = small + b:sum()
+    small:set(2)
+    print(pcall(np.sync))
+    print(a[2], small[1], pcall(c.totable, c))]]
+  lu.assertStrMatches(output(neap{"--memory-limit", "6M", "-e", script}),
+                      "false\t.*memory.*\n7.0\t2.0\tfalse\t.*no values.*\n")
+end
+
 return suite
