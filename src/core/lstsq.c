@@ -2,6 +2,7 @@
 #include "core/lstsq.h"
 #include "core/map.h"
 #include "core/numeric.h"
+#include "core/replay.h"
 #include <limits.h>
 
 /* LAPACK counts an SVD's working memory, four times the square of this, in 32 bits. */
@@ -87,8 +88,11 @@ static double rcond_of(operation *op, const double *rcond) {
   return *rcond > 0 && *rcond < 1 ? *rcond : 0x1p-53;
 }
 
-static neap_array as_input(operation *op, const neap_array *x) {
-  return x->dtype >= NEAP_FLOAT32 ? *x : map_copy(op, x, NEAP_FLOAT64);
+/* A feed gives a queued value only in the shape that it is made in, so a view is made anew. */
+static neap_array as_input(operation *op, const neap_array *x, bool by_rows) {
+  if (x->dtype < NEAP_FLOAT32) return map_copy(op, x, NEAP_FLOAT64);
+  neap_array replayed;
+  return by_rows && replay_may_apply(x) && replay_view(op, x, x, &replayed) ? replayed : *x;
 }
 
 /* Fills `arrays` with the call's operands. */
@@ -101,8 +105,9 @@ static void record_lstsq(operation *op, const neap_array *a, const neap_array *b
   int64_t k = count_sides(a, b), p = lesser(m, n);
   /* Without a batch, each shape starts at its second extent. */
   const int64_t solution[] = {count, n, k}, residuals[] = {count, k}, values[] = {count, p};
-  arrays[MATRIX] = as_input(op, a);
-  arrays[SIDES] = as_input(op, b);
+  bool by_rows = !batched && lstsq_is_narrow(m, n, k);
+  arrays[MATRIX] = as_input(op, a, by_rows);
+  arrays[SIDES] = as_input(op, b, by_rows);
   arrays[SOLUTION] = operation_array(op, dtype, b->ndim, solution + !batched, device);
   arrays[RESIDUALS] = operation_array(op, dtype, b->ndim - 1, residuals + !batched, device);
   arrays[RANK] = operation_array(op, NEAP_INT64, batched, &count, device);
@@ -112,7 +117,7 @@ static void record_lstsq(operation *op, const neap_array *a, const neap_array *b
   record_argument arguments[ORIGIN] = {[RCOND] = {OPERAND_SCALAR, NULL, double_bits(rcond)}};
   for (int i = 0; i < RCOND; i++)
     arguments[i] = (record_argument){i < MATRIX ? OPERAND_RESULT : OPERAND_READ, &arrays[i], 0};
-  if (!batched && lstsq_is_narrow(m, n, k))
+  if (by_rows)
     record_call_by_rows(op, CALL_LSTSQ, device, ORIGIN, arguments);
   else
     record_call(op, CALL_LSTSQ, device, ORIGIN, arguments);

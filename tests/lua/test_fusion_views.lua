@@ -84,6 +84,22 @@ function suite.test_a_queued_design_matrix_is_never_stored()
   t.at_most(extra, math.min(100e6, 40 * n), "extra bytes")
 end
 
+function suite.test_a_view_of_a_queued_design_matrix_is_never_stored()
+  local n = t.size(5000000, 1500000)
+  local setup = [[
+    local function system(n)
+      local x = np.linspace(0, 10, n)
+      local a = np.maximum(x - np.array{{-1}, {0}, {2}, {4}, {6}, {8}}, 0).T
+      local b = 3 * (x + 1) - 5 * np.maximum(x - 4, 0)
+      return a[{{-1, 1, -1}}], b:reshape{n, 1}[{{-1, 1, -1}}]
+    end
+  ]]
+  local extra = t.extra_peak(setup, ([[
+    local fit = np.linalg.lstsq(system(%d))
+    assert(np.allclose(fit:col(1), {3, 0, 0, -5, 0, 0}, {atol = 1e-7}))]]):format(n))
+  t.at_most(extra, 40e6, "extra bytes")
+end
+
 function suite.test_a_queued_system_fits_as_a_stored_one_does()
   local n = t.size(3000001, 600001)
   local function system()
