@@ -78,7 +78,6 @@ static int choose_ahead(const launch *launch, int lanes) {
   if (launch->reduced || lanes > 2 || launch_positions(launch) < 16 * LEAST_POSITIONS_FOR_LANES)
     return 1;
   int ahead = 4 / lanes;
-  if (getenv("TUNE_AHEAD")) ahead = atoi(getenv("TUNE_AHEAD"));
   return ahead * lanes * program_bulk(launch->program) <= MOST_BULK_IN_LANES ? ahead : 1;
 }
 
