@@ -55,7 +55,7 @@ libcore_la_SOURCES = \
   src/core/text.c src/core/text.h src/core/vector.h src/core/view.c src/core/view.h \
   src/core/when.c src/core/when.h \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h \
-  src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c \
+  src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c \
   src/cpu/prepare.c src/cpu/rank.c src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c src/cpu/team.h \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
@@ -82,7 +82,7 @@ endif
 loop_sources = \
   src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
   src/cpu/loops/draws_poisson.c src/cpu/loops/exp_float.h src/cpu/loops/loops.h \
-  src/cpu/loops/maps.c src/cpu/loops/moves.c src/cpu/loops/reductions.c \
+  src/cpu/loops/maps.c src/cpu/loops/moves.c src/cpu/loops/pairs.c src/cpu/loops/reductions.c \
   src/cpu/loops/sleef_forms.h src/cpu/loops/triangle.c src/cpu/loops/triangle.h
 loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
 avx2_cflags = -mavx2 -mfma -mf16c -mbmi2

@@ -109,8 +109,9 @@ static void cpu_close(backend *self) {
 }
 
 #define ADD_LOOPS(isa, loops)                                                                      \
-  (loops_add_maps_##isa(loops), loops_add_casts_##isa(loops), loops_add_reductions_##isa(loops),   \
-   loops_add_moves_##isa(loops), loops_add_triangle_##isa(loops))
+  (loops_add_maps_##isa(loops), loops_add_pairs_##isa(loops), loops_add_casts_##isa(loops),        \
+   loops_add_reductions_##isa(loops), loops_add_moves_##isa(loops),                                \
+   loops_add_triangle_##isa(loops))
 
 static void choose_loops(cpu_loops *loops, unsigned disabled) {
 #ifdef __x86_64__

@@ -48,6 +48,7 @@ typedef struct action {
   uint8_t kind, moving;
   bool uniform; /* one value stands for the whole block */
   bool direct;  /* the result goes straight to `cursor`, and its store is left out */
+  bool paired;  /* it also does the work of the action that made its first input */
   int16_t value, home, in[OP_MAX_ARITY];
   int spread; /* how many copies of a uniform value its users need */
   int size;
@@ -120,6 +121,7 @@ static inline char *cursor_at(const cursor *cursor, const int64_t *place, int ra
 cpu_program *cpu_compile(const program *program);
 /* Chooses the axes and the actions. The job borrows memory from the back end until the next one. */
 bool job_prepare(job *job, cpu *cpu, const launch *launch);
+void job_pair_actions(job *job);
 /* Runs the actions over `count` elements, from `place` on. */
 void job_run_block(const job *job, cpu_worker *worker, const int64_t *place, int count);
 neap_status cpu_run_launch(cpu *cpu, const launch *launch);

@@ -239,6 +239,7 @@ bool job_prepare(job *job, cpu *cpu, const launch *launch) {
   job->cost = job_cost(job);
   refine_actions(job);
   if (!pack_actions(job)) return false;
+  if (launch->extents[job->inner] >= LANES) job_pair_actions(job);
   choose_prefetched(job);
   return true;
 }

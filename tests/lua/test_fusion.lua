@@ -211,4 +211,26 @@ function suite.test_a_sum_has_the_same_bits_whether_or_not_its_terms_are_kept()
   t.same(totals[1], totals[2])
 end
 
+function suite.test_neighbouring_arithmetic_rounds_as_each_step_would()
+  local ops = {np.add, np.subtract, np.multiply}
+  for turn, dtype in ipairs{"float32", "float64"} do
+    local a, b = np.random.random({3, 77}, dtype), np.random.random({3, 77}, dtype)
+    local column = np.random.random({3, 1}, dtype)
+    np.sync(a, b, column)
+    local function chain(first, second, keep)
+      local x = keep(second(keep(first(a, column)), b))
+      x = keep(second(0.3, keep(first(column, x))))
+      return second(keep(first(x, x)), keep(first(b, 0.7)))
+    end
+    for i, first in ipairs(t.cover(ops, turn, 1)) do
+      for _, second in ipairs(t.cover(ops, turn + i, 1)) do
+        local stepwise = chain(first, second, function(x) np.sync(x) return x end)
+        local fused = chain(first, second, function(x) return x end)
+        collectgarbage()
+        lu.assertTrue(np.array_equal(fused, stepwise))
+      end
+    end
+  end
+end
+
 return suite

@@ -43,8 +43,11 @@ typedef struct move_loops {
 struct lstsq_part;
 struct triangle_rows;
 
+typedef enum pair_op { PAIR_ADD, PAIR_SUBTRACT, PAIR_MULTIPLY, PAIR_SUBTRACT_FROM } pair_op;
+
 typedef struct cpu_loops {
   map_loop *map[OP_COUNT][NEAP_DTYPE_COUNT];
+  map_loop *pair[2][3][4]; /* [is double][first][second]: (a first b) second c */
   cast_loop *cast[NEAP_DTYPE_COUNT][NEAP_DTYPE_COUNT]; /* [from][to] */
   draw_loop *draw[SAMPLER_COUNT];
   check_loop *check[FAULT_COUNT];
@@ -61,6 +64,7 @@ typedef struct cpu_loops {
 /* Each file of loops fills its part of the table. */
 #define DECLARE_LOOPS(isa)                                                                         \
   void ISA_EXPAND(loops_add_maps, isa)(cpu_loops * loops);                                         \
+  void ISA_EXPAND(loops_add_pairs, isa)(cpu_loops * loops);                                        \
   void ISA_EXPAND(loops_add_casts, isa)(cpu_loops * loops);                                        \
   void ISA_EXPAND(loops_add_reductions, isa)(cpu_loops * loops);                                   \
   void ISA_EXPAND(loops_add_triangle, isa)(cpu_loops * loops);                                     \
