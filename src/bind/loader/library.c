@@ -37,8 +37,11 @@ static int library_assert(lua_State *L) {
 static int library_tonumber(lua_State *L) {
   int type = lua_gettop(L) == 1 ? lua_type(L, 1) : LUA_TNONE;
   if (type == LUA_TNUMBER) return 1;
-  if (type == LUA_TSTRING) return wrap_call_original(L);
-  return library_call(L);
+  if (type != LUA_TSTRING) return library_call(L);
+  size_t length;
+  const char *text = lua_tolstring(L, 1, &length);
+  if (lua_stringtonumber(L, text) != length + 1) luaL_pushfail(L);
+  return 1;
 }
 
 static int library_next_row(lua_State *L) {
