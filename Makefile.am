@@ -50,13 +50,14 @@ libcore_la_SOURCES = \
   src/core/mirror.c src/core/mirror.h src/core/norm.c src/core/numeric.h src/core/operation.c \
   src/core/operation.h src/core/ops.c src/core/ops.h src/core/polynomial.c src/core/random.c \
   src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h src/core/reduce.c \
-  src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h src/core/site.c \
-  src/core/site.h src/core/store.c src/core/store.h src/core/tape.c src/core/tape.h \
-  src/core/text.c src/core/text.h src/core/vector.h src/core/view.c src/core/view.h \
-  src/core/when.c src/core/when.h \
-  src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/cpu.h \
-  src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c \
-  src/cpu/prepare.c src/cpu/rank.c src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c src/cpu/team.h \
+  src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h src/core/samplers.h \
+  src/core/site.c src/core/site.h src/core/store.c src/core/store.h src/core/tape.c \
+  src/core/tape.h src/core/text.c src/core/text.h src/core/vector.h src/core/view.c \
+  src/core/view.h src/core/when.c src/core/when.h \
+  src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/call.c src/cpu/call.h \
+  src/cpu/cpu.h src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c \
+  src/cpu/pair.c src/cpu/prepare.c src/cpu/rank.c src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c \
+  src/cpu/team.h \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/plan/roll.c src/plan/roll.h \
@@ -68,12 +69,12 @@ nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS)
 
 cuda_sources = \
-  src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/compile.c src/cuda/decompose.c \
-  src/cuda/driver.h src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h src/cuda/hazard.c \
-  src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c src/cuda/rank.c src/cuda/scatter.c \
-  src/cuda/sequence.c src/cuda/sequence.h src/cuda/single.c src/cuda/solver.c src/cuda/solver.h \
-  src/cuda/sort.c src/cuda/sort.h src/cuda/step.c src/cuda/step.h src/cuda/stream.c \
-  src/cuda/table.c src/cuda/transfer.c
+  src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/call.c src/cuda/call.h \
+  src/cuda/compile.c src/cuda/decompose.c src/cuda/driver.h src/cuda/generate.c src/cuda/gpu.h \
+  src/cuda/handwritten.h src/cuda/hazard.c src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c \
+  src/cuda/rank.c src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/single.c \
+  src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c src/cuda/sort.h src/cuda/step.c \
+  src/cuda/step.h src/cuda/stream.c src/cuda/table.c src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
 endif
@@ -102,11 +103,12 @@ endif
 # ---- The binding ----
 
 libbind_la_SOURCES = \
-  src/bind/argument.c src/bind/bind.h src/bind/call.c src/bind/control.c src/bind/create.c \
-  src/bind/elementwise.c src/bind/embedded.c src/bind/explain.c src/bind/handle.c src/bind/host.c \
-  src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c \
-  src/bind/parameters.c src/bind/parameters.h src/bind/random.c src/bind/read.c src/bind/reduce.c \
-  src/bind/shape.c src/bind/value.c src/bind/when.c \
+  src/bind/argument.c src/bind/bind.h src/bind/call.c src/bind/composite.c src/bind/control.c \
+  src/bind/create.c src/bind/elementwise.c src/bind/embedded.c src/bind/embedded.h \
+  src/bind/explain.c src/bind/handle.c src/bind/host.c src/bind/index.c src/bind/key.c \
+  src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/parameters.c src/bind/parameters.h \
+  src/bind/random.c src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c \
+  src/bind/when.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
@@ -126,7 +128,9 @@ kernel_files = \
   kernels/scalar.h kernels/scan.cuh kernels/scan.h kernels/scatter.cuh kernels/scatter.h \
   kernels/sequence.cuh kernels/sort.cuh kernels/step.cuh kernels/totals.cuh kernels/uniform.h
 lua_files = \
-  lua/neap/format.lua lua/neap/timeit.lua
+  lua/neap/check.lua lua/neap/composite/axes.lua lua/neap/format.lua lua/neap/timeit.lua \
+  lua/types/array.lua lua/types/linalg.lua lua/types/native.lua lua/types/neap.lua \
+  lua/types/random.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp
 
 embed = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $(srcdir)

@@ -16,6 +16,9 @@ AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
 PKG_CHECK_MODULES([SLEEF], [sleef])
 PKG_CHECK_MODULES([XXHASH], [libxxhash])
+PKG_CHECK_MODULES([LIBZIP], [libzip])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([LIBEDIT], [libedit])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([the tests need cmocka])])
 AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="$LIBS -lm"

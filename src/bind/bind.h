@@ -39,6 +39,7 @@ struct bind_state {
   lua_State *thread; /* the last to call neap; `thread_ref` keeps it alive */
   int array_ref, generator_ref, module_ref, thread_ref; /* in the registry */
   int open_branches;
+  const char *composite; /* the name of the outermost one running, or NULL */
   unsigned handles_made;
   size_t bytes_released;   /* by the collection in progress */
   size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
@@ -92,6 +93,8 @@ int bind_leave(lua_State *L, int results);
 void bind_push_function(lua_State *L, bind_state *state, const bind_function *function);
 /* Adds the functions to the table on top of the stack. */
 void bind_set_functions(lua_State *L, bind_state *state, const bind_function *functions);
+/* Copies the fields of the table at the absolute index `from` to the one on top of the stack. */
+void bind_copy_fields(lua_State *L, int from);
 /* Finds the nearest line of a script on the call stack. */
 bool bind_locate(lua_State *L, lua_Debug *position);
 /* Raises "position: name: message". The format is lua_pushfstring's. */
@@ -139,6 +142,8 @@ void bind_push_value(lua_State *L, neap_value value);
 void bind_push_item(const bind_call *call, const neap_array *x);
 /* Replaces a 0-d array at `index` by its element; leaves all else alone. */
 void bind_read_scalar(const bind_call *call, int index);
+/* Whether a 0-d result stays an array for the calling chunk. */
+bool bind_scalar_queues(const bind_call *call, const neap_array *x);
 /* These check `status`, and return the handle on top of the stack as the call's one result. */
 static inline int bind_give_array(const bind_call *call, neap_status status) {
   bind_check(call, status);

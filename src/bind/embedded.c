@@ -1,8 +1,12 @@
-/* Runs the parts of neap that are written in Lua. Each is compiled when it is first needed. */
+/* Runs the parts of neap that are written in Lua. Each is compiled when it is first needed.
+ *
+ * They see nothing that a script can reassign: a copy of the module, Lua's basic functions as they
+ * were when neap opened, and its libraries by way of package.loaded. */
+#include "bind/embedded.h"
+
 #include <string.h>
 
-#include "bind/bind.h"
-#include "core/embedded.h"
+static const char environment_key, module_key; /* their addresses are keys in the registry */
 
 static const embedded_file *find_file(const bind_call *call, const char *name) {
   const char *path = lua_pushfstring(call->L, "lua/neap/%s.lua", name);
@@ -14,43 +18,94 @@ static const embedded_file *find_file(const bind_call *call, const char *name) {
   bind_fail(call, "%s was not built into the library", path);
 }
 
-/* The libraries come from package.loaded, since a script may well have a global named `table`. */
-static void push_environment(const bind_call *call) {
-  static const char *const libraries[] = {"string", "table", "math"};
-  lua_State *L = call->L;
+/* The chunk's argument is a view of the module, which keeps what the chunk defines in it. */
+static void run_file(lua_State *L, const embedded_file *file) {
   lua_newtable(L);
-  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-  for (int i = 0; i < BIND_COUNT(libraries); i++) {
-    if (lua_getfield(L, -1, libraries[i]) != LUA_TTABLE)
-      bind_fail(call, "needs Lua's %s library, which this host has not opened", libraries[i]);
-    lua_setfield(L, -3, libraries[i]);
-  }
-  lua_pop(L, 1);
-}
+  lua_createtable(L, 0, 1);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
 
-/* The chunk gets the module as its argument, and returns a function. */
-static void push_loaded(const bind_call *call, const embedded_file *file) {
-  lua_State *L = call->L;
   const char *chunk_name = lua_pushfstring(L, BIND_EMBEDDED_PREFIX "%s", file->path);
   if (luaL_loadbufferx(L, file->text, strlen(file->text), chunk_name, "t") != LUA_OK) lua_error(L);
   lua_remove(L, -2);
-  push_environment(call);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &environment_key);
   lua_setupvalue(L, -2, 1);
-  lua_rawgeti(L, LUA_REGISTRYINDEX, call->state->module_ref);
+  lua_pushvalue(L, -2);
   lua_call(L, 1, 1);
+  lua_remove(L, lua_isnil(L, -1) ? -1 : -2);
+}
+
+void bind_push_embedded(lua_State *L, const embedded_file *file) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, file) != LUA_TNIL) return;
+  lua_pop(L, 1);
+  run_file(L, file);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, file);
 }
 
 int bind_call_embedded(const bind_call *call, const char *name) {
   lua_State *L = call->L;
   int arguments = lua_gettop(L);
-  const embedded_file *file = find_file(call, name);
-  if (lua_rawgetp(L, LUA_REGISTRYINDEX, file) == LUA_TNIL) {
-    lua_pop(L, 1);
-    push_loaded(call, file);
-    lua_pushvalue(L, -1);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, file);
-  }
+  bind_push_embedded(L, find_file(call, name));
   lua_insert(L, 1);
   lua_call(L, arguments, 1);
   return 1;
+}
+
+/* ---- The environment ---- */
+
+/* The upvalue is the module neap.native. */
+static int require_embedded(lua_State *L) {
+  bind_call call = bind_enter(L, bind_find_state(L), "require");
+  const char *name = luaL_checkstring(L, 1);
+  if (strcmp(name, "neap.native") == 0)
+    lua_pushvalue(L, lua_upvalueindex(1));
+  else
+    bind_push_embedded(L, find_file(&call, luaL_gsub(L, name, ".", "/") + strlen("neap/")));
+  return 1;
+}
+
+static int find_library(lua_State *L) {
+  bind_call call = bind_enter(L, bind_find_state(L), "neap");
+  const char *name = luaL_checkstring(L, 2);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  if (lua_getfield(L, -1, name) != LUA_TTABLE)
+    bind_fail(&call, "needs Lua's '%s', which this host has not opened", name);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, 1, name);
+  return 1;
+}
+
+static void copy_basic_functions(lua_State *L) {
+  static const char *const names[] = {"error",        "getmetatable", "ipairs",   "next",
+                                      "pairs",        "pcall",        "rawequal", "select",
+                                      "setmetatable", "tonumber",     "tostring", "type"};
+  lua_pushglobaltable(L);
+  for (int i = 0; i < BIND_COUNT(names); i++) {
+    lua_pushstring(L, names[i]);
+    if (lua_rawget(L, -2) == LUA_TFUNCTION)
+      lua_setfield(L, -3, names[i]);
+    else
+      lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+}
+
+void bind_open_embedded(lua_State *L, int module, int natives) {
+  lua_newtable(L);
+  bind_copy_fields(L, module);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
+
+  lua_newtable(L);
+  copy_basic_functions(L);
+  lua_pushvalue(L, natives);
+  lua_pushcclosure(L, require_embedded, 1);
+  lua_setfield(L, -2, "require");
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, find_library);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &environment_key);
 }

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "bind/bind.h"
+#include "bind/embedded.h"
 #include "bind/loader/loader.h"
 #include "neap_lua.h"
 
@@ -73,6 +73,7 @@ static void push_methods(lua_State *L, bind_state *state) {
   lua_newtable(L);
   for (int i = 0; i < BIND_COUNT(groups); i++) bind_set_functions(L, state, groups[i]);
   bind_set_elementwise(L, state);
+  bind_set_composites(L, state, true);
   set_free(L, state, "free");
 }
 
@@ -91,10 +92,8 @@ static void set_constants(lua_State *L) {
 
 static void push_module(lua_State *L, bind_state *state, int methods) {
   lua_newtable(L);
-  for (lua_pushnil(L); lua_next(L, methods); lua_rawset(L, -4)) {
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-  }
+  bind_copy_fields(L, methods);
+  bind_set_composites(L, state, false);
   bind_set_functions(L, state, bind_creation_functions);
   bind_set_functions(L, state, bind_control_functions);
   set_constants(L);
@@ -130,10 +129,59 @@ static void push_array_metatable(lua_State *L, bind_state *state, int methods) {
   lua_setfield(L, -2, "__metatable");
 }
 
+extern const bind_function bind_order_more_methods[] __attribute__((weak)),
+    bind_order_more_functions[] __attribute__((weak)), bind_order_natives[] __attribute__((weak));
+extern const bind_function bind_shape_more_methods[] __attribute__((weak)),
+    bind_shape_more_functions[] __attribute__((weak)), bind_shape_natives[] __attribute__((weak));
+extern const bind_function bind_files_more_methods[] __attribute__((weak)),
+    bind_files_more_functions[] __attribute__((weak)), bind_files_natives[] __attribute__((weak));
+extern const bind_function bind_tables_more_methods[] __attribute__((weak)),
+    bind_tables_more_functions[] __attribute__((weak)), bind_tables_natives[] __attribute__((weak));
+extern const bind_function bind_watch_more_methods[] __attribute__((weak)),
+    bind_watch_more_functions[] __attribute__((weak)), bind_watch_natives[] __attribute__((weak));
+extern const bind_function bind_embed_more_methods[] __attribute__((weak)),
+    bind_embed_more_functions[] __attribute__((weak)), bind_embed_natives[] __attribute__((weak));
+extern const bind_function bind_engine_more_methods[] __attribute__((weak)),
+    bind_engine_more_functions[] __attribute__((weak)), bind_engine_natives[] __attribute__((weak));
+extern const bind_function bind_repl_more_methods[] __attribute__((weak)),
+    bind_repl_more_functions[] __attribute__((weak)), bind_repl_natives[] __attribute__((weak));
+
+static void add_functions(lua_State *L, bind_state *state, int table,
+                          const bind_function *functions) {
+  lua_pushvalue(L, table);
+  if (functions) bind_set_functions(L, state, functions);
+  lua_pop(L, 1);
+}
+
+static void bind_set_extensions(lua_State *L, bind_state *state, int methods, int module,
+                                int natives) {
+  const bind_function *const areas[][3] = {
+      {bind_order_more_methods, bind_order_more_functions, bind_order_natives},
+      {bind_shape_more_methods, bind_shape_more_functions, bind_shape_natives},
+      {bind_files_more_methods, bind_files_more_functions, bind_files_natives},
+      {bind_tables_more_methods, bind_tables_more_functions, bind_tables_natives},
+      {bind_watch_more_methods, bind_watch_more_functions, bind_watch_natives},
+      {bind_embed_more_methods, bind_embed_more_functions, bind_embed_natives},
+      {bind_engine_more_methods, bind_engine_more_functions, bind_engine_natives},
+      {bind_repl_more_methods, bind_repl_more_functions, bind_repl_natives},
+  };
+  for (int i = 0; i < BIND_COUNT(areas); i++) {
+    add_functions(L, state, methods, areas[i][0]);
+    add_functions(L, state, module, areas[i][0]);
+    add_functions(L, state, module, areas[i][1]);
+    add_functions(L, state, natives, areas[i][2]);
+  }
+}
+
 static void build_tables(lua_State *L, bind_state *state) {
   push_methods(L, state);
   int methods = lua_gettop(L);
   push_module(L, state, methods);
+  lua_newtable(L);
+  bind_set_functions(L, state, bind_composite_natives);
+  bind_set_extensions(L, state, methods, methods + 1, methods + 2);
+  bind_open_embedded(L, methods + 1, methods + 2);
+  lua_pop(L, 1);
   state->module_ref = luaL_ref(L, LUA_REGISTRYINDEX);
   push_array_metatable(L, state, methods);
   state->array_ref = luaL_ref(L, LUA_REGISTRYINDEX);

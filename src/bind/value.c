@@ -106,15 +106,19 @@ static int give_item(const bind_call *call, bind_handle *result) {
 int bind_give(const bind_call *call, neap_status status, bind_handle *result) {
   bind_check(call, status);
   if (neap_dtype_of(result->array) != NEAP_BOOL || neap_ndim(result->array) > 0) return 1;
-  return give_item(call, result);
+  return call->state->composite ? 1 : give_item(call, result);
+}
+
+bool bind_scalar_queues(const bind_call *call, const neap_array *x) {
+  if (call->state->composite) return true;
+  return neap_dtype_of(x) != NEAP_BOOL &&
+         (call->state->open_branches > 0 || loader_loaded_caller(call->L));
 }
 
 int bind_give_reduced(const bind_call *call, neap_status status, bind_handle *result) {
   bind_check(call, status);
   if (neap_ndim(result->array) > 0) return 1;
-  bool queues = neap_dtype_of(result->array) != NEAP_BOOL &&
-                (call->state->open_branches > 0 || loader_loaded_caller(call->L));
-  return queues ? 1 : give_item(call, result);
+  return bind_scalar_queues(call, result->array) ? 1 : give_item(call, result);
 }
 
 int bind_give_element(const bind_call *call, neap_status status, bind_handle *result) {

@@ -36,13 +36,7 @@ static neap_status cpu_run(backend *self, const launch *launches, int count, bat
 static neap_status cpu_call(backend *self, const call *call) {
   self->context->stats.launches++;
   if (is_ruled_out(call->predicate)) return NEAP_OK;
-  switch (call->id) {
-  case CALL_RANK: return cpu_rank((cpu *)self, call);
-  case CALL_MATMUL: return cpu_matmul((cpu *)self, call);
-  case CALL_DECOMPOSE: return cpu_decompose((cpu *)self, call);
-  case CALL_LSTSQ: return cpu_lstsq((cpu *)self, call);
-  default: return cpu_scatter((cpu *)self, call);
-  }
+  return cpu_dispatch((cpu *)self, call);
 }
 
 static neap_status cpu_read(backend *self, void *target, const void *source, size_t bytes) {

@@ -20,11 +20,6 @@ typedef struct cpu {
   struct cpu_blas *blas; /* NULL until first used; one allocation, freed with the back end */
 } cpu;
 
-/* The calls of core/call.h. They are skipped where the predicate is false, and already counted. */
-neap_status cpu_rank(cpu *cpu, const call *call);
-neap_status cpu_scatter(cpu *cpu, const call *call);
-neap_status cpu_matmul(cpu *cpu, const call *call);
-neap_status cpu_decompose(cpu *cpu, const call *call);
-neap_status cpu_lstsq(cpu *cpu, const call *call);
+neap_status cpu_dispatch(cpu *cpu, const call *call);
 
 #endif

@@ -3,6 +3,7 @@
 #include "core/decompose.h"
 #include "core/numeric.h"
 #include "cpu/blas.h"
+#include "cpu/call.h"
 #include "kernels/eliminate.h"
 #include "run/memory.h"
 #include <limits.h>

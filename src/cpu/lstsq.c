@@ -3,6 +3,7 @@
 #include "core/lstsq.h"
 #include "core/numeric.h"
 #include "cpu/blas.h"
+#include "cpu/call.h"
 #include "cpu/loops/triangle.h"
 #include "run/memory.h"
 #include <limits.h>

@@ -1,6 +1,7 @@
 /* CALL_MATMUL, by OpenBLAS. */
 #include "core/matmul.h"
 #include "cpu/blas.h"
+#include "cpu/call.h"
 
 static enum CBLAS_TRANSPOSE orientation(const matmul_matrix *x) {
   return x->transposed ? CblasTrans : CblasNoTrans;

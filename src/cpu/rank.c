@@ -1,6 +1,6 @@
 /* CALL_RANK. The mask is cut into pieces, which are first counted and then numbered. */
 #include "core/numeric.h"
-#include "cpu/cpu.h"
+#include "cpu/call.h"
 
 #define MOST_PIECES 256
 #define LEAST_PIECE (64 * KIB)

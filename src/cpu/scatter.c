@@ -2,7 +2,7 @@
  * so the result is the same on any number of them. */
 #include "run/scatter.h"
 #include "core/numeric.h"
-#include "cpu/cpu.h"
+#include "cpu/call.h"
 
 #define LEAST_SLAB_BYTES 256
 #define LEAST_THREADED_BYTES (256 * KIB)

@@ -22,20 +22,8 @@ static neap_status cuda_run(backend *self, const launch *launches, int count, ba
   return WITHIN((gpu *)self, gpu_run_batch((gpu *)self, launches, count, kind));
 }
 
-static neap_status dispatch(gpu *gpu, const call *call) {
-  gpu_note_work(gpu);
-  switch (call->id) {
-  case CALL_TRANSFER: return gpu_transfer(gpu, call);
-  case CALL_RANK: return gpu_rank(gpu, call);
-  case CALL_MATMUL: return gpu_matmul(gpu, call);
-  case CALL_DECOMPOSE: return gpu_decompose(gpu, call);
-  case CALL_LSTSQ: return gpu_lstsq(gpu, call);
-  default: return gpu_scatter(gpu, call);
-  }
-}
-
 static neap_status cuda_call(backend *self, const call *call) {
-  return WITHIN((gpu *)self, dispatch((gpu *)self, call));
+  return WITHIN((gpu *)self, gpu_call((gpu *)self, call));
 }
 
 static neap_status cuda_read(backend *self, void *target, const void *source, size_t bytes) {

@@ -1,5 +1,6 @@
 /* CALL_DECOMPOSE: see kernels/decompose.h. `info` stays on the device, so as not to wait for it. */
 #include "core/decompose.h"
+#include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
 #include "kernels/eliminate.h"

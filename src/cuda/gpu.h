@@ -77,13 +77,7 @@ neap_status gpu_upload(gpu *gpu, CUdeviceptr target, const void *source, size_t 
 neap_status gpu_download(gpu *gpu, void *target, CUdeviceptr source, size_t bytes);
 void gpu_staging_close(gpu *gpu);
 
-/* The calls of core/call.h. */
-neap_status gpu_transfer(gpu *gpu, const call *call);
-neap_status gpu_rank(gpu *gpu, const call *call);
-neap_status gpu_scatter(gpu *gpu, const call *call);
-neap_status gpu_matmul(gpu *gpu, const call *call);
-neap_status gpu_decompose(gpu *gpu, const call *call);
-neap_status gpu_lstsq(gpu *gpu, const call *call);
+neap_status gpu_call(gpu *gpu, const call *call);
 void gpu_blas_close(gpu *gpu);
 void gpu_solver_close(gpu *gpu);
 

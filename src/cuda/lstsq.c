@@ -1,6 +1,7 @@
 /* CALL_LSTSQ: see kernels/lstsq.h. Every output is new and any input is safe, so the predicate only
  * decides whether a flaw is reported. */
 #include "core/lstsq.h"
+#include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
 #include "kernels/lstsq_launch.h"

@@ -1,4 +1,5 @@
 /* CALL_RANK: see kernels/rank.cuh. Both outputs are new, so the predicate does not matter. */
+#include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "kernels/scan.h"
 #include "run/memory.h"

@@ -1,5 +1,6 @@
 /* CALL_SCATTER and CALL_SCATTER_ADD: see kernels/scatter.cuh. */
 #include "run/scatter.h"
+#include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/sort.h"
 #include "run/memory.h"

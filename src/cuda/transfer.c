@@ -1,7 +1,7 @@
 /* Copies between the host and the GPU. Pageable memory goes through a ring of pinned buffers, so
  * that the host packs one piece while the copy engine moves another. */
 #include "core/numeric.h"
-#include "cuda/gpu.h"
+#include "cuda/call.h"
 
 #define SLOTS 4
 #define SLOT_BYTES (2 * MIB)

@@ -1,0 +1,133 @@
+/* Composites: the functions of the module that are written in Lua, in terms of the others.
+ *
+ * While one runs, every 0-d result stays an array and every error bears the composite's name. Its
+ * own results then follow the usual rules, so a script cannot tell it from a function in C. */
+#include <string.h>
+
+#include "bind/embedded.h"
+
+static const char folder[] = "lua/neap/composite/", definition[] = "\nfunction np.";
+
+enum { STATE = 1, SOURCE, NAME }; /* upvalues */
+
+static void refuse_extra_arguments(const bind_call *call) {
+  lua_State *L = call->L;
+  lua_Debug function;
+  lua_pushvalue(L, 1);
+  lua_getinfo(L, ">u", &function);
+  int count = lua_gettop(L) - 1, most = function.nparams;
+  while (count > most && lua_isnil(L, count + 1)) count--;
+  if (count > most && !function.isvararg)
+    bind_fail(call, "takes at most %d argument%s, not %d", most, most == 1 ? "" : "s", count);
+}
+
+static bool asks_to_keep_dims(lua_State *L) {
+  if (!lua_istable(L, -1)) return false;
+  lua_pushliteral(L, "keepdims");
+  lua_rawget(L, -2);
+  bool keeps = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return keeps;
+}
+
+/* One of Lua's own errors would name a line of the composite, not of the script. */
+static int raise_again(const bind_call *call) {
+  const char *message = lua_type(call->L, -1) == LUA_TSTRING ? lua_tostring(call->L, -1) : "";
+  const char *chunk = BIND_EMBEDDED_PREFIX + 1, *reason = strstr(message, ": ");
+  if (reason && strncmp(message, chunk, strlen(chunk)) == 0) bind_fail(call, "%s", reason + 2);
+  return lua_error(call->L);
+}
+
+static void read_answers(const bind_call *call) {
+  for (int i = 1; i <= lua_gettop(call->L); i++) {
+    const neap_array *x = bind_test_array(call, i);
+    if (x && neap_ndim(x) == 0 && !bind_scalar_queues(call, x)) bind_read_scalar(call, i);
+  }
+}
+
+static int run_composite(lua_State *L) {
+  bind_state *state = lua_touserdata(L, lua_upvalueindex(STATE));
+  bind_call call = bind_enter(L, state, lua_tostring(L, lua_upvalueindex(NAME)));
+  bool keeps_arrays = state->composite || (lua_gettop(L) > 0 && asks_to_keep_dims(L));
+  bind_push_embedded(L, lua_touserdata(L, lua_upvalueindex(SOURCE)));
+  lua_getfield(L, -1, call.name);
+  lua_insert(L, 1);
+  lua_pop(L, 1);
+  refuse_extra_arguments(&call);
+
+  const char *outer = state->composite;
+  if (!outer) state->composite = call.name;
+  int outcome = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+  state->composite = outer;
+  if (outcome != LUA_OK) return raise_again(&call);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  if (!keeps_arrays) read_answers(&call);
+  return lua_gettop(L);
+}
+
+void bind_set_composites(lua_State *L, bind_state *state, bool methods) {
+  for (const embedded_file *file = embedded_lua; file->path; file++) {
+    if (strncmp(file->path, folder, strlen(folder)) != 0) continue;
+    for (const char *name = file->text; (name = strstr(name, definition));) {
+      name += strlen(definition);
+      const char *parameters = name + strcspn(name, "(");
+      bool is_method = strncmp(parameters, "(x,", 3) == 0 || strncmp(parameters, "(x)", 3) == 0;
+      if (is_method != methods) continue;
+      lua_pushlstring(L, name, (size_t)(parameters - name));
+      lua_pushlightuserdata(L, state);
+      lua_pushlightuserdata(L, (void *)file);
+      lua_pushvalue(L, -3);
+      lua_pushcclosure(L, run_composite, NAME);
+      lua_rawset(L, -3);
+    }
+  }
+}
+
+/* ---- What composites need of C; see lua/types/native.lua ---- */
+
+static const char *text_argument(const bind_call *call, int index) {
+  return luaL_checkstring(call->L, index);
+}
+
+static int fail(const bind_call *call) {
+  bind_fail(call, "%s", text_argument(call, 1));
+}
+
+static int refuse(const bind_call *call) {
+  bind_refuse(call, 1, text_argument(call, 2), text_argument(call, 3));
+}
+
+static int is_array(const bind_call *call) {
+  lua_pushboolean(call->L, bind_test_array(call, 1) != NULL);
+  return 1;
+}
+
+static int to_array(const bind_call *call) {
+  const neap_array *pair[2];
+  if (lua_isnoneornil(call->L, 2))
+    bind_array_operand(call, 1);
+  else
+    bind_array_pair(call, pair);
+  lua_settop(call->L, 1);
+  return 1;
+}
+
+static int to_integer(const bind_call *call) {
+  lua_pushinteger(call->L, bind_integer(call, 1, text_argument(call, 2)));
+  return 1;
+}
+
+static int to_number(const bind_call *call) {
+  bind_push_value(call->L, bind_number(call, 1, text_argument(call, 2)));
+  return 1;
+}
+
+const bind_function bind_composite_natives[] = {
+    {"fail", fail, .max_arguments = 1},
+    {"refuse", refuse, .max_arguments = 3},
+    {"is_array", is_array, .max_arguments = 1},
+    {"array", to_array, .max_arguments = 2},
+    {"integer", to_integer, .max_arguments = 2},
+    {"number", to_number, .max_arguments = 2},
+    {0},
+};

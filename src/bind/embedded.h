@@ -1,0 +1,19 @@
+/* The parts of neap that are written in Lua, under lua/neap. */
+#ifndef NEAP_BIND_EMBEDDED_H
+#define NEAP_BIND_EMBEDDED_H
+
+#include "bind/bind.h"
+#include "core/embedded.h"
+
+/* The arguments are the absolute stack indices of the finished module, and of the table that
+ * embedded code gets from `require "neap.native"`. */
+void bind_open_embedded(lua_State *L, int module, int natives);
+/* Pushes what the file returns, or else a table of the functions that it defines in `np`. */
+void bind_push_embedded(lua_State *L, const embedded_file *file);
+
+/* Adds each `function np.NAME` of lua/neap/composite to the table on top of the stack: those whose
+ * first parameter is `x` if `methods`, else the others. */
+void bind_set_composites(lua_State *L, bind_state *state, bool methods);
+extern const bind_function bind_composite_natives[];
+
+#endif

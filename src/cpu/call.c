@@ -1,0 +1,12 @@
+/* Hands each call of core/call.h to its own file. */
+#include "cpu/call.h"
+
+neap_status cpu_dispatch(cpu *cpu, const call *call) {
+  switch (call->id) {
+  case CALL_RANK: return cpu_rank(cpu, call);
+  case CALL_MATMUL: return cpu_matmul(cpu, call);
+  case CALL_DECOMPOSE: return cpu_decompose(cpu, call);
+  case CALL_LSTSQ: return cpu_lstsq(cpu, call);
+  default: return cpu_scatter(cpu, call);
+  }
+}

@@ -1,0 +1,14 @@
+/* The calls of core/call.h, on the CPU. They are skipped where the predicate is false, and already
+ * counted. */
+#ifndef NEAP_CPU_CALL_H
+#define NEAP_CPU_CALL_H
+
+#include "cpu/cpu.h"
+
+neap_status cpu_rank(cpu *cpu, const call *call);
+neap_status cpu_scatter(cpu *cpu, const call *call);
+neap_status cpu_matmul(cpu *cpu, const call *call);
+neap_status cpu_decompose(cpu *cpu, const call *call);
+neap_status cpu_lstsq(cpu *cpu, const call *call);
+
+#endif

@@ -1,0 +1,14 @@
+/* The calls of core/call.h, on a GPU. */
+#ifndef NEAP_CUDA_CALL_H
+#define NEAP_CUDA_CALL_H
+
+#include "cuda/gpu.h"
+
+neap_status gpu_transfer(gpu *gpu, const call *call);
+neap_status gpu_rank(gpu *gpu, const call *call);
+neap_status gpu_scatter(gpu *gpu, const call *call);
+neap_status gpu_matmul(gpu *gpu, const call *call);
+neap_status gpu_decompose(gpu *gpu, const call *call);
+neap_status gpu_lstsq(gpu *gpu, const call *call);
+
+#endif

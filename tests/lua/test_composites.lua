@@ -1,0 +1,36 @@
+-- Functions written in Lua behave like those written in C.
+local lu = require "luaunit"
+local np = require "neap"
+local oracle = require "oracle"
+
+local tests = {}
+
+function tests.test_a_composite_is_a_function_and_a_method()
+  local x = np.arange(6):reshape{2, 3}
+  oracle.assert_matches(x:flip(2), "np.flip(x, 1)", {x = x})
+  oracle.assert_matches(np.flip({1.5, np.nan, -np.inf}), "[-inf, nan, 1.5]")
+end
+
+function tests.test_errors_name_the_composite_and_the_script()
+  local x = np.arange(6)
+  lu.assertErrorMsgMatches(".*test_composites.lua:%d+: flip: axis 2 is out of range.*",
+    function() x:flip(2) end)
+  lu.assertErrorMsgContains("flip: unknown option 'axes'", np.flip, x, {axes = 1})
+  lu.assertErrorMsgContains("flip: takes at most 2 arguments", np.flip, x, 1, 1)
+  lu.assertErrorMsgContains("flip: an operand must be", np.flip, "x")
+  lu.assertErrorMsgContains("sum: an operand must be", np.sum, "x")
+end
+
+function tests.test_a_0d_mask_is_a_lua_boolean()
+  lu.assertIs(np.flip(true), true)
+end
+
+function tests.test_the_oracle_tells_values_types_and_shapes_apart()
+  local x = np.array({1, 2}, "float32")
+  for _, wrong in ipairs{"np.float32([1, 2.001])", "np.float64([1, 2])", "np.float32([[1, 2]])"} do
+    lu.assertError(oracle.assert_matches, x, wrong, {}, {ulp = 4})
+  end
+  oracle.assert_matches(x, "np.float32([1, 2.0000002])", {}, {ulp = 1})
+end
+
+return tests
