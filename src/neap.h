@@ -31,7 +31,8 @@ typedef enum neap_status {
   NEAP_ERROR_ARGUMENT, /* the call was refused, and changed nothing */
   NEAP_ERROR_MEMORY,
   NEAP_ERROR_DEVICE, /* a GPU or a library is missing, or has failed */
-  NEAP_ERROR_DATA    /* queued work met a bad value; the message starts with where it was queued */
+  NEAP_ERROR_DATA,   /* queued work met a bad value; the message starts with where it was queued */
+  NEAP_ERROR_INTERRUPTED /* by neap_interrupt */
 } neap_status;
 
 typedef enum neap_dtype {
