@@ -12,8 +12,8 @@
 
 enum { ROW_SPREAD = 167 }; /* keeps the same row of arrays used together in different slots */
 
-enum { FIELD_SHAPE, FIELD_NDIM, FIELD_SIZE, FIELD_DTYPE, FIELD_DEVICE, FIELD_T };
-static const char *const field_names[] = {"shape", "ndim", "size", "dtype", "device", "T"};
+enum { FIELD_SHAPE, FIELD_NDIM, FIELD_SIZE, FIELD_DTYPE, FIELD_DEVICE, FIELD_T, FIELD_MT };
+static const char *const field_names[] = {"shape", "ndim", "size", "dtype", "device", "T", "mT"};
 
 static int give_view(const bind_call *call, const neap_array *x, int count,
                      const neap_index *indices) {
@@ -29,6 +29,14 @@ static void push_shape(lua_State *L, const neap_array *x) {
   }
 }
 
+static void push_matrix_transpose(const bind_call *call, const neap_array *x) {
+  int ndim = neap_ndim(x);
+  if (ndim < 2) bind_fail(call, "a matrix transpose needs 2 or more axes, not %d", ndim);
+  int64_t axes[NEAP_MAX_AXES];
+  for (int i = 0; i < ndim; i++) axes[i] = i < ndim - 2 ? i + 1 : 2 * ndim - 2 - i;
+  bind_check(call, neap_transpose(x, ndim, axes, &bind_new_handle(call)->array));
+}
+
 static int get_field(const bind_call *call, const neap_array *x, lua_Integer field) {
   lua_State *L = call->L;
   switch (field) {
@@ -37,6 +45,7 @@ static int get_field(const bind_call *call, const neap_array *x, lua_Integer fie
   case FIELD_SIZE: lua_pushinteger(L, neap_size(x)); break;
   case FIELD_DTYPE: lua_pushstring(L, neap_dtype_name(neap_dtype_of(x))); break;
   case FIELD_DEVICE: lua_pushstring(L, bind_device_name(neap_device_of(x))); break;
+  case FIELD_MT: push_matrix_transpose(call, x); break;
   default: bind_check(call, neap_transpose(x, 0, NULL, &bind_new_handle(call)->array));
   }
   return 1;

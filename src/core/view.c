@@ -1,5 +1,7 @@
 #include "core/view.h"
+#include "api/shape.h"
 #include "core/map.h"
+#include "core/numeric.h"
 #include <inttypes.h>
 
 void view_insert_axis(neap_array *x, int axis, int64_t extent, int64_t stride) {
@@ -128,5 +130,31 @@ neap_status neap_broadcast_to(const neap_array *x, int ndim, const int64_t *shap
   if (!op.status && x->ndim > ndim)
     operation_refuse(&op, "shape %s does not broadcast to %s", SHAPE_TEXT(x), SHAPE_TEXT(&view));
   view.read_only = true;
+  return operation_return(&op, &view, out);
+}
+
+static neap_array diagonal_of(const neap_array *x, int64_t offset, int down, int across) {
+  int64_t rows = x->shape[down], columns = x->shape[across];
+  offset = greater(-rows, lesser(offset, columns));
+  int64_t top = greater(-offset, 0), left = greater(offset, 0);
+  int64_t length = lesser(rows - top, columns - left);
+  neap_array view = *x;
+  if (length) view.offset += top * x->strides[down] + left * x->strides[across];
+  view_remove_axis(&view, (int)greater(down, across));
+  view_remove_axis(&view, (int)lesser(down, across));
+  view_insert_axis(&view, view.ndim, length, x->strides[down] + x->strides[across]);
+  return view;
+}
+
+neap_status neap_diagonal(const neap_array *x, int64_t offset, int64_t axis1, int64_t axis2,
+                          neap_array **out) {
+  operation op;
+  operation_begin(&op, x->context, "diagonal");
+  operation_admit(&op, x);
+  if (x->ndim < 2) operation_refuse(&op, "needs two axes or more, not shape %s", SHAPE_TEXT(x));
+  int down = operation_axis(&op, axis1, x->ndim), across = operation_axis(&op, axis2, x->ndim);
+  if (down == across) operation_refuse(&op, "axis1 and axis2 are both %d", down + 1);
+  if (op.status) return operation_end(&op);
+  neap_array view = diagonal_of(x, offset, down, across);
   return operation_return(&op, &view, out);
 }

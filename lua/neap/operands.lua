@@ -1,0 +1,115 @@
+-- Lists of arrays as arguments, and new arrays to go with given ones.
+local check = require "neap.check"
+local native = require "neap.native"
+
+local operands = {}
+
+---Makes arrays of the first `count` values, in place. Lists and numbers go to the arrays' device.
+---@param values any[]
+---@param count integer
+---@return neap.Array[]
+function operands.arrays(values, count)
+  local beside
+  for i = 1, count do
+    beside = beside or type(values[i]) == "userdata" and values[i] or nil
+  end
+  for i = 1, count do values[i] = native.array(values[i], beside) end
+  return values
+end
+
+---`x`, or a view of it with up to three axes, added where NumPy's atleast_3d and its kin add them.
+---@param x neap.Array
+---@param ndim integer
+---@return neap.Array
+function operands.at_least(x, ndim)
+  for axis = x.ndim + 1, ndim do x = x:expand_dims(axis == 3 and 3 or 1) end
+  return x
+end
+
+---A view of all of `x`: a handle that can be freed while `x` lives on.
+---@param x neap.Array
+---@return neap.Array
+function operands.view(x)
+  return x.ndim == 0 and x:reshape{} or x[{{}}]
+end
+
+---The views of an array along an axis, which counts from 1 and is not negative.
+---@param x neap.Array
+---@param axis integer
+---@return neap.Array[]
+function operands.unstack(x, axis)
+  local parts = {}
+  for i = 1, x.shape[axis] do parts[i] = native.pick(x, axis, i) end
+  return parts
+end
+
+---The arrays of a list, or the rows of an array, and then the optional parameters. Those may also
+---be named in the list's own table.
+---@param list any
+---@param names string[]
+---@param ... any
+---@return neap.Array[] arrays a new list
+---@return any ... one value for each name
+function operands.list(list, names, ...)
+  local after = ...
+  if native.is_array(after) and after.ndim > 0 then
+    check.fail("takes its arrays in one list, as in {a, b}")
+  end
+  if native.is_array(list) and list.ndim > 0 then
+    return operands.unstack(list, 1), check.parameters(names, ...)
+  end
+  if type(list) ~= "table" then native.refuse(list, "the first argument", "a list of arrays") end
+  local items, count, named = {}, #list, nil
+  for key, value in next, list do
+    if math.type(key) == "integer" and key >= 1 and key <= count then
+      items[key] = value
+    elseif type(key) == "number" then
+      check.fail("the list of arrays has a hole before item %s", key)
+    else
+      named = named or {}
+      named[key] = value
+    end
+  end
+  if named and select("#", ...) > 0 and after ~= nil then
+    check.fail("options go in the list or after it, not both")
+  end
+  operands.arrays(items, count)
+  if named then return items, check.parameters(names, named) end
+  return items, check.parameters(names, ...)
+end
+
+---An integer, or a list or array of them, as a new list. An array is read.
+---@param value any
+---@param what string names one of them in an error
+---@return integer[]
+function operands.integers(value, what)
+  if native.is_array(value) and value.ndim == 1 then value = value:totable() end
+  if type(value) ~= "table" then return {native.integer(value, what)} end
+  local list, count = {}, 0
+  for _ in next, value do count = count + 1 end
+  if count ~= #value then check.fail("a list cannot have holes or named fields") end
+  for i = 1, count do list[i] = native.integer(value[i], what) end
+  return list
+end
+
+---An integer that is not negative.
+---@param value any
+---@param what string
+---@return integer
+function operands.size(value, what)
+  local size = native.integer(value, what)
+  if size < 0 then check.fail("%s is %d, but must not be negative", what, size) end
+  return size
+end
+
+---As `integers`, where none may be negative.
+---@param value any
+---@param what string
+---@return integer[]
+function operands.sizes(value, what)
+  local list = operands.integers(value, what)
+  for i = 1, #list do operands.size(list[i], what) end
+  return list
+end
+
+return operands

@@ -1,0 +1,55 @@
+---@meta
+-- The functions in C with which neap's own Lua works along an axis.
+-- luacheck: no unused
+
+---@class neap.Native
+local native = {}
+
+---A view of a range on one axis, which counts from 1 and is not negative.
+---@param x neap.Array
+---@param axis integer
+---@param first integer
+---@param last integer
+---@param step? integer
+---@return neap.Array
+function native.slice(x, axis, first, last, step) end
+
+---A view of one index on such an axis, without the axis. It stays an array if it is 0-d.
+---@param x neap.Array
+---@param axis integer
+---@param index integer
+---@return neap.Array
+function native.pick(x, axis, index) end
+
+---@param x neap.Operand
+---@param offset integer
+---@param axis1 integer
+---@param axis2 integer
+---@return neap.Array
+function native.diagonal(x, offset, axis1, axis2) end
+
+---An integer array as it is, or a list of whole numbers as one, on the device of `beside` if that
+---is an array. `what` names the value in an error.
+---@param value any
+---@param what string
+---@param beside? neap.Operand
+---@return neap.Array
+function native.integer_array(value, what, beside) end
+
+---@param x neap.Array
+---@param indices neap.Array
+---@param axis integer
+---@return neap.Array
+function native.take_along_axis(x, indices, axis) end
+
+---@param arrays neap.Array[] a list that no script can reach
+---@param axis integer
+---@param dtype? neap.Dtype
+---@return neap.Array
+function native.concatenate(arrays, axis, dtype) end
+
+---@param arrays neap.Array[] a list that no script can reach
+---@param axis integer
+---@param dtype? neap.Dtype
+---@return neap.Array
+function native.stack(arrays, axis, dtype) end
