@@ -44,6 +44,31 @@ SHARED_BULKY double floor_divide_real(double a, double b) {
   return whole - below > 0.5 ? below + 1 : below;
 }
 
+SHARED int64_t truncated_remainder(int64_t a, int64_t b) {
+  return b == 0 || b == -1 ? 0 : a % b;
+}
+
+SHARED_BULKY double truncated_remainder_real(double a, double b) {
+  return fmod(a, b);
+}
+
+/* A product of floats multiplies only their significands, so that no order of the factors can
+ * overflow on the way. This gives one from 1 to 2, with a's sign; 1 for zero. */
+SHARED double significand_of(double a) {
+  double normal = fabs(a) < 0x1p-1022 ? a * 0x1p64 : a;
+  return double_from_bits((double_bits(normal) & ~(0x7ffULL << 52)) | 0x3ffULL << 52);
+}
+
+SHARED double multiply_significands(double a, double b) {
+  return significand_of(significand_of(a) * significand_of(b));
+}
+
+/* The number with the significand `a` whose magnitude has about `logarithm`, to base 2. */
+SHARED_BULKY double restore_exponent(double a, double logarithm) {
+  if (logarithm != logarithm) return logarithm;
+  return ldexp(a, (int)fmax(-4096.0, fmin(4096.0, rint(logarithm - log2(fabs(a))))));
+}
+
 SHARED int64_t index_from_one(int64_t id, int64_t length) {
   uint64_t index = (uint64_t)id + (id < 0 ? (uint64_t)length : (uint64_t)-1);
   return index < (uint64_t)length ? (int64_t)index : -1;
@@ -91,6 +116,18 @@ SHARED uint16_t float16_from_float(float a) {
   return (uint16_t)(sign | (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13);
 #endif
 }
+
+#define DEFINE_NEXT(name, T, Bits, to_bits, from_bits)                                             \
+  SHARED T name(T a, T b) {                                                                        \
+    if (a != a || b != b) return a + b;                                                            \
+    if (a == b) return b;                                                                          \
+    if (a == 0) return b > 0 ? from_bits(1) : -from_bits(1);                                       \
+    return from_bits((Bits)((a < b) == (a > 0) ? to_bits(a) + 1 : to_bits(a) - 1));                \
+  }
+DEFINE_NEXT(next_double, double, uint64_t, double_bits, double_from_bits)
+DEFINE_NEXT(next_float, float, uint32_t, float_bits, float_from_bits)
+DEFINE_NEXT(next_float16, float, uint16_t, float16_from_float, float16_to_float)
+DEFINE_NEXT(next_bfloat16, float, uint16_t, bfloat16_from_float, bfloat16_to_float)
 
 /* Rounds to an odd last bit, so that a second rounding to 16 bits acts as if it were the first. */
 SHARED float narrow_to_odd(double a) {

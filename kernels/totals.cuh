@@ -2,6 +2,7 @@
 // launch's shape, so every run gives the same bits.
 #pragma once
 #include "kernels/pack.cuh"
+#include "kernels/scalar.h"
 
 template <class T> DEVICE T shuffled(T value, int distance) {
   return (T)__shfl_xor_sync(~0U, +value, distance);
@@ -30,6 +31,22 @@ template <class T> struct Sum {
     value += other.value;
   }
   DEVICE Sum across(int distance) const {
+    return {shuffled(value, distance)};
+  }
+};
+
+template <class T> struct Product {
+  T value;
+  static DEVICE Product none() {
+    return {1};
+  }
+  DEVICE void merge(const Product &other) {
+    if constexpr ((T)0.5 != 0)
+      value = multiply_significands(value, other.value);
+    else
+      value *= other.value;
+  }
+  DEVICE Product across(int distance) const {
     return {shuffled(value, distance)};
   }
 };

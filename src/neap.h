@@ -222,12 +222,13 @@ NEAP_API neap_value neap_decode(neap_dtype dtype, const void *data, size_t i);
 
 /* ---- Elementwise operations ---- */
 
-/* Operations go by NumPy's names ("add", "floor_divide", "exp", "where"), but for the
- * comparisons "eq", "ne", "lt", "le", "gt" and "ge". Both look-ups give NULL for no such thing. */
+/* Operations go by their names in Lua ("add", "floor_divide", "exp", "lt", "where"). Both look-ups
+ * give NULL for no such thing. */
 NEAP_API const neap_op *neap_op_named(const char *name);
 NEAP_API const neap_op *neap_op_at(int position); /* from 0 */
 NEAP_API const char *neap_op_name(const neap_op *op);
 NEAP_API const char *neap_op_summary(const neap_op *op);
+NEAP_API const char *neap_op_example(const neap_op *op); /* a line of Lua */
 NEAP_API int neap_op_arity(const neap_op *op);
 NEAP_API neap_status neap_apply(neap_context *context, const neap_op *op,
                                 const neap_value *operands, neap_array **out);
@@ -243,7 +244,8 @@ typedef enum neap_reduction {
   NEAP_ARGMAX,
   NEAP_COUNT_NONZERO,
   NEAP_ANY,
-  NEAP_ALL
+  NEAP_ALL,
+  NEAP_PROD
 } neap_reduction;
 
 typedef struct neap_axes {
@@ -252,7 +254,7 @@ typedef struct neap_axes {
   bool keepdims;
 } neap_axes;
 
-/* NULL `axes` reduces everything. `dtype` applies to sums and means. */
+/* NULL `axes` reduces everything. `dtype` applies to sums, products and means. */
 NEAP_API neap_status neap_reduce(neap_reduction reduction, const neap_array *x,
                                  const neap_axes *axes, neap_dtype dtype, neap_array **out);
 /* Both give masks. Arrays of different shapes are never equal. */

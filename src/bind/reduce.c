@@ -4,7 +4,7 @@
 /* The variant is the reduction. */
 static int reduce(const bind_call *call) {
   neap_reduction reduction = call->function->variant;
-  bool accumulates = reduction == NEAP_SUM || reduction == NEAP_MEAN;
+  bool accumulates = reduction == NEAP_SUM || reduction == NEAP_MEAN || reduction == NEAP_PROD;
   bool counts =
       reduction == NEAP_ARGMIN || reduction == NEAP_ARGMAX || reduction == NEAP_COUNT_NONZERO;
   const neap_array *x = bind_array_operand(call, 1);
@@ -46,6 +46,7 @@ static int compare_all(const bind_call *call) {
 
 const bind_function bind_reduction_methods[] = {
     {"sum", reduce, .max_arguments = 4, .variant = NEAP_SUM},
+    {"prod", reduce, .max_arguments = 4, .variant = NEAP_PROD},
     {"mean", reduce, .max_arguments = 4, .variant = NEAP_MEAN},
     {"min", reduce, .max_arguments = 3, .variant = NEAP_MIN},
     {"max", reduce, .max_arguments = 3, .variant = NEAP_MAX},

@@ -40,9 +40,9 @@ neap_spec map_broadcast(operation *op, const neap_value *values, int count) {
 }
 
 /* `mask:lt(300)` and `bytes:lt(256)` have a right answer, though the number fits no element. */
-static neap_dtype comparison_type(neap_dtype common, const neap_value *inputs) {
+static neap_dtype comparison_type(neap_dtype common, const neap_value *inputs, int count) {
   uint64_t bits;
-  for (int i = 0; i < 2; i++)
+  for (int i = 0; i < count; i++)
     if (inputs[i].kind == NEAP_INTEGER && !dtype_encode(common, inputs[i], &bits))
       return NEAP_INT64;
   return common;
@@ -63,7 +63,7 @@ static neap_dtype computing_type(operation *op, const neap_op *row, const neap_v
   case RULE_SHIFT: return mask ? NEAP_INT8 : common;
   case RULE_QUOTIENT: return dtype_is_float(common) ? common : NEAP_FLOAT64;
   case RULE_REAL: return dtype_as_float(common);
-  case RULE_COMPARE: return comparison_type(common, inputs);
+  case RULE_COMPARE: return comparison_type(common, inputs, row->arity);
   default: return common;
   }
 }
@@ -95,11 +95,13 @@ static bool is_integer_array(neap_value value) {
 neap_array map_apply(operation *op, op_id id, const neap_value *inputs) {
   const neap_op *row = &op_table[id];
   neap_dtype type = computing_type(op, row, inputs);
-  if (row->rule == RULE_COMPARE && type == NEAP_FLOAT64 && is_integer_array(inputs[0]) &&
+  if (id >= OP_EQ && id <= OP_GE && type == NEAP_FLOAT64 && is_integer_array(inputs[0]) &&
       is_integer_array(inputs[1]))
     return compare_mixed_signs(op, id, inputs);
   if (id == OP_POWER && inputs[1].kind != NEAP_ARRAY && number_as_real(inputs[1]) == 2)
     return map_as(op, OP_MULTIPLY, type, (neap_value[OP_MAX_ARITY]){inputs[0], inputs[0]});
+  if (id == OP_NEXTAFTER && dtype_is_half(type))
+    id = type == NEAP_FLOAT16 ? OP_NEXT_FLOAT16 : OP_NEXT_BFLOAT16;
   return map_as(op, id, type, inputs);
 }
 
@@ -117,7 +119,7 @@ neap_status neap_apply(neap_context *context, const neap_op *row, const neap_val
                        neap_array **out) {
   operation op;
   operation_begin(&op, context, row->name);
-  operation_use_values(&op, operands, row->arity);
+  operation_use_values(&op, operands, neap_op_arity(row));
   neap_array result = map_apply(&op, row->id, operands);
   return operation_return(&op, &result, out);
 }

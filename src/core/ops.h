@@ -8,7 +8,8 @@ typedef enum op_id {
 #define OP(id, ...) OP_##id,
 #define MATH(id, ...) OP_##id,
 #include "kernels/ops.def"
-  OP_COUNT
+  OP_COUNT,
+  OP_FIRST_OWN = OP_COPY
 } op_id;
 
 /* How the operands' common type becomes the type that the operation computes in. */
@@ -27,7 +28,7 @@ typedef enum op_rule {
 #define OP_MAX_ARITY 3
 
 struct neap_op {
-  const char *name, *summary;
+  const char *name, *summary, *example;
   const char *integer_code, *real_code;
   op_id id;
   op_rule rule;
@@ -62,6 +63,7 @@ extern const fault_info fault_table[FAULT_COUNT];
 /* What the back ends reduce with. The public reductions are these, on the right type. */
 typedef enum reducer_id {
   REDUCER_SUM,
+  REDUCER_PRODUCT, /* of floats, only the significand; see kernels/scalar.h */
   REDUCER_MEAN,
   REDUCER_MIN,
   REDUCER_MAX,

@@ -93,7 +93,7 @@ void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
     fuse_through_view(op, &converted[i], out, &replayed[i]);
   }
   node_form form = {.kind = NODE_MAP, .op = id, .type = type};
-  if ((id == OP_FLOOR_DIVIDE || id == OP_REMAINDER) && !dtype_is_float(type) &&
+  if ((id == OP_FLOOR_DIVIDE || id == OP_REMAINDER || id == OP_FMOD) && !dtype_is_float(type) &&
       (converted[1].array || converted[1].bits == 0))
     form.fault = FAULT_DIVISION;
   draft node;
@@ -150,7 +150,9 @@ void record_reduce(operation *op, const neap_array *out, reducer_id reducer, nea
   if (op->status || out->size == 0) return;
   bool finds_place = reducer == REDUCER_ARGMIN || reducer == REDUCER_ARGMAX;
   if (x->size == 0) {
-    double of_nothing = reducer == REDUCER_MEAN ? NAN : (double)(reducer == REDUCER_MIN);
+    double of_nothing = reducer == REDUCER_MEAN
+                            ? NAN
+                            : (double)(reducer == REDUCER_MIN || reducer == REDUCER_PRODUCT);
     record_copy(op, out, value_real(of_nothing));
     return;
   }

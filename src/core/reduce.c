@@ -18,6 +18,7 @@ static const struct reduction_info {
     [NEAP_COUNT_NONZERO] = {"count_nonzero", REDUCER_SUM, true, false},
     [NEAP_ANY] = {"any", REDUCER_MAX, true, false},
     [NEAP_ALL] = {"all", REDUCER_MIN, true, false},
+    [NEAP_PROD] = {"prod", REDUCER_PRODUCT, false, false},
 };
 
 static unsigned reduced_axes(operation *op, const neap_axes *axes, int ndim) {
@@ -35,6 +36,7 @@ static unsigned reduced_axes(operation *op, const neap_axes *axes, int ndim) {
 static neap_dtype result_type(neap_reduction reduction, neap_dtype dtype) {
   switch (reduction) {
   case NEAP_SUM:
+  case NEAP_PROD:
     if (dtype_is_float(dtype)) return dtype;
     return dtype_table[dtype].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
   case NEAP_MEAN: return dtype_is_float(dtype) ? dtype : NEAP_FLOAT64;
@@ -67,6 +69,20 @@ static neap_array reduce(operation *op, neap_reduction reduction, const neap_arr
   return out;
 }
 
+/* The exponent comes from a sum of logarithms, which also settles zeros, infinities and NaN. */
+static neap_array multiply_floats(operation *op, const neap_array *x, const neap_axes *axes,
+                                  neap_dtype dtype) {
+  neap_array rounded = dtype == x->dtype ? *x : map_copy(op, x, dtype);
+  neap_array wide = dtype == NEAP_FLOAT64 ? rounded : map_copy(op, &rounded, NEAP_FLOAT64);
+  neap_array sizes = MAP(op, OP_ABS, value_array(&wide));
+  neap_array logarithms = MAP(op, OP_LOG2, value_array(&sizes));
+  neap_array logarithm = reduce(op, NEAP_SUM, &logarithms, axes, NEAP_DTYPE_DEFAULT);
+  neap_array significand = reduce(op, NEAP_PROD, &wide, axes, NEAP_DTYPE_DEFAULT);
+  neap_array product =
+      MAP(op, OP_RESTORE_EXPONENT, value_array(&significand), value_array(&logarithm));
+  return dtype == NEAP_FLOAT64 ? product : map_copy(op, &product, dtype);
+}
+
 neap_status neap_reduce(neap_reduction reduction, const neap_array *x, const neap_axes *axes,
                         neap_dtype dtype, neap_array **out) {
   if ((unsigned)reduction >= (unsigned)COUNT_OF(reductions))
@@ -75,11 +91,15 @@ neap_status neap_reduce(neap_reduction reduction, const neap_array *x, const nea
   operation_begin(&op, x->context, reductions[reduction].name);
   operation_use(&op, x);
   if (dtype != NEAP_DTYPE_DEFAULT && operation_check_dtype(&op, dtype)) {
-    if (reduction != NEAP_SUM && reduction != NEAP_MEAN) operation_refuse(&op, "takes no dtype");
+    if (reduction != NEAP_SUM && reduction != NEAP_MEAN && reduction != NEAP_PROD)
+      operation_refuse(&op, "takes no dtype");
     if (reduction == NEAP_MEAN && !dtype_is_float(dtype))
       operation_refuse(&op, "the dtype must be a float, not %s", neap_dtype_name(dtype));
   }
-  neap_array result = reduce(&op, reduction, x, axes, dtype);
+  neap_dtype type = dtype == NEAP_DTYPE_DEFAULT || op.status ? x->dtype : dtype;
+  neap_array result = reduction == NEAP_PROD && dtype_is_float(type)
+                          ? multiply_floats(&op, x, axes, type)
+                          : reduce(&op, reduction, x, axes, dtype);
   return operation_return(&op, &result, out);
 }
 

@@ -283,8 +283,9 @@ static void write_for_each_total(const generator *g, const char *head, const cha
 }
 
 static void write_totals(const generator *g) {
-  static const char *const templates[] = {
-      "Sum<", "Sum<", "Extreme<true, ", "Extreme<false, ", "Search<true, ", "Search<false, "};
+  static const char *const templates[] = {"Sum<",           "Product<",        "Sum<",
+                                          "Extreme<true, ", "Extreme<false, ", "Search<true, ",
+                                          "Search<false, "};
   text_add(g->out, "  struct Totals {\n");
   for (int i = 0; i < g->program->length; i++) {
     const instruction *at = &g->program->code[i];

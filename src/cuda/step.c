@@ -38,7 +38,7 @@ static int instruction_bulk(const instruction *at) {
   case CODE_DRAW: return at->op == SAMPLER_POISSON ? 160 : 60;
   case CODE_MAP:
     if (op_table[at->op].elementary) return 20;
-    if (at->op == OP_FLOOR_DIVIDE || at->op == OP_REMAINDER) return 16;
+    if (at->op == OP_FLOOR_DIVIDE || at->op == OP_REMAINDER || at->op == OP_FMOD) return 16;
     return at->op == OP_DIVIDE || at->op == OP_SQRT ? 5 : 1;
   default: return 3;
   }

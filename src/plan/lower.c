@@ -156,7 +156,7 @@ static void lower_draw(lowering *lower, const node_view *node) {
 /* The back ends reduce only a few types, into which the others widen exactly. */
 static neap_dtype reducing_type(reducer_id reducer, neap_dtype type) {
   if (dtype_is_float(type)) return dtype_promote(type, NEAP_FLOAT32);
-  if (reducer == REDUCER_SUM) return NEAP_INT64;
+  if (reducer == REDUCER_SUM || reducer == REDUCER_PRODUCT) return NEAP_INT64;
   if (reducer == REDUCER_MEAN) return NEAP_FLOAT64;
   return type == NEAP_BOOL || type == NEAP_UINT8 || type == NEAP_UINT64
              ? type

@@ -1,6 +1,6 @@
-/* Finds the calls to eq, ne, lt, le, gt and ge, by name, that stand as a condition or beside `and`,
- * `or` or `not`. One pass in program order is enough, because an expression's code is contiguous
- * and leaves the registers below its own alone. */
+/* Finds the calls to comparisons and other tests, by name, that stand as a condition or beside
+ * `and`, `or` or `not`. One pass in program order is enough, because an expression's code is
+ * contiguous and leaves the registers below its own alone. */
 #include "bind/loader/chunk.h"
 
 #include <string.h>
@@ -21,11 +21,13 @@ typedef struct condition_scan {
 } condition_scan;
 
 static bool condition_is_name(chunk_bytes name) {
-  static const char names[][2] = {{'e', 'q'}, {'n', 'e'}, {'l', 't'},
-                                  {'l', 'e'}, {'g', 't'}, {'g', 'e'}};
-  if (name.size != 2) return false;
+  static const char *const names[] = {
+      "eq",          "ne",         "lt",          "le",         "gt",      "ge",
+      "equal",       "not_equal",  "less",        "less_equal", "greater", "greater_equal",
+      "isnan",       "isinf",      "isfinite",    "isclose",    "isin",    "signbit",
+      "logical_and", "logical_or", "logical_xor", "logical_not"};
   for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-    if (memcmp(name.data, names[i], 2) == 0) return true;
+    if (strlen(names[i]) == name.size && memcmp(name.data, names[i], name.size) == 0) return true;
   return false;
 }
 

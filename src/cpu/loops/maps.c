@@ -61,18 +61,21 @@
   }
 
 /* The tail also goes through the vector form, whose last bit may differ from the scalar one's.
- * SLEEF's doubles overflow a little early, so its infinities get a second opinion. */
+ * SLEEF overflows early, and loses digits of lgamma near its zeros: there, libm is asked. */
+#define IS_DOUBTFUL(id, a, result)                                                                 \
+  (((result) == INFINITY) | ((result) == -INFINITY) | (-(OP_##id == OP_LGAMMA) & ((a) < 0)))
+#undef lgamma
+#define lgamma(a) lgammal_r(a, &(int){0}) /* the plain one writes a global */
 #define DEFINE_MATH(type, T, Vector, id, arity, sleef, libm)                                       \
   static inline Vector math_##id##_##type(Vector a, Vector b) {                                    \
     Vector result = CALL_##arity(sleef, a, b);                                                     \
-    if (sizeof(T) == sizeof(float) || !ANY_LANE((result == INFINITY) | (result == -INFINITY)))     \
-      return result;                                                                               \
+    if (!ANY_LANE(IS_DOUBTFUL(id, a, result))) return result;                                      \
     T as[sizeof a / sizeof(T)], bs[sizeof a / sizeof(T)], results[sizeof a / sizeof(T)];           \
     memcpy(as, &a, sizeof a);                                                                      \
     memcpy(bs, &b, sizeof b);                                                                      \
     memcpy(results, &result, sizeof result);                                                       \
     for (size_t k = 0; k < sizeof a / sizeof(T); k++)                                              \
-      if (isinf(results[k])) results[k] = CALL_##arity(libm, as[k], bs[k]);                        \
+      if (IS_DOUBTFUL(id, as[k], results[k])) results[k] = CALL_##arity(libm, as[k], bs[k]);       \
     memcpy(&result, results, sizeof result);                                                       \
     return result;                                                                                 \
   }                                                                                                \
@@ -106,11 +109,12 @@
 #define CALL_1(function, a, b) function(a)
 #define CALL_2(function, a, b) function(a, b)
 
-#define OP(id, name, arity, rule, integer, real, summary)                                          \
+#define OP(id, name, arity, rule, integer, real, ...)                                              \
   TYPES_##rule(DEFINE_MAP, id, arity, rule, integer, real)
-#define MATH(id, name, arity, rule, function, summary)                                             \
-  DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function), function)           \
-  DEFINE_MATH(FLOAT64, double, double_vector, id, arity, SLEEF_DOUBLES(function), function)
+#define MATH(id, name, arity, rule, function, accuracy, ...)                                       \
+  DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function, accuracy), function) \
+  DEFINE_MATH(FLOAT64, double, double_vector, id, arity, SLEEF_DOUBLES(function, accuracy),        \
+              function)
 #include "kernels/ops.def"
 
 #ifdef __FMA__

@@ -1,10 +1,11 @@
 /* A block is folded in LANES running results and then a fixed tree. The order is written out, so
  * the compiler can vectorise it, and every instruction set gives the same bits. */
 #include "cpu/loops/loops.h"
-#include <math.h>
+#include "kernels/scalar.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses,misc-redundant-expression) */
 #define ADD(total, value) ((total) + (value))
+#define MULTIPLY(total, value) ((total) * (value))
 #define LEAST(total, value) ((value) < (total) || (value) != (value) ? (value) : (total))
 #define GREATEST(total, value) ((value) > (total) || (value) != (value) ? (value) : (total))
 
@@ -87,6 +88,8 @@ ORDERED_TYPES(DEFINE_ORDERED)
 DEFINE_PLAIN(SUM_INT64, uint64_t, uint64_t, ADD, 0)
 DEFINE_PLAIN(SUM_FLOAT32, float, double, ADD, 0)
 DEFINE_PLAIN(SUM_FLOAT64, double, double, ADD, 0)
+DEFINE_PLAIN(PRODUCT_INT64, uint64_t, uint64_t, MULTIPLY, 1)
+DEFINE_PLAIN(PRODUCT_FLOAT64, double, double, multiply_significands, 1)
 /* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
 
 #define LOOPS(name)                                                                                \
@@ -101,11 +104,12 @@ DEFINE_PLAIN(SUM_FLOAT64, double, double, ADD, 0)
 
 void ISA_NAME(loops_add_reductions)(cpu_loops *loops) {
   ORDERED_TYPES(ADD_ORDERED)
-  for (int reducer = REDUCER_SUM; reducer <= REDUCER_MEAN; reducer++) {
-    loops->reduce[reducer][NEAP_INT64] = LOOPS(SUM_INT64);
-    loops->reduce[reducer][NEAP_FLOAT32] = LOOPS(SUM_FLOAT32);
-    loops->reduce[reducer][NEAP_FLOAT64] = LOOPS(SUM_FLOAT64);
-  }
+  loops->reduce[REDUCER_SUM][NEAP_INT64] = LOOPS(SUM_INT64);
+  loops->reduce[REDUCER_SUM][NEAP_FLOAT32] = LOOPS(SUM_FLOAT32);
+  loops->reduce[REDUCER_SUM][NEAP_FLOAT64] = LOOPS(SUM_FLOAT64);
+  memcpy(loops->reduce[REDUCER_MEAN], loops->reduce[REDUCER_SUM], sizeof *loops->reduce);
+  loops->reduce[REDUCER_PRODUCT][NEAP_INT64] = LOOPS(PRODUCT_INT64);
+  loops->reduce[REDUCER_PRODUCT][NEAP_FLOAT64] = LOOPS(PRODUCT_FLOAT64);
   for (int reducer = REDUCER_MIN; reducer < REDUCER_COUNT; reducer++)
     loops->reduce[reducer][NEAP_BOOL] = loops->reduce[reducer][NEAP_UINT8];
 }

@@ -1,0 +1,171 @@
+-- Elementwise functions that are a few operations each.
+---@class neap
+local np = ...
+local check = require "neap.check"
+local native = require "neap.native"
+local reduction = require "neap.reduction"
+
+local is_float, as = reduction.is_float, reduction.as
+
+local LARGEST = {float16 = 65504, bfloat16 = 0x1.fep127, float32 = 0x1.fffffep127,
+                 float64 = 0x1.fffffffffffffp1023}
+
+---As in NumPy, a Lua integer beyond the range of x's type is no bound at all.
+---@param x neap.Array
+---@param bound any
+---@param side integer -1 for a lower bound, 1 for an upper one
+---@return boolean
+local function binds(x, bound, side)
+  local unsigned, bits = string.match(x.dtype, "^(u?)int(%d+)")
+  if math.type(bound) ~= "integer" or not bits then return bound ~= nil end
+  if side < 0 then return bound > (unsigned == "u" and 0 or -1 << tonumber(bits) - 1) end
+  return bits == "64" or bound < 1 << tonumber(bits) - (unsigned == "u" and 0 or 1)
+end
+
+---The values, brought within `min` to `max`. Either may be nil.
+---```lua
+---print(np.clip({1, 5, 9}, 2, 6)) --> [2 5 6]
+---```
+---@param x neap.Operand
+---@param min? neap.Operand|{min: neap.Operand?, max: neap.Operand?}
+---@param max? neap.Operand
+---@return neap.Array
+function np.clip(x, min, max)
+  min, max = check.parameters({"min", "max"}, min, max)
+  x = native.array(x, native.is_array(min) and min or native.is_array(max) and max or nil)
+  local raised = binds(x, min, -1) and np.maximum(x, min) or x
+  if binds(x, max, 1) then return np.minimum(raised, max) end
+  return rawequal(raised, x) and x:copy() or raised
+end
+
+---Rounds integers to a multiple of `unit` exactly, where floats would lose digits.
+---@param x neap.Array
+---@param digits integer
+---@return neap.Array
+local function round_integers(x, digits)
+  if digits > 18 then return x * 0 end
+  local unit = math.tointeger(10 ^ digits) --[[@as integer]]
+  local wide = as(x, x.dtype == "uint64" and "uint64" or "int64")
+  local units, rest = wide // unit, wide % unit
+  local up = rest:gt(unit // 2) | (rest:eq(unit // 2) & (units & 1):eq(1))
+  return as((units + up) * unit, x.dtype)
+end
+
+---The values, rounded to `decimals` places (0 by default; negative for tens). A half goes to the
+---even neighbour.
+---```lua
+---print(np.round({0.5, 1.5, 2.567}), np.round({2.567}, 2)) --> [0. 2. 3.]	[2.57]
+---```
+---@param x neap.Operand
+---@param decimals? neap.Integer|{decimals: neap.Integer}
+---@return neap.Array
+function np.round(x, decimals)
+  x = native.array(x)
+  local places = native.integer(check.parameters({"decimals"}, decimals) or 0, "decimals")
+  if not is_float(x) then
+    return places >= 0 and x:copy() or round_integers(x, -math.max(places, -19))
+  end
+  if places == 0 then return np.rint(x) end
+  local wide = as(x, x.dtype == "float64" and "float64" or "float32")
+  local scale = 10.0 ^ math.abs(places + 0.0)
+  local rounded = places > 0 and np.rint(wide * scale) / scale or np.rint(wide / scale) * scale
+  -- The scaling overflows only where there is nothing to round, or nothing left.
+  local plain = places > 0 and wide or np.where(np.isfinite(wide), wide * 0, wide)
+  return as(np.where(places > 0 and np.isfinite(rounded) or ~np.isnan(rounded), rounded, plain),
+            x.dtype)
+end
+
+---Two operands as arrays of the float type that holds them both, and at least float32.
+---@param a neap.Operand
+---@param b neap.Operand
+---@return neap.Array
+---@return neap.Array
+---@return neap.Dtype common their type before widening
+local function float_pair(a, b)
+  local first, second = np.where(true, a, b), np.where(true, b, a)
+  local common = is_float(first) and first.dtype or "float64"
+  local wide = common == "float64" and common or "float32"
+  return as(first, wide), as(second, wide), common
+end
+
+---A mask of where `|x - b| <= atol + rtol * |b|`, with tolerances 1e-5 and 1e-8 by default.
+---```lua
+---print(np.isclose({1, 1.1}, 1 + 1e-9)) --> [ True False]
+---```
+---@param x neap.Operand
+---@param b neap.Operand
+---@param ... number|boolean|neap.CloseOptions rtol, atol and equal_nan
+---@return neap.Array
+function np.isclose(x, b, ...)
+  local rtol, atol, equal_nan, keepdims =
+      check.parameters({"rtol", "atol", "equal_nan", "keepdims"}, ...)
+  check.flag(keepdims, "keepdims")
+  x, b = float_pair(x, b)
+  local allowed = (atol or 1e-8) + (rtol or 1e-5) * np.abs(b)
+  local close = (np.abs(x - b):le(allowed) & np.isfinite(b)) | x:eq(b)
+  return check.flag(equal_nan, "equal_nan") and close | (np.isnan(x) & np.isnan(b)) or close
+end
+
+---`log(exp(x) + exp(b))`, with no overflow.
+---```lua
+---print(np.logaddexp({1000}, 1000)) --> [1000.69314718]
+---```
+---@param x neap.Operand
+---@param b neap.Operand
+---@return neap.Array
+function np.logaddexp(x, b)
+  local first, second, common = float_pair(x, b)
+  local gap = np.where(first:eq(second), 0, np.abs(first - second))
+  return as(np.maximum(first, second) + np.log1p(np.exp(-gap)), common)
+end
+
+---The values, with NaN as `nan` (0 by default), and the infinities as `posinf` and `neginf` (by
+---default the type's largest and lowest numbers).
+---```lua
+---print(np.nan_to_num({1, np.nan, np.inf}, {posinf = 9})) --> [1. 0. 9.]
+---```
+---@param x neap.Operand
+---@param options? {nan: number?, posinf: number?, neginf: number?}
+---@return neap.Array
+function np.nan_to_num(x, options)
+  x = native.array(x)
+  if options ~= nil and type(options) ~= "table" then
+    native.refuse(options, "the last argument", "a table of options")
+  end
+  local nan, high, low = check.parameters({"nan", "posinf", "neginf"}, options)
+  if not is_float(x) then return x:copy() end
+  local bounded = np.where(x:gt(0), np.where(np.isinf(x), high or LARGEST[x.dtype], x),
+                           np.where(np.isinf(x), low or -LARGEST[x.dtype], x))
+  return as(np.where(np.isnan(x), nan or 0, bounded), x.dtype)
+end
+
+---A view of the array, as every type is real.
+---```lua
+---print(np.real{1, 2}) --> [1 2]
+---```
+---@param x neap.Operand
+---@return neap.Array
+function np.real(x)
+  return np.transpose(np.transpose(x))
+end
+
+---A copy of the array, as every type is real.
+---```lua
+---print(np.conj{1, 2}) --> [1 2]
+---```
+---@param x neap.Operand
+---@return neap.Array
+function np.conj(x)
+  return np.copy(x)
+end
+
+---Zeros of the array's shape and type, as every type is real.
+---```lua
+---print(np.imag{1, 2}) --> [0 0]
+---```
+---@param x neap.Operand
+---@return neap.Array
+function np.imag(x)
+  x = native.array(x)
+  return np.zeros(x.shape, {dtype = x.dtype, device = x.device})
+end

@@ -1,0 +1,116 @@
+-- Reductions that skip NaN.
+---@class neap
+local np = ...
+local native = require "neap.native"
+local reduction = require "neap.reduction"
+
+local as, is_float = reduction.as, reduction.is_float
+
+---@param x neap.Operand
+---@param value number
+---@return neap.Array
+local function filled(x, value)
+  x = native.array(x)
+  return is_float(x) and np.where(np.isnan(x), value, x) or x
+end
+
+---The sum of what is not NaN.
+---```lua
+---print(np.nansum{1, np.nan, 2}) --> 3.0
+---```
+---@param x neap.Operand
+---@param axis? neap.Axes|neap.SumOptions
+---@param options? neap.SumOptions
+---@return neap.Array
+function np.nansum(x, axis, options)
+  return filled(x, 0):sum(axis, options)
+end
+
+---The product of what is not NaN.
+---```lua
+---print(np.nanprod{3, np.nan, 2}) --> 6.0
+---```
+---@param x neap.Operand
+---@param axis? neap.Axes|neap.SumOptions
+---@param options? neap.SumOptions
+---@return neap.Array
+function np.nanprod(x, axis, options)
+  return filled(x, 1):prod(axis, options)
+end
+
+---The mean of what is not NaN; NaN where there is nothing else.
+---```lua
+---print(np.nanmean{1, np.nan, 2}) --> 1.5
+---```
+---@param x neap.Operand
+---@param axis? neap.Axes|neap.SumOptions
+---@param options? neap.SumOptions
+---@return neap.Array
+function np.nanmean(x, axis, options)
+  x = native.array(x)
+  local given, dtype = reduction.read({"dtype"}, axis, options)
+  local total = as(filled(x, 0), "float64"):sum(given.along)
+  return as(total / (~np.isnan(x)):sum(given.along), reduction.float_type(x, dtype))
+end
+
+---@param x neap.Operand
+---@param along table
+---@param name "min"|"max"
+---@return neap.Array
+local function extreme(x, along, name)
+  x = native.array(x)
+  local found = np[name](filled(x, name == "min" and np.inf or -np.inf), along)
+  return is_float(x) and np.where(np.isnan(x):all(along), np.nan, found) or found
+end
+
+---The least of what is not NaN; NaN where there is nothing else.
+---```lua
+---print(np.nanmin{3, np.nan, 2}) --> 2.0
+---```
+---@param x neap.Operand
+---@param axis? neap.Axes|neap.ReduceOptions
+---@param options? neap.ReduceOptions
+---@return neap.Array
+function np.nanmin(x, axis, options)
+  return extreme(x, reduction.read({}, axis, options).along, "min")
+end
+
+---The greatest of what is not NaN; NaN where there is nothing else.
+---```lua
+---print(np.nanmax{3, np.nan, 2}) --> 3.0
+---```
+---@param x neap.Operand
+---@param axis? neap.Axes|neap.ReduceOptions
+---@param options? neap.ReduceOptions
+---@return neap.Array
+function np.nanmax(x, axis, options)
+  return extreme(x, reduction.read({}, axis, options).along, "max")
+end
+
+---The position of the least of what is not NaN, as `argmin` gives it; 1 where there is nothing
+---else.
+---```lua
+---print(np.nanargmin{3, np.nan, 2}) --> 3
+---```
+---@param x neap.Operand
+---@param axis? neap.Axes|neap.ReduceOptions
+---@param options? neap.ReduceOptions
+---@return neap.Array|integer
+function np.nanargmin(x, axis, options)
+  x = native.array(x)
+  return np.argmax(x:eq(extreme(x, reduction.read({}, axis, options).kept, "min")), axis, options)
+end
+
+---The position of the greatest of what is not NaN, as `argmax` gives it; 1 where there is nothing
+---else.
+---```lua
+---print(np.nanargmax{3, np.nan, 2}) --> 1
+---```
+---@param x neap.Operand
+---@param axis? neap.Axes|neap.ReduceOptions
+---@param options? neap.ReduceOptions
+---@return neap.Array|integer
+function np.nanargmax(x, axis, options)
+  x = native.array(x)
+  return np.argmax(x:eq(extreme(x, reduction.read({}, axis, options).kept, "max")), axis, options)
+end

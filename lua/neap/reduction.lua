@@ -1,0 +1,70 @@
+-- What the composites that reduce along axes share.
+local np = ... ---@type neap
+local check = require "neap.check"
+local native = require "neap.native"
+
+local reduction = {}
+
+local NAMES = {"axis", "keepdims"}
+
+---@class neap.Reduction
+---@field along {axis: neap.Axes?, keepdims: boolean?} the options, as the caller gave them
+---@field kept {axis: neap.Axes?, keepdims: true} for a result that must broadcast against the input
+---@field dtype? neap.Dtype
+
+---Reads a reduction's arguments: bare axes, a bare type if `dtype` is among `more`, and options.
+---@param more string[] the names of options beside axis and keepdims
+---@param axis any
+---@param options any
+---@return neap.Reduction
+---@return any ... a value for each of `more`
+function reduction.read(more, axis, options)
+  local names = table.move(more, 1, #more, 3, table.move(NAMES, 1, 2, 1, {}))
+  if type(axis) == "string" and options == nil then axis = {dtype = axis} end
+  if type(options) == "string" then options = {dtype = options} end
+  if options ~= nil and (type(options) ~= "table" or options[1] ~= nil) then
+    native.refuse(options, "the last argument", "a table of options")
+  end
+  local values = {check.parameters(names, axis, options)}
+  local given = {along = {axis = values[1], keepdims = values[2]},
+                 kept = {axis = values[1], keepdims = true}}
+  return given, table.unpack(values, 3, #names)
+end
+
+---@param x neap.Array
+---@return boolean
+function reduction.is_float(x)
+  return string.find(x.dtype, "float") ~= nil
+end
+
+---The type of a mean of `x`: `dtype` if that is given, which must then be a float.
+---@param x neap.Array
+---@param dtype? neap.Dtype
+---@return neap.Dtype
+function reduction.float_type(x, dtype)
+  if dtype == nil then return reduction.is_float(x) and x.dtype or "float64" end
+  if type(dtype) ~= "string" or not string.find(dtype, "float") then
+    native.refuse(dtype, "dtype", "a float type")
+  end
+  return dtype
+end
+
+---`x` itself if it has that type.
+---@param x neap.Array
+---@param dtype neap.Dtype
+---@return neap.Array
+function reduction.as(x, dtype)
+  return x.dtype == dtype and x or np.astype(x, dtype)
+end
+
+---How many elements go into each result.
+---@param x neap.Array
+---@param given neap.Reduction
+---@return integer
+function reduction.count(x, given)
+  local count, shape = 1, x.shape
+  for _, axis in ipairs(check.axes(given.along.axis, x.ndim)) do count = count * shape[axis] end
+  return count
+end
+
+return reduction
