@@ -1,5 +1,6 @@
 """NumPy and SciPy, for tests/lua/oracle.lua to ask. Each request and each reply is one line."""
 
+import ctypes
 import sys
 import traceback
 import warnings
@@ -18,6 +19,18 @@ def array(dtype, shape, flat):
 
 def is_float(x):
     return x.dtype.kind == "f" or x.dtype == ml_dtypes.bfloat16
+
+
+class LongDouble(ctypes.c_longdouble):
+    """As a subclass, it comes back from C with all its bits."""
+
+
+def long_double(name, x):
+    """A function of C's that NumPy lacks, with more bits than a float64."""
+    function = getattr(ctypes.CDLL("libm.so.6"), name + "l")
+    function.restype = LongDouble
+    results = (bytes(function(ctypes.c_longdouble(value))) for value in x.tolist())
+    return np.frombuffer(b"".join(results), np.longdouble)
 
 
 def ulps(actual, expected):
@@ -44,7 +57,9 @@ def match(actual, expected, rtol=0, atol=0, ulp=None, dtype=None):
     if ulp:
         near |= ulps(actual, exact) <= ulp
     at = np.flatnonzero(~near)[:5]
-    assert not at.size, f"elements {at + 1} are {got.flat[at].tolist()}, not {exact.flat[at].tolist()}"
+    assert not at.size, (
+        f"elements {at + 1} are {got.flat[at].tolist()}, not {exact.flat[at].tolist()}"
+    )
 
 
 def to_lua(value):
@@ -67,7 +82,7 @@ def to_lua(value):
 
 def serve(replies):
     names = {"np": np, "scipy": scipy, "ml_dtypes": ml_dtypes, "inf": np.inf, "nan": np.nan}
-    names |= {"array": array, "match": match}
+    names |= {"array": array, "match": match, "long_double": long_double}
     for line in sys.stdin:
         try:
             code, variables = eval(line, names)

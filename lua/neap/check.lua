@@ -42,7 +42,9 @@ function check.parameters(names, ...)
     values[count] = options[1] ~= nil and table.move(options, 1, #options, 1, {}) or nil
     if values[count] == nil then count = count - 1 end
   end
-  if count > #names then check.fail("too many arguments; it takes %s", table.concat(names, ", ")) end
+  if count > #names then
+    check.fail("too many arguments; it takes %s", table.concat(names, ", "))
+  end
   for key, value in next, options or {} do
     local position = #names
     while position > 0 and names[position] ~= key do position = position - 1 end

@@ -8,7 +8,14 @@ local oracle = {}
 
 local requests, replies
 
+-- With no interpreter named, tests that ask are skipped where python3 lacks the packages.
+local function can_ask()
+  return os.getenv("NEAP_TEST_PYTHON")
+    or os.execute("python3 -c 'import ml_dtypes, numpy, scipy' 2>/dev/null")
+end
+
 local function start()
+  lu.skipIf(not can_ask(), "python3 lacks NumPy, SciPy or ml_dtypes")
   local script = debug.getinfo(1, "S").source:match("^@(.*)/lua/") .. "/oracle.py"
   local pipe = os.tmpname()
   assert(os.remove(pipe) and os.execute("mkfifo " .. pipe))
@@ -41,15 +48,15 @@ local function to_python(value)
   return ({[true] = "True", [false] = "False"})[value] or value == nil and "None" or tostring(value)
 end
 
-local from_python = {inf = math.huge, nan = 0 / 0}
+local from_python = {inf = math.huge, nan = np.nan}
 
 function from_python.array(dtype, shape, flat)
   local wide = np.array(flat, {dtype = dtype:find("int") and "int64" or "float64", device = "cpu"})
   return wide:astype(dtype):reshape(shape):to(np.device())
 end
 
--- The value of a Python expression, or nil for statements. Arrays come to the default device, NumPy's
--- scalars as numbers, and tuples as lists. Lua's lists go as tuples.
+-- The value of a Python expression, or nil for statements. Arrays come to the default device,
+-- NumPy's scalars as numbers, and tuples as lists. Lua's lists go as tuples.
 function oracle.run(code, variables)
   if not requests then start() end
   local names = variables and next(variables) and to_python(variables) or "{}"
@@ -65,7 +72,8 @@ end
 function oracle.assert_matches(actual, expression, variables, options)
   local names = {actual = actual, options = options and next(options) and options}
   for name, value in pairs(variables or {}) do names[name] = value end
-  oracle.run(("match(actual, %s%s)"):format(expression, names.options and ", **options" or ""), names)
+  local more = names.options and ", **options" or ""
+  oracle.run(("match(actual, %s%s)"):format(expression, more), names)
 end
 
 return oracle
