@@ -5,6 +5,6 @@
 #include "neap.h"
 
 /* A file could not be read or written, or is not in the format that was expected. */
-#define NEAP_ERROR_FILE ((neap_status)(NEAP_ERROR_DATA + 1))
+#define NEAP_ERROR_FILE ((neap_status)(NEAP_ERROR_INTERRUPTED + 1))
 
 #endif
