@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
-  $(LUA_CFLAGS) $(SLEEF_CFLAGS) $(XXHASH_CFLAGS) $(OPENBLAS_CFLAGS) $(CUDA_CPPFLAGS)
+  $(LUA_CFLAGS) $(SLEEF_CFLAGS) $(XXHASH_CFLAGS) $(OPENBLAS_CFLAGS) $(LIBZIP_CFLAGS) \
+  $(JANSSON_CFLAGS) $(LIBEDIT_CFLAGS) $(CUDA_CPPFLAGS)
 # Contraction into FMA would make results depend on the instruction set and on fusion.
 AM_CFLAGS = -std=c11 -O2 -Wall -Wextra -pthread -fvisibility=hidden -fno-semantic-interposition \
   -ffp-contract=off -fno-math-errno
@@ -24,7 +25,8 @@ libneap_la_LDFLAGS = -version-info 0:0:0
 # again while installing, and refuse a prefix other than the configured one.
 libneap_lua_la_SOURCES =
 libneap_lua_la_LIBADD = libbind.la
-libneap_lua_la_LDFLAGS = -version-info 0:0:0 -Wl,--no-as-needed,.libs/libneap.so,--as-needed
+libneap_lua_la_LDFLAGS = -version-info 0:0:0 -Wl,--no-as-needed,.libs/libneap.so,--as-needed \
+  -Wl,-rpath,'$$ORIGIN'
 EXTRA_libneap_lua_la_DEPENDENCIES = libneap.la
 
 neap_la_SOURCES =
@@ -34,8 +36,36 @@ neap_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^luaopen_'
 neap_SOURCES = \
   src/cli/heap.c src/cli/heap.h src/cli/main.c src/cli/options.c src/cli/options.h src/cli/repl.c \
   src/cli/run.c src/cli/run.h
-neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
+neap_LDADD = libbind.la libcore.la $(LUA_LIBS) $(LIBEDIT_LIBS)
 neap_LDFLAGS = -export-dynamic
+
+# ---- What else is installed ----
+
+dist_man_MANS = docs/neap.1
+dist_doc_DATA = \
+  docs/reference.md
+examplesdir = $(docdir)/examples
+dist_examples_DATA = \
+  examples/heat.lua
+
+definitionsdir = $(pkgdatadir)/definitions
+definitions_DATA = definitions/neap.lua
+definitions/neap.lua: neap$(EXEEXT) scripts/generate-docs
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && ./neap $(srcdir)/scripts/generate-docs definitions >$@.tmp && mv $@.tmp $@
+
+# Written while installing, as the prefix may be given only then. Outside the system's folders,
+# programs are told where the libraries are.
+pkgconfigdir = $(libdir)/pkgconfig
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(pkgconfigdir)'
+	case '$(libdir)' in /usr/lib* | /lib*) rpath= ;; *) rpath='-Wl,-rpath,$${libdir}' ;; esac; \
+	for name in neap neap-lua; do \
+	  sed -e 's|@libdir[@]|$(libdir)|; s|@includedir[@]|$(includedir)|; s|@version[@]|$(VERSION)|' \
+	    -e "s|@rpath[@]|$$rpath|; s|@lua_cflags[@]|$(LUA_CFLAGS)|" $(srcdir)/package/$$name.pc.in \
+	    >'$(DESTDIR)$(pkgconfigdir)'/$$name.pc || exit; \
+	done
+uninstall-local:
+	rm -f '$(DESTDIR)$(pkgconfigdir)'/neap.pc '$(DESTDIR)$(pkgconfigdir)'/neap-lua.pc
 
 # ---- The runtime ----
 
@@ -66,7 +96,7 @@ libcore_la_SOURCES = \
   src/run/flush.h src/run/memory.c src/run/memory.h src/run/pool.c src/run/pool.h \
   src/run/scatter.h src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
-libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS)
+libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)
 
 cuda_sources = \
   src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/call.c src/cuda/call.h \
@@ -140,7 +170,7 @@ embedded_lua.c: $(lua_files) scripts/embed Makefile
 	$(embed) $(lua_files) >$@.tmp && mv $@.tmp $@
 embedded_standin.c: $(standin_files) scripts/embed Makefile
 	$(embed) $(standin_files) >$@.tmp && mv $@.tmp $@
-CLEANFILES = embedded_kernels.c embedded_lua.c embedded_standin.c
+CLEANFILES = embedded_kernels.c embedded_lua.c embedded_standin.c definitions/neap.lua
 
 # ---- Tests ----
 
@@ -191,5 +221,8 @@ print-flags:
 
 .PHONY: check-programs print-flags
 
-EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) bench docs examples scripts \
-  tests/command tests/harness.lua tests/lua tests/run.lua
+EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) bench package scripts tests/command \
+  tests/harness.lua tests/interop tests/lua tests/oracle.py tests/run.lua neap-$(VERSION)-1.rockspec \
+  .clang-format .clang-tidy .luacheckrc .luarc.json pyproject.toml
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +

@@ -34,7 +34,15 @@ need_packages() {
 
 need_build_packages() {
   need_packages gcc libc6-dev make autoconf automake libtool pkg-config liblua5.4-dev \
-    libopenblas-dev liblapacke-dev libsleef-dev libxxhash-dev
+    libopenblas-dev liblapacke-dev libsleef-dev libxxhash-dev libzip-dev libjansson-dev libedit-dev
+}
+
+# The loader's tests read Penlight and luacheck; the stand-in compiles kernels with g++.
+need_test_packages() {
+  need_build_packages
+  need_packages g++ libcmocka-dev lua5.4 lua-unit lua-penlight lua-check gnuplot-nox locales
+  need_venv "$build/python" numpy==2.4.6 scipy==1.17.1 ml_dtypes==0.7.0
+  export NEAP_TEST_PYTHON=$build/python/bin/python
 }
 
 # Runs COMMAND..., and shows its output only if it fails.
