@@ -33,6 +33,34 @@ function operands.view(x)
   return x.ndim == 0 and x:reshape{} or x[{{}}]
 end
 
+---As `check.parameters`, where a bare string in any place is the option `dtype`.
+---@param names string[]
+---@param ... any
+---@return any ... one value for each name
+function operands.typed_parameters(names, ...)
+  local given, dtype = table.pack(...), nil
+  for i = 1, given.n do
+    if type(given[i]) == "string" and dtype == nil then dtype, given[i] = given[i], nil end
+  end
+  local values = {check.parameters(names, table.unpack(given, 1, given.n))}
+  for i, name in ipairs(names) do
+    if name == "dtype" and dtype then
+      if values[i] ~= nil then check.fail("dtype is given twice") end
+      values[i] = dtype
+    end
+  end
+  return table.unpack(values, 1, #names)
+end
+
+---An integer, or `otherwise` for nil.
+---@param value any
+---@param what string
+---@param otherwise integer
+---@return integer
+function operands.integer_or(value, what, otherwise)
+  return value == nil and otherwise or native.integer(value, what)
+end
+
 ---The views of an array along an axis, which counts from 1 and is not negative.
 ---@param x neap.Array
 ---@param axis integer

@@ -28,6 +28,15 @@ function native.pick(x, axis, index) end
 ---@return neap.Array
 function native.diagonal(x, offset, axis1, axis2) end
 
+---Integers that start at `first` and grow by a step along each axis. They fuse with work of their
+---shape, as a broadcast `arange` would not.
+---@param shape integer[]
+---@param steps integer[]
+---@param first integer
+---@param options? neap.CreateOptions
+---@return neap.Array
+function native.ramp(shape, steps, first, options) end
+
 ---An integer array as it is, or a list of whole numbers as one, on the device of `beside` if that
 ---is an array. `what` names the value in an error.
 ---@param value any

@@ -10,6 +10,11 @@ NEAP_API neap_dtype neap_result_type(size_t count, const neap_dtype *types);
 /* The type that an array of `dtype` gives with a plain number. */
 NEAP_API neap_dtype neap_result_type_with(neap_dtype dtype, neap_value number);
 
+/* Integers, by default int64, that start at `first` and grow by steps[i] along axis i + 1. They
+ * need no memory where work on arrays of their shape uses them. */
+NEAP_API neap_status neap_ramp(neap_context *context, const neap_spec *spec, int64_t first,
+                               const int64_t *steps, neap_array **out);
+
 /* A view without the two axes, and with their diagonal as its last. A positive `offset` moves along
  * `axis2`, and a negative one along `axis1`. */
 NEAP_API neap_status neap_diagonal(const neap_array *x, int64_t offset, int64_t axis1,

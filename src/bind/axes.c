@@ -44,6 +44,19 @@ static int diagonal(const bind_call *call) {
                          neap_diagonal(x, offset, axis1, axis2, &bind_new_handle(call)->array));
 }
 
+static int ramp(const bind_call *call) {
+  bind_options options;
+  bind_start_options(&options, BIND_CREATION);
+  bind_read_shape(call, 1, &options);
+  int64_t steps[NEAP_MAX_AXES] = {0};
+  bind_integers(call, 2, "a step", steps);
+  int64_t first = bind_integer(call, 3, "the first value");
+  bind_read_options(call, 4, &options);
+  bind_handle *out = bind_new_handle(call);
+  return bind_give_array(call,
+                         neap_ramp(call->state->context, &options.spec, first, steps, &out->array));
+}
+
 static int integer_array(const bind_call *call) {
   const neap_array *beside = bind_test_array(call, 3);
   const char *what = luaL_checkstring(call->L, 2);
@@ -121,6 +134,7 @@ const bind_function bind_shape_natives[] = {
     {"slice", slice, .max_arguments = 5},
     {"pick", pick, .max_arguments = 3},
     {"diagonal", diagonal, .max_arguments = 4},
+    {"ramp", ramp, .max_arguments = 4},
     {"integer_array", integer_array, .max_arguments = 3},
     {"take_along_axis", take_along_axis, .max_arguments = 3},
     {"concatenate", join, .max_arguments = 3, .variant = false},

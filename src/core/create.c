@@ -1,9 +1,12 @@
 /* Arrays made from nothing, from host data, and from arithmetic progressions. */
+#include "api/shape.h"
 #include "core/map.h"
 #include "core/store.h"
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+
+#define LARGEST_POSITION (INT64_C(1) << 56)
 
 neap_status neap_empty(neap_context *context, const neap_spec *spec, neap_array **out) {
   operation op;
@@ -148,6 +151,35 @@ neap_status neap_arange(neap_context *context, neap_value start, neap_value stop
   operation op;
   operation_begin(&op, context, "arange");
   neap_array x = progression(&op, (neap_value[]){start, stop, step}, false, spec);
+  return operation_return(&op, &x, out);
+}
+
+/* Gives the least and the greatest value of a ramp that is not empty, unless one overflows. */
+static bool find_ends(const neap_array *ramp, int64_t ends[2]) {
+  ends[0] = ends[1] = ramp->offset;
+  for (int axis = 0; axis < ramp->ndim; axis++) {
+    int64_t rise, *end = &ends[ramp->strides[axis] > 0];
+    if (__builtin_mul_overflow(ramp->strides[axis], ramp->shape[axis] - 1, &rise) ||
+        __builtin_add_overflow(*end, rise, end))
+      return false;
+  }
+  return ends[0] >= -LARGEST_POSITION && ends[1] <= LARGEST_POSITION;
+}
+
+neap_status neap_ramp(neap_context *context, const neap_spec *spec, int64_t first,
+                      const int64_t *steps, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "ramp");
+  neap_array x = operation_array_from_spec(&op, spec, NEAP_INT64);
+  if (op.status || !x.size) return operation_return(&op, &x, out);
+  neap_array ramp = record_positions(&op, x.ndim, x.shape);
+  ramp.offset = first;
+  for (int axis = 0; axis < x.ndim; axis++)
+    ramp.strides[axis] = x.shape[axis] > 1 ? steps[axis] : 0;
+  int64_t ends[2];
+  if (!find_ends(&ramp, ends)) operation_refuse(&op, "the values must lie within 2^56 of 0");
+  for (int i = 0; i < 2; i++) operation_encode(&op, x.dtype, value_integer(ends[i]));
+  record_copy(&op, &x, value_array(&ramp));
   return operation_return(&op, &x, out);
 }
 
