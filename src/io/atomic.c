@@ -13,9 +13,9 @@
 #define MOST_DRAFTS 1000
 #define OWN_DESCRIPTORS "/proc/self/fd"
 
-static neap_status fail(const atomic_file *file, int error) {
-  return context_fail(file->context, NEAP_ERROR_FILE, "%s: cannot write '%s': %s", file->operation,
-                      file->path, strerror(error));
+neap_status atomic_fail(const atomic_file *file, const char *reason) {
+  return context_fail(file->context, NEAP_ERROR_FILE, "%s: cannot write '%.400s': %s",
+                      file->operation, file->path, reason);
 }
 
 static void close_once(int *descriptor) {
@@ -132,7 +132,7 @@ neap_status atomic_open(neap_context *context, const char *operation, const char
   int error = open_target(file);
   if (!error) return NEAP_OK;
   atomic_abandon(file);
-  return fail(file, error);
+  return atomic_fail(file, strerror(error));
 }
 
 static int write_all(int descriptor, const char *data, size_t bytes) {
@@ -160,7 +160,7 @@ neap_status atomic_write(atomic_file *file, const void *data, size_t bytes) {
   int error = write_all(file->descriptor, data, bytes);
   if (error == EPIPE || error == EFBIG) (void)sigtimedwait(&fatal, NULL, &(struct timespec){0});
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return error ? fail(file, error) : NEAP_OK;
+  return error ? atomic_fail(file, strerror(error)) : NEAP_OK;
 }
 
 /* Makes the new name last. The file is whole either way, so a failure here is no error. */
@@ -183,7 +183,7 @@ static int replace(atomic_file *file) {
 neap_status atomic_commit(atomic_file *file) {
   int error = file->folder >= 0 ? replace(file) : 0;
   atomic_abandon(file);
-  return error ? fail(file, error) : NEAP_OK;
+  return error ? atomic_fail(file, strerror(error)) : NEAP_OK;
 }
 
 void atomic_abandon(atomic_file *file) {

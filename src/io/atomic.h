@@ -29,5 +29,7 @@ neap_status atomic_commit(atomic_file *file);
 void atomic_abandon(atomic_file *file);
 /* Commits if `status` is NEAP_OK; otherwise abandons, and returns it. */
 neap_status atomic_finish(atomic_file *file, neap_status status);
+/* Says why the file cannot be written, after its path. Returns NEAP_ERROR_FILE. */
+neap_status atomic_fail(const atomic_file *file, const char *reason);
 
 #endif

@@ -1,0 +1,34 @@
+/* Moves an array's elements from and to a file a piece at a time, whatever the format. Beside the
+ * array, either way holds at most two pieces in memory. */
+#ifndef NEAP_IO_STREAM_H
+#define NEAP_IO_STREAM_H
+
+#include "core/operation.h"
+#include "io/stored.h"
+
+typedef struct byte_source {
+  /* Gives exactly the next `bytes`, or fails. */
+  neap_status (*read)(struct byte_source *self, void *data, size_t bytes);
+} byte_source;
+
+/* A new array of the elements that `source` gives next. If they are column-major, so is it. */
+neap_array stream_in(operation *op, byte_source *source, const stored_array *stored,
+                     neap_device device);
+
+/* Gives the elements of any view in row-major order. Nothing may be queued. */
+typedef struct array_stream {
+  neap_array x;
+  int64_t given; /* elements so far */
+  pool_block *staging;
+  size_t staging_bytes;
+} array_stream;
+
+static inline array_stream stream_out(const neap_array *x) {
+  return (array_stream){.x = *x};
+}
+
+/* The next piece, which lasts until the one after; after the last, one of no bytes. */
+neap_status stream_next(array_stream *stream, const char **data, size_t *bytes);
+void stream_close(array_stream *stream);
+
+#endif
