@@ -1,0 +1,88 @@
+-- Help on the functions of the module.
+---@class neap
+local np = ...
+local catalog = require "neap.help.catalog"
+local check = require "neap.check"
+local native = require "neap.native"
+local nearest = require "neap.nearest"
+
+local WRITERS = {text = "text", markdown = "markdown", luacats = "definitions"}
+
+---@param list table[]
+---@param field string
+---@param value any
+---@return any
+local function find(list, field, value)
+  for _, item in ipairs(list) do
+    if rawequal(item[field], value) then return item end
+  end
+  return nil
+end
+
+---@param name string
+local function fail_unknown(name)
+  local names, related = {}, {}
+  for _, topic in ipairs(catalog.topics) do table.insert(names, topic.name) end
+  for _, entry in ipairs(catalog.entries) do
+    table.insert(names, name:find(".", 1, true) and entry.name or entry.key)
+    if (entry.name .. " " .. entry.meaning):lower():find(name:lower(), 1, true) then
+      table.insert(related, entry.name)
+    end
+  end
+  local near = nearest(name, names)
+  if near then check.fail("nothing is named '%s'; did you mean '%s'?", name, near) end
+  if #related == 0 then check.fail("nothing is named '%s'; help() lists the topics", name) end
+  check.fail("nothing is named '%s'; see %s", name,
+    table.concat(related, ", ", 1, math.min(#related, 10)))
+end
+
+---Takes "sum", "np.sum", "x:sum", "linalg.lstsq", "lstsq" or "linalg". A function of np comes
+---before a topic of the same name, and both before a function of np.random or np.linalg.
+---@param text string
+---@return neap.help.Entry? entry
+---@return neap.help.Topic? topic
+local function find_named(text)
+  local name = text:gsub("%s", ""):gsub("^np%.", ""):gsub("%(%)$", "")
+  local entry, topic = find(catalog.entries, "name", name), find(catalog.topics, "name", name)
+  if entry or topic then return entry, not entry and topic or nil end
+  local key = name:match("[^.:]*$")
+  entry = find(catalog.entries, "name", key) or find(catalog.entries, "key", key)
+  if not entry then fail_unknown(name) end
+  return entry, nil
+end
+
+---@param subject any
+---@return neap.help.Entry? entry
+---@return neap.help.Topic? topic
+local function find_subject(subject)
+  if type(subject) == "string" then return find_named(subject) end
+  if rawequal(subject, np.linalg) then return find_named("linalg") end
+  if rawequal(subject, np.random) then return find_named("random") end
+  local class = type(subject) == "userdata" and getmetatable(subject)
+  if class and rawequal(class, getmetatable(np.random.generator(0))) then
+    return find_named("random")
+  end
+  local entry = find(catalog.entries, "value", subject) or find(catalog.entries, "method", subject)
+  if not entry then native.refuse(subject, "the subject", "one of neap's functions, or a name") end
+  return entry, nil
+end
+
+---The signature, meaning and example of a function, the functions of a topic, or with no subject
+---an overview. It gives text, which the command's `help` prints. As "markdown" the overview is the
+---whole reference, and as "luacats" it is a file of definitions for editors.
+---```lua
+---print(np.help(np.sum):match("[^\n]*")) --> np.sum(x, [axis], [options])
+---```
+---@param subject? any a function, an array, or a name such as "sum", "linalg" or "linalg.lstsq"
+---@param format? "text"|"markdown"|"luacats"|{format: string}
+---@return string
+function np.help(subject, format)
+  format = check.parameters({"format"}, format)
+  local writer = require("neap.help." .. WRITERS[check.choice(format, "the format",
+    {"text", "markdown", "luacats"})])
+  local is_module = type(subject) == "table" and rawequal(subject.linalg, np.linalg)
+  if subject == nil or is_module or rawequal(subject, "np") then return writer.overview() end
+  if native.is_array(subject) then return (writer.array or writer.overview)() end
+  local entry, topic = find_subject(subject)
+  return entry and writer.entry(entry) or writer.topic(topic)
+end
