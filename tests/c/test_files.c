@@ -1,0 +1,121 @@
+/* Array files through the C API, on the device that NEAP_DEVICE names. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "api/files.h"
+
+#define assert_ok(call) assert_int_equal(call, NEAP_OK)
+
+static const int32_t values[2][3] = {{1, 2, 3}, {4, 5, 6}};
+
+typedef struct fixture {
+  neap_context *context;
+  neap_array *x;
+  char folder[32], path[64];
+} fixture;
+
+static int set_up(void **state) {
+  static fixture it;
+  it = (fixture){.folder = "/tmp/neap-XXXXXX"};
+  *state = &it;
+  return !mkdtemp(it.folder) || neap_open(&(neap_options){0}, &it.context) ||
+         neap_from_data(it.context, &(neap_spec){2, {2, 3}, NEAP_INT32, NEAP_DEVICE_DEFAULT},
+                        values, &it.x);
+}
+
+static int tear_down(void **state) {
+  fixture *it = *state;
+  if (it->context) neap_close(it->context);
+  (void)unlink(it->path);
+  return rmdir(it->folder);
+}
+
+static const char *name_file(fixture *it, const char *name) {
+  snprintf(it->path, sizeof it->path, "%s/%s", it->folder, name);
+  return it->path;
+}
+
+static void assert_holds_values(const neap_array *x) {
+  int32_t found[2][3];
+  assert_int_equal(neap_size(x), 6);
+  assert_ok(neap_read(x, found));
+  assert_memory_equal(found, values, sizeof found);
+}
+
+static void test_one_array(void **state) {
+  fixture *it = *state;
+  const char *path = name_file(it, "x.npy");
+  neap_array *loaded = NULL;
+  assert_int_equal(neap_load(it->context, path, NULL, NEAP_CPU, &loaded), NEAP_ERROR_FILE);
+  assert_null(loaded);
+  assert_ok(neap_save(path, it->x));
+  assert_ok(neap_load(it->context, path, NULL, NEAP_DEVICE_DEFAULT, &loaded));
+  assert_holds_values(loaded);
+}
+
+static void test_looking_into_a_file(void **state) {
+  fixture *it = *state;
+  const char *path = name_file(it, "x.safetensors");
+  const neap_named_array arrays[] = {{"w", it->x}, {"b", it->x}};
+  const neap_save_options options = {.metadata = &(neap_metadata){"step", "7"}, 1};
+  assert_ok(neap_save_named(it->context, path, 2, arrays, &options));
+
+  neap_file *file;
+  size_t count;
+  assert_ok(neap_file_open(it->context, path, &file));
+  assert_string_equal(neap_file_names(file, &count)[0], "b");
+  assert_int_equal(count, 2);
+  assert_string_equal(neap_file_metadata(file, &count)->value, "7");
+  assert_int_equal(count, 1);
+
+  neap_spec spec;
+  neap_array *loaded;
+  assert_ok(neap_file_describe(file, "w", &spec));
+  assert_true(spec.dtype == NEAP_INT32 && spec.ndim == 2 && spec.shape[1] == 3);
+  assert_int_equal(neap_file_load(file, NULL, NEAP_CPU, &loaded), NEAP_ERROR_ARGUMENT);
+  assert_ok(neap_file_load(file, "w", NEAP_DEVICE_DEFAULT, &loaded));
+  assert_holds_values(loaded);
+
+  neap_close(it->context);
+  it->context = NULL;
+  neap_file_close(file);
+}
+
+static void test_a_name_given_twice(void **state) {
+  fixture *it = *state;
+  const char *path = name_file(it, "x.npz");
+  const neap_named_array arrays[] = {{"w", it->x}, {"b", it->x}, {"w", it->x}};
+  assert_int_equal(neap_save_named(it->context, path, 3, arrays, NULL), NEAP_ERROR_ARGUMENT);
+  assert_non_null(strstr(neap_message(it->context), "'w' is given twice"));
+  assert_int_not_equal(access(path, F_OK), 0);
+}
+
+static void test_a_file_that_shrinks_while_it_is_open(void **state) {
+  fixture *it = *state;
+  const char *path = name_file(it, "x.safetensors");
+  assert_ok(neap_save_named(it->context, path, 1, &(neap_named_array){"w", it->x}, NULL));
+  neap_file *file;
+  neap_array *loaded;
+  assert_ok(neap_file_open(it->context, path, &file));
+  assert_int_equal(truncate(path, 0), 0);
+  assert_int_equal(neap_file_load(file, "w", NEAP_DEVICE_DEFAULT, &loaded), NEAP_ERROR_FILE);
+  assert_non_null(strstr(neap_message(it->context), "cut off"));
+  neap_file_close(file);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void) {
+  const struct CMUnitTest tests[] = {TEST(test_one_array), TEST(test_looking_into_a_file),
+                                     TEST(test_a_name_given_twice),
+                                     TEST(test_a_file_that_shrinks_while_it_is_open)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
