@@ -87,7 +87,9 @@ typedef struct neap_options {
   const char *memory_limit; /* for each device: bytes, or a number with K, M, G or T */
   const char *cache_dir;
   int threads;
-  bool eager; /* run each operation at once */
+  bool eager;           /* run each operation at once */
+  unsigned lua_omit;    /* for neap_lua_open: what scripts are not to have; see neap_lua.h */
+  uint64_t reserved[8]; /* zeros: later releases take their new options from here */
 } neap_options;
 
 /* Unless memory ran out, *context is set even on failure: read its message, then close it. */

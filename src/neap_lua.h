@@ -14,6 +14,14 @@ extern "C" {
 
 #include <lua.h>
 
+/* For neap_options.lua_omit. Lua's own `io`, `os`, `package` and `debug` are the host's to leave
+ * out.
+ */
+enum {
+  NEAP_LUA_NO_FILES = 1,   /* np.load, np.save, np.loadtxt, np.savetxt, np.dofile and the plots */
+  NEAP_LUA_NO_PROGRAMS = 2 /* the plots, which start gnuplot */
+};
+
 /* What `require "neap"` calls. Changes no global. */
 NEAP_API int luaopen_neap(lua_State *L);
 /* Opens neap with `options` (NULL for the defaults), and makes `require "neap"` find it. Pushes the

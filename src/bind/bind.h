@@ -39,6 +39,7 @@ struct bind_state {
   lua_State *thread; /* the last to call neap; `thread_ref` keeps it alive */
   int array_ref, generator_ref, module_ref, thread_ref; /* in the registry */
   int open_branches;
+  unsigned omitted;      /* NEAP_LUA_NO_FILES and its kin */
   const char *composite; /* the name of the outermost one running, or NULL */
   unsigned handles_made;
   size_t bytes_released;   /* by the collection in progress */

@@ -18,10 +18,22 @@ typedef struct opening {
   neap_status status;
 } opening;
 
+/* A host that was built for a later release must not get what it asked to leave out. */
+static neap_status open_as_asked(lua_State *L, const neap_options *options) {
+  unsigned omitted = options ? options->lua_omit : 0;
+  if (omitted & ~(unsigned)(NEAP_LUA_NO_FILES | NEAP_LUA_NO_PROGRAMS)) {
+    lua_pushliteral(L, "open: lua_omit has a flag that neap " NEAP_VERSION " does not know");
+    return NEAP_ERROR_ARGUMENT;
+  }
+  neap_status status = bind_open(L, options);
+  if (status == NEAP_OK) bind_find_state(L)->omitted = omitted;
+  return status;
+}
+
 static int open_protected(lua_State *L) {
   opening *request = lua_touserdata(L, 1);
   if (!bind_find_state(L)) {
-    request->status = bind_open(L, request->options);
+    request->status = open_as_asked(L, request->options);
     if (request->status != NEAP_OK) return 1;
   } else if (request->options) {
     request->status = NEAP_ERROR_ARGUMENT;
