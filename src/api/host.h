@@ -12,10 +12,10 @@ extern "C" {
 
 /* Asks the context to stop running or waiting. Alone of these functions, it may be called from any
  * thread, and from a signal handler. The call that is running queued work or waiting for it, or
- * else the next to do so, returns NEAP_ERROR_INTERRUPTED, which uses up the request.
+ * else the next operation, returns NEAP_ERROR_INTERRUPTED, which uses up the request.
  *
- * Work that had not started stays queued, and a GPU goes on with what it was given. If a step is
- * stopped half way, the arrays that it was writing are lost: any use of them is an error. */
+ * Nothing is lost: work that had not finished stays queued, and a GPU goes on with what it was
+ * given. Only a compile, a library call or a store in place on the CPU must finish first. */
 NEAP_API void neap_interrupt(neap_context *context);
 /* Withdraws a request that no call has used up. Returns whether there was one. */
 NEAP_API bool neap_clear_interrupt(neap_context *context);

@@ -23,6 +23,7 @@ typedef struct buffer {
   bool pinned;
   bool in_flight; /* a GPU may still be copying to or from it */
   bool lost;      /* the step that was to compute it could not run */
+  bool shared;    /* the host knows its address; see core/share.h */
 } buffer;
 
 #define LOST_ARRAY_MESSAGE "the array has no values, as the work that was to compute it failed"

@@ -29,7 +29,7 @@ void context_lose_from(neap_context *context, uint64_t first) {
 }
 
 void context_defer(neap_context *context, neap_status status) {
-  if (!status || context->deferred) return;
+  if (!status || status == NEAP_ERROR_INTERRUPTED || context->deferred) return;
   context->deferred = status;
   memcpy(context->deferred_message, context->message, MESSAGE_SIZE);
 }
@@ -139,6 +139,10 @@ static neap_status configure(neap_context *context, const neap_options *options)
   if (options->threads < 0 || options->threads > MAX_THREADS)
     return context_fail(context, NEAP_ERROR_ARGUMENT, "%d threads asked for; use 1 to %d",
                         options->threads, MAX_THREADS);
+  for (int i = 0; i < COUNT_OF(options->reserved); i++)
+    if (options->reserved[i])
+      return context_fail(context, NEAP_ERROR_ARGUMENT,
+                          "an option is set that neap " NEAP_VERSION " does not know");
   context->threads = options->threads;
   context->eager = options->eager;
   const char *cache_dir = setting(options->cache_dir, "NEAP_CACHE_DIR");
@@ -177,7 +181,7 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
 void neap_close(neap_context *context) {
   if (!context) return;
   /* Nobody is left to hear of a failure, but copies must not outlast their memory. */
-  if (context->cuda) (void)context->cuda->table->wait(context->cuda);
+  if (context->cuda) (void)context->cuda->table->wait(context->cuda, false);
   while (context->branch) {
     branch *open = context->branch;
     context->branch = open->outer;
@@ -185,6 +189,10 @@ void neap_close(neap_context *context) {
   }
   mirror_free_all(context);
   run_close(context);
+  context_free(context);
+}
+
+void context_free(neap_context *context) {
   pool_close(&context->host_pool);
   pool_close(&context->pinned_pool);
   pool_close(&context->cuda_pool);
@@ -195,6 +203,8 @@ void neap_close(neap_context *context) {
   recycler_close(&context->handles);
   recycler_close(&context->buffers);
   free(context->cache_dir);
+  free(context->profiled);
+  free(context->info);
   free(context);
 }
 

@@ -10,6 +10,8 @@
 #include "run/backend.h"
 #include "run/batch.h"
 #include "run/pool.h"
+#include "run/progress.h"
+#include <stdatomic.h>
 
 #define MESSAGE_SIZE 1024
 #define MOST_LOST_STRETCHES 16
@@ -49,12 +51,19 @@ struct neap_context {
   uint64_t stamps; /* counts the passes that leave marks on buffers */
   struct explanation *explanation;
   char *explained;
-  bool running; /* the tape is being run, so a finalizer cannot add to it */
+  bool running;            /* the tape is being run, so a finalizer cannot add to it */
+  bool stopped;            /* an interrupt has left work on the tape, which may be full */
+  atomic_bool interrupted; /* the host has asked to stop */
+  struct profile *profile;
+  char *profiled, *info; /* the latest reports */
+  progress progress;
+  struct shares *shares; /* NULL until memory is first shared with the host */
 
   backend *cpu, *cuda; /* the second is NULL until a GPU is first wanted */
   pool host_pool, pinned_pool, cuda_pool;
   buffer *in_flight;
   size_t in_flight_bytes, bytes_since_collection;
+  size_t bytes_passed_over; /* the tape's result_bytes when it was last due */
 
   neap_device default_device; /* NEAP_DEVICE_DEFAULT until "auto" has been settled */
   int cuda_ordinal, threads;
@@ -104,5 +113,7 @@ void context_defer(neap_context *context, neap_status status);
 uint32_t context_site(neap_context *context, const char *operation);
 /* Opens the GPU if that has not been tried; if there is none, the message says what is missing. */
 neap_status context_need_gpu(neap_context *context);
+/* The end of neap_close, which waits for the last exported tensor to be deleted. */
+void context_free(neap_context *context);
 
 #endif

@@ -1,6 +1,8 @@
 #include "core/operation.h"
 #include "core/mirror.h"
 #include "run/flush.h"
+#include "run/interrupt.h"
+#include "run/profile.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,12 +26,23 @@ bool operation_adopt(operation *op, neap_status status) {
   return !op->status;
 }
 
+static void attend(operation *op) {
+  neap_context *context = op->context;
+  if (context->running) {
+    operation_refuse(op, "called by a finalizer while memory is being freed");
+    return;
+  }
+  if (context->profile) profile_enter(context, op->name);
+  op->status = run_make_ready(context);
+}
+
 void operation_begin(operation *op, neap_context *context, const char *name) {
   op->context = context;
   op->name = name;
   op->status = NEAP_OK;
   op->held_count = 0;
-  if (context->running) operation_refuse(op, "called by a finalizer while memory is being freed");
+  if (context->running || context->stopped || context->profile || interrupt_is_pending(context))
+    attend(op);
 }
 
 neap_status operation_end(operation *op) {
@@ -41,7 +54,8 @@ neap_status operation_end(operation *op) {
   }
   if (context->running) return op->status;
   if (context->eager && !op->status) return run_eagerly(context);
-  if (tape_is_due(&context->tape)) run_due(context);
+  if (run_is_due(context)) run_due(context);
+  if (context->profile) profile_charge(context);
   return op->status;
 }
 

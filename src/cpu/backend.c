@@ -1,5 +1,8 @@
 /* The CPU's entries in the back-end table. Its work is done by the time that each returns. */
+#include "core/clock.h"
+#include "core/info.h"
 #include "core/numeric.h"
+#include "cpu/blas.h"
 #include "cpu/job.h"
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,7 +15,9 @@ static neap_status compile(cpu *cpu, program *program) {
     stats->cache_hits++;
     return NEAP_OK;
   }
+  int64_t start = clock_nanoseconds();
   program->compiled = cpu_compile(program);
+  cpu->backend.compile_time += clock_nanoseconds() - start;
   if (!program->compiled) return context_out_of_memory(cpu->backend.context);
   stats->compiles++;
   return NEAP_OK;
@@ -45,7 +50,8 @@ static neap_status cpu_read(backend *self, void *target, const void *source, siz
   return NEAP_OK;
 }
 
-static neap_status cpu_wait(backend *self) {
+static neap_status cpu_wait(backend *self, bool interruptible) {
+  (void)interruptible;
   (void)self;
   return NEAP_OK;
 }
@@ -102,37 +108,52 @@ static void cpu_close(backend *self) {
   free(cpu);
 }
 
+static void cpu_describe(backend *self, text *out) {
+  const cpu *cpu = (struct cpu *)self;
+  int threads = team_size(cpu->team);
+  text_add(out, INFO_TITLE "%s instructions, %d thread%s\n", "CPU", cpu->instruction_set, threads,
+           threads == 1 ? "" : "s");
+  info_add_library(out, self->context, "OpenBLAS", BLAS_SONAME, NULL, "cblas_dgemm");
+}
+
 #define ADD_LOOPS(isa, loops)                                                                      \
   (loops_add_maps_##isa(loops), loops_add_pairs_##isa(loops), loops_add_casts_##isa(loops),        \
    loops_add_reductions_##isa(loops), loops_add_moves_##isa(loops),                                \
    loops_add_triangle_##isa(loops))
 
-static void choose_loops(cpu_loops *loops, unsigned disabled) {
+/* Returns the name of their instruction set. */
+static const char *choose_loops(cpu_loops *loops, unsigned disabled) {
 #ifdef __x86_64__
   bool avx2 = !(disabled & PASS_AVX2) && __builtin_cpu_supports("avx2") &&
               __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
   if (avx2 && !(disabled & PASS_AVX512) && __builtin_cpu_supports("avx512f") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512vl"))
-    ADD_LOOPS(avx512, loops);
-  else if (avx2)
-    ADD_LOOPS(avx2, loops);
-  else
+    return ADD_LOOPS(avx512, loops), "AVX-512";
+  if (avx2) return ADD_LOOPS(avx2, loops), "AVX2";
 #endif
-    ADD_LOOPS(baseline, loops);
   (void)disabled;
+  return ADD_LOOPS(baseline, loops), "baseline";
 }
 
-static const backend_table table = {
-    cpu_run,      cpu_call,       cpu_read,       cpu_wait,           cpu_clear_fault,
-    cpu_allocate, cpu_deallocate, cpu_free_bytes, cpu_forget_program, cpu_close};
+static const backend_table table = {.run = cpu_run,
+                                    .call = cpu_call,
+                                    .read = cpu_read,
+                                    .wait = cpu_wait,
+                                    .clear_fault = cpu_clear_fault,
+                                    .allocate = cpu_allocate,
+                                    .deallocate = cpu_deallocate,
+                                    .free_bytes = cpu_free_bytes,
+                                    .forget_program = cpu_forget_program,
+                                    .close = cpu_close,
+                                    .describe = cpu_describe};
 
 neap_status cpu_open(neap_context *context, backend **out) {
   cpu *made = calloc(1, sizeof *made);
   if (!made) return context_out_of_memory(context);
   made->backend = (backend){.table = &table, .context = context, .fault = &made->fault};
   made->fault.origin = NO_FAULT;
-  choose_loops(&made->loops, context->disabled);
+  made->instruction_set = choose_loops(&made->loops, context->disabled);
   made->team = team_open(context->threads);
   if (!made->team) {
     free(made);

@@ -6,8 +6,7 @@ static neap_status open_blas(cpu *cpu) {
   neap_context *context = cpu->backend.context;
   cpu_blas *blas = malloc(sizeof *blas);
   if (!blas) return context_out_of_memory(context);
-  neap_status status =
-      library_open(context, "libopenblas.so.0", NULL, names, COUNT_OF(names), blas);
+  neap_status status = library_open(context, BLAS_SONAME, NULL, names, COUNT_OF(names), blas);
   if (status)
     free(blas);
   else

@@ -27,6 +27,8 @@ typedef struct cpu_blas {
   BLAS_FUNCTIONS(LIBRARY_FIELD)
 } cpu_blas;
 
+#define BLAS_SONAME "libopenblas.so.0"
+
 /* Sets cpu->blas. Call it before each use. */
 neap_status cpu_need_blas(cpu *cpu);
 

@@ -9,9 +9,11 @@
 typedef struct cpu {
   backend backend;
   cpu_loops loops; /* for the best instruction set that this processor has */
+  const char *instruction_set;
   team *team;
   VECTOR(struct cpu_worker *) workers;
   fault_record fault;
+  atomic_bool gave_up; /* a task of this job has left work undone */
   /* Room that each job uses in turn. */
   VECTOR(struct action) actions;
   VECTOR(const void *) values;

@@ -3,6 +3,7 @@
  */
 #include "core/numeric.h"
 #include "cpu/job.h"
+#include "run/interrupt.h"
 
 /* In additions, of which a core does about 15 a nanosecond. */
 #define TASK_COST 100000
@@ -103,12 +104,19 @@ static void combine_partials(const job *job, cpu_worker *worker, int64_t tile) {
   }
 }
 
+static bool gives_up(const job *job) {
+  cpu *cpu = job->cpu;
+  if (!cpu->backend.stoppable || !interrupt_is_pending(cpu->backend.context)) return false;
+  cpu->gave_up = true;
+  return true;
+}
+
 static void visit_tile(const job *job, cpu_worker *worker, int64_t *place, int64_t split) {
   int64_t share = divide_up(job->reduced.places, job->splits);
   int64_t visits = lesser(share, job->reduced.places - split * share);
   FOR_EACH_REDUCTION(at, job) at->reduce->start(worker_totals(worker, at), outputs_at(job, place));
   seek(job, &job->reduced, split * share, place);
-  for (; visits > 0; visits--) {
+  for (; visits > 0 && !gives_up(job); visits--) {
     job_run_block(job, worker, place, block_length_at(job, place));
     advance(job, &job->reduced, place);
   }
@@ -121,7 +129,8 @@ static void run_task(void *data, int member, int64_t task) {
   memcpy(worker->values, job->constants, job->launch->program->length * sizeof(void *));
   int64_t place[NEAP_MAX_AXES] = {0}, tile = task / job->splits * job->tiles_per_task;
   seek(job, &job->kept, tile, place);
-  for (int64_t left = lesser(job->tiles_per_task, job->kept.places - tile); left > 0; left--) {
+  for (int64_t left = lesser(job->tiles_per_task, job->kept.places - tile);
+       left > 0 && !gives_up(job); left--) {
     if (job->launch->reduced)
       visit_tile(job, worker, place, task % job->splits);
     else
@@ -163,11 +172,12 @@ static bool equip_workers(cpu *cpu, int count, int registers) {
   return true;
 }
 
+/* A job that was given up will find its faults again. */
 static void gather_faults(cpu *cpu, int workers) {
   for (int i = 0; i < workers; i++) {
     fault_record *found = &cpu->workers.items[i]->fault;
     if (found->origin == NO_FAULT) continue;
-    if (fault_precedes(found->origin, found->a, cpu->fault.origin, cpu->fault.a))
+    if (!cpu->gave_up && fault_precedes(found->origin, found->a, cpu->fault.origin, cpu->fault.a))
       cpu->fault = *found;
     found->origin = NO_FAULT;
   }
@@ -184,8 +194,10 @@ neap_status cpu_run_launch(cpu *cpu, const launch *launch) {
     return context_out_of_memory(cpu->backend.context);
   job.partials = cpu->partials.items;
   team_run(cpu->team, run_task, &job, tasks);
-  for (int64_t tile = 0; job.splits > 1 && tile < job.kept.places; tile++)
+  for (int64_t tile = 0; job.splits > 1 && !cpu->gave_up && tile < job.kept.places; tile++)
     combine_partials(&job, cpu->workers.items[0], tile);
   gather_faults(cpu, workers);
-  return NEAP_OK;
+  if (!cpu->gave_up) return NEAP_OK;
+  cpu->gave_up = false;
+  return NEAP_ERROR_INTERRUPTED;
 }

@@ -2,6 +2,7 @@
  * cache from step to step, and then takes what is left of the others'. The caller never waits for
  * a helper to wake: one that comes late finds the job closed. */
 #include "cpu/team.h"
+#include "core/clock.h"
 #include "core/numeric.h"
 #include <pthread.h>
 #include <sched.h>
@@ -9,7 +10,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define STACK_BYTES (1 << 20)
 /* A step of a loop comes round sooner than a sleeping thread can be woken. */
@@ -35,12 +35,6 @@ struct team {
   _Atomic bool closing;
 };
 
-static int64_t nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void work(team *team, int self) {
   for (int i = 0; i < team->started; i++) {
     member *owner = &team->members[(self + i) % team->started];
@@ -56,10 +50,10 @@ static bool has_news(team *team, uint64_t seen) {
 }
 
 static void await_news(team *team, uint64_t seen) {
-  int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+  int64_t deadline = clock_nanoseconds() + SPIN_NANOSECONDS;
   for (int spins = 1; !has_news(team, seen); spins++) {
     spin_pause();
-    if (spins % 64 || nanoseconds() < deadline) continue;
+    if (spins % 64 || clock_nanoseconds() < deadline) continue;
     pthread_mutex_lock(&team->lock);
     team->asleep++;
     while (!has_news(team, seen)) pthread_cond_wait(&team->wake, &team->lock);

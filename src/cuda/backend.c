@@ -1,37 +1,36 @@
-/* Opens a GPU, and gives its entries in the back-end table. Each makes the device's primary context
- * current, and then puts back whichever the host had. */
+/* Opens a GPU, and gives its entries in the back-end table. */
+#include "cuda/entries.h"
 #include "cuda/sequence.h"
 
 #define OLDEST_ARCHITECTURE 70
 /* From this driver and toolkit on, a kernel's arguments may pass 4 KiB. */
 #define LONG_ARGUMENTS_VERSION 12010
 
-static neap_status enter(gpu *gpu) {
+neap_status gpu_enter(gpu *gpu) {
   return GPU_CALL(gpu, cuCtxPushCurrent, gpu->primary);
 }
 
-static neap_status leave(gpu *gpu, neap_status status) {
+neap_status gpu_leave(gpu *gpu, neap_status status) {
   CUcontext popped;
   CUresult result = gpu->driver.cuCtxPopCurrent(&popped);
   return status ? status : gpu_check(gpu, result, "cuCtxPopCurrent");
 }
 
-#define WITHIN(gpu, work) (enter(gpu) ? NEAP_ERROR_DEVICE : leave(gpu, work))
-
 static neap_status cuda_run(backend *self, const launch *launches, int count, batch_kind kind) {
-  return WITHIN((gpu *)self, gpu_run_batch((gpu *)self, launches, count, kind));
+  return GPU_WITHIN((gpu *)self, gpu_run_batch((gpu *)self, launches, count, kind));
 }
 
 static neap_status cuda_call(backend *self, const call *call) {
-  return WITHIN((gpu *)self, gpu_call((gpu *)self, call));
+  return GPU_WITHIN((gpu *)self, gpu_call((gpu *)self, call));
 }
 
 static neap_status cuda_read(backend *self, void *target, const void *source, size_t bytes) {
-  return WITHIN((gpu *)self, gpu_read((gpu *)self, target, source, bytes));
+  return GPU_WITHIN((gpu *)self, gpu_read((gpu *)self, target, source, bytes));
 }
 
-static neap_status cuda_wait(backend *self) {
-  return WITHIN((gpu *)self, gpu_wait((gpu *)self));
+static neap_status cuda_wait(backend *self, bool interruptible) {
+  gpu *gpu = (struct gpu *)self;
+  return GPU_WITHIN(gpu, interruptible ? gpu_await(gpu, NULL) : gpu_wait(gpu));
 }
 
 static neap_status clear_fault(gpu *gpu) {
@@ -41,7 +40,7 @@ static neap_status clear_fault(gpu *gpu) {
 }
 
 static neap_status cuda_clear_fault(backend *self) {
-  return WITHIN((gpu *)self, clear_fault((gpu *)self));
+  return GPU_WITHIN((gpu *)self, clear_fault((gpu *)self));
 }
 
 static neap_status allocate(gpu *gpu, neap_device place, size_t bytes, char **address) {
@@ -54,24 +53,24 @@ static neap_status allocate(gpu *gpu, neap_device place, size_t bytes, char **ad
 }
 
 static neap_status cuda_allocate(backend *self, neap_device place, size_t bytes, char **address) {
-  return WITHIN((gpu *)self, allocate((gpu *)self, place, bytes, address));
+  return GPU_WITHIN((gpu *)self, allocate((gpu *)self, place, bytes, address));
 }
 
 /* A GPU that fails to free memory is lost, which the next use of it reports. */
 static void cuda_deallocate(backend *self, neap_device place, char *address, size_t bytes) {
   gpu *gpu = (struct gpu *)self;
   (void)bytes;
-  if (enter(gpu)) return;
+  if (gpu_enter(gpu)) return;
   (void)gpu->driver.cuStreamSynchronize(gpu->stream);
   (void)(place == NEAP_CUDA ? gpu->driver.cuMemFree(gpu_address(address))
                             : gpu->driver.cuMemFreeHost(address));
-  (void)leave(gpu, NEAP_OK);
+  (void)gpu_leave(gpu, NEAP_OK);
 }
 
 static size_t cuda_free_bytes(backend *self) {
   gpu *gpu = (struct gpu *)self;
   size_t free_bytes = 0, total;
-  return WITHIN(gpu, GPU_CALL(gpu, cuMemGetInfo, &free_bytes, &total)) ? 0 : free_bytes;
+  return GPU_WITHIN(gpu, GPU_CALL(gpu, cuMemGetInfo, &free_bytes, &total)) ? 0 : free_bytes;
 }
 
 /* Programs are only ever forgotten all together, so their kernels go with the first. */
@@ -83,9 +82,9 @@ static void cuda_forget_program(backend *self, program *program) {
     free(gone);
   }
   gpu_sequences_forget(gpu);
-  if (!gpu->compiler || enter(gpu)) return;
+  if (!gpu->compiler || gpu_enter(gpu)) return;
   gpu_compiler_close(gpu);
-  (void)leave(gpu, NEAP_OK);
+  (void)gpu_leave(gpu, NEAP_OK);
 }
 
 /* There is no one to tell of a failure here, so each part is freed whatever became of the last. */
@@ -100,6 +99,7 @@ static void cuda_close(backend *self) {
     gpu_staging_close(gpu);
     if (gpu->mail) (void)gpu->driver.cuMemFreeHost(gpu->mail);
     if (gpu->work) (void)gpu->driver.cuMemFree(gpu_address(gpu->work));
+    if (gpu->ordering) (void)gpu->driver.cuEventDestroy(gpu->ordering);
     if (gpu->stream) (void)gpu->driver.cuStreamDestroy(gpu->stream);
     if (entered) (void)gpu->driver.cuCtxPopCurrent(&(CUcontext){0});
     (void)gpu->driver.cuDevicePrimaryCtxRelease(gpu->device);
@@ -107,9 +107,24 @@ static void cuda_close(backend *self) {
   free(gpu);
 }
 
-static const backend_table table = {
-    cuda_run,      cuda_call,       cuda_read,       cuda_wait,           cuda_clear_fault,
-    cuda_allocate, cuda_deallocate, cuda_free_bytes, cuda_forget_program, cuda_close};
+static const backend_table table = {.run = cuda_run,
+                                    .call = cuda_call,
+                                    .read = cuda_read,
+                                    .wait = cuda_wait,
+                                    .clear_fault = cuda_clear_fault,
+                                    .allocate = cuda_allocate,
+                                    .deallocate = cuda_deallocate,
+                                    .free_bytes = cuda_free_bytes,
+                                    .forget_program = cuda_forget_program,
+                                    .close = cuda_close,
+                                    .describe = cuda_describe,
+                                    .record_event = cuda_record_event,
+                                    .has_passed = cuda_has_passed,
+                                    .time_between = cuda_time_between,
+                                    .free_event = cuda_free_event,
+                                    .lead = cuda_lead,
+                                    .follow = cuda_follow,
+                                    .reaches = cuda_reaches};
 
 static neap_status find_device(gpu *gpu) {
   static const char *const names[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
@@ -182,7 +197,7 @@ neap_status cuda_open(neap_context *context, backend **out) {
   neap_status status = find_device(made);
   if (!status) status = describe_device(made);
   if (!status) status = GPU_CALL(made, cuDevicePrimaryCtxRetain, &made->primary, made->device);
-  if (!status) status = WITHIN(made, prepare(made));
+  if (!status) status = GPU_WITHIN(made, prepare(made));
   if (status)
     cuda_close(&made->backend);
   else

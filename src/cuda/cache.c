@@ -2,6 +2,8 @@
  * name and renamed, so other processes see all of it or nothing. */
 #include "cuda/cache.h"
 #include "core/numeric.h"
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -48,7 +50,39 @@ int disk_cache_open(const char *given) {
       !(about.st_mode & (S_IWGRP | S_IWOTH)))
     return folder;
   close(folder);
+  errno = EPERM;
   return -1;
+}
+
+static void describe_entries(DIR *listing, text *out) {
+  int64_t count = 0, bytes = 0;
+  struct stat about;
+  for (const struct dirent *entry; (entry = readdir(listing));) {
+    if (fstatat(dirfd(listing), entry->d_name, &about, 0) || !S_ISREG(about.st_mode)) continue;
+    count++;
+    bytes += about.st_size;
+  }
+  text_add(out, ", %" PRId64 " %s, %" PRId64 " KiB%s\n", count, count == 1 ? "entry" : "entries",
+           divide_up(bytes, KIB), faccessat(dirfd(listing), ".", W_OK, 0) ? ", read-only" : "");
+}
+
+void disk_cache_describe(const char *given, text *out) {
+  char path[PATH_MAX];
+  if (!choose_path(given, path)) {
+    text_add(out, "not used: neither NEAP_CACHE_DIR, XDG_CACHE_HOME nor HOME names a folder\n");
+    return;
+  }
+  text_add(out, "%s", path);
+  int folder = disk_cache_open(path);
+  DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+  if (listing) {
+    describe_entries(listing, out);
+    closedir(listing);
+    return;
+  }
+  text_add(out, ", not used: %s\n",
+           errno == EPERM ? "another user could write to it" : strerror(errno));
+  if (folder >= 0) close(folder);
 }
 
 static void name_entry(XXH128_hash_t key, char name[NAME_SIZE]) {

@@ -1,4 +1,5 @@
 /* From source to a kernel: through the modules in memory, the disk cache, and last NVRTC. */
+#include "core/clock.h"
 #include "core/embedded.h"
 #include "cuda/cache.h"
 #include "cuda/gpu.h"
@@ -187,6 +188,15 @@ static neap_status load(gpu *gpu, const char *source, loaded_module *entry) {
   return status;
 }
 
+static neap_status load_and_time(gpu *gpu, const char *source, loaded_module *entry) {
+  int64_t start = clock_nanoseconds();
+  neap_status status = load(gpu, source, entry);
+  gpu->backend.compile_time += clock_nanoseconds() - start;
+  /* If this fails, so does the launch that follows. */
+  if (gpu->backend.stopwatch) (void)gpu->driver.cuEventRecord(gpu->backend.stopwatch, gpu->stream);
+  return status;
+}
+
 static bool open_compiler(gpu *gpu) {
   gpu_compiler *compiler = gpu->compiler = calloc(1, sizeof *compiler);
   if (!compiler) return false;
@@ -210,7 +220,7 @@ neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunctio
   entry = malloc(sizeof *entry);
   if (!entry) return context_out_of_memory(gpu->backend.context);
   *entry = (loaded_module){.next = *bucket, .source = hash};
-  neap_status status = load(gpu, source, entry);
+  neap_status status = load_and_time(gpu, source, entry);
   if (status) {
     free(entry);
     return status;

@@ -12,6 +12,7 @@
   X(cuGetErrorString)                                                                              \
   X(cuDeviceGetCount)                                                                              \
   X(cuDeviceGet)                                                                                   \
+  X(cuDeviceGetName)                                                                               \
   X(cuDeviceGetAttribute)                                                                          \
   X(cuDevicePrimaryCtxRetain)                                                                      \
   X(cuDevicePrimaryCtxRelease)                                                                     \
@@ -23,6 +24,7 @@
   X(cuMemHostAlloc)                                                                                \
   X(cuMemFreeHost)                                                                                 \
   X(cuMemHostGetDevicePointer)                                                                     \
+  X(cuPointerGetAttribute)                                                                         \
   X(cuMemcpyHtoDAsync)                                                                             \
   X(cuMemcpyDtoHAsync)                                                                             \
   X(cuMemcpy2DAsync)                                                                               \
@@ -31,9 +33,12 @@
   X(cuStreamDestroy)                                                                               \
   X(cuStreamSynchronize)                                                                           \
   X(cuStreamQuery)                                                                                 \
+  X(cuStreamWaitEvent)                                                                             \
   X(cuEventCreate)                                                                                 \
   X(cuEventRecord)                                                                                 \
   X(cuEventSynchronize)                                                                            \
+  X(cuEventQuery)                                                                                  \
+  X(cuEventElapsedTime)                                                                            \
   X(cuEventDestroy)                                                                                \
   X(cuModuleLoadData)                                                                              \
   X(cuModuleUnload)                                                                                \

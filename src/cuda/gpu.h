@@ -23,6 +23,7 @@ typedef struct gpu {
   CUdevice device;
   CUcontext primary;
   CUstream stream;
+  CUevent ordering; /* against a host's stream; NULL until first used */
   int architecture; /* 90 for sm_90 */
   int multiprocessors, l2_bytes, most_pitch;
   bool takes_long_arguments;
@@ -68,6 +69,9 @@ launch_head gpu_launch_head(gpu *gpu, bool polled);
 /* Call on queueing anything but a kernel. */
 void gpu_note_work(gpu *gpu);
 neap_status gpu_wait(gpu *gpu);
+/* Waits for an event, or with NULL for the stream, but gives NEAP_ERROR_INTERRUPTED, and no
+ * message, once the host has asked to stop. */
+neap_status gpu_await(gpu *gpu, CUevent event);
 /* Waits for the latest polled launch to say that it has finished. */
 neap_status gpu_await_finished(gpu *gpu);
 neap_status gpu_read(gpu *gpu, void *target, const void *source, size_t bytes);

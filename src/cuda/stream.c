@@ -1,11 +1,16 @@
 /* Queues kernels, and learns that they have finished. Small results come back through the mailbox,
  * which the host polls: that takes a few microseconds less than asking the driver. */
+#include "core/clock.h"
 #include "core/numeric.h"
 #include "cuda/gpu.h"
+#include "run/interrupt.h"
 #include <stdatomic.h>
 
 #define MOST_FETCHED_BYTES 65536
 #define POLLS_PER_QUERY 4096
+/* After so long a wait, a nap adds little to it. */
+#define SPIN_TIME (100 * MILLISECOND)
+#define NAP_TIME (MILLISECOND / 10)
 
 neap_status gpu_check(gpu *gpu, CUresult result, const char *doing) {
   if (result == CUDA_SUCCESS) return NEAP_OK;
@@ -46,13 +51,30 @@ neap_status gpu_wait(gpu *gpu) {
   return status;
 }
 
+/* The driver's own waits cannot be interrupted. */
+neap_status gpu_await(gpu *gpu, CUevent event) {
+  for (int64_t start = clock_nanoseconds();;) {
+    CUresult state =
+        event ? gpu->driver.cuEventQuery(event) : gpu->driver.cuStreamQuery(gpu->stream);
+    if (state == CUDA_SUCCESS && !event) gpu->backend.busy = false;
+    if (state != CUDA_ERROR_NOT_READY) return gpu_check(gpu, state, "queued work");
+    if (interrupt_is_pending(gpu->backend.context)) return NEAP_ERROR_INTERRUPTED;
+    if (clock_nanoseconds() - start > SPIN_TIME)
+      nanosleep(&(struct timespec){.tv_nsec = NAP_TIME}, NULL);
+  }
+}
+
 /* Waits until `word`, less its low `shift` bits, is the latest polled launch's number. A kernel
- * that has failed never writes it, so the driver is asked now and then. */
+ * that has failed never writes it, so the driver is asked now and then. A running tape has let go
+ * of the launch's nodes, and so cannot give up. */
 static neap_status await_number(gpu *gpu, const volatile uint64_t *word, int shift) {
   for (unsigned polls = 1; *word >> shift != gpu->polled_launches; polls++) {
     spin_pause();
     if (polls % POLLS_PER_QUERY) continue;
     CUresult state = gpu->driver.cuStreamQuery(gpu->stream);
+    const neap_context *context = gpu->backend.context;
+    if (state == CUDA_ERROR_NOT_READY && !context->running && interrupt_is_pending(context))
+      return NEAP_ERROR_INTERRUPTED;
     if (state == CUDA_ERROR_NOT_READY) continue;
     if (state != CUDA_SUCCESS) return gpu_check(gpu, state, "a kernel");
     if (*word >> shift != gpu->polled_launches)

@@ -78,9 +78,12 @@ static void copy_rows(char *target, int64_t target_pitch, const char *source, in
 }
 
 /* Waits for a slot's last copy, and unpacks it if it was a download, which `owed` then describes.
+ * A read can be interrupted here, but not a step.
  */
 static neap_status settle(gpu *gpu, int slot, rows *owed) {
-  neap_status status = GPU_CALL(gpu, cuEventSynchronize, gpu->staging->copied[slot]);
+  CUevent copied = gpu->staging->copied[slot];
+  neap_status status = gpu->backend.context->running ? GPU_CALL(gpu, cuEventSynchronize, copied)
+                                                     : gpu_await(gpu, copied);
   if (!status)
     copy_rows(owed->host, owed->host_pitch, gpu->staging->memory + slot * SLOT_BYTES, owed->width,
               owed);

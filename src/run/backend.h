@@ -3,6 +3,7 @@
 #define NEAP_RUN_BACKEND_H
 
 #include "core/call.h"
+#include "core/text.h"
 #include "kernels/fault.h"
 #include "plan/program.h"
 
@@ -70,13 +71,16 @@ typedef enum batch_kind {
 } batch_kind;
 
 typedef struct backend backend;
+typedef struct CUevent_st backend_event;
+struct CUstream_st;
+
 typedef struct backend_table {
   /* Both count their launches, copies and compiles in the context's totals. */
   neap_status (*run)(backend *self, const launch *launches, int count, batch_kind kind);
   neap_status (*call)(backend *self, const call *call);
-  /* Copies to the host what the work so far leaves at `source`. */
+  /* Copies to the host what the work so far leaves at `source`. An interrupt ends its wait. */
   neap_status (*read)(backend *self, void *target, const void *source, size_t bytes);
-  neap_status (*wait)(backend *self);
+  neap_status (*wait)(backend *self, bool interruptible);
   /* Only after a wait. */
   neap_status (*clear_fault)(backend *self);
   /* NEAP_ERROR_MEMORY, with no message, if there is no room. `place` may be NEAP_CPU_PINNED. */
@@ -85,6 +89,19 @@ typedef struct backend_table {
   size_t (*free_bytes)(backend *self);
   void (*forget_program)(backend *self, program *program);
   void (*close)(backend *self);
+  /* Adds its lines of neap_info. */
+  void (*describe)(backend *self, text *out);
+
+  /* Only a GPU has the rest. The first makes the event if it is NULL. */
+  neap_status (*record_event)(backend *self, backend_event **event);
+  bool (*has_passed)(backend *self, backend_event *event);
+  /* Waits for the second. In nanoseconds; 0 if the GPU has failed. */
+  double (*time_between)(backend *self, backend_event *start, backend_event *end);
+  void (*free_event)(backend *self, backend_event *event);
+  /* A host's stream goes on only after the work so far, or later work only after that stream's. */
+  neap_status (*lead)(backend *self, struct CUstream_st *stream);
+  neap_status (*follow)(backend *self, struct CUstream_st *stream);
+  bool (*reaches)(backend *self, const void *address);
 } backend_table;
 
 struct backend {
@@ -92,9 +109,14 @@ struct backend {
   neap_context *context;
   const volatile fault_record *fault; /* complete after a wait */
   bool busy;                          /* work may still be running */
+  bool stoppable;       /* the launch in hand may be left half done, with NEAP_ERROR_INTERRUPTED */
+  double backlog;       /* a rough cost, in additions, of the work since it was last idle */
+  int64_t compile_time; /* in all, in nanoseconds */
+  backend_event *stopwatch; /* unless NULL, recorded again after a compile, to leave that out */
 };
 
 neap_status cpu_open(neap_context *context, backend **out);
 neap_status cuda_open(neap_context *context, backend **out);
+void cuda_describe_toolkit(neap_context *context, text *out);
 
 #endif

@@ -1,9 +1,13 @@
 #include "run/batch.h"
 #include "core/context.h"
 #include "core/numeric.h"
+#include "run/profile.h"
 
 #define LAUNCH_ROOM 8192
 #define WORD_ROOM (32 * LAUNCH_ROOM)
+/* The CPU gets a batch in slices of about this many additions, and can stop between them. */
+#define SLICE_COST (64.0 * MIB)
+#define MEMORY_COST 8
 
 /* Whether `outer` moves less in memory than `inner`, for every access that moves along both. */
 static bool belongs_inside(const step_row *row, int outer, int inner) {
@@ -76,18 +80,55 @@ static void append(batch *batch, const step_row *row) {
   added->scalars = (uint64_t *)append_words(batch, row->scalars, row->program->scalar_count);
 }
 
+static double positions_of(const step_row *row) {
+  int64_t positions = 1;
+  for (int axis = 0; axis < row->ndim; axis++) positions *= row->shape[axis];
+  return (double)positions;
+}
+
+static double cost_of(const step_row *row) {
+  return positions_of(row) * (row->program->cost + MEMORY_COST);
+}
+
+static neap_status submit_slice(neap_context *context) {
+  batch *batch = &context->batch;
+  bool continues = batch->count ? batch->device == NEAP_CPU : batch->continues;
+  neap_status status = batch_submit(context);
+  batch->continues = continues && batch->kind != BATCH_STRAIGHT;
+  return status;
+}
+
 neap_status batch_add(neap_context *context, const step_row *row) {
   batch *batch = &context->batch;
   if (!batch->launches) batch->launches = malloc(sizeof(launch[LAUNCH_ROOM]));
   if (!batch->words) batch->words = malloc(sizeof(int64_t[WORD_ROOM]));
   if (!batch->launches || !batch->words) return context_out_of_memory(context);
   bool full = batch->count == LAUNCH_ROOM || batch->word_count > WORD_ROOM - 4 * PROGRAM_MAX_WORDS;
-  if (full || batch->transfers.count || (batch->count && batch->device != row->program->device)) {
-    neap_status status = batch_submit(context);
-    if (status) return status;
-  }
+  neap_status status = NEAP_OK;
+  if (full || batch->transfers.count || (batch->count && batch->device != row->program->device))
+    status = batch_submit(context);
+  else if (batch->cost >= SLICE_COST && batch->device == NEAP_CPU)
+    status = submit_slice(context);
+  if (status) return status;
   append(batch, row);
+  batch->cost += cost_of(row);
+  if (context->profile)
+    profile_note_step(context, row->nodes, row->numbers, row->node_count, positions_of(row));
   return NEAP_OK;
+}
+
+bool batch_is_long_for_cpu(const step_row *row) {
+  return row->program->device == NEAP_CPU && cost_of(row) >= SLICE_COST;
+}
+
+neap_status batch_run_stoppable(neap_context *context, const step_row *row) {
+  neap_status status = submit_slice(context);
+  if (!status) status = batch_add(context, row);
+  if (status) return status;
+  context->cpu->stoppable = true;
+  status = submit_slice(context);
+  context->cpu->stoppable = false;
+  return status;
 }
 
 neap_status batch_add_transfer(neap_context *context, const call *transfer,
@@ -111,19 +152,32 @@ static neap_status submit_transfers(neap_context *context) {
   return status;
 }
 
-static neap_status submit_rows(neap_context *context) {
-  const batch *batch = &context->batch;
-  backend *backend = batch->device == NEAP_CUDA ? context->cuda : context->cpu;
+static neap_status submit_rows(const batch *batch, backend *backend) {
   coalesced_launch one;
   if (batch->kind == BATCH_INDEPENDENT && coalesce_launches(batch->launches, batch->count, &one))
     return backend->table->run(backend, &one.launch, 1, BATCH_STRAIGHT);
   return backend->table->run(backend, batch->launches, batch->count, batch->kind);
 }
 
+static neap_status hand_over(neap_context *context) {
+  const batch *batch = &context->batch;
+  backend *backend = batch->count && batch->device == NEAP_CPU ? context->cpu : context->cuda;
+  uint64_t launches = context->stats.launches;
+  backend->backlog = (backend->busy ? backend->backlog : 0) + batch->cost;
+  if (context->profile) profile_start_work(context, backend);
+  neap_status status = batch->count ? submit_rows(batch, backend) : submit_transfers(context);
+  /* A loop is one launch, in however many slices. */
+  if (batch->continues && backend == context->cpu) context->stats.launches = launches;
+  if (context->profile) profile_end_work(context, backend);
+  return status;
+}
+
 neap_status batch_submit(neap_context *context) {
   batch *batch = &context->batch;
-  neap_status status = batch->count ? submit_rows(context) : submit_transfers(context);
-  if (status) context_lose_from(context, batch->first_node);
+  neap_status status = batch_is_empty(batch) ? NEAP_OK : hand_over(context);
+  if (status && status != NEAP_ERROR_INTERRUPTED) context_lose_from(context, batch->first_node);
+  batch->cost = 0;
+  batch->continues = false;
   batch->count = batch->word_count = batch->transfers.count = 0;
   pool_free_held(&context->host_pool);
   pool_free_held(&context->pinned_pool);

@@ -2,6 +2,7 @@
 #ifndef NEAP_RUN_BATCH_H
 #define NEAP_RUN_BATCH_H
 
+#include "core/tape.h"
 #include "run/coalesce.h"
 
 typedef struct batch {
@@ -13,11 +14,16 @@ typedef struct batch {
   batch_kind kind;
   bool starts_iteration;    /* the next row does */
   open_transfers transfers; /* it holds either these or rows, never both */
+  double cost;              /* of the rows, in additions */
+  bool continues;           /* its rows are the next slice of a loop that has begun on the CPU */
 } batch;
 
 /* A step's parameters as the tape gives them. */
 typedef struct step_row {
   program *program;
+  const tape_node *nodes;  /* of its stretch */
+  const uint32_t *numbers; /* of its own nodes there */
+  uint32_t node_count;
   int ndim;
   unsigned reduced;
   const int64_t *shape;
@@ -38,6 +44,9 @@ void batch_begin(neap_context *context, batch_kind kind);
 size_t batch_held_bytes(const neap_context *context);
 /* Simplifies the row's axes, and adds it. */
 neap_status batch_add(neap_context *context, const step_row *row);
+bool batch_is_long_for_cpu(const step_row *row);
+/* Runs such a row at once. An interrupt stops it half way, with NEAP_ERROR_INTERRUPTED. */
+neap_status batch_run_stoppable(neap_context *context, const step_row *row);
 /* `buffers` has the start of the target's buffer and of the source's. */
 neap_status batch_add_transfer(neap_context *context, const call *transfer,
                                const char *const buffers[2]);

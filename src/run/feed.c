@@ -3,6 +3,7 @@
  * at a time; and if only the call reads what it stores, each block can overwrite the last. */
 #include "run/feed.h"
 #include "core/numeric.h"
+#include "run/interrupt.h"
 #include "run/memory.h"
 #include "run/step.h"
 
@@ -25,6 +26,7 @@ typedef struct feed {
   const stretch *part;
   const tape_node *call;
   int feeder_count, input_count;
+  bool may_stop; /* all of its steps can start again */
   const plan_step *feeders[MOST_FEEDERS];
   fed_input inputs[CALL_MAX_OPERANDS];
 } feed;
@@ -96,6 +98,7 @@ static neap_status run_block(const feed *feed, const plan_step *step, int64_t fi
 
 static neap_status fill(row_feed *rows, int64_t first, int64_t count, call_operand *operands) {
   const feed *feed = (const struct feed *)rows;
+  if (feed->may_stop && interrupt_is_pending(feed->context)) return NEAP_ERROR_INTERRUPTED;
   for (int i = 0; i < feed->input_count; i++)
     operands[feed->inputs[i].operand].data = feed->inputs[i].block->address;
   neap_status status = NEAP_OK;
@@ -117,7 +120,8 @@ static neap_status lend_blocks(feed *feed) {
   return status;
 }
 
-static void run_fed_call(feed *feed, const plan_step *call) {
+/* False if an interrupt has stopped it. */
+static bool run_fed_call(feed *feed, const plan_step *call) {
   neap_context *context = feed->context;
   neap_status status = lend_blocks(feed);
   if (!status) status = step_call(context, feed->plan, call, feed->part, &feed->rows);
@@ -128,9 +132,11 @@ static void run_fed_call(feed *feed, const plan_step *call) {
     memory_give_scratch(context, feed->call->form.device, input->row_bytes * feed->rows.most_rows,
                         input->block);
   }
+  if (status == NEAP_ERROR_INTERRUPTED) return false;
   for (int i = 0; i < feed->feeder_count; i++)
     step_let_go(context, feed->plan, feed->feeders[i], feed->part, status);
   step_let_go(context, feed->plan, call, feed->part, status);
+  return true;
 }
 
 /* False if the inputs would fit one block anyway. */
@@ -146,20 +152,22 @@ static bool size_blocks(feed *feed) {
   return true;
 }
 
-size_t feed_run(neap_context *context, const plan *plan, size_t first, const stretch *part) {
+bool feed_run(neap_context *context, const plan *plan, size_t first, const stretch *part,
+              size_t *done) {
   const plan_step *steps = plan->steps.items + first, *call = steps;
   while (call->program && call->cut == CUT_CALL && call < steps + MOST_FEEDERS) call++;
   feed feed = {.rows = {.fill = fill}, .context = context, .plan = plan, .part = part};
   feed.call = first_node(&feed, call);
   if (call == steps || call->program || !feed.call->form.by_rows || !feed.call->live ||
       context->disabled & PASS_PRUNE)
-    return 0;
+    return false;
   bool feeds[MOST_FEEDERS];
   for (const plan_step *step = steps; step < call; step++)
     feeds[step - steps] = try_feeder(&feed, step);
-  if (!size_blocks(&feed)) return 0;
+  if (!size_blocks(&feed)) return false;
   for (const plan_step *step = steps; step < call; step++)
     if (!feeds[step - steps]) context_defer(context, step_run(context, plan, step, part, true));
-  run_fed_call(&feed, call);
-  return call - steps + 1;
+  feed.may_stop = feed.feeder_count == call - steps && step_can_restart(plan, call, part);
+  *done = run_fed_call(&feed, call) ? call - steps + 1 : 0;
+  return true;
 }

@@ -5,7 +5,9 @@
 #include "core/context.h"
 
 /* If the steps from `first` on lead up to a call that some of them can feed, runs them and the
- * call, and returns how many steps that was. Otherwise returns 0. Failures are deferred. */
-size_t feed_run(neap_context *context, const plan *plan, size_t first, const stretch *part);
+ * call, and sets `done` to how many steps that was: none if an interrupt stopped them. Otherwise
+ * returns false. Failures are deferred. */
+bool feed_run(neap_context *context, const plan *plan, size_t first, const stretch *part,
+              size_t *done);
 
 #endif

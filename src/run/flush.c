@@ -2,7 +2,9 @@
 #include "core/numeric.h"
 #include "plan/prune.h"
 #include "run/explain.h"
+#include "run/interrupt.h"
 #include "run/memory.h"
+#include "run/profile.h"
 #include "run/segments.h"
 #include "run/step.h"
 #include <stdio.h>
@@ -31,11 +33,17 @@ static bool choose_segments(neap_context *context, bool all) {
 static void run(neap_context *context, bool all) {
   tape *tape = &context->tape;
   if (!tape->node_count || context->running) return;
+  if (interrupt_is_pending(context)) {
+    context->stopped = true;
+    return;
+  }
+  if (context->profile) profile_charge(context);
   memory_collect(context, tape->result_bytes);
   /* A finalizer may have read something, and so emptied the tape. */
   if (!tape->node_count) return;
   if (!choose_segments(context, all)) {
-    tape->nodes_due = 2 * tape->node_count;
+    tape->nodes_due = (uint32_t)greater(2 * (int64_t)tape->node_count, TAPE_FIRST_DUE);
+    context->bytes_passed_over = tape->result_bytes;
     return;
   }
   /* An operation that is failing may still flush, and its message must survive that. */
@@ -43,8 +51,9 @@ static void run(neap_context *context, bool all) {
   memcpy(message, context->message, strlen(context->message) + 1);
   context->running = context->unchecked = true;
   prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
-  tape_advance(tape, segments_run(context));
+  segments_run(context);
   tape->nodes_due += tape->node_count;
+  context->bytes_passed_over = tape->result_bytes;
   plan_cache_trim(&context->plans);
   if (context->plans.program_count > MOST_PROGRAMS)
     plan_cache_clear(&context->plans, forget_program, context);
@@ -58,6 +67,16 @@ void run_queued(neap_context *context) {
 
 void run_due(neap_context *context) {
   run(context, false);
+}
+
+neap_status run_make_ready(neap_context *context) {
+  neap_status status = interrupt_take(context);
+  while (!status && context->stopped && tape_is_full(&context->tape)) {
+    run_due(context);
+    status = interrupt_take(context);
+  }
+  if (!status) context->stopped = false;
+  return status;
 }
 
 static void run_for_read(neap_context *context) {
@@ -84,7 +103,7 @@ static neap_status describe_fault(neap_context *context, fault_record fault) {
 
 /* Raises the earliest fault of either device, and forgets the others. */
 static neap_status raise_fault(neap_context *context) {
-  neap_status status = step_wait_for_gpu(context);
+  neap_status status = step_await_gpu(context);
   fault_record earliest = {.origin = NO_FAULT};
   backend *backends[] = {context->cpu, context->cuda};
   for (int i = 0; i < COUNT_OF(backends) && !status; i++) {
@@ -95,12 +114,26 @@ static neap_status raise_fault(neap_context *context) {
   return status ? status : describe_fault(context, earliest);
 }
 
-static neap_status report_failures(neap_context *context) {
+neap_status run_report(neap_context *context, bool waited) {
   neap_status status = context->deferred;
   context->deferred = NEAP_OK;
   if (status) return context_fail(context, status, "%s", context->deferred_message);
-  context->unchecked = false;
-  return has_fault(context->cpu) || has_fault(context->cuda) ? raise_fault(context) : NEAP_OK;
+  if (!waited) return NEAP_OK;
+  if (has_fault(context->cpu) || has_fault(context->cuda)) status = raise_fault(context);
+  context->unchecked = status == NEAP_ERROR_INTERRUPTED;
+  return status;
+}
+
+/* Every wait of the host's ends here. */
+static neap_status end_wait(neap_context *context, neap_status status) {
+  if (!status) status = run_report(context, true);
+  if (status == NEAP_ERROR_INTERRUPTED) (void)interrupt_take(context);
+  if (context->profile) profile_charge(context);
+  return status;
+}
+
+static neap_status check_for_interrupt(const neap_context *context) {
+  return interrupt_is_pending(context) ? NEAP_ERROR_INTERRUPTED : NEAP_OK;
 }
 
 static bool gpu_is_busy(const neap_context *context) {
@@ -112,23 +145,28 @@ neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_
   bool on_gpu = buffer->device == NEAP_CUDA, queued = buffer->written > context->tape.nodes_run;
   context->stats.syncs += queued || ((on_gpu || buffer->in_flight) && gpu_is_busy(context));
   if (queued) run_for_read(context);
-  neap_status status = buffer->in_flight ? step_wait_for_gpu(context) : NEAP_OK;
+  neap_status status = check_for_interrupt(context);
+  if (!status && buffer->in_flight) status = step_await_gpu(context);
   if (!status && !buffer->data && !context_has_lost(context, buffer))
     status = memory_assign(context, buffer);
   if (!status && !context_has_lost(context, buffer)) {
     backend *backend = on_gpu ? context->cuda : context->cpu;
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
-  if (!status) status = report_failures(context);
+  status = end_wait(context, status);
   if (!status && context_has_lost(context, buffer))
     status = context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
   return status;
 }
 
+neap_status run_wait(neap_context *context) {
+  neap_status status = check_for_interrupt(context);
+  return end_wait(context, status ? status : step_await_gpu(context));
+}
+
 neap_status run_eagerly(neap_context *context) {
   run_queued(context);
-  neap_status status = step_wait_for_gpu(context);
-  return status ? status : report_failures(context);
+  return run_wait(context);
 }
 
 neap_status run_and_wait(neap_context *context) {
@@ -141,8 +179,7 @@ neap_status run_what_can_fail(neap_context *context) {
   const tape *tape = &context->tape;
   for (uint32_t i = 0; i < tape->node_count; i++)
     if (tape->nodes[i].form.fault) return run_eagerly(context);
-  neap_status status = step_wait_for_gpu(context);
-  return status ? status : report_failures(context);
+  return run_wait(context);
 }
 
 void run_close(neap_context *context) {
@@ -150,4 +187,6 @@ void run_close(neap_context *context) {
   batch_close(&context->batch);
   roller_close(&context->roller);
   explain_close(context);
+  profile_close(context);
+  progress_close(context);
 }

@@ -7,17 +7,33 @@
 
 #include "core/context.h"
 
-/* Starts everything on the tape. */
+/* Before an operation: uses up an interrupt, or else makes room on a tape that one left full. */
+neap_status run_make_ready(neap_context *context);
+/* Starts everything on the tape, unless an interrupt stops it, which is then still pending. */
 void run_queued(neap_context *context);
+/* A loop of large steps on the CPU starts once it has a second or so of work, however few its
+ * nodes, so that progress can be seen and an interrupt leaves little behind. */
+#define RUN_LONG_BYTES ((size_t)8 << 30)
+
+static inline bool run_is_due(const neap_context *context) {
+  size_t bytes = context->tape.result_bytes;
+  return tape_is_due(&context->tape) ||
+         (bytes >= RUN_LONG_BYTES && !context->cuda && bytes / 2 >= context->bytes_passed_over);
+}
+
 /* For a tape that is due: starts its loops so far, or all of it if it is full and has none. */
 void run_due(neap_context *context);
 
 /* Copies bytes of a buffer to the host, first running and waiting for what writes it. */
 neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
                      void *target);
+/* Waits for what has been started. */
+neap_status run_wait(neap_context *context);
 neap_status run_and_wait(neap_context *context);
-/* The same, but counted as no read. */
+/* As the last, but counted as no read. */
 neap_status run_eagerly(neap_context *context);
+/* Raises what queued work is known to have met. Only with `waited` is the GPU asked. */
+neap_status run_report(neap_context *context, bool waited);
 neap_status run_what_can_fail(neap_context *context);
 void run_close(neap_context *context);
 

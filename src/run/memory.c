@@ -1,6 +1,7 @@
 #include "run/memory.h"
 #include "core/numeric.h"
 #include "run/flush.h"
+#include "run/interrupt.h"
 #include "run/step.h"
 
 #define LEAST_WORTH_COLLECTING MIB
@@ -96,6 +97,7 @@ neap_status memory_assign(neap_context *context, buffer *buffer) {
   neap_status status = memory_try(context, buffer);
   if (status != NEAP_ERROR_MEMORY) return status;
   run_queued(context);
+  if (!context->running && interrupt_is_pending(context)) return interrupt_take(context);
   memory_make_room(context);
   status = buffer->data ? NEAP_OK : memory_try(context, buffer);
   return status == NEAP_ERROR_MEMORY ? memory_report(context, place_of(buffer), buffer->bytes)

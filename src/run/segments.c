@@ -2,6 +2,7 @@
 #include "core/numeric.h"
 #include "run/explain.h"
 #include "run/feed.h"
+#include "run/interrupt.h"
 #include "run/step.h"
 
 /* Straight code this long may be a loop whose iterations differ, so its back end sees it whole. */
@@ -10,33 +11,65 @@
 #define LONGEST_INTERRUPTION 64
 #define MOST_HELD_BYTES (64 * MIB)
 #define MOST_UNROLLED 16
+/* In additions: for each position, and for a whole step, which is then a fraction of a second. */
+#define MEMORY_BOUND_COST 64
+#define LONGEST_UNROLLED_COST 0x1p31
 
 static const plan *plan_of(neap_context *context, const stretch *part) {
   return plan_for(&context->plans, part, !(context->disabled & PASS_FUSE));
 }
 
-static void run_stretch(neap_context *context, uint32_t first, uint32_t count) {
+/* Once a step is with its back end no wait can be given up, so a long one is made beforehand. */
+static bool must_stop(neap_context *context, const plan *plan, const plan_step *step,
+                      const stretch *part) {
+  if (step_may_block(context, plan, step, part)) context_defer(context, step_await_gpu(context));
+  return interrupt_is_pending(context);
+}
+
+/* Gives how many steps it has run, from the one at `place`: none if an interrupt stopped it. */
+static size_t run_next(neap_context *context, const plan *plan, size_t place, const stretch *part,
+                       bool at_once) {
+  const plan_step *step = &plan->steps.items[place];
+  if (must_stop(context, plan, step, part)) return 0;
+  size_t fed = 0;
+  if (step->program && step->cut == CUT_CALL && feed_run(context, plan, place, part, &fed))
+    return fed;
+  neap_status status = step_run_or_stop(context, plan, step, part, at_once);
+  context_defer(context, status);
+  return status != NEAP_ERROR_INTERRUPTED;
+}
+
+/* This and the functions below give false, and set `stop`, if an interrupt has stopped them. */
+static bool run_stretch(neap_context *context, uint32_t first, uint32_t count,
+                        stopping_place *stop) {
   stretch part = stretch_of(&context->tape, first, count);
   const plan *plan = plan_of(context, &part);
   if (!plan) {
     context_defer(context, context_out_of_memory(context));
     step_abandon(context, &part);
-    return;
+    return true;
   }
   bool at_once = context->batch.kind == BATCH_STRAIGHT && !plan->downloads &&
                  plan->steps.count < FEWEST_BATCHED_STEPS;
-  for (size_t i = 0; i < plan->steps.count;) {
-    const plan_step *step = &plan->steps.items[i];
-    size_t fed = step->program && step->cut == CUT_CALL ? feed_run(context, plan, i, &part) : 0;
-    if (!fed) context_defer(context, step_run(context, plan, step, &part, at_once));
-    i += fed ? fed : 1;
+  for (size_t i = 0, done; i < plan->steps.count; i += done) {
+    done = run_next(context, plan, i, &part, at_once);
+    if (done) continue;
+    *stop = (stopping_place){first, plan, i};
+    return false;
   }
+  return true;
 }
 
-static bool is_one_step(neap_context *context, uint32_t first, uint32_t count) {
+/* No interrupt can stop a store in place, so on the CPU a dear step is not made longer still. */
+static bool is_one_short_step(neap_context *context, uint32_t first, uint32_t count) {
   stretch part = stretch_of(&context->tape, first, count);
   const plan *plan = plan_of(context, &part);
-  return plan && plan->steps.count == 1;
+  if (!plan || plan->steps.count != 1) return false;
+  const program *program = plan->steps.items->program;
+  if (!program || program->device != NEAP_CPU || program->cost <= MEMORY_BOUND_COST) return true;
+  double cost = program->cost;
+  for (int axis = 0; axis < part.nodes->form.ndim; axis++) cost *= (double)part.nodes->shape[axis];
+  return cost <= LONGEST_UNROLLED_COST;
 }
 
 /* Where iterations fuse with each other, several at once keep the carried values in registers. */
@@ -44,19 +77,20 @@ static uint32_t unrolling(neap_context *context, const segment *loop) {
   uint32_t times = 1;
   while (times < MOST_UNROLLED && 2 * times <= loop->iterations &&
          2 * times * loop->period <= PROGRAM_MAX_NODES &&
-         is_one_step(context, loop->first, 2 * times * loop->period))
+         is_one_short_step(context, loop->first, 2 * times * loop->period))
     times *= 2;
   return times;
 }
 
-static void run_loop(neap_context *context, const segment *loop) {
+static bool run_loop(neap_context *context, const segment *loop, stopping_place *stop) {
   uint32_t times = unrolling(context, loop), end = segment_end(loop);
   for (uint32_t at = loop->first, count; at < end; at += count) {
     count = at + times * loop->period <= end ? times * loop->period : loop->period;
     if (batch_held_bytes(context) > MOST_HELD_BYTES) context_defer(context, batch_submit(context));
     context->batch.starts_iteration = true;
-    run_stretch(context, at, count);
+    if (!run_stretch(context, at, count, stop)) return false;
   }
+  return true;
 }
 
 /* Gives the end of the segments that make one batch with `first`: a loop goes on past a statement
@@ -77,28 +111,33 @@ static batch_kind kind_of(neap_context *context, const segment *first, const seg
   return independent ? BATCH_INDEPENDENT : BATCH_LOOP;
 }
 
-static void run_batch(neap_context *context, const segment *first, const segment *end) {
+static bool run_batch(neap_context *context, const segment *first, const segment *end,
+                      stopping_place *stop) {
   batch_begin(context, kind_of(context, first, end));
   context->batch.first_node = context->tape.nodes_run + first->first;
   if (context->explanation) explain_batch(context, first, end);
-  for (const segment *at = first; at < end; at++) {
-    if (at->iterations > 1)
-      run_loop(context, at);
-    else
-      run_stretch(context, at->first, at->period);
-  }
+  bool going = true;
+  for (const segment *at = first; at < end && going; at++)
+    going = at->iterations > 1 ? run_loop(context, at, stop)
+                               : run_stretch(context, at->first, at->period, stop);
   context_defer(context, batch_submit(context));
   if (context->explanation) explain_outcome(context);
   batch_begin(context, BATCH_STRAIGHT);
+  return going;
 }
 
-uint32_t segments_run(neap_context *context) {
+void segments_run(neap_context *context) {
   const segment *at = context->roller.segments.items, *end = at + context->roller.segments.count;
-  for (const segment *next; at < end; at = next) {
+  stopping_place stop = {.first = segment_end(end - 1)};
+  bool going = true;
+  for (const segment *next; at < end && going; at = next) {
     next = batch_end(at, end);
-    run_batch(context, at, next);
+    going = run_batch(context, at, next, &stop);
   }
-  return segment_end(end - 1);
+  if (going)
+    tape_advance(&context->tape, stop.first);
+  else
+    interrupt_stop_at(context, stop);
 }
 
 bool segments_leave_open_loop(neap_context *context, uint32_t most_left) {

@@ -4,8 +4,9 @@
 
 #include "core/context.h"
 
-/* Runs the roller's segments, and returns how many nodes that was. Failures are deferred. */
-uint32_t segments_run(neap_context *context);
+/* Runs the roller's segments, as far as an interrupt allows, and takes them off the tape. Failures
+ * are deferred. */
+void segments_run(neap_context *context);
 /* Drops from the segments what should wait for more of the tape, so that a loop still being
  * recorded is cut between iterations. False, dropping nothing, if that would leave too much. */
 bool segments_leave_open_loop(neap_context *context, uint32_t most_left);

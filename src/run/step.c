@@ -1,10 +1,14 @@
 #include "run/step.h"
 #include "core/numeric.h"
 #include "run/memory.h"
+#include "run/profile.h"
+#include <math.h>
 
 #define MOST_BYTES_IN_FLIGHT GIB
 /* Counted for each buffer, so that many tiny ones also lead to a wait. */
 #define IN_FLIGHT_OVERHEAD (64 * KIB)
+/* In additions: under a tenth of a second on a large GPU. */
+#define LONG_BACKLOG 0x1p38
 
 typedef struct running_step {
   neap_context *context;
@@ -21,10 +25,12 @@ static const tape_node *node_of(const running_step *run, uint32_t i) {
   return &run->part->nodes[run->plan->nodes.items[run->step->first_node + i]];
 }
 
-neap_status step_wait_for_gpu(neap_context *context) {
+static neap_status wait_for_gpu(neap_context *context, bool interruptible) {
   backend *gpu = context->cuda;
   neap_status status = batch_submit(context);
-  if (gpu && gpu->busy && gpu->table->wait(gpu)) status = NEAP_ERROR_DEVICE;
+  neap_status waited = gpu && gpu->busy ? gpu->table->wait(gpu, interruptible) : NEAP_OK;
+  if (waited == NEAP_ERROR_INTERRUPTED) return status ? status : waited;
+  if (waited) status = NEAP_ERROR_DEVICE;
   while (context->in_flight) {
     buffer *landed = context->in_flight;
     context->in_flight = landed->next_in_flight;
@@ -33,6 +39,28 @@ neap_status step_wait_for_gpu(neap_context *context) {
   }
   context->in_flight_bytes = 0;
   return status;
+}
+
+neap_status step_wait_for_gpu(neap_context *context) {
+  return wait_for_gpu(context, false);
+}
+
+neap_status step_await_gpu(neap_context *context) {
+  return wait_for_gpu(context, true);
+}
+
+bool step_may_block(const neap_context *context, const plan *plan, const plan_step *step,
+                    const stretch *part) {
+  const backend *gpu = context->cuda;
+  if (!gpu) return false;
+  double batched = context->batch.device == NEAP_CUDA ? context->batch.cost : 0;
+  if ((gpu->busy ? gpu->backlog : 0) + batched < LONG_BACKLOG) return false;
+  const tape_node *node = &part->nodes[plan->nodes.items[step->first_node]];
+  const tape_operand *operands = stretch_operands_of(part, node);
+  if (node->form.device == NEAP_CPU) return context->in_flight;
+  if (step->program) return step->program->downloads;
+  return node->form.op == CALL_TRANSFER && !operands[0].buffer->pinned &&
+         !operands[1].buffer->pinned;
 }
 
 static void mark_in_flight(neap_context *context, buffer *buffer) {
@@ -81,6 +109,9 @@ static neap_status bind_row(running_step *run) {
   program *program = step->program;
   step_row *row = run->row;
   row->program = program;
+  row->nodes = run->part->nodes;
+  row->numbers = &run->plan->nodes.items[step->first_node];
+  row->node_count = step->node_count;
   row->ndim = node_of(run, 0)->form.ndim;
   row->shape = node_of(run, 0)->shape;
   row->reduced = step->reduced;
@@ -118,9 +149,34 @@ static neap_status describe(running_step *run, const tape_operand *operand, neap
   return status;
 }
 
-static neap_status transfer(neap_context *context, const call *call, const tape_operand *operands) {
+static double largest_operand(const call *call) {
+  int64_t largest = 0;
+  for (const call_operand *at = call->operands; at < call->operands + call->count; at++) {
+    int64_t size = 1;
+    for (int axis = 0; axis < at->ndim; axis++) size *= at->shape[axis];
+    largest = greater(largest, size);
+  }
+  return (double)largest;
+}
+
+/* A call is taken to cost what a product of square matrices of its size does. */
+static neap_status make_call(neap_context *context, const call *call, const tape_node *node) {
+  backend *backend = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
+  double size = largest_operand(call);
+  backend->backlog = (backend->busy ? backend->backlog : 0) + size * sqrt(size) / 4;
+  if (!context->profile) return backend->table->call(backend, call);
+  profile_note_step(context, node, NULL, 1, size);
+  profile_start_work(context, backend);
+  neap_status status = backend->table->call(backend, call);
+  profile_end_work(context, backend);
+  return status;
+}
+
+static neap_status transfer(neap_context *context, const call *call, const tape_node *node,
+                            const tape_operand *operands) {
   const char *buffers[] = {operands[0].buffer->data, operands[1].buffer->data};
   neap_status status = batch_add_transfer(context, call, buffers);
+  if (context->profile) profile_note_step(context, node, NULL, 1, largest_operand(call));
   bool too_many = context->in_flight_bytes > MOST_BYTES_IN_FLIGHT;
   bool adds = (operands[0].buffer->pinned && !operands[0].buffer->in_flight) ||
               (operands[1].buffer->pinned && !operands[1].buffer->in_flight);
@@ -146,10 +202,9 @@ static neap_status try_call(running_step *run) {
   call.predicate = (const uint8_t *)predicate.data;
   for (int i = 0; run->feed && i < call.count; i++) call.operands[i].fed = run->feed->fed >> i & 1;
   if (status || run->lost_input) return status;
-  if (call.id == CALL_TRANSFER) return transfer(context, &call, operands);
-  backend *backend = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
+  if (call.id == CALL_TRANSFER) return transfer(context, &call, node, operands);
   status = batch_submit(context);
-  return status ? status : backend->table->call(backend, &call);
+  return status ? status : make_call(context, &call, node);
 }
 
 static neap_status try_step(running_step *run) {
@@ -168,11 +223,12 @@ static neap_status try_twice(running_step *run) {
   return memory_report(run->context, run->refused->device, run->refused->bytes);
 }
 
-static void let_go(neap_context *context, const stretch *part, const tape_node *node, bool failed) {
+static void let_go(neap_context *context, const stretch *part, const tape_node *node,
+                   neap_status outcome) {
   const tape_operand *operands = stretch_operands_of(part, node);
   for (const tape_operand *at = operands; at < operands + node->count; at++) {
     if (!at->buffer) continue;
-    if (failed && at->role == OPERAND_RESULT) {
+    if (outcome && at->role == OPERAND_RESULT) {
       at->buffer->lost = true;
       if (at->buffer->block) memory_release(context, at->buffer);
     }
@@ -181,9 +237,9 @@ static void let_go(neap_context *context, const stretch *part, const tape_node *
 }
 
 void step_let_go(neap_context *context, const plan *plan, const plan_step *step,
-                 const stretch *part, bool failed) {
+                 const stretch *part, neap_status outcome) {
   for (uint32_t i = 0; i < step->node_count; i++)
-    let_go(context, part, &part->nodes[plan->nodes.items[step->first_node + i]], failed);
+    let_go(context, part, &part->nodes[plan->nodes.items[step->first_node + i]], outcome);
 }
 
 static neap_status prepare_or_call(running_step *run) {
@@ -210,6 +266,16 @@ static bool is_live(const plan *plan, const plan_step *step, const stretch *part
   return false;
 }
 
+bool step_can_restart(const plan *plan, const plan_step *step, const stretch *part) {
+  for (uint32_t i = 0; i < step->node_count; i++) {
+    const tape_node *node = &part->nodes[plan->nodes.items[step->first_node + i]];
+    const tape_operand *operands = stretch_operands_of(part, node);
+    for (const tape_operand *at = operands; at < operands + node->count; at++)
+      if (operand_writes(at) && at->role != OPERAND_RESULT) return false;
+  }
+  return true;
+}
+
 /* One node's want of memory must not take with it the others that it happened to fuse with. */
 static void run_unfused(neap_context *context, const plan *fused, const plan_step *step,
                         const stretch *part) {
@@ -224,8 +290,8 @@ static void run_unfused(neap_context *context, const plan *fused, const plan_ste
   }
 }
 
-neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
-                     const stretch *part, bool at_once) {
+static neap_status run_step(neap_context *context, const plan *plan, const plan_step *step,
+                            const stretch *part, bool at_once, bool may_stop) {
   neap_status status = NEAP_OK;
   if (is_live(plan, step, part)) {
     step_row row;
@@ -236,13 +302,28 @@ neap_status step_run(neap_context *context, const plan *plan, const plan_step *s
       run_unfused(context, plan, step, part);
       return status;
     }
-    if (!status && step->program) status = batch_add(context, &row);
+    if (!status && step->program) {
+      may_stop = may_stop && batch_is_long_for_cpu(&row) && step_can_restart(plan, step, part);
+      status = may_stop ? batch_run_stoppable(context, &row) : batch_add(context, &row);
+      if (status == NEAP_ERROR_INTERRUPTED) return status;
+    }
   }
   if (!status && at_once) status = batch_submit(context);
   step_let_go(context, plan, step, part, status);
   return status;
 }
 
+neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
+                     const stretch *part, bool at_once) {
+  return run_step(context, plan, step, part, at_once, false);
+}
+
+neap_status step_run_or_stop(neap_context *context, const plan *plan, const plan_step *step,
+                             const stretch *part, bool at_once) {
+  return run_step(context, plan, step, part, at_once, true);
+}
+
 void step_abandon(neap_context *context, const stretch *part) {
-  for (uint32_t i = 0; i < part->node_count; i++) let_go(context, part, &part->nodes[i], true);
+  for (uint32_t i = 0; i < part->node_count; i++)
+    let_go(context, part, &part->nodes[i], NEAP_ERROR_MEMORY);
 }

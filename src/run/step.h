@@ -14,17 +14,28 @@ static inline bool step_can_skip_write(const tape_operand *write, const plan_slo
  * written. Either way the tape lets go of it. */
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
                      const stretch *part, bool at_once);
-/* The parts of that: binding a fused step or making a call, and letting go. */
+/* The same, or NEAP_ERROR_INTERRUPTED, and then the step is still to be run. */
+neap_status step_run_or_stop(neap_context *context, const plan *plan, const plan_step *step,
+                             const stretch *part, bool at_once);
+/* Whether a step that was stopped half way would still find what it reads as it was. */
+bool step_can_restart(const plan *plan, const plan_step *step, const stretch *part);
+/* The parts of step_run: binding a fused step or making a call, and letting go. */
 neap_status step_bind(neap_context *context, const plan *plan, const plan_step *step,
                       const stretch *part, step_row *row);
 neap_status step_call(neap_context *context, const plan *plan, const plan_step *step,
                       const stretch *part, row_feed *feed);
 void step_let_go(neap_context *context, const plan *plan, const plan_step *step,
-                 const stretch *part, bool failed);
+                 const stretch *part, neap_status outcome);
 /* Lets go of a stretch that cannot be run. */
 void step_abandon(neap_context *context, const stretch *part);
 
 /* Waits for the GPU, and lets go of the host buffers that it was copying. */
 neap_status step_wait_for_gpu(neap_context *context);
+/* The same, but gives NEAP_ERROR_INTERRUPTED, with no message, once the host has asked to stop. */
+neap_status step_await_gpu(neap_context *context);
+/* Whether a step would wait for the GPU, when that has so much to do that the wait could be long.
+ */
+bool step_may_block(const neap_context *context, const plan *plan, const plan_step *step,
+                    const stretch *part);
 
 #endif

@@ -125,6 +125,15 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned fl
   return CUDA_SUCCESS;
 }
 
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+  DRIVER_ENTER();
+  if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+    return driver_refuse(CUDA_ERROR_NOT_SUPPORTED, "pointer attribute %d is unknown", attribute);
+  if (!find(pointer_to(address))) return CUDA_ERROR_INVALID_VALUE;
+  *(int *)value = 0;
+  return CUDA_SUCCESS;
+}
+
 /* ---- Copies ---- */
 
 typedef struct copy_side {

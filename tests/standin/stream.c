@@ -3,12 +3,14 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { MAX_QUEUED = 1024 }; /* a GPU's queue, too, makes the host wait once it is full */
 
 struct CUstream_st {
   stream_work *first, *last;
   uint64_t queued, done;
+  int64_t busy_time; /* in nanoseconds */
   bool destroyed;
   CUstream next;
 };
@@ -16,20 +18,32 @@ struct CUstream_st {
 struct CUevent_st {
   CUstream stream;
   uint64_t position;
+  bool timed;
+  int64_t time; /* its stream's busy_time, once that has passed it */
 };
 
 /* Heads the list of streams. None leaves it, since an event may outlive its stream. */
 static struct CUstream_st default_stream;
 
+/* The legacy and the per-thread default streams are one here. */
 static CUstream resolve(CUstream stream) {
-  return stream ? stream : &default_stream;
+  return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD ? &default_stream
+                                                                                 : stream;
+}
+
+static int64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 static CUresult run_until(CUstream stream, uint64_t position) {
   for (; stream->done < position; stream->done++) {
     stream_work *work = stream->first;
     stream->first = work->next;
+    int64_t start = now();
     if (driver_fault() == CUDA_SUCCESS) driver_set_fault(work->run(work));
+    stream->busy_time += now() - start;
     free(work);
   }
   return driver_fault();
@@ -98,19 +112,62 @@ CUresult cuStreamQuery(CUstream stream) {
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
-  (void)flags;
   DRIVER_ENTER();
   *event = malloc(sizeof **event);
   if (!*event) return CUDA_ERROR_OUT_OF_MEMORY;
-  **event = (struct CUevent_st){&default_stream, 0};
+  **event = (struct CUevent_st){&default_stream, .timed = !(flags & CU_EVENT_DISABLE_TIMING)};
+  return CUDA_SUCCESS;
+}
+
+typedef struct event_work {
+  stream_work work;
+  CUevent event; /* to stamp */
+  CUstream stream;
+  uint64_t position; /* to wait for */
+} event_work;
+
+static CUresult enqueue_copy(CUstream stream, event_work work) {
+  event_work *copy = malloc(sizeof *copy);
+  if (!copy) return CUDA_ERROR_OUT_OF_MEMORY;
+  *copy = work;
+  return stream_enqueue(stream, &copy->work);
+}
+
+static CUresult run_stamp(stream_work *work) {
+  const event_work *stamp = (event_work *)work;
+  stamp->event->time = stamp->stream->busy_time;
+  return CUDA_SUCCESS;
+}
+
+static CUresult run_wait(stream_work *work) {
+  const event_work *wait = (event_work *)work;
+  return run_until(wait->stream, wait->position);
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  DRIVER_ENTER();
+  if (!event || flags) return CUDA_ERROR_INVALID_VALUE;
+  return enqueue_copy(stream,
+                      (event_work){{.run = run_wait}, NULL, event->stream, event->position});
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  DRIVER_ENTER();
+  if (!start || !end || !start->timed || !end->timed) return CUDA_ERROR_INVALID_HANDLE;
+  if (start->stream->done < start->position || end->stream->done < end->position)
+    return CUDA_ERROR_NOT_READY;
+  *milliseconds = (float)(end->time - start->time) / 1e6F;
   return CUDA_SUCCESS;
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   DRIVER_ENTER();
   if (!event) return CUDA_ERROR_INVALID_HANDLE;
-  *event = (struct CUevent_st){resolve(stream), resolve(stream)->queued};
-  return CUDA_SUCCESS;
+  event->stream = resolve(stream);
+  event->position = event->stream->queued + event->timed;
+  return event->timed
+             ? enqueue_copy(stream, (event_work){{.run = run_stamp}, event, event->stream, 0})
+             : CUDA_SUCCESS;
 }
 
 CUresult cuEventQuery(CUevent event) {
@@ -126,6 +183,7 @@ CUresult cuEventSynchronize(CUevent event) {
 CUresult cuEventDestroy(CUevent event) {
   DRIVER_ENTER();
   if (!event) return CUDA_ERROR_INVALID_HANDLE;
+  if (event->timed) run_until(event->stream, event->position);
   free(event);
   return CUDA_SUCCESS;
 }

@@ -1,0 +1,45 @@
+/* The GPU, the toolkit's libraries and the cache, for neap_info. */
+#include "core/info.h"
+#include "core/numeric.h"
+#include "cuda/cache.h"
+#include "cuda/entries.h"
+#include <cusolverDn.h>
+#include <stdio.h>
+
+#define SONAME(name, major) "lib" name ".so." LIBRARY_TEXT(major)
+
+static neap_status describe(gpu *gpu, text *out) {
+  char name[256];
+  size_t free_bytes = 0, total = 0;
+  int version = 0;
+  neap_status status = GPU_CALL(gpu, cuDeviceGetName, name, sizeof name, gpu->device);
+  if (!status) status = GPU_CALL(gpu, cuMemGetInfo, &free_bytes, &total);
+  if (!status) status = GPU_CALL(gpu, cuDriverGetVersion, &version);
+  if (status) return status;
+  text_add(out,
+           INFO_TITLE "%s (cuda:%d), compute capability %d.%d, %zu of %zu MiB free, driver for "
+                      "CUDA %d.%d\n",
+           "GPU", name, gpu->backend.context->cuda_ordinal, gpu->architecture / 10,
+           gpu->architecture % 10, free_bytes / MIB, total / MIB, version / 1000,
+           version % 1000 / 10);
+  return NEAP_OK;
+}
+
+void cuda_describe(backend *self, text *out) {
+  if (GPU_WITHIN((gpu *)self, describe((gpu *)self, out)))
+    text_add(out, INFO_TITLE "failing: %s\n", "GPU", self->context->message);
+}
+
+void cuda_describe_toolkit(neap_context *context, text *out) {
+  char nvrtc[32];
+  snprintf(nvrtc, sizeof nvrtc, "libnvrtc.so.%d", CUDA_VERSION / 1000);
+  const char *const libraries[][3] = {
+      {"NVRTC", nvrtc, "nvrtcVersion"},
+      {"cuBLAS", SONAME("cublas", CUBLAS_VER_MAJOR), "cublasCreate_v2"},
+      {"cuSOLVER", SONAME("cusolver", CUSOLVER_VER_MAJOR), "cusolverDnCreate"}};
+  for (int i = 0; i < COUNT_OF(libraries); i++)
+    info_add_library(out, context, libraries[i][0], libraries[i][1], NEAP_CUDA_LIBDIR,
+                     libraries[i][2]);
+  text_add(out, INFO_TITLE, "cache");
+  disk_cache_describe(context->cache_dir, out);
+}

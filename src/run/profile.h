@@ -1,0 +1,33 @@
+/* Counts time, launches, syncs and compiles by source line. Call these only while context->profile
+ * is set. */
+#ifndef NEAP_RUN_PROFILE_H
+#define NEAP_RUN_PROFILE_H
+
+#include "core/context.h"
+#include "core/text.h"
+
+/* Times are in nanoseconds. */
+typedef struct profile_totals {
+  double host, compile, work;
+  uint64_t launches, syncs, compiles;
+} profile_totals;
+
+/* An operation begins: it is charged with the host's time since the last one. */
+void profile_enter(neap_context *context, const char *operation);
+/* Charges the running operation with the time, the syncs and the nodes since the last charge. */
+void profile_charge(neap_context *context);
+
+/* Says that the next work holds a step of these nodes, which `numbers` picks unless it is NULL. */
+void profile_note_step(neap_context *context, const tape_node *nodes, const uint32_t *numbers,
+                       uint32_t count, double positions);
+/* Around each hand-over to a back end. The steps noted so far share what it costs. */
+void profile_start_work(neap_context *context, backend *backend);
+void profile_end_work(neap_context *context, backend *backend);
+
+/* `sites` has the totals for each site from 0 on. */
+void profile_write(text *out, const neap_context *context, const profile_totals *sites,
+                   size_t count);
+/* Safe at any time. */
+void profile_close(neap_context *context);
+
+#endif
