@@ -144,6 +144,7 @@ static neap_status read_npy_header(const input_file *input, int64_t size, locate
   if (status) return status;
   if (!npy_header_length(prefix, &length, &why)) return input_fail(input, "%s", why.text);
   if ((int64_t)length > size) return input_fail(input, "it is cut off in its header");
+  /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the length includes the prefix */
   char *bytes = malloc(length);
   if (!bytes) return context_out_of_memory(input->context);
   memcpy(bytes, prefix, sizeof prefix);

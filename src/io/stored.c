@@ -49,8 +49,9 @@ static void make_masks(uint8_t *masks, size_t count) {
 }
 
 #define SWAP_BYTES(bits)                                                                           \
-  for (uint##bits##_t *at = elements, *end = at + bytes / sizeof *at; at < end; at++)              \
-  *at = __builtin_bswap##bits(*at)
+  for (uint##bits##_t *at = elements, *end = at + bytes / sizeof *at; at < end; at++) {            \
+    *at = __builtin_bswap##bits(*at);                                                              \
+  }
 
 void stored_to_native(const stored_array *stored, void *elements, size_t bytes) {
   if (stored->dtype == NEAP_BOOL) make_masks(elements, bytes);
