@@ -2,6 +2,7 @@
 #include "core/map.h"
 #include "core/numeric.h"
 #include "run/flush.h"
+#include "run/interrupt.h"
 #include "run/memory.h"
 #include "run/step.h"
 
@@ -19,17 +20,20 @@ static int64_t piece_bytes(const neap_context *context) {
 
 /* ---- In ---- */
 
-static neap_status read_piece(byte_source *source, const stored_array *stored, char *piece,
-                              int64_t bytes) {
-  neap_status status = source->read(source, piece, bytes);
+static neap_status read_piece(neap_context *context, byte_source *source,
+                              const stored_array *stored, char *piece, int64_t bytes) {
+  neap_status status = interrupt_take(context);
+  if (!status) status = source->read(source, piece, bytes);
   if (!status) stored_to_native(stored, piece, bytes);
   return status;
 }
 
-static neap_status fill_host(byte_source *source, const stored_array *stored, char *target) {
+static neap_status fill_host(neap_context *context, byte_source *source, const stored_array *stored,
+                             char *target) {
   neap_status status = NEAP_OK;
   for (int64_t done = 0; done < stored->bytes && !status; done += PIECE_BYTES)
-    status = read_piece(source, stored, target + done, lesser(PIECE_BYTES, stored->bytes - done));
+    status = read_piece(context, source, stored, target + done,
+                        lesser(PIECE_BYTES, stored->bytes - done));
   return status;
 }
 
@@ -58,7 +62,7 @@ static neap_status fill_gpu(neap_context *context, byte_source *source, const st
   for (int64_t done = 0; done < stored->bytes && !status; done += most) {
     char *piece = staging->address + done % (2 * most);
     int64_t bytes = lesser(most, stored->bytes - done);
-    status = read_piece(source, stored, piece, bytes);
+    status = read_piece(context, source, stored, piece, bytes);
     if (!status && done) status = step_wait_for_gpu(context);
     if (!status) status = upload(context->cuda, target + done, piece, bytes, pinned);
   }
@@ -84,7 +88,7 @@ neap_array stream_in(operation *op, byte_source *source, const stored_array *sto
   if (stored->column_major) set_column_major_strides(&x);
   char *target = x.buffer->data;
   operation_adopt(op, device == NEAP_CUDA ? fill_gpu(op->context, source, stored, target)
-                                          : fill_host(source, stored, target));
+                                          : fill_host(op->context, source, stored, target));
   return x;
 }
 
@@ -133,7 +137,8 @@ neap_status stream_next(array_stream *stream, const char **data, size_t *bytes) 
   int size = dtype_size(x->dtype);
   int64_t most = lesser(piece_bytes(x->context) / size, x->size), first = stream->given;
   bool contiguous = array_is_contiguous(x), in_place = contiguous && x->buffer->device == NEAP_CPU;
-  neap_status status = need_memory(stream, in_place ? 0 : most * size);
+  neap_status status = interrupt_take(x->context);
+  if (!status) status = need_memory(stream, in_place ? 0 : most * size);
   if (status) return status;
   neap_array slab = slab_from(x, first, most);
   stream->given += slab.size;

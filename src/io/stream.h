@@ -1,5 +1,5 @@
 /* Moves an array's elements from and to a file a piece at a time, whatever the format. Beside the
- * array, either way holds at most two pieces in memory. */
+ * array, either way holds at most two pieces in memory. An interrupt stops it between pieces. */
 #ifndef NEAP_IO_STREAM_H
 #define NEAP_IO_STREAM_H
 

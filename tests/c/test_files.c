@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "api/files.h"
+#include "api/host.h"
 
 #define assert_ok(call) assert_int_equal(call, NEAP_OK)
 
@@ -111,11 +112,39 @@ static void test_a_file_that_shrinks_while_it_is_open(void **state) {
   neap_file_close(file);
 }
 
+/* Called when a large array gets its memory, which is after the load or the save has begun. */
+static bool interrupt(void *context, size_t bytes) {
+  (void)bytes;
+  neap_interrupt(context);
+  return false;
+}
+
+static void test_interrupts(void **state) {
+  fixture *it = *state;
+  const char *path = name_file(it, "x.npy");
+  const neap_spec large = {1, {20 << 20}, NEAP_UINT8, NEAP_CPU};
+  neap_array *saved, *unwritten, *loaded;
+  assert_ok(neap_full(it->context, &large, (neap_value){NEAP_INTEGER, .integer = 7}, &saved));
+  assert_ok(neap_save(path, saved));
+  assert_ok(neap_empty(it->context, &large, &unwritten));
+
+  neap_set_host(it->context, &(neap_host){it->context, .collect = interrupt});
+  assert_int_equal(neap_save(path, unwritten), NEAP_ERROR_INTERRUPTED);
+  assert_int_equal(neap_load(it->context, path, NULL, NEAP_DEVICE_DEFAULT, &loaded),
+                   NEAP_ERROR_INTERRUPTED);
+  neap_set_host(it->context, &(neap_host){0});
+
+  neap_value last;
+  assert_ok(neap_load(it->context, path, NULL, NEAP_DEVICE_DEFAULT, &loaded));
+  assert_ok(neap_get(loaded, &(int64_t){-1}, &last));
+  assert_int_equal(last.integer, 7);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
   const struct CMUnitTest tests[] = {TEST(test_one_array), TEST(test_looking_into_a_file),
-                                     TEST(test_a_name_given_twice),
+                                     TEST(test_a_name_given_twice), TEST(test_interrupts),
                                      TEST(test_a_file_that_shrinks_while_it_is_open)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
