@@ -1,31 +1,23 @@
-/* The arguments of the kernels that are built on prefix sums: rank.cuh and sort.cuh. */
+/* The arguments of the kernels in scan.cuh. */
 #ifndef NEAP_KERNELS_SCAN_H
 #define NEAP_KERNELS_SCAN_H
 
 #include "kernels/prelude.h"
 
-#define SCAN_BLOCK 256
-#define SCAN_WARPS (SCAN_BLOCK / 32)
+#define SCAN_BLOCK 128
+#define SCAN_RUN_BYTES 16   /* of neighbouring results in a row, which one thread takes */
+#define SCAN_DEPTH 4        /* the runs that it loads at once */
+#define SCAN_TOTAL_BYTES 16 /* at most */
 
-/* Each block takes one piece of the mask. */
-typedef struct rank_arguments {
-  const uint8_t *mask;
-  int64_t *ranks, *total;
-  int64_t *counts; /* for each piece */
-  int64_t length, piece_length;
-} rank_arguments;
-
-#define SORT_DIGIT_BITS 8
-#define SORT_DIGITS (1 << SORT_DIGIT_BITS)
-
-/* Each warp takes one piece of the items. */
-typedef struct sort_arguments {
-  const uint64_t *from;
-  uint64_t *to;
-  uint32_t *counts; /* {digit, piece} */
-  uint32_t *totals; /* for each digit */
-  uint32_t length, pieces, piece_length;
-  int shift;
-} sort_arguments;
+typedef struct scan_arguments {
+  const void *values;
+  void *results;
+  void *carries; /* {line, piece}, if there is more than one piece */
+  const uint8_t *predicate;
+  int64_t lines, length, inner;
+  int64_t pieces, piece_length; /* that each line is cut into */
+  int lane_bits;                /* log2 of the threads that share a piece of a row */
+  bool aligned;                 /* every run can move as one word */
+} scan_arguments;
 
 #endif

@@ -8,6 +8,7 @@
  * offsets alone.
  *
  * The source that includes this defines SCATTER_KIND as one of the kinds below. */
+#include "kernels/calls.cuh"
 #include "kernels/scatter.h"
 
 template <class T> struct storing {
@@ -155,11 +156,7 @@ SHARED void finish_runs(const scatter_arguments &args, const uint64_t *items) {
   });
 }
 
-SHARED bool is_skipped(const scatter_arguments &args) {
-  return args.predicate && !*args.predicate;
-}
-
-/* All of a scatter of few rows. Each block sorts every item for itself, by a bitonic network. */
+/* All of a scatter of few rows. Each block sorts every item for itself. */
 extern "C" __global__ void scatter_few(const scatter_arguments args) {
   __shared__ uint64_t items[SCATTER_FEW];
   if (is_skipped(args)) return;
@@ -167,16 +164,10 @@ extern "C" __global__ void scatter_few(const scatter_arguments args) {
   for (unsigned i = threadIdx.x; i < padded; i += blockDim.x)
     items[i] = i < args.layout.rows ? item_of(args, i) : ~(uint64_t)0;
   __syncthreads();
-  for (unsigned merged = 2; merged <= padded; merged *= 2) {
-    for (unsigned distance = merged / 2; distance > 0; distance /= 2) {
-      for (unsigned pair = threadIdx.x; pair < padded / 2; pair += blockDim.x) {
-        const unsigned low = 2 * pair - (pair & (distance - 1)), high = low + distance;
-        const uint64_t a = items[low], b = items[high];
-        if ((a > b) == ((low & merged) == 0)) items[low] = b, items[high] = a;
-      }
-      __syncthreads();
-    }
-  }
+  sort_by_network(padded, padded, [&](unsigned first, unsigned second) {
+    const uint64_t a = items[first], b = items[second];
+    if (a > b) items[first] = b, items[second] = a;
+  });
   finish_runs(args, items);
 }
 

@@ -1,64 +1,67 @@
-/* One pass of a stable radix sort: count each piece's digits, turn the counts into places, move. */
-#include "kernels/scan.cuh"
+/* Sorts short lines, and searches sorted ones. */
+#include "kernels/sort_key.cuh"
 
-static_assert(SORT_DIGITS == SCAN_BLOCK, "sort_move scans the digits with a thread for each");
+/* Where element `at` of a line lies, for an item of a block. Neighbouring threads take neighbours
+ * in memory. */
+struct few_place {
+  unsigned item, at;
+  int64_t start;
+  bool present;
+};
 
-SHARED unsigned digit_of(const sort_arguments &args, uint64_t item) {
-  return (unsigned)(item >> args.shift) % SORT_DIGITS;
+DEVICE few_place place_of(const sort_few_arguments &args, unsigned i) {
+  const bool rows = args.inner == 1;
+  const unsigned own = rows ? i >> args.row_bits : i & ((1U << args.line_bits) - 1);
+  const unsigned at = rows ? i & ((1U << args.row_bits) - 1) : i >> args.line_bits;
+  const int64_t line = ((int64_t)blockIdx.x << args.line_bits) + own;
+  const int64_t outer = rows ? line : line / args.inner;
+  return {(own << args.row_bits) + at, at, line + outer * (args.length - 1) * args.inner,
+          line < args.lines && at < args.length};
 }
 
-SHARED uint32_t piece_start(const sort_arguments &args, uint32_t piece) {
-  return min(piece * args.piece_length, args.length);
-}
-
-extern "C" __global__ void sort_count(const sort_arguments args) {
-  __shared__ uint32_t counts[SCAN_WARPS][SORT_DIGITS];
-  const unsigned warp = threadIdx.x / 32, first_piece = blockIdx.x * SCAN_WARPS;
-  for (unsigned w = 0; w < SCAN_WARPS; w++) counts[w][threadIdx.x] = 0;
-  __syncthreads();
-  const uint32_t end = piece_start(args, first_piece + warp + 1);
-  for (uint32_t i = piece_start(args, first_piece + warp) + threadIdx.x % 32; i < end; i += 32)
-    atomicAdd(&counts[warp][digit_of(args, args.from[i])], 1U);
-  __syncthreads();
-  for (unsigned w = 0; w < SCAN_WARPS; w++)
-    args.counts[threadIdx.x * args.pieces + first_piece + w] = counts[w][threadIdx.x];
-}
-
-/* A block for each digit. */
-extern "C" __global__ void sort_place(const sort_arguments args) {
-  uint32_t *counts = args.counts + blockIdx.x * args.pieces;
-  const uint32_t share = (args.pieces + SCAN_BLOCK - 1) / SCAN_BLOCK;
-  const uint32_t first = threadIdx.x * share, end = min(first + share, args.pieces);
-  uint32_t sum = 0;
-  for (uint32_t piece = first; piece < end; piece++) sum += counts[piece];
-  scanned<uint32_t> sums = scan_block(sum);
-  for (uint32_t piece = first; piece < end; piece++) {
-    const uint32_t count = counts[piece];
-    counts[piece] = sums.before;
-    sums.before += count;
+/* Sorts short lines, several to a block. Positions break ties, which makes the network stable. */
+extern "C" __global__ void __launch_bounds__(1024) sort_few(const sort_few_arguments args) {
+  typedef decltype(key_of(0, 0)) key;
+  __shared__ key keys[SORT_FEW];
+  __shared__ uint16_t positions[SORT_FEW];
+  if (is_skipped(args)) return;
+  const word *values = (const word *)args.values;
+  const unsigned count = 1U << (args.row_bits + args.line_bits);
+  for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
+    const few_place place = place_of(args, i);
+    keys[place.item] =
+        place.present ? key_of(values[place.start + place.at * args.inner], args.flip) : ~(key)0;
+    positions[place.item] = place.at;
   }
-  if (threadIdx.x == 0) args.totals[blockIdx.x] = sums.total;
+  __syncthreads();
+  sort_by_network(count, 1U << args.row_bits, [&](unsigned first, unsigned second) {
+    const key a = keys[first], b = keys[second];
+    const uint16_t at_a = positions[first], at_b = positions[second];
+    if (a < b || (a == b && at_a < at_b)) return;
+    keys[first] = b, keys[second] = a;
+    positions[first] = at_b, positions[second] = at_a;
+  });
+  for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
+    const few_place place = place_of(args, i);
+    if (!place.present) continue;
+    const int64_t target = place.start + place.at * args.inner, from = positions[place.item];
+    if (args.positions)
+      args.positions[target] = from + 1;
+    else
+      ((word *)args.sorted)[target] = values[place.start + from * args.inner];
+  }
 }
 
-extern "C" __global__ void sort_move(const sort_arguments args) {
-  __shared__ uint32_t places[SCAN_WARPS][SORT_DIGITS];
-  const unsigned warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-  const unsigned first_piece = blockIdx.x * SCAN_WARPS;
-  const uint32_t digit_start = scan_block(args.totals[threadIdx.x]).before;
-  for (unsigned w = 0; w < SCAN_WARPS; w++)
-    places[w][threadIdx.x] = digit_start + args.counts[threadIdx.x * args.pieces + first_piece + w];
-  __syncthreads();
-
-  const uint32_t end = piece_start(args, first_piece + warp + 1);
-  for (uint32_t first = piece_start(args, first_piece + warp); first < end; first += 32) {
-    const bool present = first + lane < end;
-    const uint64_t item = present ? args.from[first + lane] : 0;
-    const unsigned digit = present ? digit_of(args, item) : SORT_DIGITS;
-    const unsigned peers = __match_any_sync(~0U, digit);
-    const unsigned earlier = __popc(peers & ((1U << lane) - 1));
-    if (present) args.to[places[warp][digit] + earlier] = item;
-    __syncwarp();
-    if (present && earlier == 0) places[warp][digit] += __popc(peers);
-    __syncwarp();
+extern "C" __global__ void search(const search_arguments args) {
+  if (is_skipped(args)) return;
+  const word *sorted = (const word *)args.sorted;
+  for (int64_t i = thread_number(); i < args.count; i += (int64_t)gridDim.x * blockDim.x) {
+    const auto sought = key_of(((const word *)args.values)[i], args.flip);
+    int64_t before = 0;
+    for (int64_t left = args.length; left > 0; left /= 2) {
+      const auto middle = key_of(__ldg(sorted + before + left / 2), args.flip);
+      if (middle < sought || (args.right && middle == sought)) before += left - left / 2;
+    }
+    args.positions[i] = before + 1;
   }
 }

@@ -9,9 +9,24 @@ typedef enum call_id {
   /* target, source: between the host and a GPU. Both are {height, width} with strides {pitch, 1}.
    */
   CALL_TRANSFER,
-  /* ranks (int64), total (int64, 0-d), mask; the first and last are contiguous vectors. Where the
-   * mask holds, the rank counts the true elements so far, from 1. Elsewhere it is 0. */
-  CALL_RANK,
+  /* totals, values: both contiguous {outer, length, inner}, and not empty. Runs along the middle
+   * axis. Totals have the values' type if that is a float, and are else 64-bit integers. */
+  CALL_CUMSUM,
+  CALL_CUMPROD,
+  /* sorted, values, and a scalar that is 1 to descend; shaped as above. `inner` is 1 if `length` is
+   * above SORT_FEW. See kernels/sort.h for the order. */
+  CALL_SORT,
+  /* The same, but gives the values' positions (int64, from 1). */
+  CALL_ARGSORT,
+  /* positions (int64, from 1), sorted, values, and a scalar that is 1 to go after equals. All are
+   * contiguous vectors, the last two of one type, and only `sorted` may be empty. */
+  CALL_SEARCH,
+  /* counts (int64), values, edges: contiguous vectors, of which only `values` may be empty. Values
+   * are compared in the edges' type: float32, float64, int64 or uint64, and the first of those for
+   * 16-bit floats. See kernels/count.h. */
+  CALL_HISTOGRAM,
+  /* counts, values (integers). The same, but bin k holds the value k. */
+  CALL_BINCOUNT,
   /* target, offsets (int64, contiguous {n}), values {n, target's shape...}. For i in order, stores
    * values[i] into the target moved by offsets[i] elements, skipping NO_OFFSET. Different offsets
    * give disjoint regions. Two scalars follow: the lowest and the highest possible offset. */

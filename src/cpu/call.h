@@ -5,7 +5,10 @@
 
 #include "cpu/cpu.h"
 
-neap_status cpu_rank(cpu *cpu, const call *call);
+neap_status cpu_scan(cpu *cpu, const call *call);
+neap_status cpu_sort(cpu *cpu, const call *call);
+neap_status cpu_search(cpu *cpu, const call *call);
+neap_status cpu_count(cpu *cpu, const call *call);
 neap_status cpu_scatter(cpu *cpu, const call *call);
 neap_status cpu_matmul(cpu *cpu, const call *call);
 neap_status cpu_decompose(cpu *cpu, const call *call);

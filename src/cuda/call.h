@@ -5,7 +5,10 @@
 #include "cuda/gpu.h"
 
 neap_status gpu_transfer(gpu *gpu, const call *call);
-neap_status gpu_rank(gpu *gpu, const call *call);
+neap_status gpu_scan(gpu *gpu, const call *call);
+neap_status gpu_sort(gpu *gpu, const call *call);
+neap_status gpu_search(gpu *gpu, const call *call);
+neap_status gpu_count(gpu *gpu, const call *call);
 neap_status gpu_scatter(gpu *gpu, const call *call);
 neap_status gpu_matmul(gpu *gpu, const call *call);
 neap_status gpu_decompose(gpu *gpu, const call *call);

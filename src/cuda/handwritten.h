@@ -4,6 +4,7 @@
 
 #include "core/numeric.h"
 #include "cuda/gpu.h"
+#include <stdio.h>
 
 #define HANDWRITTEN_SOURCE(file) "#include \"kernels/" file "\"\n"
 
@@ -15,6 +16,25 @@ static inline neap_status handwritten_launch(gpu *gpu, const char *source, const
   if (status) return status;
   gpu->backend.context->stats.launches++;
   return gpu_launch(gpu, kernel, blocks, threads, arguments);
+}
+
+/* The source of a file, after the definitions that choose its types. */
+typedef struct handwritten_text {
+  char text[256];
+} handwritten_text;
+#define HANDWRITTEN_FORMAT(source, definitions, file, ...)                                         \
+  (void)snprintf((source)->text, sizeof(source)->text,                                             \
+                 HANDWRITTEN_SOURCE("calls.cuh") definitions "\n" HANDWRITTEN_SOURCE(file),        \
+                 __VA_ARGS__)
+
+/* What kernels/calls.cuh calls a type. */
+static inline const char *handwritten_type(neap_dtype dtype) {
+  return dtype_is_half(dtype) ? dtype_table[dtype].name : dtype_table[dtype].c_type;
+}
+
+static inline neap_status handwritten_clear(gpu *gpu, void *address, size_t bytes) {
+  gpu_note_work(gpu);
+  return GPU_CALL(gpu, cuMemsetD8Async, gpu_address(address), 0, bytes, gpu->stream);
 }
 
 /* Blocks of GPU_BLOCK for a kernel that strides over `threads` pieces of work. */

@@ -96,7 +96,8 @@ static neap_status scatter_many(gpu *gpu, const char *source, bool adds,
   status = handwritten_launch(gpu, source, "scatter_items", handwritten_blocks(gpu, rows, 16),
                               GPU_BLOCK, &arguments);
   if (!status)
-    status = gpu_sort(gpu, room, rows, arguments.row_bits, key_bits(&arguments), &arguments.items);
+    status =
+        gpu_sort_items(gpu, room, rows, arguments.row_bits, key_bits(&arguments), &arguments.items);
   if (!status && adds) status = sum_groups(gpu, source, room + gpu_sort_bytes(rows), &arguments);
   if (!status) status = launch_over(gpu, source, "scatter_finish", rows, &arguments);
   memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);

@@ -1,0 +1,103 @@
+/* Sorting, and searching what is sorted. */
+#include "kernels/sort.h"
+#include "api/order.h"
+#include "core/index.h"
+#include "core/map.h"
+#include "core/order.h"
+#include "core/view.h"
+
+static neap_array sort_lines(operation *op, call_id call, const neap_array *x, int axis,
+                             bool descending) {
+  neap_device device = x->buffer->device;
+  neap_dtype dtype = call == CALL_SORT ? x->dtype : NEAP_INT64;
+  neap_array out = operation_array(op, dtype, x->ndim, x->shape, device);
+  if (op->status || out.size == 0) return out;
+  neap_array sorted = scan_lines(op, &out, axis), values = scan_lines(op, x, axis);
+  record_argument arguments[] = {
+      {OPERAND_WRITE, &sorted, 0}, {OPERAND_READ, &values, 0}, {OPERAND_SCALAR, NULL, descending}};
+  record_call(op, call, device, COUNT_OF(arguments), arguments);
+  return out;
+}
+
+static neap_array swap_with_last(const neap_array *x, int axis) {
+  int order[NEAP_MAX_AXES];
+  for (int i = 0; i < x->ndim; i++)
+    order[i] = i == axis ? x->ndim - 1 : i == x->ndim - 1 ? axis : i;
+  return view_permute(x, order);
+}
+
+/* A long line takes several passes, so it pays to bring its elements together first. */
+static neap_array sort_along(operation *op, call_id call, const neap_array *x, int axis,
+                             bool descending) {
+  if (x->shape[axis] <= SORT_FEW) return sort_lines(op, call, x, axis, descending);
+  neap_array swapped = swap_with_last(x, axis);
+  neap_array sorted = sort_lines(op, call, &swapped, x->ndim - 1, descending);
+  if (op->status) return sorted;
+  sorted = swap_with_last(&sorted, axis);
+  return map_contiguous(op, &sorted, sorted.dtype);
+}
+
+static neap_status sort(call_id call, const neap_array *x, int64_t given_axis, bool descending,
+                        neap_array **out) {
+  operation op;
+  operation_begin(&op, x->context, call == CALL_SORT ? "sort" : "argsort");
+  operation_use(&op, x);
+  int axis = operation_axis(&op, given_axis, x->ndim);
+  if (op.status) return operation_end(&op);
+  neap_array result = sort_along(&op, call, x, axis, descending);
+  return operation_return(&op, &result, out);
+}
+
+neap_status neap_sort(const neap_array *x, int64_t axis, bool descending, neap_array **out) {
+  return sort(CALL_SORT, x, axis, descending, out);
+}
+
+neap_status neap_argsort(const neap_array *x, int64_t axis, bool descending, neap_array **out) {
+  return sort(CALL_ARGSORT, x, axis, descending, out);
+}
+
+static neap_array flat_as(operation *op, const neap_array *x, neap_dtype dtype) {
+  neap_array converted = map_contiguous(op, x, dtype);
+  return view_reshape(op, &converted, 1, &x->size);
+}
+
+neap_array search_sorted(operation *op, const neap_array *sorted, const neap_array *values,
+                         bool right) {
+  neap_device device = sorted->buffer->device;
+  map_check_devices(op, device, values->buffer->device);
+  neap_array out = operation_array(op, NEAP_INT64, values->ndim, values->shape, device);
+  if (op->status || out.size == 0) return out;
+  neap_dtype common = dtype_promote(sorted->dtype, values->dtype);
+  neap_array positions = flat_as(op, &out, NEAP_INT64);
+  neap_array among = flat_as(op, sorted, common), sought = flat_as(op, values, common);
+  record_argument arguments[] = {{OPERAND_WRITE, &positions, 0},
+                                 {OPERAND_READ, &among, 0},
+                                 {OPERAND_READ, &sought, 0},
+                                 {OPERAND_SCALAR, NULL, right}};
+  record_call(op, CALL_SEARCH, device, COUNT_OF(arguments), arguments);
+  return out;
+}
+
+static neap_array in_order_of(operation *op, const neap_array *x, const neap_array *sorter) {
+  operation_use(op, sorter);
+  map_check_devices(op, x->buffer->device, sorter->buffer->device);
+  if (!dtype_is_integer(sorter->dtype))
+    operation_refuse(op, "the sorter must hold integers, not %s", neap_dtype_name(sorter->dtype));
+  if (!array_has_shape(sorter, x->ndim, x->shape))
+    operation_refuse(op, "the sorter has shape %s, not %s", SHAPE_TEXT(sorter), SHAPE_TEXT(x));
+  if (op->status) return operation_nothing(op);
+  return gather_ids(op, &(selection){.view = *x, .count = 1, .arrays = {sorter}, .base = 1});
+}
+
+neap_status neap_searchsorted(const neap_array *sorted, const neap_array *values, bool right,
+                              const neap_array *sorter, neap_array **out) {
+  operation op;
+  operation_begin(&op, sorted->context, "searchsorted");
+  operation_use(&op, sorted);
+  operation_use(&op, values);
+  if (sorted->ndim != 1)
+    operation_refuse(&op, "searches a vector, not shape %s", SHAPE_TEXT(sorted));
+  neap_array among = sorter ? in_order_of(&op, sorted, sorter) : *sorted;
+  neap_array result = search_sorted(&op, &among, values, right);
+  return operation_return(&op, &result, out);
+}

@@ -1,0 +1,256 @@
+/* A radix sort from the top digit down. The digit is cut from the range that the items really span,
+ * so bits that they share cost nothing. Large buckets are sorted in turn, by then in the cache, and
+ * one pass of insertion finishes the small ones. */
+#include "cpu/radix.h"
+#include "core/numeric.h"
+#include <stdbool.h>
+#include <string.h>
+
+#define MOST_DIGIT_BITS 11
+#define AIMED_BUCKET_BITS 7 /* where one digit cannot part all the items */
+#define FEW 24
+#define SMALL_BUCKET 8
+#define MOST_PIECES 64
+#define LEAST_SHARED (64 * KIB)
+
+typedef struct span {
+  radix_widest low, high;
+  bool ascending;
+} span;
+
+typedef struct digit {
+  radix_widest low;
+  int shift;
+  int64_t buckets;
+} digit;
+
+typedef struct item_loops {
+  span (*survey)(const void *items, int64_t count);
+  void (*tally)(const void *items, int64_t count, const digit *by, int64_t *counts);
+  void (*deal)(const void *items, int64_t count, const digit *by, int64_t *next, void *to);
+  /* Quadratic, but with no branch on the items. */
+  void (*sort_few)(void *items, int64_t count);
+  /* For items near their places: one that is a single place out takes no branch. */
+  void (*insert)(const void *items, int64_t count, void *to);
+} item_loops;
+
+#define DEFINE_LOOPS(name, T)                                                                      \
+  typedef T name##_item;                                                                           \
+  static span name##_survey(const void *items, int64_t count) {                                    \
+    const T *in = items;                                                                           \
+    T low = in[0], high = in[0];                                                                   \
+    int64_t i = 1;                                                                                 \
+    for (; i < count && in[i] >= high; i++) high = in[i];                                          \
+    bool ascending = i == count;                                                                   \
+    for (; i < count; i++) low = in[i] < low ? in[i] : low, high = in[i] > high ? in[i] : high;    \
+    return (span){low, high, ascending};                                                           \
+  }                                                                                                \
+  static void name##_tally(const void *items, int64_t count, const digit *by, int64_t *counts) {   \
+    const T *in = items, low = (T)by->low;                                                         \
+    int shift = by->shift;                                                                         \
+    memset(counts, 0, by->buckets * sizeof *counts);                                               \
+    for (int64_t i = 0; i < count; i++) counts[(in[i] - low) >> shift]++;                          \
+  }                                                                                                \
+  static void name##_deal(const void *items, int64_t count, const digit *by, int64_t *next,        \
+                          void *to) {                                                              \
+    const T *in = items, low = (T)by->low;                                                         \
+    int shift = by->shift;                                                                         \
+    for (int64_t i = 0; i < count; i++) {                                                          \
+      T item = in[i];                                                                              \
+      ((name##_item *)to)[next[(item - low) >> shift]++] = item;                                   \
+    }                                                                                              \
+  }                                                                                                \
+  static void name##_sort_few(void *items, int64_t count) {                                        \
+    name##_item *out = items;                                                                      \
+    for (int64_t i = 1; i < count; i++) {                                                          \
+      T item = out[i], above = item;                                                               \
+      for (int64_t j = i; j > 0; j--) {                                                            \
+        T below = out[j - 1], least = above < item ? above : item;                                 \
+        out[j] = below > least ? below : least;                                                    \
+        above = below;                                                                             \
+      }                                                                                            \
+      out[0] = above < item ? above : item;                                                        \
+    }                                                                                              \
+  }                                                                                                \
+  static void name##_insert(const void *items, int64_t count, void *to) {                          \
+    const T *in = items;                                                                           \
+    name##_item *out = to, greatest = in[0];                                                       \
+    for (int64_t i = 1; i < count; i++) {                                                          \
+      T item = in[i] < greatest ? in[i] : greatest;                                                \
+      greatest ^= item ^ in[i];                                                                    \
+      int64_t j = i - 1;                                                                           \
+      for (; j > 0 && out[j - 1] > item; j--) out[j] = out[j - 1];                                 \
+      out[j] = item;                                                                               \
+    }                                                                                              \
+    out[count - 1] = greatest;                                                                     \
+  }                                                                                                \
+  static const item_loops name = {name##_survey, name##_tally, name##_deal, name##_sort_few,       \
+                                  name##_insert};
+DEFINE_LOOPS(loops_4, uint32_t)
+DEFINE_LOOPS(loops_8, uint64_t)
+DEFINE_LOOPS(loops_16, radix_widest)
+
+static const item_loops *loops_for(int size) {
+  return size == 4 ? &loops_4 : size == 8 ? &loops_8 : &loops_16;
+}
+
+static int bit_length(radix_widest number) {
+  uint64_t high = (uint64_t)(number >> 64);
+  return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)number);
+}
+
+/* The items must not be all alike. */
+static digit choose_digit(span found, int64_t count) {
+  int bits = bit_length((radix_widest)count - 1);
+  if (bits > MOST_DIGIT_BITS) bits = (int)lesser(MOST_DIGIT_BITS, bits - AIMED_BUCKET_BITS);
+  int shift = (int)greater(0, bit_length(found.high - found.low) - bits);
+  return (digit){found.low, shift, (int64_t)((found.high - found.low) >> shift) + 1};
+}
+
+/* The items from `start` to `end`, once they have been dealt into the spare room. */
+static radix_items dealt(radix_items all, int64_t start, int64_t end) {
+  int64_t offset = start * all.size;
+  return (radix_items){all.spare + offset, all.items + offset, end - start, all.size};
+}
+
+/* Each level keeps its counters, and uses up the digit's bits: at least 5 of the 128. */
+int64_t radix_counters(int64_t count) {
+  if (count <= FEW) return 0;
+  int bits = (int)lesser(MOST_DIGIT_BITS, bit_length((radix_widest)count - 1));
+  return (int64_t)(128 / bits + 1) << bits;
+}
+
+void radix_sort(radix_items all, int64_t *counters) {
+  const item_loops *loops = loops_for(all.size);
+  if (all.count <= FEW) {
+    loops->sort_few(all.items, all.count);
+    return;
+  }
+  span found = loops->survey(all.items, all.count);
+  if (found.ascending) return;
+  digit by = choose_digit(found, all.count);
+  loops->tally(all.items, all.count, &by, counters);
+  int64_t largest = 0;
+  for (int64_t bucket = 0, start = 0; bucket < by.buckets; bucket++) {
+    int64_t held = counters[bucket];
+    counters[bucket] = start;
+    start += held;
+    largest = greater(largest, held);
+  }
+  loops->deal(all.items, all.count, &by, counters, all.spare);
+  int64_t unfinished = by.shift > 0 && largest > SMALL_BUCKET ? by.buckets : 0;
+  for (int64_t bucket = 0, start = 0; bucket < unfinished; start = counters[bucket++])
+    if (counters[bucket] - start > SMALL_BUCKET)
+      radix_sort(dealt(all, start, counters[bucket]), counters + by.buckets);
+  loops->insert(all.spare, all.count, all.items);
+}
+
+/* ---- With a team, which deals in pieces and then shares out the buckets ---- */
+
+typedef struct sharing {
+  radix_items all;
+  int64_t *counters, member_counters;
+  int64_t pieces, piece_length;
+  int64_t most_alone; /* a larger bucket is shared in its turn */
+  span found[MOST_PIECES];
+  digit by;
+  int64_t *starts; /* of each bucket, and then the end */
+} sharing;
+
+static const char *piece_items(const sharing *job, int64_t piece) {
+  return job->all.items + piece * job->piece_length * job->all.size;
+}
+
+static int64_t piece_count(const sharing *job, int64_t piece) {
+  return lesser(job->piece_length, job->all.count - piece * job->piece_length);
+}
+
+static int64_t *counters_of(const sharing *job, int64_t member) {
+  return job->counters + member * job->member_counters;
+}
+
+static void survey_piece(void *data, int member, int64_t piece) {
+  (void)member;
+  sharing *job = data;
+  job->found[piece] =
+      loops_for(job->all.size)->survey(piece_items(job, piece), piece_count(job, piece));
+}
+
+static void tally_piece(void *data, int member, int64_t piece) {
+  (void)member;
+  const sharing *job = data;
+  loops_for(job->all.size)
+      ->tally(piece_items(job, piece), piece_count(job, piece), &job->by, counters_of(job, piece));
+}
+
+static void deal_piece(void *data, int member, int64_t piece) {
+  (void)member;
+  const sharing *job = data;
+  loops_for(job->all.size)
+      ->deal(piece_items(job, piece), piece_count(job, piece), &job->by, counters_of(job, piece),
+             job->all.spare);
+}
+
+static void finish_bucket(void *data, int member, int64_t bucket) {
+  const sharing *job = data;
+  radix_items own = dealt(job->all, job->starts[bucket], job->starts[bucket + 1]);
+  if (own.count <= job->most_alone) radix_sort(own, counters_of(job, member));
+  memcpy(own.spare, own.items, own.count * own.size);
+}
+
+static span survey_together(team *team, sharing *job) {
+  team_run(team, survey_piece, job, job->pieces);
+  span whole = job->found[0];
+  for (const span *next = job->found + 1; next < job->found + job->pieces; next++) {
+    whole.ascending &= next->ascending && next->low >= whole.high;
+    whole.low = next->low < whole.low ? next->low : whole.low;
+    whole.high = next->high > whole.high ? next->high : whole.high;
+  }
+  return whole;
+}
+
+static void deal_together(team *team, sharing *job) {
+  team_run(team, tally_piece, job, job->pieces);
+  int64_t start = 0;
+  for (int64_t bucket = 0; bucket < job->by.buckets; bucket++) {
+    job->starts[bucket] = start;
+    for (int64_t piece = 0; piece < job->pieces; piece++) {
+      int64_t *counter = counters_of(job, piece) + bucket, held = *counter;
+      *counter = start;
+      start += held;
+    }
+  }
+  job->starts[job->by.buckets] = start;
+  team_run(team, deal_piece, job, job->pieces);
+}
+
+static void sort_together(team *team, sharing job) {
+  job.pieces = lesser(team_size(team), MOST_PIECES);
+  job.piece_length = divide_up(job.all.count, job.pieces);
+  span found = survey_together(team, &job);
+  if (found.ascending) return;
+  job.by = choose_digit(found, job.all.count);
+  deal_together(team, &job);
+  for (int64_t bucket = 0; bucket < job.by.buckets; bucket++) {
+    radix_items own = dealt(job.all, job.starts[bucket], job.starts[bucket + 1]);
+    if (own.count <= job.most_alone) continue;
+    sharing inner = job;
+    inner.all = own;
+    inner.starts += job.by.buckets + 1;
+    sort_together(team, inner);
+  }
+  team_run(team, finish_bucket, &job, job.by.buckets);
+}
+
+void radix_sort_together(team *team, radix_items all, int64_t *counters) {
+  if (team_size(team) == 1 || all.count <= LEAST_SHARED) {
+    radix_sort(all, counters);
+    return;
+  }
+  sharing job = {.all = all,
+                 .counters = counters,
+                 .member_counters = radix_counters(all.count),
+                 .most_alone = greater(LEAST_SHARED, all.count / (4 * (int64_t)team_size(team)))};
+  job.starts = counters_of(&job, team_size(team));
+  sort_together(team, job);
+}
