@@ -33,6 +33,20 @@ function operands.view(x)
   return x.ndim == 0 and x:reshape{} or x[{{}}]
 end
 
+---`x` itself if it is a vector, whatever its stride, or else its elements as one.
+---@param x neap.Array
+---@return neap.Array
+function operands.flat(x)
+  return x.ndim == 1 and x or x:reshape(-1)
+end
+
+---Whether the last of several operands is a table of options, and not a list.
+---@param value any
+---@return boolean
+function operands.is_options(value)
+  return type(value) == "table" and value[1] == nil and next(value) ~= nil
+end
+
 ---As `check.parameters`, where a bare string in any place is the option `dtype`.
 ---@param names string[]
 ---@param ... any

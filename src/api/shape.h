@@ -28,6 +28,11 @@ NEAP_API neap_status neap_stack(neap_context *context, size_t count,
                                 const neap_array *const *arrays, int64_t axis, neap_dtype dtype,
                                 neap_array **out);
 
+/* A copy whose elements have moved shifts[i] places along axes[i], or in row-major order if `axes`
+ * is NULL. What leaves at one end enters at the other. */
+NEAP_API neap_status neap_roll(const neap_array *x, int count, const int64_t *shifts,
+                               const int64_t *axes, neap_array **out);
+
 /* `ids` has as many axes as `x`, and the two broadcast on all but `axis`. */
 NEAP_API neap_status neap_take_along_axis(const neap_array *x, const neap_array *ids, int64_t axis,
                                           neap_array **out);

@@ -1,4 +1,5 @@
 /* Functions that give the same elements another shape, type or home. */
+#include "api/shape.h"
 #include "bind/bind.h"
 
 /* Reads the integers that follow the array: one table of them, or one in each argument. */
@@ -49,6 +50,28 @@ static int expand_dims(const bind_call *call) {
   return bind_give(call, neap_expand_dims(x, options.axes.axis[0], &out->array), out);
 }
 
+/* A lone shift serves for every axis, and a lone axis for every shift. */
+static int roll(const bind_call *call) {
+  const neap_array *x = bind_array_operand(call, 1);
+  int64_t shifts[NEAP_MAX_AXES];
+  int count = bind_integers(call, 2, "the shift", shifts);
+  if (lua_istable(call->L, 2) && bind_has_other_keys(call->L, 2, count))
+    bind_fail(call, "the options come after the shift");
+  bind_options options;
+  bind_start_options(&options, BIND_AXIS);
+  bind_read_options(call, 3, &options);
+  neap_axes *axes = &options.axes;
+  if (axes->count == 1)
+    for (; axes->count < count; axes->count++) axes->axis[axes->count] = axes->axis[0];
+  if (count == 1)
+    for (; count < axes->count; count++) shifts[count] = shifts[0];
+  if (options.given && count != axes->count)
+    bind_fail(call, "there are %d shifts but %d axes", count, axes->count);
+  bind_handle *out = bind_new_handle(call);
+  return bind_give(
+      call, neap_roll(x, count, shifts, options.given ? axes->axis : NULL, &out->array), out);
+}
+
 static int astype(const bind_call *call) {
   const neap_array *x = bind_array_operand(call, 1);
   bind_options options;
@@ -85,6 +108,7 @@ const bind_function bind_shape_methods[] = {
     {"broadcast_to", broadcast_to, .max_arguments = 1 + NEAP_MAX_AXES},
     {"transpose", transpose, .max_arguments = 1 + NEAP_MAX_AXES},
     {"expand_dims", expand_dims, .max_arguments = 2},
+    {"roll", roll, .max_arguments = 3},
     {"astype", astype, .max_arguments = 2},
     {"copy", copy, .max_arguments = 1},
     {"to", to, .max_arguments = 3},

@@ -132,9 +132,7 @@ end
 function np.append(x, values, axis)
   local list = operands.arrays({x, values}, 2)
   axis = check.parameters(AXIS, axis)
-  for i = 1, 2 do
-    if axis == nil and list[i].ndim ~= 1 then list[i] = list[i]:reshape(-1) end
-  end
+  if axis == nil then list = {operands.flat(list[1]), operands.flat(list[2])} end
   return native.concatenate(list, axis == nil and 1 or axis)
 end
 

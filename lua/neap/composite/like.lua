@@ -56,8 +56,7 @@ function np.ones_like(x, options)
   return np.ones(like(x, options))
 end
 
----An array filled with a value, with the shape, type and device of `x`. A fraction for an integer
----type is an error, where NumPy truncates it.
+---An array filled with a value, with the shape, type and device of `x`.
 ---```lua
 ---print(np.full_like({4, 5, 6}, 7)) --> [7 7 7]
 ---```
