@@ -31,6 +31,15 @@ NEAP_API neap_status neap_searchsorted(const neap_array *sorted, const neap_arra
 /* Waits. Gives the indices of the non-zero elements, in one vector for each axis of `x`. */
 NEAP_API neap_status neap_nonzero(const neap_array *x, neap_array **out);
 
+typedef enum neap_requirement {
+  NEAP_REQUIRE_ASCENDING, /* a vector that never falls, and holds no NaN */
+  NEAP_REQUIRE_FRACTIONS  /* from 0 to 1 */
+} neap_requirement;
+/* Queues a check of the values, whose failure is a NEAP_ERROR_DATA when the work runs. The message
+ * starts with `operation_name`, which must outlive the context. */
+NEAP_API neap_status neap_require(const neap_array *x, neap_requirement requirement,
+                                  const char *operation_name);
+
 /* ---- Counting ---- */
 
 /* Element k of the result counts the value k, or sums its weights if those are not NULL. A value

@@ -156,6 +156,21 @@ static int histogram_bin_edges(const bind_call *call) {
   return bind_give_array(call, neap_histogram_bin_edges(x, &bins, &out->array));
 }
 
+/* The variant is the requirement. The core keeps the name, so it must be one of these. */
+static int require(const bind_call *call) {
+  static const char *const names[] = {"digitize",   "quantile",      "nanquantile",
+                                      "percentile", "nanpercentile", NULL};
+  const char *name = names[bind_choice(call, 2, "the name", names)];
+  bind_check(call, neap_require(bind_check_array(call, 1), call->function->variant, name));
+  return 0;
+}
+
+const bind_function bind_order_natives[] = {
+    {"require_ascending", require, .max_arguments = 2, .variant = NEAP_REQUIRE_ASCENDING},
+    {"require_fractions", require, .max_arguments = 2, .variant = NEAP_REQUIRE_FRACTIONS},
+    {0},
+};
+
 const bind_function bind_order_more_methods[] = {
     {"cumsum", accumulate, .max_arguments = 4},
     {"cumprod", accumulate, .max_arguments = 4, .variant = PRODUCT},

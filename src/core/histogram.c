@@ -160,9 +160,7 @@ static neap_array given_bins(operation *op, const neap_array *x, const neap_arra
 static neap_array edges_of(operation *op, const neap_array *x, const neap_bins *bins) {
   operation_use(op, x);
   neap_array edges = bins->edges ? given_bins(op, x, bins->edges) : equal_bins(op, x, bins);
-  if (op->status) return edges;
-  neap_array lower = part(&edges, 0, edges.size - 1), upper = part(&edges, 1, edges.size - 1);
-  record_check(op, FAULT_ORDER, &lower, OF(upper));
+  require_ascending(op, &edges);
   return edges;
 }
 

@@ -11,5 +11,7 @@ neap_array scan_along(operation *op, call_id call, const neap_array *x, int axis
 /* As neap_searchsorted, with no sorter. */
 neap_array search_sorted(operation *op, const neap_array *sorted, const neap_array *values,
                          bool right);
+/* Raises FAULT_ORDER if the vector falls anywhere. */
+void require_ascending(operation *op, const neap_array *vector);
 
 #endif

@@ -101,3 +101,28 @@ neap_status neap_searchsorted(const neap_array *sorted, const neap_array *values
   neap_array result = search_sorted(&op, &among, values, right);
   return operation_return(&op, &result, out);
 }
+
+void require_ascending(operation *op, const neap_array *vector) {
+  if (op->status || vector->size < 2) return;
+  neap_array before = *vector;
+  before.size = --before.shape[0];
+  neap_array after = before;
+  after.offset += after.strides[0];
+  record_check(op, FAULT_ORDER, &before, value_array(&after));
+}
+
+neap_status neap_require(const neap_array *x, neap_requirement requirement,
+                         const char *operation_name) {
+  operation op;
+  operation_begin(&op, x->context, operation_name);
+  operation_use(&op, x);
+  if (requirement == NEAP_REQUIRE_FRACTIONS)
+    record_check(&op, FAULT_FRACTION, x, value_real(0));
+  else if (requirement != NEAP_REQUIRE_ASCENDING)
+    operation_refuse(&op, "there is no requirement %d", (int)requirement);
+  else if (x->ndim != 1)
+    operation_refuse(&op, "needs a vector, not shape %s", SHAPE_TEXT(x));
+  else
+    require_ascending(&op, x);
+  return operation_end(&op);
+}
