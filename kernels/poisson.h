@@ -55,8 +55,9 @@ SHARED_TABLE double poisson_stirling_series[] = {511.0 / 608256, -127.0 / 215040
 
 /* log(P(count) sqrt(2 pi rate)), which is near 0 at the mode. With m = count + 1/2, Stirling's
    series gives it as correction(m) - deviance, where deviance = m log(m / rate) - (m - rate). Near
-   the mode those two terms cancel, so there it is a series in s = (m - rate) / (m + rate). */
-SHARED double poisson_log_weight(double rate, double count) {
+   the mode those two terms cancel, so there it is a series in s = (m - rate) / (m + rate).
+   The `distance` is m - rate, for a caller who knows it better than that subtraction would. */
+SHARED double poisson_log_weight_at(double rate, double count, double distance) {
   bool few = count < POISSON_STIRLING_FROM;
   double m = count + 0.5, above = few ? sqrt(2 * PORTABLE_PI * rate) : m, below = few ? 1 : rate;
   while (few && count > 0) {
@@ -65,11 +66,15 @@ SHARED double poisson_log_weight(double rate, double count) {
   }
   double logarithm = portable_log(above / below); /* one for both cases compiles faster */
   if (few) return logarithm - rate;
-  double distance = m - rate, s = distance / (m + rate), inverse = 1 / m;
+  double s = distance / (m + rate), inverse = 1 / m;
   double deviance = fabs(s) <= PORTABLE_ATANH_LIMIT
                         ? fma(distance, s, 2 * m * portable_atanh_tail(s))
                         : fma(m, logarithm, -distance);
   return fma(inverse, PORTABLE_SERIES(inverse * inverse, poisson_stirling_series), -deviance);
+}
+
+SHARED double poisson_log_weight(double rate, double count) {
+  return poisson_log_weight_at(rate, count, count + 0.5 - rate);
 }
 
 /* Hörmann's a and b, and his alpha over sqrt(2 pi rate). Any hat that covers the distribution gives
@@ -102,20 +107,19 @@ SHARED poisson_trial poisson_propose(double rate, poisson_hat hat, uint64_t bits
   return trial;
 }
 
-/* v lies between this and the next integer, over POISSON_LEVELS. */
-#define POISSON_LEVELS (1 << UNIFORM_SPARE_BITS)
-SHARED int32_t poisson_level(uint64_t bits) {
-  return (int32_t)((uint32_t)bits & (POISSON_LEVELS - 1));
+/* The logarithm of v times the hat. `more_bits` continue v. */
+SHARED double poisson_log_height(poisson_hat hat, double stretch, uint64_t bits,
+                                 uint64_t more_bits) {
+  double slope = fma((double)hat.a, stretch * stretch, (double)hat.b);
+  return portable_log(uniform_from_level(bits, more_bits) / (slope * hat.scale));
 }
 
-/* The exact test. `more_bits` continue v. */
+/* The exact test. */
 SHARED bool poisson_accepts(double rate, uint64_t bits, uint64_t more_bits) {
   poisson_hat hat = poisson_hat_for((float)rate);
   poisson_trial trial = poisson_propose(rate, hat, bits);
-  double v = (poisson_level(bits) + uniform_positive(more_bits)) / POISSON_LEVELS;
-  double slope = fma((double)hat.a, trial.stretch * trial.stretch, (double)hat.b);
-  return trial.count >= 0 &&
-         portable_log(v / (slope * hat.scale)) <= poisson_log_weight(rate, trial.count);
+  return trial.count >= 0 && poisson_log_height(hat, trial.stretch, bits, more_bits) <=
+                                 poisson_log_weight(rate, trial.count);
 }
 
 /* An upper bound on poisson_log_weight, and how far above it may be. */
@@ -139,20 +143,18 @@ SHARED poisson_estimate poisson_estimate_for(float rate, float offset) {
   return estimate;
 }
 
-enum { POISSON_ACCEPTED, POISSON_UNSURE, POISSON_REJECTED };
-
 #define POISSON_MARGIN 0x1p-15F /* covers rounding and portable_rough_exp */
 SHARED int32_t poisson_verdict(poisson_hat hat, float stretch, poisson_estimate estimate,
                                uint64_t bits) {
   float slope = fmaf(hat.a * stretch, stretch, hat.b);
-  float scale = hat.scale * (POISSON_LEVELS * (1 + POISSON_MARGIN));
+  float scale = hat.scale * (UNIFORM_LEVELS * (1 + POISSON_MARGIN));
   float most = portable_rough_exp(estimate.log_weight) * slope * scale;
   float least = most * (1 - 2 * POISSON_MARGIN - estimate.error);
-  float level = (float)poisson_level(bits);
+  float level = (float)uniform_level(bits);
   return !(level + 1 <= least) + (level >= most);
 }
 
-/* What poisson_accepts would say, unless POISSON_UNSURE. */
+/* What poisson_accepts would say, unless TRIAL_UNSURE. */
 SHARED int32_t poisson_screen(double rate, poisson_hat hat, poisson_trial trial, uint64_t bits) {
   poisson_estimate estimate = poisson_estimate_for((float)rate, trial.offset);
   return poisson_verdict(hat, (float)trial.stretch, estimate, bits);

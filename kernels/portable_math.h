@@ -1,6 +1,5 @@
 /* Elementary functions with the same bits on every device. They use only operations that IEEE 754
-   rounds exactly, and have no branch, so a loop over them vectorises. None handles special values:
-   each states its domain. */
+   rounds exactly, and have no branch, so a loop over them vectorises. Each states its domain. */
 #ifndef NEAP_KERNELS_PORTABLE_MATH_H
 #define NEAP_KERNELS_PORTABLE_MATH_H
 
@@ -50,6 +49,10 @@ SHARED double portable_horner(double x, const double *series, int terms) {
 }
 #define PORTABLE_SERIES(x, series) portable_horner(x, series, sizeof(series) / sizeof(double))
 
+SHARED bool is_positive_finite(double x) {
+  return (x > 0) & (x < INFINITY);
+}
+
 /* Conversions of whole numbers from 0 to 2^52 - 1. AVX2 has no instruction for either. */
 SHARED double portable_to_double(uint64_t whole) {
   return double_from_bits(whole | double_bits(0x1p52)) - 0x1p52;
@@ -77,13 +80,31 @@ SHARED double portable_log(double x) {
   return fma(exponent, PORTABLE_LN2, f + small);
 }
 
-/* Within 1 ulp, for |x| <= 700. */
-SHARED double portable_exp(double x) {
+/* log(1 + x) within 3 ulp, for a finite x above -1. */
+SHARED double portable_log1p(double x) {
+  double sum = 1 + x;
+  return portable_log(sum) + (x - (sum - 1)) / sum;
+}
+
+/* exp(x) 2^power, which must be a normal number. */
+SHARED double portable_exp_shifted(double x, int64_t power) {
   double shifted = fma(x, PORTABLE_LOG2_E, 0x1.8p52); /* the exponent lands in the low bits */
   double exponent = shifted - 0x1.8p52;
   double rest = fma(exponent, -PORTABLE_LN2_REST, fma(exponent, -PORTABLE_LN2, x));
   double mantissa = PORTABLE_SERIES(rest, portable_exp_series);
-  return double_from_bits(double_bits(mantissa) + (double_bits(shifted) << 52));
+  return double_from_bits(double_bits(mantissa) + ((double_bits(shifted) + (uint64_t)power) << 52));
+}
+
+/* Within 1 ulp, for |x| <= 700. */
+SHARED double portable_exp(double x) {
+  return portable_exp_shifted(x, 0);
+}
+
+/* The same for any x: it underflows, overflows and keeps NaN as exp does. */
+SHARED double portable_exp_anywhere(double x) {
+  double bounded = x < -750 ? -750 : x > 750 ? 750 : x;
+  double result = portable_exp_shifted(bounded, x < 0 ? 64 : -64) * (x < 0 ? 0x1p-64 : 0x1p64);
+  return x != x ? x : result;
 }
 
 /* Within a relative 4e-6, for |x| <= 85. */

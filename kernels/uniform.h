@@ -27,6 +27,20 @@ SHARED double uniform_centred(uint64_t bits) {
   return double_from_bits(bits >> 12 | (double_bits(1.0) | 1)) - 1.5;
 }
 
+/* A trial of a rejection method compares a uniform with a threshold. The spare bits, as a level,
+   put it between two multiples of 1 / UNIFORM_LEVELS, and that mostly gives the verdict. */
+#define UNIFORM_LEVELS (1 << UNIFORM_SPARE_BITS)
+enum { TRIAL_ACCEPTED, TRIAL_UNSURE, TRIAL_REJECTED };
+
+SHARED int32_t uniform_level(uint64_t bits) {
+  return (int32_t)((uint32_t)bits & (UNIFORM_LEVELS - 1));
+}
+
+/* All of that uniform, in (0, 1]. */
+SHARED double uniform_from_level(uint64_t bits, uint64_t more_bits) {
+  return (uniform_level(bits) + uniform_positive(more_bits)) / UNIFORM_LEVELS;
+}
+
 /* The leading word of bits * range: below range, and all but uniform. */
 SHARED uint64_t uniform_scale(uint64_t bits, uint64_t range) {
 #ifdef __CUDACC_RTC__

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "api/samplers.h"
 #include "bind/bind.h"
 
 enum { MAX_PARAMETERS = 2, AFTER_PARAMETERS = 3 /* shape, type, options */, REQUIRED = -1 };
@@ -10,13 +11,26 @@ enum { MAX_PARAMETERS = 2, AFTER_PARAMETERS = 3 /* shape, type, options */, REQU
 typedef struct distribution {
   const char *name;
   int parameters;
-  int defaults[MAX_PARAMETERS];
+  double defaults[MAX_PARAMETERS];
+  const char *required; /* what the parameters with no default are called */
 } distribution;
 
 static const distribution distributions[] = {
-    [NEAP_RANDOM] = {"random", 0, {0}},    [NEAP_UNIFORM] = {"uniform", 2, {0, 1}},
-    [NEAP_NORMAL] = {"normal", 2, {0, 1}}, [NEAP_INTEGERS] = {"integers", 2, {REQUIRED, REQUIRED}},
-    [NEAP_POISSON] = {"poisson", 1, {1}},
+    [NEAP_RANDOM] = {"random", 0, {0}, NULL},
+    [NEAP_UNIFORM] = {"uniform", 2, {0, 1}, NULL},
+    [NEAP_NORMAL] = {"normal", 2, {0, 1}, NULL},
+    [NEAP_INTEGERS] = {"integers", 2, {REQUIRED, REQUIRED}, "both low and high"},
+    [NEAP_POISSON] = {"poisson", 1, {1}, NULL},
+    [NEAP_STANDARD_NORMAL] = {"standard_normal", 0, {0}, NULL},
+    [NEAP_LOGNORMAL] = {"lognormal", 2, {0, 1}, NULL},
+    [NEAP_EXPONENTIAL] = {"exponential", 1, {1}, NULL},
+    [NEAP_GAMMA] = {"gamma", 2, {REQUIRED, 1}, "the shape parameter"},
+    [NEAP_BETA] = {"beta", 2, {REQUIRED, REQUIRED}, "both a and b"},
+    [NEAP_CHISQUARE] = {"chisquare", 1, {REQUIRED}, "the degrees of freedom"},
+    [NEAP_STANDARD_T] = {"standard_t", 1, {REQUIRED}, "the degrees of freedom"},
+    [NEAP_BERNOULLI] = {"bernoulli", 1, {0.5}, NULL},
+    [NEAP_BINOMIAL] = {"binomial", 2, {REQUIRED, REQUIRED}, "both n and p"},
+    [NEAP_GEOMETRIC] = {"geometric", 1, {REQUIRED}, "the probability"},
 };
 
 static neap_generator *check_generator(const bind_call *call) {
@@ -34,9 +48,9 @@ static void fill_in_defaults(const bind_call *call, const distribution *kind, in
   lua_State *L = call->L;
   for (int i = 0; i < kind->parameters; i++) {
     if (!lua_isnoneornil(L, first + i)) continue;
-    if (kind->defaults[i] == REQUIRED) bind_fail(call, "needs both low and high");
+    if (kind->defaults[i] == REQUIRED) bind_fail(call, "needs %s", kind->required);
     if (lua_gettop(L) < first + i) lua_settop(L, first + i);
-    lua_pushinteger(L, kind->defaults[i]);
+    lua_pushnumber(L, kind->defaults[i]);
     lua_replace(L, first + i);
   }
 }
@@ -60,8 +74,10 @@ static int draw(const bind_call *call, neap_generator *generator, int first) {
   neap_value parameters[MAX_PARAMETERS];
   bind_operands(call, first, kind->parameters, options.spec.device, parameters);
   bind_handle *out = bind_new_handle(call);
-  return bind_give_array(call, neap_draw(call->state->context, generator, call->function->variant,
-                                         parameters, &options.spec, &out->array));
+  return bind_give(call,
+                   neap_draw(call->state->context, generator, call->function->variant, parameters,
+                             &options.spec, &out->array),
+                   out);
 }
 
 static int draw_by_default(const bind_call *call) {

@@ -1,11 +1,13 @@
 /* The distributions, built from the samplers of kernels/random.h and elementwise steps. */
+#include "api/samplers.h"
 #include "core/map.h"
 #include "core/view.h"
 #include <math.h>
 
 typedef struct draw_request {
   neap_generator generator;
-  neap_value parameters[2];
+  sampler_id sampler;
+  neap_value parameters[SAMPLER_MAX_PARAMETERS];
   neap_array out;
 } draw_request;
 
@@ -16,7 +18,7 @@ static neap_array like_output(operation *op, const draw_request *draw, neap_dtyp
 static neap_array sample(operation *op, const draw_request *draw, sampler_id sampler,
                          neap_value parameter) {
   neap_array x = like_output(op, draw, sampler_table[sampler].result);
-  record_draw(op, &x, sampler, draw->generator, parameter);
+  record_draw(op, &x, sampler, draw->generator, &parameter, false);
   return x;
 }
 
@@ -34,11 +36,18 @@ static void store_unless(operation *op, const draw_request *draw, const neap_arr
   record_map(op, &draw->out, OP_WHERE, values->dtype, choice);
 }
 
+/* A parameter that is a number is refused at once. An array is left to the device. */
+static void check_number(operation *op, fault_id fault, neap_value parameter) {
+  char text[NUMBER_TEXT_SIZE];
+  if (parameter.kind != NEAP_ARRAY && sampler_fault_holds(fault, number_as_real(parameter)))
+    operation_refuse(op, fault_table[fault].message, number_text(parameter, text));
+}
+
 static void draw_random(operation *op, const draw_request *draw) {
   neap_dtype dtype = draw->out.dtype;
   if (!dtype_is_half(dtype)) {
     sampler_id sampler = dtype == NEAP_FLOAT64 ? SAMPLER_UNIT_DOUBLE : SAMPLER_UNIT_FLOAT;
-    record_draw(op, &draw->out, sampler, draw->generator, value_integer(0));
+    record_draw(op, &draw->out, sampler, draw->generator, NULL, false);
     return;
   }
   /* Rounding to nearest could give 1. */
@@ -65,9 +74,7 @@ static void draw_uniform(operation *op, const draw_request *draw) {
 
 static void draw_normal(operation *op, const draw_request *draw) {
   neap_value mean = draw->parameters[0], deviation = draw->parameters[1];
-  char text[NUMBER_TEXT_SIZE];
-  if (deviation.kind != NEAP_ARRAY && number_as_real(deviation) < 0)
-    operation_refuse(op, fault_table[FAULT_DEVIATION].message, number_text(deviation, text));
+  check_number(op, FAULT_DEVIATION, deviation);
   neap_array standard = sample(op, draw, SAMPLER_NORMAL, value_integer(0));
   neap_value inputs[] = {value_array(&standard), deviation, mean};
   if (deviation.kind != NEAP_ARRAY) {
@@ -119,7 +126,18 @@ static void draw_integers(operation *op, const draw_request *draw) {
 }
 
 static void draw_poisson(operation *op, const draw_request *draw) {
-  record_draw(op, &draw->out, SAMPLER_POISSON, draw->generator, draw->parameters[0]);
+  record_draw(op, &draw->out, draw->sampler, draw->generator, draw->parameters, true);
+}
+
+/* With numbers alone it cannot fail later, so it need not run if its result is dropped. */
+static void draw_directly(operation *op, const draw_request *draw) {
+  const sampler_use *use = &sampler_uses[draw->sampler];
+  bool checked = false;
+  for (int i = 0; i < use->parameter_count; i++) {
+    check_number(op, use->faults[i], draw->parameters[i]);
+    checked |= draw->parameters[i].kind == NEAP_ARRAY && use->faults[i];
+  }
+  record_draw(op, &draw->out, draw->sampler, draw->generator, draw->parameters, checked);
 }
 
 static const struct distribution_info {
@@ -127,20 +145,33 @@ static const struct distribution_info {
   void (*record)(operation *op, const draw_request *draw);
   int parameter_count;
   neap_dtype dtype;
+  sampler_id sampler;
 } distributions[] = {
-    [NEAP_RANDOM] = {"random", draw_random, 0, NEAP_FLOAT64},
-    [NEAP_UNIFORM] = {"uniform", draw_uniform, 2, NEAP_FLOAT64},
-    [NEAP_NORMAL] = {"normal", draw_normal, 2, NEAP_FLOAT64},
-    [NEAP_INTEGERS] = {"integers", draw_integers, 2, NEAP_INT64},
-    [NEAP_POISSON] = {"poisson", draw_poisson, 1, NEAP_INT64},
+    [NEAP_RANDOM] = {"random", draw_random, 0, NEAP_FLOAT64, SAMPLER_UNIT_DOUBLE},
+    [NEAP_UNIFORM] = {"uniform", draw_uniform, 2, NEAP_FLOAT64, SAMPLER_UNIT_DOUBLE},
+    [NEAP_NORMAL] = {"normal", draw_normal, 2, NEAP_FLOAT64, SAMPLER_NORMAL},
+    [NEAP_INTEGERS] = {"integers", draw_integers, 2, NEAP_INT64, SAMPLER_UP_TO},
+    [NEAP_POISSON] = {"poisson", draw_poisson, 1, NEAP_INT64, SAMPLER_POISSON},
+    [NEAP_STANDARD_NORMAL] = {"standard_normal", draw_directly, 0, NEAP_FLOAT64, SAMPLER_NORMAL},
+    [NEAP_LOGNORMAL] = {"lognormal", draw_directly, 2, NEAP_FLOAT64, SAMPLER_LOGNORMAL},
+    [NEAP_EXPONENTIAL] = {"exponential", draw_directly, 1, NEAP_FLOAT64, SAMPLER_EXPONENTIAL},
+    [NEAP_GAMMA] = {"gamma", draw_directly, 2, NEAP_FLOAT64, SAMPLER_GAMMA},
+    [NEAP_BETA] = {"beta", draw_directly, 2, NEAP_FLOAT64, SAMPLER_BETA},
+    [NEAP_CHISQUARE] = {"chisquare", draw_directly, 1, NEAP_FLOAT64, SAMPLER_CHISQUARE},
+    [NEAP_STANDARD_T] = {"standard_t", draw_directly, 1, NEAP_FLOAT64, SAMPLER_STUDENT},
+    [NEAP_BERNOULLI] = {"bernoulli", draw_directly, 1, NEAP_BOOL, SAMPLER_BERNOULLI},
+    [NEAP_BINOMIAL] = {"binomial", draw_directly, 2, NEAP_INT64, SAMPLER_BINOMIAL},
+    [NEAP_GEOMETRIC] = {"geometric", draw_directly, 1, NEAP_INT64, SAMPLER_GEOMETRIC},
 };
 
 static void check_result_type(operation *op, neap_distribution distribution, neap_dtype dtype) {
   const char *name = neap_dtype_name(dtype);
-  if (distribution == NEAP_POISSON) {
+  neap_dtype usual = distributions[distribution].dtype;
+  if (usual == NEAP_BOOL) return;
+  if (usual == NEAP_INT64 && distribution != NEAP_INTEGERS) { /* a count may not fit a narrow one */
     if (dtype != NEAP_INT64 && !dtype_is_float(dtype))
       operation_refuse(op, "gives int64 or floats, not %s", name);
-  } else if (dtype_is_float(dtype) != dtype_is_float(distributions[distribution].dtype)) {
+  } else if (dtype_is_float(dtype) != dtype_is_float(usual)) {
     operation_refuse(op, "gives %s, not %s", dtype_is_float(dtype) ? "integers" : "floats", name);
   }
 }
@@ -178,7 +209,7 @@ neap_status neap_draw(neap_context *context, neap_generator *generator,
   operation op;
   operation_begin(&op, context, info->name);
   operation_use_values(&op, parameters, info->parameter_count);
-  draw_request draw = {.generator = *generator};
+  draw_request draw = {.generator = *generator, .sampler = info->sampler};
   for (int i = 0; i < info->parameter_count; i++) draw.parameters[i] = parameters[i];
   neap_spec complete = output_spec(&op, spec, parameters, info->parameter_count);
   draw.out = operation_array_from_spec(&op, &complete, info->dtype);

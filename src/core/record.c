@@ -117,14 +117,16 @@ void record_carry(operation *op, const neap_array *out, const neap_array *x) {
 }
 
 void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
-                 neap_value parameter) {
-  neap_dtype type = sampler_table[sampler].parameter;
-  bool takes_parameter = type != NEAP_DTYPE_DEFAULT;
-  input converted = takes_parameter ? input_as(op, type, parameter) : (input){0};
-  neap_array replayed;
-  fuse_through_view(op, &converted, out, &replayed);
+                 const neap_value *parameters, bool checked) {
+  const sampler_use *use = &sampler_uses[sampler];
   node_form form = {.kind = NODE_DRAW, .op = sampler};
-  if (sampler == SAMPLER_POISSON) form.fault = FAULT_RATE;
+  input converted[SAMPLER_MAX_PARAMETERS] = {0};
+  neap_array replayed[SAMPLER_MAX_PARAMETERS];
+  for (int i = 0; i < use->parameter_count; i++) {
+    converted[i] = input_as(op, sampler_table[sampler].parameter, parameters[i]);
+    fuse_through_view(op, &converted[i], out, &replayed[i]);
+    if (checked && !form.fault) form.fault = use->faults[i];
+  }
   draft node;
   if (!draft_start(&node, op, form, out)) return;
   neap_array positions = record_positions(op, out->ndim, out->shape);
@@ -132,7 +134,7 @@ void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_
   tape_add_array(node.tape, OPERAND_POSITIONS, &positions);
   tape_add_scalar(node.tape, NEAP_UINT64, generator.seed);
   tape_add_scalar(node.tape, NEAP_UINT64, generator.draws);
-  if (takes_parameter) draft_read(&node, converted);
+  for (int i = 0; i < use->parameter_count; i++) draft_read(&node, converted[i]);
   draft_finish(&node);
 }
 

@@ -13,7 +13,7 @@
  * After those comes the fault's origin if the node has one, and last the predicate. */
 typedef enum node_kind {
   NODE_MAP,     /* out, inputs...; `op` is an op_id, and a fault concerns the last input */
-  NODE_DRAW,    /* out, positions, seed, draw number, [parameter]; `op` is a sampler_id */
+  NODE_DRAW,    /* out, positions, seed, draw number, parameters...; `op` is a sampler_id */
   NODE_REDUCE,  /* out, input, [positions]; `op` is a reducer_id */
   NODE_CHECK,   /* a, b */
   NODE_OFFSETS, /* out, 0, index...; here and in the next two, `op` turns an id into an index */

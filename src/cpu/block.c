@@ -32,8 +32,12 @@ static const void *gather_row(const block *block, const action *at, void *out, i
 
 static void draw(const block *block, const action *at, void *out, int count) {
   const uint64_t *key = &block->job->launch->scalars[at->instruction->slot];
-  draw_block request = {key[0], key[1], block->values[at->in[0]], block->values[at->in[1]],
-                        out,    count};
+  draw_block request = {.seed = key[0],
+                        .draw = key[1],
+                        .elements = block->values[at->in[0]],
+                        .parameters = {block->values[at->in[1]], block->values[at->in[2]]},
+                        .out = out,
+                        .count = count};
   block->loops->draw[at->instruction->op](&request);
 }
 

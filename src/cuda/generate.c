@@ -158,9 +158,9 @@ static void write_computed(const generator *g, int value) {
     write_cast(g->out, type_of(g, at->in[0]), at->dtype, "a");
     text_add(g->out, ";");
   } else if (at->code == CODE_DRAW) {
-    text_add(g->out, " v%d[k] = draw_%s(row[%d], row[%d], a%s);", value, sampler_table[at->op].name,
-             scalar_word(g, at->slot), scalar_word(g, at->slot + 1),
-             at->in[1] == NO_VALUE ? "" : ", b");
+    text_add(g->out, " v%d[k] = draw_%s(row[%d], row[%d], a%s%s);", value,
+             sampler_table[at->op].name, scalar_word(g, at->slot), scalar_word(g, at->slot + 1),
+             at->in[1] == NO_VALUE ? "" : ", b", at->in[2] == NO_VALUE ? "" : ", c");
   } else {
     text_add(g->out, " v%d[k] = (int64_t)row[%d] + ", value, base_word(g, at->slot));
     write_offset(g, at);

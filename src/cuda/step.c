@@ -35,7 +35,7 @@ static int instruction_bulk(const instruction *at) {
   switch (at->code) {
   case CODE_SCALAR: return 0;
   case CODE_CAST: return dtype_is_float(at->dtype) ? 1 : 3;
-  case CODE_DRAW: return at->op == SAMPLER_POISSON ? 160 : 60;
+  case CODE_DRAW: return 2 * sampler_uses[at->op].cost;
   case CODE_MAP:
     if (op_table[at->op].elementary) return 20;
     if (at->op == OP_FLOOR_DIVIDE || at->op == OP_REMAINDER || at->op == OP_FMOD) return 16;

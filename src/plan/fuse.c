@@ -42,14 +42,14 @@ static int node_weight(const tape_node *node) {
 }
 
 /* The most that a node adds to its step's row. A row has an axis even where the node has none, and
- * each index has a check, with a copy of the origin. */
+ * each index, like a draw's second parameter, has a check with a copy of the origin. */
 static int node_words(const tape_node *node, const tape_operand *operands) {
   int words = 0, count = node->count - node->form.predicated;
   for (int i = 0; i < count; i++)
     words += operands[i].role == OPERAND_SCALAR ? 1 : 1 + (int)greater(node->form.ndim, 1);
   node_kind kind = node->form.kind;
   bool indexed = kind == NODE_OFFSETS || kind == NODE_GATHER || kind == NODE_SCATTER;
-  return words + (indexed ? count / 3 : 0);
+  return words + (indexed ? count / 3 : kind == NODE_DRAW);
 }
 
 static void start_cluster(const planner *planner, uint32_t number, cluster *lone) {

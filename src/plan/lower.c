@@ -115,13 +115,17 @@ typedef struct node_view {
   uint32_t first, end;
 } node_view;
 
-static void check(lowering *lower, const node_view *node, int a, int b) {
-  if (!node->form.fault) return;
-  neap_dtype type = fault_table[node->form.fault].type;
+static void check_for(lowering *lower, const node_view *node, fault_id fault, int a, int b) {
+  if (!fault) return;
+  neap_dtype type = fault_table[fault].type;
   bool one_value = a == b;
   a = convert(lower, a, type);
   b = one_value ? a : convert(lower, b, type);
-  emit(lower, CODE_CHECK, node->form.fault, type, TWO(a, b), node->end);
+  emit(lower, CODE_CHECK, fault, type, TWO(a, b), node->end);
+}
+
+static void check(lowering *lower, const node_view *node, int a, int b) {
+  check_for(lower, node, node->form.fault, a, b);
 }
 
 static void lower_map(lowering *lower, const node_view *node) {
@@ -143,13 +147,15 @@ static void lower_map(lowering *lower, const node_view *node) {
 
 static void lower_draw(lowering *lower, const node_view *node) {
   const sampler_info *sampler = &sampler_table[node->form.op];
-  int position = read_operand(lower, node->first + 1), parameter = NO_VALUE;
-  if (sampler->parameter != NEAP_DTYPE_DEFAULT) {
-    parameter = read_as(lower, node->first + 4, sampler->parameter);
-    check(lower, node, parameter, parameter);
+  const sampler_use *use = &sampler_uses[node->form.op];
+  int position = read_operand(lower, node->first + 1);
+  int parameters[SAMPLER_MAX_PARAMETERS] = {NO_VALUE, NO_VALUE};
+  for (int i = 0; i < use->parameter_count; i++) {
+    parameters[i] = read_as(lower, node->first + 4 + i, sampler->parameter);
+    if (node->form.fault) check_for(lower, node, use->faults[i], parameters[i], parameters[i]);
   }
-  int value = emit(lower, CODE_DRAW, node->form.op, sampler->result, TWO(position, parameter),
-                   node->first + 2);
+  int value = emit(lower, CODE_DRAW, node->form.op, sampler->result,
+                   (inputs){position, parameters[0], parameters[1]}, node->first + 2);
   write_operand(lower, node->first, value);
 }
 
@@ -259,7 +265,7 @@ static int assign_slots(lowering *lower, int kind) {
 static int instruction_cost(const instruction *at) {
   switch (at->code) {
   case CODE_SCALAR: return 0;
-  case CODE_DRAW: return at->op == SAMPLER_POISSON ? 80 : 30;
+  case CODE_DRAW: return sampler_uses[at->op].cost;
   case CODE_MAP: return op_table[at->op].elementary ? 12 : 1;
   default: return !instruction_is_optional(at);
   }

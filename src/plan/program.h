@@ -23,7 +23,7 @@ typedef enum opcode {
   CODE_SCALAR,
   CODE_CAST,    /* a 16-bit float converts only to float32, and from float32 or float64 */
   CODE_MAP,     /* `op` is an op_id; never on 16-bit floats */
-  CODE_DRAW,    /* `op` is a sampler_id; position, [parameter]; the seed and the draw number */
+  CODE_DRAW,    /* `op` is a sampler_id; position, parameters; the seed and the draw number */
   CODE_CHECK,   /* `op` is a fault_id; a, b; the origin */
   CODE_STORE,   /* skipped if its base is 0 */
   CODE_SCATTER, /* value, offset */

@@ -31,16 +31,18 @@
 
 typedef void block_sampler(const draw_block *block);
 
+#define SAMPLER_FIELD(id, name, ...) block_sampler *name;
 typedef struct samplers {
-  block_sampler *unit_float, *unit_double, *normal, *up_to, *poisson;
+  SAMPLERS(SAMPLER_FIELD)
 } samplers;
 
-#define DEFINE_SAMPLERS(isa)                                                                       \
-  block_sampler draw_unit_float_block_##isa, draw_unit_double_block_##isa,                         \
-      draw_normal_block_##isa, draw_up_to_block_##isa, draw_poisson_block_##isa;                   \
-  static const samplers isa = {draw_unit_float_block_##isa, draw_unit_double_block_##isa,          \
-                               draw_normal_block_##isa, draw_up_to_block_##isa,                    \
-                               draw_poisson_block_##isa}
+#define DECLARE_COPIES(id, name, ...)                                                              \
+  block_sampler draw_##name##_block_baseline, draw_##name##_block_avx2, draw_##name##_block_avx512;
+SAMPLERS(DECLARE_COPIES)
+#define COPY_baseline(id, name, ...) draw_##name##_block_baseline,
+#define COPY_avx2(id, name, ...) draw_##name##_block_avx2,
+#define COPY_avx512(id, name, ...) draw_##name##_block_avx512,
+#define DEFINE_SAMPLERS(isa) static const samplers isa = {SAMPLERS(COPY_##isa)}
 
 DEFINE_SAMPLERS(baseline);
 #ifdef __x86_64__
@@ -181,7 +183,7 @@ static double next_rate(uint64_t *state, int kind) {
 /* Into memory of just the right size, so that a sanitizer sees any access past the end. */
 static void *run_block(block_sampler *sampler, draw_block block, const void *parameters,
                        size_t size) {
-  block.parameters = parameters;
+  if (parameters) block.parameters[0] = parameters;
   block.out = malloc(size * (size_t)block.count);
   assert_non_null(block.out);
   sampler(&block);
@@ -211,6 +213,62 @@ static void compare_block(const samplers *isa, draw_block block, const uint64_t 
   free(counts);
 }
 
+static double next_shape(uint64_t *state, int kind) {
+  if (kind == 0) return next_between(state, 1, 10);
+  return kind == 1 ? pow(10, next_between(state, -4, 20)) : next_rate(state, kind);
+}
+
+static double next_probability(uint64_t *state, int kind) {
+  static const double edges[] = {0, -0.0, 1, 0.5, -1, 1.5, NAN, 5e-324, 0x1.fffffffffffffp-1};
+  if (kind >= 2 && next_bits(state) % 3 == 0) return edges[next_bits(state) % COUNT(edges)];
+  return kind == 1 ? pow(10, next_between(state, -17, 0)) : next_between(state, 0, 1);
+}
+
+static uint64_t bits_unless_nan(double x) {
+  return x != x ? 1 : double_bits(x);
+}
+
+/* The arguments after `bits` are the scalar sampler's parameters for element i. */
+#define COMPARE(name, Result, bits, ...)                                                           \
+  do {                                                                                             \
+    typedef Result result;                                                                         \
+    result *got = run_block(isa->name, block, NULL, sizeof *got);                                  \
+    for (int i = 0; i < block.count; i++)                                                          \
+      assert_int_equal(bits(got[i]),                                                               \
+                       bits(draw_##name(block.seed, block.draw, block.elements[i], __VA_ARGS__))); \
+    free(got);                                                                                     \
+  } while (0)
+
+static void compare_real_blocks(const samplers *isa, draw_block block, uint64_t *random) {
+  double a[block.count], b[block.count];
+  for (int i = 0; i < block.count; i++) {
+    a[i] = next_shape(random, block.count % 4);
+    b[i] = next_shape(random, block.count / 4 % 4);
+  }
+  block.parameters[0] = a;
+  block.parameters[1] = b;
+  COMPARE(lognormal, double, bits_unless_nan, a[i], b[i]);
+  COMPARE(exponential, double, double_bits, a[i]);
+  COMPARE(gamma, double, double_bits, a[i], b[i]);
+  COMPARE(beta, double, double_bits, a[i], b[i]);
+  COMPARE(chisquare, double, double_bits, a[i]);
+  COMPARE(student, double, double_bits, a[i]);
+}
+
+static void compare_counting_blocks(const samplers *isa, draw_block block, uint64_t *random) {
+  double n[block.count], p[block.count];
+  for (int i = 0; i < block.count; i++) {
+    n[i] = floor(next_rate(random, block.count % 4));
+    p[i] = next_probability(random, block.count / 4 % 4);
+  }
+  block.parameters[0] = n;
+  block.parameters[1] = p;
+  COMPARE(binomial, int64_t, +, n[i], p[i]);
+  block.parameters[0] = p;
+  COMPARE(bernoulli, uint8_t, +, p[i]);
+  COMPARE(geometric, int64_t, +, p[i]);
+}
+
 /* Every count, with elements in a run, in a run but for one, and scattered. */
 static void compare_blocks(const samplers *isa) {
   if (!isa) skip();
@@ -226,7 +284,11 @@ static void compare_blocks(const samplers *isa) {
       rates[i] = next_rate(&random, count % 4);
     }
     if (count % 3 == 1) elements[next_bits(&random) % (uint64_t)count] = 7;
-    compare_block(isa, (draw_block){seed, draw, elements, NULL, NULL, count}, most, rates);
+    draw_block block = {seed, draw, elements, {NULL}, NULL, count};
+    compare_block(isa, block, most, rates);
+    if (count > 100 && count % 7 && count < DRAW_BLOCK_MAX) continue;
+    compare_real_blocks(isa, block, &random);
+    compare_counting_blocks(isa, block, &random);
   }
 }
 
@@ -325,23 +387,23 @@ static void test_poisson_screen_is_safe(void **state) {
     double rate = next_large_rate(&random);
     uint64_t u = next_bits(&random);
     if (i % 4 == 0) u = (u >> i / 4 % 64) ^ (u & 1 ? UINT64_MAX : 0); /* far tails */
-    u &= ~(uint64_t)(POISSON_LEVELS - 1);
+    u &= ~(uint64_t)(UNIFORM_LEVELS - 1);
     poisson_hat hat = poisson_hat_for((float)rate);
     poisson_trial trial = poisson_propose(rate, hat, u);
     uint64_t accepted = 0, kept = 0; /* how many levels are accepted, and are not rejected */
-    for (uint64_t step = POISSON_LEVELS; step > 0; step /= 2) {
-      if (accepted + step <= POISSON_LEVELS &&
-          poisson_screen(rate, hat, trial, u + accepted + step - 1) == POISSON_ACCEPTED)
+    for (uint64_t step = UNIFORM_LEVELS; step > 0; step /= 2) {
+      if (accepted + step <= UNIFORM_LEVELS &&
+          poisson_screen(rate, hat, trial, u + accepted + step - 1) == TRIAL_ACCEPTED)
         accepted += step;
-      if (kept + step <= POISSON_LEVELS &&
-          poisson_screen(rate, hat, trial, u + kept + step - 1) != POISSON_REJECTED)
+      if (kept + step <= UNIFORM_LEVELS &&
+          poisson_screen(rate, hat, trial, u + kept + step - 1) != TRIAL_REJECTED)
         kept += step;
     }
     if (accepted > 0) assert_true(poisson_accepts(rate, u + accepted - 1, UINT64_MAX));
-    if (kept < POISSON_LEVELS) assert_false(poisson_accepts(rate, u + kept, 0));
+    if (kept < UNIFORM_LEVELS) assert_false(poisson_accepts(rate, u + kept, 0));
     unsure += (int)(kept - accepted);
   }
-  assert_at_most(unsure / ((double)trials * POISSON_LEVELS), 0.005, "the share left open");
+  assert_at_most(unsure / ((double)trials * UNIFORM_LEVELS), 0.005, "the share left open");
 }
 
 static void test_poisson_inversion_ends(void **state) {
@@ -366,7 +428,7 @@ static void sample(block_sampler *sampler, uint64_t draw, int first, const void 
                    void *out) {
   int64_t elements[BLOCK];
   for (int i = 0; i < BLOCK; i++) elements[i] = first + i;
-  sampler(&(draw_block){SEED, draw, elements, parameters, out, BLOCK});
+  sampler(&(draw_block){SEED, draw, elements, {parameters}, out, BLOCK});
 }
 
 #define BINS_MAX 16384

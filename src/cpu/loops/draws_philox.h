@@ -97,8 +97,8 @@ static bool consecutive(const int64_t *elements, int count) {
 }
 
 /* philox_first for `count` elements, at least one, into `bits`, which has room for two more. */
-static void philox_fill_first(uint64_t seed, uint64_t draw, const int64_t *elements, int count,
-                              uint64_t *restrict bits) {
+SHARED_RARE void philox_fill_first(uint64_t seed, uint64_t draw, const int64_t *elements, int count,
+                                   uint64_t *restrict bits) {
   _Alignas(64) int64_t indices[DRAW_SCRATCH];
   _Alignas(64) uint64_t low[DRAW_SCRATCH], high[DRAW_SCRATCH];
   if (consecutive(elements, count)) {

@@ -1,12 +1,8 @@
 /* Poisson draws for a block. The values that one method serves form a batch, padded to whole
    vectors. A trial of the rejection method is a few passes over the batch, each short enough for
    the processor to overlap its iterations; then the batch shrinks to the values it rejected. */
-#include "cpu/loops/draws.h"
-#include "cpu/loops/draws_philox.h"
+#include "cpu/loops/draws_trials.h"
 #include "kernels/random.h"
-
-#define SEARCH_GROUP 16 /* values that inversion steps together */
-#define MASK_BITS 64
 
 typedef struct batch {
   _Alignas(64) double rates[DRAW_SCRATCH];
@@ -23,7 +19,7 @@ static int round_up(int count, int group) {
 
 /* Takes the block's values whose rate `serves` holds for, with their first bits. */
 SHARED void batch_select(batch *restrict work, const draw_block *block, bool serves(double)) {
-  const double *rates = block->parameters;
+  const double *rates = block->parameters[0];
   int count = block->count;
   int64_t served = 0;
   for (int i = 0; i < count; i++) {
@@ -126,25 +122,15 @@ static void propose_and_screen(batch *work) {
                         (poisson_estimate){log_weights[i], errors[i]}, work->bits[i]);
 }
 
-/* A bit for each of the next MASK_BITS verdicts that is not POISSON_ACCEPTED. */
-static uint64_t open_mask(const int32_t *verdicts) {
-  uint32_t low = 0, high = 0;
-  for (int i = 0; i < 32; i++) {
-    low |= (uint32_t)(verdicts[i] != POISSON_ACCEPTED) << i;
-    high |= (uint32_t)(verdicts[i + 32] != POISSON_ACCEPTED) << i;
-  }
-  return low | (uint64_t)high << 32;
-}
-
 static void run_trial(batch *work, const draw_block *block, uint32_t number) {
   propose_and_screen(work);
   batch_store(work, block);
   int count = work->count, kept = 0;
-  for (int i = 0; i < MASK_BITS; i++) work->verdicts[count + i] = POISSON_ACCEPTED;
+  for (int i = 0; i < MASK_BITS; i++) work->verdicts[count + i] = TRIAL_ACCEPTED;
   for (int first = 0; first < count; first += MASK_BITS)
     for (uint64_t open = open_mask(&work->verdicts[first]); open; open &= open - 1) {
       int i = first + __builtin_ctzll(open);
-      if (work->verdicts[i] == POISSON_UNSURE &&
+      if (work->verdicts[i] == TRIAL_UNSURE &&
           poisson_settle(block->seed, block->draw, block->elements[work->slots[i]], number,
                          work->rates[i], work->bits[i]))
         continue;

@@ -1,0 +1,244 @@
+-- The samplers beyond those of test_random.lua: against SciPy, and what their bits may depend on.
+local lu = require "luaunit"
+local np = require "neap"
+local oracle = require "oracle"
+local t = require "support"
+
+local suite = {}
+
+local draws = t.size(t.thorough and 10000000 or 300000, 10000)
+local LEAST_P_VALUE = 1e-5 -- the seeds are fixed; a right sampler passes with nearly all of them
+
+-- Pearson's test, on bins that SciPy's quantiles cut, finer in the tails. Any edges make a valid
+-- test, so where SciPy's own are slow or rounded, those of a normal serve.
+local FIT = [=[
+import scipy.stats as st
+levels = np.r_[10.0 ** np.arange(-5, -1), np.arange(1, 20) / 20, 1 - 10.0 ** np.arange(-2, -6, -1)]
+def edges_of(law):
+    mean, deviation = law.mean(), law.std()
+    edges = mean + deviation * st.norm.ppf(levels) if mean > 100 * deviation else law.ppf(levels)
+    if hasattr(law, "pmf"):
+        edges = np.floor(np.r_[edges, edges - 1])
+    edges = np.unique(edges[(abs(edges) < 1e300) & ((abs(edges) > 1e-300) | hasattr(law, "pmf"))])
+    return edges[(law.cdf(edges) > 0) & (law.cdf(edges) < 1 - 1e-9)]
+def p_value(law, edges, below, n):
+    seen, expected = np.diff([0, *below, n]), n * np.diff([0, *law.cdf(edges), 1])
+    rare = expected < 10
+    for counts in (seen, expected):
+        counts[np.flatnonzero(~rare)[0]] += counts[rare].sum()
+    assert (~rare).sum() > 1, "one bin holds everything"
+    return st.chisquare(seen[~rare], expected[~rare]).pvalue
+scipy.fit = {"st": st, "edges_of": edges_of, "p_value": p_value}
+]=]
+
+local prepared = false
+
+local function ask(expression, variables)
+  if not prepared then oracle.run(FIT) end
+  prepared = true
+  return oracle.run(("eval(%q, globals() | scipy.fit)"):format(expression), variables)
+end
+
+local function p_value(x, law)
+  local edges, values = ask(("edges_of(st.%s).tolist()"):format(law)), x:to("cpu")
+  local below = t.map(edges, function(edge) return np.count_nonzero(values:le(edge)) end)
+  return ask(("p_value(st.%s, edges, below, n)"):format(law),
+    {edges = edges, below = below, n = x.size})
+end
+
+-- For each sampler: SciPy's name for it, and its cases. A case may name a law of its own, where
+-- SciPy's loses its digits and the limit is as good.
+local cases = {
+  standard_normal = {"norm()", {}},
+  exponential = {"expon(scale=%s)", {1}, {1e-290}, {1e290}},
+  lognormal = {"lognorm(scale=np.exp(%s), s=%s)", {0, 1}, {-600, 5}, {3, 1e-9}, {0, 100}},
+  gamma = {"gamma(%s, scale=%s)", {1e-4, 1}, {0.05, 1e100}, {0.999, 1}, {1, 2}, {1.5, 1},
+           {30, 1e-200}, {1e4, 1}, {1e16, 1, law = "norm(1e16, 1e8)"},
+           {1e22, 1, law = "norm(1e22, 1e11)"}},
+  beta = {"beta(%s, %s)", {1, 1}, {0.5, 0.5}, {2, 5}, {1e-3, 2}, {0.01, 1e6}, {1e5, 1e5},
+          {3, 1e15, law = "gamma(3, scale=1e-15)"}, {1e20, 1e20, law = "norm(0.5, 8e20 ** -0.5)"},
+          {1e-320, 3e-320, law = "bernoulli(0.25)"}},
+  chisquare = {"chi2(%s)", {0.01}, {1}, {2}, {1000}},
+  standard_t = {"t(%s)", {0.1}, {1}, {2.5}, {1e18, law = "norm()"}},
+  bernoulli = {"bernoulli(%s)", {0.5}, {0.003}, {0.99}},
+  binomial = {"binom(%s, %s)", {1, 0.3}, {19, 0.5}, {20, 0.5}, {25, 0.6}, {100, 0.099},
+              {100, 0.1}, {1000, 0.995}, {5000, 0.3}, {1e9, 0.75},
+              {9e15, 1e-15, law = "poisson(9)"}, {9e15, 1e-14, law = "poisson(90)"},
+              {9e15, 0.5, law = "norm(4.5e15, 2.25e15 ** 0.5)"}},
+  geometric = {"geom(%s)", {0.99}, {0.3}, {1e-5}, {1e-17, law = "expon(scale=1e17)"}},
+}
+
+for name, listed in pairs(cases) do
+  suite["test_" .. name .. "_agrees_with_scipy"] = function()
+    for seed = 2, #listed do
+      local case, generator = listed[seed], np.random.generator(seed)
+      local arguments = {table.unpack(case)}
+      arguments[#arguments + 1] = {draws}
+      local law = case.law or listed[1]:format(table.unpack(t.map(case, t.show)))
+      local p = p_value(generator[name](generator, table.unpack(arguments)), law)
+      lu.assertTrue(p > LEAST_P_VALUE, ("%s has a p-value of %s"):format(law, p))
+    end
+  end
+end
+
+function suite.test_the_fit_rejects_a_near_miss()
+  local generator = np.random.generator(1)
+  t.at_most(p_value(generator:gamma(2.15, 1, {draws}), "gamma(2)"), LEAST_P_VALUE)
+  t.at_most(p_value(generator:poisson(30, {draws}), "binom(150, 0.2)"), LEAST_P_VALUE)
+end
+
+function suite.test_the_ends_of_each_range()
+  local g, n = np.random.generator(1), {50, device = "cpu"}
+  local function always(x, value) t.same(x, t.list(50, function() return value end)) end
+  always(g:exponential(0, n), 0.0)
+  always(g:gamma(0, 1, n), 0.0)
+  always(g:gamma(2, 0, n), 0.0)
+  always(g:gamma(1e308, 1, n), 1e308)
+  always(g:beta(1e308, 1e308, n), 0.5)
+  always(g:lognormal(0, 0, n), 1.0)
+  always(g:lognormal(1000, 1, n), math.huge)
+  always(g:bernoulli(0, n), false)
+  always(g:bernoulli(1, n), true)
+  always(g:binomial(0, 0.5, n), 0)
+  always(g:binomial(9e15, 0, n), 0)
+  always(g:binomial(9e15, 1, n), 9000000000000000)
+  always(g:geometric(1, n), 1)
+  always(g:geometric(1e-300, n), math.maxinteger)
+end
+
+function suite.test_defaults_and_types()
+  local function drawn(name, ...)
+    local g = np.random.generator(4)
+    return g[name](g, ...)
+  end
+  local n = {3, device = "cpu"}
+  t.typed(drawn("exponential", nil, n), "float64", drawn("exponential", 1, n))
+  t.typed(drawn("lognormal", nil, nil, n), "float64", drawn("lognormal", 0, 1, n))
+  t.typed(drawn("gamma", 2, nil, n, "float32"), "float32", drawn("gamma", 2, 1, n):astype("float32"))
+  t.typed(drawn("standard_normal", n), "float64", drawn("normal", 0, 1, n))
+  t.typed(drawn("bernoulli", nil, n, "int8"), "int8", drawn("bernoulli", 0.5, n):astype("int8"))
+  t.typed(drawn("binomial", 9, 0.5, n, "float64"), "float64", drawn("binomial", 9, 0.5, n))
+  lu.assertIs(drawn("bernoulli", 1, {device = "cpu"}), true)
+  t.refused(function() np.random.binomial(9, 0.5, n, "int8") end, "binomial", "int64", "int8")
+  t.refused(function() np.random.gamma(1, 1, n, "int64") end, "gamma", "floats", "int64")
+  t.refused(function() np.random.beta(1) end, "beta", "both a and b")
+end
+
+-- The sampler, good parameters, which one to spoil, bad values for it, and a word of the message.
+local faults = {
+  {"exponential", {1}, 1, {-1, np.nan, np.inf}, "scale"},
+  {"lognormal", {0, 1}, 2, {-0.5}, "standard deviation"},
+  {"gamma", {2, 1}, 1, {-1, np.nan, np.inf}, "shape"},
+  {"gamma", {2, 1}, 2, {-1, np.nan, np.inf}, "scale"},
+  {"beta", {1, 2}, 1, {0, np.nan, np.inf}, "a and b"},
+  {"beta", {1, 2}, 2, {0, -1}, "a and b"},
+  {"chisquare", {3}, 1, {0, np.nan, np.inf}, "freedom"},
+  {"standard_t", {3}, 1, {0, np.nan, np.inf}, "freedom"},
+  {"bernoulli", {0.5}, 1, {-0.5, 1.5, np.nan}, "probability"},
+  {"binomial", {100, 0.5}, 1, {-1, 2.5, 1e16, np.nan}, "trials"},
+  {"binomial", {100, 0.5}, 2, {-0.5, 1.5, np.nan}, "probability"},
+  {"geometric", {0.5}, 1, {0, 1.5, np.nan}, "probability"},
+}
+
+function suite.test_a_bad_number_is_refused_at_once()
+  for _, fault in ipairs(faults) do
+    local name, good, which, values, word = table.unpack(fault)
+    for _, value in ipairs(values) do
+      local arguments = {table.unpack(good)}
+      arguments[which] = value
+      local shown = value ~= value and "nan" or ("%g"):format(value)
+      t.refused(function() np.random[name](table.unpack(arguments)) end, name, word, shown)
+    end
+  end
+end
+
+function suite.test_a_bad_element_is_found_on_the_device_and_gives_zero()
+  for _, fault in ipairs(t.cover(faults, 4, 4)) do
+    local name, good, which, values, word = table.unpack(fault)
+    for _, value in ipairs(values) do
+      local function draw(middle)
+        local g, arguments = np.random.generator(2), {table.unpack(good)}
+        arguments[which] = np.array({good[which], middle, good[which]}, "float64")
+        return g[name](g, table.unpack(arguments)):astype("float64"), t.here()
+      end
+      local wanted = draw(good[which]):totable()
+      local x, line = draw(value)
+      lu.assertStrContains(t.fails(np.sync, name, word), line)
+      t.same(x, {wanted[1], 0, wanted[3]})
+    end
+  end
+end
+
+-- Each takes a generator and an array of numbers from 0 to 1, and so covers its whole range.
+local sweeps = {
+  function(g, u) return g:exponential(u) end,
+  function(g, u) return g:lognormal(u * 1500 - 750, u) end,
+  function(g, u) return g:gamma(u * u * u * 50, u) end,
+  function(g, u) return g:beta(u * u * 5, 1.001 - u) end,
+  function(g, u) return g:chisquare(1 / (u * u * u * u) - 0.99) end,
+  function(g, u) return g:standard_t(u * 6) end,
+  function(g, u) return g:bernoulli(u) end,
+  function(g, u) return g:binomial(np.floor(30 / (u * u * u)), 1 - u) end,
+  function(g, u) return g:geometric(u * u * u) end,
+}
+
+local function fractions(n, device) return np.range(1, n, {device = "cpu"}):divide(n):to(device) end
+
+function suite.test_both_devices_draw_the_same_bits()
+  lu.skipIf(not t.gpu, "needs a GPU")
+  local n = t.size(60013, 5003)
+  for i, sweep in ipairs(sweeps) do
+    t.same(sweep(np.random.generator(i), fractions(n, "cuda")),
+      sweep(np.random.generator(i), fractions(n, "cpu")), "sampler " .. i)
+  end
+end
+
+function suite.test_fusion_and_layout_do_not_change_the_bits()
+  local u = fractions(37 * 41, np.device())
+  for _, sweep in ipairs(t.cover(sweeps, 4)) do
+    local function draw(at) return sweep(np.random.generator(3), at) end
+    local matrix = draw(u):reshape{37, 41}
+    np.sync(matrix)
+    local target = np.zeros({41, 37}, matrix.dtype)
+    target.T:set(draw(u:reshape{37, 41}))
+    t.same(target.T, matrix)
+    t.same(draw(u:reshape{37, 41}):max(1), matrix:max(1))
+    t.same(draw(u["1:5"]), matrix["1, 1:5"])
+  end
+end
+
+function suite.test_a_loop_of_draws_rolls_into_one_launch()
+  local function epidemic(device, step)
+    local g, sick = np.random.generator(5), np.full({41, 30, device = device}, 500)
+    np.sync()
+    local before = np.stats().launches
+    for day = 1, 40 do
+      local now = sick[day]
+      local caught = g:binomial(now, g:beta(2, 3 + day, {30, device = device}))
+      sick[day + 1] = now + caught - g:binomial(now, 0.1)
+      step()
+    end
+    np.sync()
+    return sick, np.stats().launches - before
+  end
+  local rolled, launches = epidemic(np.device(), function() end)
+  t.same(rolled, (epidemic("cpu", np.sync)))
+  t.at_most(launches, 2, "launches")
+end
+
+function suite.test_a_fault_in_a_rolled_loop_names_its_value()
+  local x = np.ones{8}
+  local scales = np.ones{30, 8}
+  scales[{23, 4}] = -7
+  np.sync()
+  for i = 1, 30 do x:set(np.random.gamma(x + 1, scales[i])) end
+  t.fails(np.sync, "gamma", "scale is -7")
+end
+
+function suite.test_a_false_branch_raises_nothing()
+  local x = np.ones{3}
+  np.when(x:sum(), "<", 0, function() x:set(np.random.gamma(-x)) end)
+  t.same(x, {1, 1, 1})
+end
+
+return suite
