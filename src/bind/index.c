@@ -202,11 +202,39 @@ static void cache_line_method(lua_State *L, bind_state *state, int methods, cons
   lua_setfield(L, methods, name);
 }
 
-void bind_set_indexing(lua_State *L, bind_state *state, int methods) {
+/* A method runs in the frame of its guard, so the guard's first upvalues are the method's own. */
+enum { METHOD_UPVALUES = 4, GUARD_METHOD, GUARD_NAME };
+
+/* Python's x.sum(1) would be np.sum(1), and quietly give 1. */
+static int guard_method(lua_State *L) {
+  if (lua_type(L, 1) == LUA_TUSERDATA) return lua_tocfunction(L, lua_upvalueindex(GUARD_METHOD))(L);
+  const char *name = lua_tostring(L, lua_upvalueindex(GUARD_NAME));
+  bind_call call = bind_enter(L, bind_find_state(L), name);
+  bind_fail(&call, "a method takes a colon: write x:%s(...), not x.%s(...)", name, name);
+}
+
+static void guard_methods(lua_State *L, int methods) {
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  for (lua_pushnil(L); lua_next(L, methods); lua_pop(L, 1)) {
+    int method = lua_gettop(L), name = method - 1;
+    lua_pushvalue(L, name);
+    for (int i = 1; i <= METHOD_UPVALUES; i++)
+      if (!lua_getupvalue(L, method, i)) lua_pushnil(L);
+    lua_pushvalue(L, method);
+    lua_pushvalue(L, name);
+    lua_pushcclosure(L, guard_method, GUARD_NAME);
+    lua_rawset(L, methods);
+  }
+}
+
+static void number_fields(lua_State *L, int methods) {
   for (int field = 0; field < BIND_COUNT(field_names); field++) {
     lua_pushinteger(L, field);
     lua_setfield(L, methods, field_names[field]);
   }
+}
+
+void bind_set_indexing(lua_State *L, bind_state *state, int methods) {
   lua_pushvalue(L, methods);
   lua_createtable(L, BIND_ROW_SLOTS, 0);
   lua_createtable(L, 0, 1);
@@ -215,6 +243,8 @@ void bind_set_indexing(lua_State *L, bind_state *state, int methods) {
   lua_setmetatable(L, -2);
   cache_line_method(L, state, methods, "row", 0);
   cache_line_method(L, state, methods, "col", 1);
+  guard_methods(L, methods);
+  number_fields(L, methods);
   lua_pushcclosure(L, get, 2);
   lua_setfield(L, -2, "__index");
   lua_pushcfunction(L, set);
