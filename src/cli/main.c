@@ -1,4 +1,4 @@
-/* The `neap` command: a Lua interpreter with neap built in. It uses only the public headers. */
+/* The `neap` command: a Lua interpreter with neap built in. It calls only the public API. */
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdio.h>
@@ -7,30 +7,47 @@
 #include <unistd.h>
 
 #include "cli/heap.h"
+#include "cli/interrupt.h"
+#include "cli/modules.h"
 #include "cli/options.h"
 #include "cli/run.h"
 #include "neap_lua.h"
 
-/* os.exit, which first hears what queued work has to report. Upvalues: Lua's own, and whether to
- * explain. */
+/* os.exit, which first hears what queued work has to report. Upvalues: Lua's own, and the options.
+ */
 static int finish_and_exit(lua_State *L) {
   if (!lua_isboolean(L, 1)) (void)luaL_optinteger(L, 1, 0); /* refuse before ending anything */
   lua_settop(L, 2);
-  bool explained = !lua_toboolean(L, lua_upvalueindex(2)) || cli_print_explanation(L);
-  if (!cli_finish(L) || !explained) {
+  if (!cli_end(L, lua_touserdata(L, lua_upvalueindex(2)), false)) {
     lua_pushinteger(L, CLI_EXIT_ERROR);
     lua_replace(L, 1);
   }
   return lua_tocfunction(L, lua_upvalueindex(1))(L);
 }
 
-static void replace_exit(lua_State *L, bool explain) {
+static void replace_exit(lua_State *L, const cli_options *options) {
   lua_getglobal(L, LUA_OSLIBNAME);
   lua_getfield(L, -1, "exit");
-  lua_pushboolean(L, explain);
+  lua_pushlightuserdata(L, (void *)options);
   lua_pushcclosure(L, finish_and_exit, 2);
   lua_setfield(L, -2, "exit");
   lua_pop(L, 1);
+}
+
+/* The upvalue is np.help. */
+static int print_help(lua_State *L) {
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  lua_call(L, lua_gettop(L) - 1, 1);
+  (void)puts(lua_tostring(L, -1));
+  return 0;
+}
+
+/* The module is on top of the stack. */
+static void set_help(lua_State *L) {
+  lua_getfield(L, -1, "help");
+  lua_pushcclosure(L, print_help, 1);
+  lua_setglobal(L, "help");
 }
 
 /* The script is arg[0], or else the command is. */
@@ -52,12 +69,14 @@ static int set_up(lua_State *L, const cli_options *options) {
     return CLI_EXIT_USAGE;
   }
   if (!cli_report(L, status == NEAP_OK ? LUA_OK : LUA_ERRRUN)) return CLI_EXIT_ERROR;
+  if (!options->script || options->interactive) set_help(L); /* a script keeps that name free */
   lua_setglobal(L, "np");
   if (options->has_seed)
     *neap_default_generator(neap_lua_context(L)) = (neap_generator){.seed = options->seed};
-  replace_exit(L, options->explain);
+  replace_exit(L, options);
   neap_lua_take_over(L);
   set_arg(L, options);
+  cli_open_modules(L);
   if (options->warnings) lua_warning(L, "@on", 0);
   lua_gc(L, LUA_GCGEN, 0, 0);
   return CLI_EXIT_OK;
@@ -89,7 +108,7 @@ static bool run_script(lua_State *L, const char *path, int count, char **argumen
 }
 
 static bool run_everything(lua_State *L, const cli_options *options) {
-  bool idle = !options->script && !options->has_statement && !options->version;
+  bool idle = !options->script && !options->has_statement && !options->version && !options->info;
   bool interactive = options->interactive || (idle && isatty(STDIN_FILENO));
   if (options->version || interactive) (void)puts("neap " NEAP_VERSION " (" LUA_RELEASE ")");
   for (int i = 0; i < options->action_count; i++) {
@@ -108,12 +127,12 @@ static bool run_everything(lua_State *L, const cli_options *options) {
   return true;
 }
 
-/* A script that fails is explained too, as far as it went. */
+/* A script that fails is explained and profiled too, as far as it went. */
 static bool run_to_end(lua_State *L, const cli_options *options) {
-  if (options->explain && !cli_begin_explanation(L)) return false;
-  bool ran = run_everything(L, options);
-  bool explained = !options->explain || cli_print_explanation(L);
-  return ran && cli_finish(L) && explained;
+  if (options->info && !cli_print_info(L)) return false;
+  if (!cli_begin(L, options)) return false;
+  cli_catch_interrupts(L);
+  return cli_end(L, options, !run_everything(L, options));
 }
 
 /* Takes the options, and returns the exit status. */
@@ -142,6 +161,7 @@ static int run_command(cli_options *options) {
   lua_pushcfunction(L, protected_main);
   lua_pushlightuserdata(L, options);
   int status = cli_report(L, lua_pcall(L, 1, 1, 0)) ? (int)lua_tointeger(L, -1) : CLI_EXIT_ERROR;
+  cli_release_interrupts();
   lua_close(L);
   cli_heap_close(&heap);
   return status;

@@ -12,6 +12,7 @@
 void cli_print_help(void) {
   (void)fputs(USAGE
               "Runs a Lua script, with neap's arrays in the global 'np'.\n"
+              "With no script, it shows a prompt; type ? there for help.\n"
               "\n"
               "  -e STAT              run the statement STAT\n"
               "  -i                   enter interactive mode after the script\n"
@@ -24,11 +25,13 @@ void cli_print_help(void) {
               "  --memory-limit SIZE  limit each device to SIZE bytes; K, M, G or T may follow\n"
               "  --eager              run each operation at once\n"
               "  --explain            at the end, tell on stderr what the operations became\n"
+              "  --profile            at the end, list on stderr the time and syncs of each line\n"
+              "  --info               show the devices, libraries and cache that were found\n"
               "  -h, --help           show this help\n"
               "  --                   stop handling options\n"
               "  -                    stop handling options, and run standard input\n"
               "\n"
-              "Environment: NEAP_DEVICE, NEAP_MEMORY_LIMIT, NEAP_CACHE_DIR.\n"
+              "Environment: NEAP_DEVICE, NEAP_MEMORY_LIMIT, NEAP_CACHE_DIR, NEAP_HISTORY.\n"
               "Exit status: 0, or 1 after a script's error, or 2 after a usage error.\n",
               stdout);
 }
@@ -103,6 +106,8 @@ static bool *find_flag(cli_options *options, const char *word) {
   if (strcmp(word, "-W") == 0) return &options->warnings;
   if (strcmp(word, "--eager") == 0) return &options->neap.eager;
   if (strcmp(word, "--explain") == 0) return &options->explain;
+  if (strcmp(word, "--profile") == 0) return &options->profile;
+  if (strcmp(word, "--info") == 0) return &options->info;
   return NULL;
 }
 

@@ -20,7 +20,8 @@ typedef struct cli_options {
   int action_count;
   neap_options neap;
   uint64_t seed;
-  bool has_seed, has_statement, script_is_stdin, interactive, version, help, warnings, explain;
+  bool has_seed, has_statement, script_is_stdin, interactive, version, help, warnings;
+  bool explain, profile, info;
 } cli_options;
 
 /* Fills in the rest from argc and argv. On a usage error, says so on stderr and returns false. */

@@ -1,84 +1,80 @@
-/* A plain read-eval-print loop, in the manner of `lua -i`. */
-#include <lauxlib.h>
+/* The read-eval-print loop. What an entry means is up to lua/cli/session.lua; the loop is here so
+ * that no error in Lua can end it. */
 #include <stdio.h>
-#include <string.h>
+#include <unistd.h>
 
+#include "cli/input.h"
+#include "cli/interrupt.h"
+#include "cli/modules.h"
 #include "cli/run.h"
-#include "neap_lua.h"
 
-/* Pushes a line without its newline, or else returns false. */
-static bool push_line(lua_State *L, const char *prompt) {
-  (void)fputs(prompt, stdout);
-  (void)fflush(stdout);
-  int c = getchar();
-  if (c == EOF) return false;
-  luaL_Buffer line;
-  luaL_buffinit(L, &line);
-  for (; c != EOF && c != '\n'; c = getchar()) luaL_addchar(&line, (char)c);
-  luaL_pushresult(&line);
-  return true;
+/* The loop's stack. */
+enum { INPUT = 1, IS_UNFINISHED, RUN, HANDLER, ENTRY };
+
+static bool is_unfinished(lua_State *L) {
+  lua_pushvalue(L, IS_UNFINISHED);
+  lua_pushvalue(L, ENTRY);
+  bool unfinished = lua_pcall(L, 1, 1, 0) == LUA_OK && lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return unfinished;
 }
 
-/* Pushes the chunk that `prefix` and the text at `index` make, or else a message. */
-static int compile(lua_State *L, const char *prefix, int index) {
-  lua_pushstring(L, prefix);
-  lua_pushvalue(L, index);
-  lua_concat(L, 2);
-  size_t size;
-  const char *text = lua_tolstring(L, -1, &size);
-  int status = neap_lua_load(L, text, size, "=stdin", "t");
-  lua_remove(L, -2);
-  return status;
-}
-
-static bool is_unfinished(lua_State *L, int status) {
-  static const char mark[] = "<eof>";
-  if (status != LUA_ERRSYNTAX) return false;
-  size_t size;
-  const char *message = lua_tolstring(L, -1, &size);
-  return size >= strlen(mark) && strcmp(message + size - strlen(mark), mark) == 0;
-}
-
-/* Replaces the line on top by its chunk or a message, reading on while the text is unfinished. */
-static int compile_entry(lua_State *L) {
-  int text = lua_gettop(L), status;
-  for (;;) {
-    status = compile(L, "return ", text);
-    if (status == LUA_OK) break;
-    bool unfinished = is_unfinished(L, status);
-    lua_pop(L, 1);
-    status = compile(L, "", text);
-    if (status == LUA_OK || !(unfinished || is_unfinished(L, status))) break;
-    if (!push_line(L, ">> ")) break;
+/* Pushes as many lines as make an entry. One that the input cuts short is an entry too. */
+static cli_line read_entry(lua_State *L, cli_input *input) {
+  cli_line outcome = cli_read_line(input, "> ");
+  while (outcome == CLI_LINE_READ && is_unfinished(L)) {
     lua_pushliteral(L, "\n");
-    lua_replace(L, -3); /* in place of the message */
-    lua_concat(L, 3);
+    outcome = cli_read_line(input, ">> ");
+    if (outcome == CLI_LINE_READ) lua_concat(L, 3);
   }
-  lua_remove(L, text);
-  return status;
+  if (lua_gettop(L) <= ENTRY) return outcome;
+  lua_settop(L, ENTRY);
+  return outcome == CLI_LINE_NONE ? CLI_LINE_READ : outcome;
 }
 
-/* Runs the chunk that is its argument. Printing may wait and fail, so it is protected too. */
-static int run_and_print(lua_State *L) {
-  lua_call(L, 0, LUA_MULTRET);
-  int results = lua_gettop(L);
-  if (results == 0) return 0;
-  luaL_checkstack(L, 1, "too many results to print");
-  lua_getglobal(L, "print");
-  lua_insert(L, 1);
-  lua_call(L, results, 0);
+/* The upvalue makes the text of an error. */
+static int describe_error(lua_State *L) {
+  cli_calm_interrupts();
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_pushvalue(L, 1);
+  if (lua_pcall(L, 1, 1, 0) != LUA_OK) lua_settop(L, 1);
+  return 1;
+}
+
+static void run_entry(lua_State *L) {
+  lua_pushvalue(L, RUN);
+  lua_pushvalue(L, ENTRY);
+  lua_pushinteger(L, cli_width());
+  if (lua_pcall(L, 2, 0, HANDLER) == LUA_OK) return;
+  const char *message = lua_tostring(L, -1);
+  (void)fflush(stdout);
+  if (cli_was_interrupted() && isatty(STDIN_FILENO)) (void)fputc('\n', stderr); /* after "^C" */
+  (void)fprintf(stderr, "%s\n", message ? message : "(error object is not a string)");
+}
+
+static int loop(lua_State *L) {
+  cli_input *input = lua_touserdata(L, INPUT);
+  cli_push_function(L, "cli.session", "is_unfinished");
+  cli_push_function(L, "cli.session", "run");
+  cli_push_function(L, "cli.errors", "describe");
+  lua_pushcclosure(L, describe_error, 1);
+  for (cli_line outcome; (outcome = read_entry(L, input)) != CLI_LINE_NONE;) {
+    if (lua_gettop(L) == ENTRY) cli_remember(input, lua_tostring(L, ENTRY));
+    if (outcome == CLI_LINE_READ) run_entry(L);
+    lua_settop(L, HANDLER);
+  }
   return 0;
 }
 
 void cli_repl(lua_State *L) {
-  while (push_line(L, "> ")) {
-    int status = compile_entry(L);
-    if (status == LUA_OK) {
-      lua_pushcfunction(L, run_and_print);
-      lua_insert(L, -2);
-      status = cli_call(L, 1, 0);
-    }
-    cli_report(L, status);
-  }
-  (void)putchar('\n');
+  cli_input input;
+  cli_open_input(&input, L);
+  if (input.editor) (void)puts("Type ? for help, Tab to complete a name, Ctrl-D to leave.");
+  cli_set_patience(true);
+  lua_pushcfunction(L, loop);
+  lua_pushlightuserdata(L, &input);
+  int status = lua_pcall(L, 1, 0, 0);
+  cli_set_patience(false);
+  cli_close_input(&input);
+  if (status != LUA_OK) lua_error(L);
 }

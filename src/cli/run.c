@@ -1,30 +1,39 @@
 #include "cli/run.h"
 
 #include <lauxlib.h>
-#include <signal.h>
 #include <stdio.h>
 
+#include "api/host.h"
+#include "cli/interrupt.h"
+#include "cli/modules.h"
 #include "neap_lua.h"
 
-static lua_State *interruptible; /* a signal handler can reach nothing but a global */
+/* ---- Errors ---- */
 
-static void raise_interrupt(lua_State *L, lua_Debug *unused) {
-  (void)unused;
-  lua_sethook(L, NULL, 0, 0);
-  luaL_error(L, "interrupted!");
+static int call_hint(lua_State *L) {
+  cli_push_function(L, "cli.errors", "hint");
+  lua_insert(L, 1);
+  lua_call(L, 1, 1);
+  return 1;
 }
 
-/* Setting a hook is the one thing that Lua allows a signal handler. */
-static void on_interrupt(int number) {
-  (void)number;
-  lua_sethook(interruptible, raise_interrupt, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+/* Adds a line to the text on top, if there is a hint for `message`. */
+static void add_hint(lua_State *L, const char *message) {
+  lua_pushcfunction(L, call_hint);
+  lua_pushstring(L, message);
+  if (lua_pcall(L, 1, 1, 0) == LUA_OK && lua_isstring(L, -1))
+    lua_concat(L, 2);
+  else
+    lua_pop(L, 1);
 }
 
 static int add_traceback(lua_State *L) {
+  cli_calm_interrupts();
   const char *message = lua_tostring(L, 1);
   if (!message && luaL_callmeta(L, 1, "__tostring") && lua_isstring(L, -1)) return 1;
   if (!message) message = lua_pushfstring(L, "(error object is a %s value)", luaL_typename(L, 1));
   luaL_traceback(L, L, message, 1);
+  add_hint(L, message);
   return 1;
 }
 
@@ -32,44 +41,64 @@ int cli_call(lua_State *L, int arguments, int results) {
   int handler = lua_gettop(L) - arguments;
   lua_pushcfunction(L, add_traceback);
   lua_insert(L, handler);
-  /* The handler serves once, so that a second Ctrl-C ends even a call that is stuck in C. */
-  struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND}, previous;
-  interruptible = L;
-  sigemptyset(&action.sa_mask);
-  sigaction(SIGINT, &action, &previous);
   int status = lua_pcall(L, arguments, results, handler);
-  sigaction(SIGINT, &previous, NULL);
   lua_remove(L, handler);
+  if (status == LUA_OK) cli_forget_interrupts();
   return status;
+}
+
+static bool complain(const char *message) {
+  (void)fflush(stdout);
+  (void)fprintf(stderr, "neap: %s\n", message);
+  return false;
 }
 
 bool cli_report(lua_State *L, int status) {
   if (status == LUA_OK) return true;
+  if (status == LUA_ERRSYNTAX) add_hint(L, lua_tostring(L, -1));
   const char *message = lua_tostring(L, -1);
-  (void)fflush(stdout);
-  (void)fprintf(stderr, "neap: %s\n", message ? message : "(error object is not a string)");
+  complain(message ? message : "(error object is not a string)");
   lua_pop(L, 1);
   return false;
 }
 
-bool cli_finish(lua_State *L) {
-  return cli_report(L, neap_lua_finish(L) == NEAP_OK ? LUA_OK : LUA_ERRRUN);
+/* ---- Accounts ---- */
+
+static bool check(neap_context *context, neap_status status) {
+  return status == NEAP_OK || complain(neap_message(context));
 }
 
-static bool report_status(lua_State *L, neap_status status) {
-  if (status == NEAP_OK) return true;
-  lua_pushstring(L, neap_message(neap_lua_context(L)));
-  return cli_report(L, LUA_ERRRUN);
+bool cli_begin(lua_State *L, const cli_options *options) {
+  neap_context *context = neap_lua_context(L);
+  return (!options->explain || check(context, neap_explain_begin(context))) &&
+         (!options->profile || check(context, neap_profile_begin(context)));
 }
 
-bool cli_begin_explanation(lua_State *L) {
-  return report_status(L, neap_explain_begin(neap_lua_context(L)));
-}
-
-bool cli_print_explanation(lua_State *L) {
+static bool print_account(neap_context *context, neap_status (*end)(neap_context *, const char **),
+                          bool hurries) {
   const char *text = NULL;
-  if (!report_status(L, neap_explain_end(neap_lua_context(L), &text))) return false;
+  if (hurries) neap_interrupt(context);
+  neap_status status = end(context, &text);
   (void)fflush(stdout);
-  (void)fputs(text, stderr);
-  return true;
+  if (text) (void)fputs(text, stderr);
+  return hurries || check(context, status);
+}
+
+bool cli_end(lua_State *L, const cli_options *options, bool failed) {
+  neap_context *context = neap_lua_context(L);
+  bool hurries = failed && cli_was_interrupted(); /* nobody wants the work that is still queued */
+  bool ok = !options->explain || print_account(context, neap_explain_end, hurries);
+  if (options->profile) ok = print_account(context, neap_profile_end, hurries) && ok;
+  if (!failed && ok) ok = cli_report(L, neap_lua_finish(L) == NEAP_OK ? LUA_OK : LUA_ERRRUN);
+  ok = ok && !failed;
+  cli_release_interrupts();
+  cli_calm_interrupts();
+  if (!ok && cli_was_interrupted()) neap_interrupt(context); /* nor when the state closes */
+  return ok;
+}
+
+bool cli_print_info(lua_State *L) {
+  neap_context *context = neap_lua_context(L);
+  const char *text;
+  return check(context, neap_info(context, &text)) && fputs(text, stdout) != EOF;
 }

@@ -42,9 +42,49 @@ function suite.test_version_and_help()
   lu.assertStrMatches(output(neap{"-v"}), "neap %d+%.%d+%.%d+.*")
   local help = output(neap{"--help"})
   for _, option in ipairs{"--device", "--seed", "--threads", "--memory-limit", "--eager",
-                          "--explain"} do
+                          "--explain", "--profile", "--info"} do
     lu.assertStrContains(help, option)
   end
+end
+
+function suite.test_info_tells_what_was_found_and_runs_no_script()
+  local info = output(neap{"--info", stdin = "error('ran')"})
+  lu.assertStrMatches(info, "neap .*\ndevice +" .. shell.device .. ".*\nGPU .*")
+end
+
+function suite.test_profile_lists_lines_however_the_script_ends()
+  for ending, status in pairs{[""] = 0, ["os.exit(7)"] = 7, ["error('stop')"] = 1} do
+    local script = "local x = np.ones(3)\nfor _ = 1, 12 do x:sum():item() end\nprint(1)\n" .. ending
+    local result = neap{"--profile", shell.file("script.lua", script)}
+    failed(result, status, "launches", "script.lua:2 waits 12 times")
+    lu.assertEquals(result.out, "1\n")
+  end
+end
+
+function suite.test_help_is_a_global_except_in_a_script_file()
+  lu.assertStrContains(output(neap{"-e", "help(np.sum)"}), "np.sum(x, ")
+  lu.assertEquals(output(neap{shell.file("script.lua", "print(help)")}), "nil\n")
+end
+
+-- The command has its own resume and wrap, so that Ctrl-C can find the running coroutine.
+function suite.test_coroutines_behave_as_in_lua()
+  local script = shell.file("script.lua", [[
+    local step = coroutine.wrap(function(...)
+      local _ <close> = setmetatable({}, {__close = function(_, e) print("closing", e) end})
+      print(coroutine.yield(select("#", ...), nil))
+      error("stop")
+    end)
+    print(step(nil, nil))
+    for _ = 1, 2 do print(pcall(function() step(1, nil, 3) end)) end
+    print(select(2, pcall(coroutine.wrap(function() error({7}) end)))[1])
+    print(pcall(coroutine.wrap(function()
+      local _ <close> = setmetatable({}, {__close = function() error("second", 0) end})
+      error("first")
+    end)))
+    print(select("#", coroutine.wrap(function() end)()), coroutine.resume(coroutine.running()))
+    print(pcall(coroutine.wrap, 1))
+    print(pcall(coroutine.resume, 1))]])
+  lu.assertEquals(output(neap{script}), output(shell.run{"lua5.4", script}))
 end
 
 function suite.test_a_scripts_error_exits_1()
@@ -109,10 +149,11 @@ function suite.test_without_a_gpu_auto_means_the_cpu_and_cuda_is_an_error()
 end
 
 -- The dynamic loader logs each library that it is asked for, found or not.
-function suite.test_an_empty_script_opens_no_cuda_library()
+function suite.test_an_empty_script_opens_no_library_that_can_wait()
   local result = neap{"-e", "", env = {NEAP_DEVICE = "auto", LD_DEBUG = "files"}}
   failed(result, 0, "file=libc.so")
-  for _, library in ipairs{"libcuda", "libnvrtc", "libcublas", "libcusolver", "libcurand"} do
+  for _, library in ipairs{"libcuda", "libnvrtc", "libcublas", "libcusolver", "libcurand",
+                           "libedit"} do
     lu.assertNotStrContains(result.err, library)
   end
 end
