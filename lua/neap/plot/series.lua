@@ -1,0 +1,115 @@
+-- Series of points, which are taken a piece at a time so that working memory stays small.
+local np = ... ---@type neap
+local arguments = require "neap.plot.arguments"
+local check = require "neap.check"
+
+local series = {}
+
+local FEW, PIECE = 10000, 1 << 21
+
+---@class neap.Series
+---@field x? neap.Array a vector; by default 1, 2, 3, ...
+---@field y neap.Array a vector, on the same device
+
+---@class neap.SeriesList
+---@field [integer] neap.Series
+---@field few boolean there are few enough points to draw each one, and they are on the host
+
+---Pairs the vectors of `ys` with those of `xs`. A lone vector on either side serves for all.
+---@param xs? neap.Array[]
+---@param ys neap.Array[]
+---@return neap.SeriesList
+function series.pair(xs, ys)
+  if xs and #xs ~= #ys and #xs ~= 1 and #ys ~= 1 then
+    check.fail("x has %d series, but y has %d", #xs, #ys)
+  end
+  local list, total = {}, 0
+  for i = 1, xs and #ys == 1 and #xs or #ys do
+    local x, y = xs and (xs[i] or xs[1]), ys[i] or ys[1]
+    if x and x.size ~= y.size then check.fail("x has %d points, but y has %d", x.size, y.size) end
+    list[i], total = {x = x, y = y}, total + y.size
+  end
+  list.few = total <= FEW
+  for _, one in ipairs(list) do
+    if list.few and one.y.device ~= "cpu" then one.y = one.y:to("cpu") end
+    if one.x and one.x.device ~= one.y.device then one.x = one.x:to(one.y.device) end
+  end
+  return list
+end
+
+---The series of `(y)` or `(x, y)`.
+---@param data any[]
+---@return neap.SeriesList
+function series.read(data)
+  local first = arguments.vectors(data[1])
+  if data[2] == nil then return series.pair(nil, first) end
+  return series.pair(first, arguments.vectors(data[2]))
+end
+
+---Iterates over the first and last positions of the pieces of `count` things.
+---@param count integer
+---@return fun(): integer?, integer?
+function series.pieces(count)
+  local last = 0
+  return function()
+    if last >= count then return end
+    local first = last + 1
+    last = math.min(last + PIECE, count)
+    return first, last
+  end
+end
+
+---Some of the coordinates, as float64.
+---@param one neap.Series
+---@param name "x"|"y"
+---@param first integer
+---@param last integer
+---@return neap.Array
+function series.values(one, name, first, last)
+  if one[name] then return one[name][{{first, last}}]:astype("float64") end
+  return np.range(first, last, 1, {dtype = "float64", device = one.y.device})
+end
+
+---The least and greatest of the float64 values that an axis can show, as 0-d arrays.
+---@param values neap.Array
+---@param log? boolean
+---@return neap.Array, neap.Array
+function series.bounds(values, log)
+  local shown = values:lt(np.inf) & values:gt(log and 0 or -np.inf)
+  return np.where(shown, values, np.inf):min(), np.where(shown, values, -np.inf):max()
+end
+
+---@param one neap.Series
+---@param name "x"|"y"
+---@param first integer
+---@param last integer
+---@param window? neap.Limits
+---@return neap.Array
+local function values_within(one, name, first, last, window)
+  local values = series.values(one, name, first, last)
+  if not window then return values end
+  local x = series.values(one, "x", first, last)
+  local from, to = window[1] or -np.inf, window[2] or np.inf
+  return np.where(x:ge(math.min(from, to)) & x:le(math.max(from, to)), values, np.nan)
+end
+
+---The least and greatest coordinates that an axis can show; with none, the least is the greater.
+---@param list neap.Series[]
+---@param name "x"|"y"
+---@param log? boolean
+---@param window? neap.Limits leaves out the points whose x is beyond these
+---@return number, number
+function series.extent(list, name, log, window)
+  local low, high, bounds = np.inf, -np.inf, {}
+  for _, one in ipairs(list) do
+    for first, last in series.pieces(one.y.size) do
+      bounds[#bounds + 1] = {series.bounds(values_within(one, name, first, last, window), log)}
+    end
+  end
+  for _, pair in ipairs(bounds) do
+    low, high = math.min(low, pair[1]:item()), math.max(high, pair[2]:item())
+  end
+  return low, high
+end
+
+return series

@@ -1,0 +1,113 @@
+/* np.plot and its kin, which lua/neap/plot draws, and what that needs of C. */
+#include "bind/watch.h"
+#include "io/atomic.h"
+#include "io/gnuplot.h"
+
+static int call_figure(lua_State *L) {
+  const bind_call *call = lua_touserdata(L, 1);
+  lua_pushstring(L, call->name);
+  lua_replace(L, 1);
+  return bind_call_embedded(call, "plot/figure");
+}
+
+/* Runs as a composite does, so that errors bear the function's name. A plot for the terminal comes
+ * back as text, and is printed after that, since `print` may be the script's own. */
+static int draw(const bind_call *call) {
+  lua_State *L = call->L;
+  bind_state *state = call->state;
+  if (state->open_branches > 0)
+    bind_fail(call, "cannot read an array inside np.when, whose function runs before the condition "
+                    "is known; draw after it");
+  lua_pushcfunction(L, call_figure);
+  lua_pushlightuserdata(L, (void *)call);
+  lua_rotate(L, 1, 2);
+  const char *outer = state->composite;
+  state->composite = call->name;
+  int outcome = lua_pcall(L, lua_gettop(L) - 1, 1, 0);
+  state->composite = outer;
+  if (outcome != LUA_OK) return lua_error(L);
+  if (lua_isnil(L, 1)) return 0;
+  if (lua_getglobal(L, "print") == LUA_TNIL)
+    bind_fail(call, "there is no 'print' to show the plot with; give a file");
+  lua_insert(L, 1);
+  lua_call(L, 1, 0);
+  return 0;
+}
+
+/* These start a program and write files. */
+const bind_function bind_watch_more_methods[] = {
+    {"plot", draw, .max_arguments = 3},
+    {"scatter", draw, .max_arguments = 3},
+    {"hist", draw, .max_arguments = 3},
+    {"imshow", draw, .max_arguments = 2},
+    {0},
+};
+
+/* ---- Natives; see lua/types/native_plot.lua ---- */
+
+static gnuplot_bytes check_bytes(lua_State *L, int index) {
+  gnuplot_bytes bytes;
+  bytes.data = luaL_checklstring(L, index, &bytes.size);
+  return bytes;
+}
+
+static int push_output(lua_State *L) {
+  const gnuplot_job *job = lua_touserdata(L, 1);
+  lua_pushlstring(L, job->output.data, job->output.size);
+  return 1;
+}
+
+static int run_gnuplot(const bind_call *call) {
+  lua_State *L = call->L;
+  gnuplot_job job = {0};
+  bool drew = gnuplot_run(&job, check_bytes(L, 1), check_bytes(L, 2));
+  lua_pushcfunction(L, push_output);
+  lua_pushlightuserdata(L, &job);
+  int outcome = lua_pcall(L, 1, 1, 0); /* so that a lack of memory still closes the job */
+  gnuplot_close(&job);
+  if (outcome != LUA_OK) return lua_error(L);
+  if (!drew) bind_fail(call, "%s", job.message);
+  return 1;
+}
+
+static int write_picture(const bind_call *call) {
+  const char *path = luaL_checkstring(call->L, 1);
+  gnuplot_bytes bytes = check_bytes(call->L, 2);
+  atomic_file file;
+  bind_check(call, atomic_open(call->state->context, "plot", path, &file));
+  bind_check(call, atomic_finish(&file, atomic_write(&file, bytes.data, bytes.size)));
+  return 0;
+}
+
+static int read_bytes(const bind_call *call) {
+  const neap_array *x = bind_check_array(call, 1);
+  size_t size = (size_t)neap_size(x) * neap_dtype_size(neap_dtype_of(x));
+  void *data = lua_newuserdatauv(call->L, size, 0);
+  bind_check(call, neap_read(x, data));
+  lua_pushlstring(call->L, data, size);
+  return 1;
+}
+
+/* A `print` written in Lua may lead anywhere, so it gets what a pipe would. */
+static int describe_screen(const bind_call *call) {
+  lua_State *L = call->L;
+  lua_getglobal(L, "print");
+  int descriptor = lua_iscfunction(L, -1) ? STDOUT_FILENO : -1;
+  struct winsize size = watch_terminal_size(descriptor);
+  bool coloured = watch_is_terminal(descriptor) && watch_wants_colour();
+  bool exact =
+      watch_variable_is("COLORTERM", "truecolor") || watch_variable_is("COLORTERM", "24bit");
+  lua_pushinteger(L, size.ws_col);
+  lua_pushinteger(L, size.ws_row);
+  lua_pushinteger(L, !coloured ? 0 : exact ? 24 : 8);
+  return 3;
+}
+
+const bind_function bind_watch_natives[] = {
+    {"gnuplot", run_gnuplot, .max_arguments = 2},
+    {"write_picture", write_picture, .max_arguments = 2},
+    {"read_bytes", read_bytes, .max_arguments = 1},
+    {"screen", describe_screen, .max_arguments = 0},
+    {"progress", bind_progress, .max_arguments = 3},
+    {0},
+};
