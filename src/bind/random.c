@@ -4,7 +4,8 @@
 #include <sys/random.h>
 
 #include "api/samplers.h"
-#include "bind/bind.h"
+#include "bind/parameters.h"
+#include "bind/random.h"
 
 enum { MAX_PARAMETERS = 2, AFTER_PARAMETERS = 3 /* shape, type, options */, REQUIRED = -1 };
 
@@ -97,15 +98,59 @@ static neap_generator read_seed(const bind_call *call, int index) {
   return generator;
 }
 
-static int seed_default(const bind_call *call) {
-  *neap_default_generator(call->state->context) = read_seed(call, 1);
+static int seed(const bind_call *call, neap_generator *generator, int first) {
+  *generator = read_seed(call, first);
   return 0;
 }
 
-static int seed_method(const bind_call *call) {
-  neap_generator *generator = check_generator(call);
-  *generator = read_seed(call, 2);
+static int get_state(const bind_call *call, neap_generator *generator, int first) {
+  static const char *const formats[] = {"text", "array", NULL};
+  BIND_PARAMETERS(call, first, "format");
+  char state[NEAP_GENERATOR_STATE_SIZE];
+  neap_generator_get_state(generator, state);
+  if (bind_choice(call, first, "the format", formats) == 0) {
+    lua_pushstring(call->L, state);
+    return 1;
+  }
+  neap_spec spec = {1, {(int64_t)strlen(state)}, NEAP_UINT8, NEAP_CPU};
+  bind_handle *out = bind_new_handle(call);
+  return bind_give_array(call, neap_from_data(call->state->context, &spec, state, &out->array));
+}
+
+static int set_state(const bind_call *call, neap_generator *generator, int first) {
+  lua_State *L = call->L;
+  const neap_array *x = bind_test_array(call, first);
+  if (x ? neap_dtype_of(x) != NEAP_UINT8 || neap_ndim(x) != 1 : lua_type(L, first) != LUA_TSTRING)
+    bind_refuse(call, first, "the state", "the string or the uint8 vector that get_state gave");
+  size_t length = x ? (size_t)neap_size(x) : lua_rawlen(L, first);
+  void *bytes = x ? lua_newuserdatauv(L, length, 0) : NULL;
+  if (x) bind_check(call, neap_read(x, bytes));
+  const char *state = x ? bytes : lua_tostring(L, first);
+  bind_check(call, neap_generator_set_state(call->state->context, generator, state, length));
   return 0;
+}
+
+/* What is not a distribution. The variant is a row of this table. */
+static const struct {
+  const char *name;
+  bind_random_function *run;
+  int max_arguments;
+} others[] = {
+    {"seed", seed, 1},
+    {"get_state", get_state, 1},
+    {"set_state", set_state, 1},
+    {"choice", bind_random_choice, 6},
+    {"permutation", bind_random_permutation, 3},
+    {"shuffle", bind_random_shuffle, 2},
+    {"sobol", bind_random_sobol, 5},
+};
+
+static int other_by_default(const bind_call *call) {
+  return others[call->function->variant].run(call, neap_default_generator(call->state->context), 1);
+}
+
+static int other_by_method(const bind_call *call) {
+  return others[call->function->variant].run(call, check_generator(call), 2);
 }
 
 static int new_generator(const bind_call *call) {
@@ -117,31 +162,32 @@ static int new_generator(const bind_call *call) {
   return 1;
 }
 
-static void set_draws(lua_State *L, bind_state *state, bool methods) {
-  for (int i = 0; i < BIND_COUNT(distributions); i++) {
-    bind_function function = {distributions[i].name, methods ? draw_by_method : draw_by_default,
-                              methods + distributions[i].parameters + AFTER_PARAMETERS, i, NULL};
-    bind_push_function(L, state, &function);
-    lua_setfield(L, -2, function.name);
-  }
+static void set_function(lua_State *L, bind_state *state, bind_function function) {
+  bind_push_function(L, state, &function);
+  lua_setfield(L, -2, function.name);
+}
+
+static void set_functions(lua_State *L, bind_state *state, bool methods) {
+  for (int i = 0; i < BIND_COUNT(distributions); i++)
+    set_function(L, state,
+                 (bind_function){distributions[i].name, methods ? draw_by_method : draw_by_default,
+                                 methods + distributions[i].parameters + AFTER_PARAMETERS, i,
+                                 NULL});
+  for (int i = 0; i < BIND_COUNT(others); i++)
+    set_function(L, state,
+                 (bind_function){others[i].name, methods ? other_by_method : other_by_default,
+                                 methods + others[i].max_arguments, i, NULL});
 }
 
 void bind_set_random(lua_State *L, bind_state *state) {
-  static const bind_function functions[] = {
-      {"seed", seed_default, .max_arguments = 1},
-      {"generator", new_generator, .max_arguments = 1},
-      {0},
-  };
-  static const bind_function methods[] = {{"seed", seed_method, .max_arguments = 2}, {0}};
-  bind_set_functions(L, state, functions);
-  set_draws(L, state, false);
+  set_function(L, state, (bind_function){"generator", new_generator, .max_arguments = 1});
+  set_functions(L, state, false);
 
   lua_createtable(L, 0, 2);
   lua_pushliteral(L, "neap.generator");
   lua_setfield(L, -2, "__name");
   lua_newtable(L);
-  bind_set_functions(L, state, methods);
-  set_draws(L, state, true);
+  set_functions(L, state, true);
   lua_setfield(L, -2, "__index");
   state->generator_ref = luaL_ref(L, LUA_REGISTRYINDEX);
 }

@@ -114,7 +114,8 @@ function suite.test_defaults_and_types()
   local n = {3, device = "cpu"}
   t.typed(drawn("exponential", nil, n), "float64", drawn("exponential", 1, n))
   t.typed(drawn("lognormal", nil, nil, n), "float64", drawn("lognormal", 0, 1, n))
-  t.typed(drawn("gamma", 2, nil, n, "float32"), "float32", drawn("gamma", 2, 1, n):astype("float32"))
+  t.typed(drawn("gamma", 2, nil, n, "float32"), "float32",
+    drawn("gamma", 2, 1, n):astype("float32"))
   t.typed(drawn("standard_normal", n), "float64", drawn("normal", 0, 1, n))
   t.typed(drawn("bernoulli", nil, n, "int8"), "int8", drawn("bernoulli", 0.5, n):astype("int8"))
   t.typed(drawn("binomial", 9, 0.5, n, "float64"), "float64", drawn("binomial", 9, 0.5, n))
