@@ -97,8 +97,10 @@ static void push_module(lua_State *L, bind_state *state, int methods) {
   bind_set_functions(L, state, bind_creation_functions);
   bind_set_functions(L, state, bind_control_functions);
   set_constants(L);
-  lua_pushcfunction(L, dofile);
-  lua_setfield(L, -2, "dofile");
+  if (!(state->omitted & NEAP_LUA_NO_FILES)) {
+    lua_pushcfunction(L, dofile);
+    lua_setfield(L, -2, "dofile");
+  }
   lua_newtable(L);
   bind_set_random(L, state);
   lua_setfield(L, -2, "random");
@@ -166,10 +168,13 @@ static void bind_set_extensions(lua_State *L, bind_state *state, int methods, in
       {bind_repl_more_methods, bind_repl_more_functions, bind_repl_natives},
   };
   for (int i = 0; i < BIND_COUNT(areas); i++) {
-    add_functions(L, state, methods, areas[i][0]);
-    add_functions(L, state, module, areas[i][0]);
-    add_functions(L, state, module, areas[i][1]);
     add_functions(L, state, natives, areas[i][2]);
+    if ((i == 2 || i == 3) && state->omitted & NEAP_LUA_NO_FILES) continue;
+    if (i != 4 || !state->omitted) {
+      add_functions(L, state, methods, areas[i][0]);
+      add_functions(L, state, module, areas[i][0]);
+    }
+    add_functions(L, state, module, areas[i][1]);
   }
 }
 
@@ -225,6 +230,7 @@ neap_status bind_open(lua_State *L, const neap_options *options) {
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   state->main_thread = state->thread = lua_tothread(L, -1);
   state->thread_ref = luaL_ref(L, LUA_REGISTRYINDEX);
+  state->omitted = options ? options->lua_omit : 0;
   build_tables(L, state);
   loader_open(L, &hooks);
   bind_anchor_state(L);
