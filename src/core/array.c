@@ -1,6 +1,8 @@
 #include "core/array.h"
+#include "api/host.h"
 #include "core/context.h"
 #include "core/mirror.h"
+#include "core/share.h"
 #include "run/memory.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,7 +25,10 @@ void buffer_free_if_unused(neap_context *context, buffer *buffer) {
 }
 
 void buffer_drop_handle(neap_context *context, buffer *buffer) {
-  if (--buffer->handles) return;
+  if (--buffer->handles) {
+    if (buffer->shared && buffer->handles == 1) share_abandon(context, buffer);
+    return;
+  }
   if (buffer->mirror) mirror_free(context, buffer);
   if (buffer->mentions && buffer->block) context->tape.orphaned_bytes += buffer->bytes;
   buffer_free_if_unused(context, buffer);
@@ -46,6 +51,14 @@ int neap_ndim(const neap_array *x) {
 
 const int64_t *neap_shape(const neap_array *x) {
   return x->shape;
+}
+
+const int64_t *neap_strides(const neap_array *x) {
+  return x->strides;
+}
+
+bool neap_is_read_only(const neap_array *x) {
+  return x->read_only;
 }
 
 int64_t neap_size(const neap_array *x) {

@@ -1,6 +1,7 @@
 #include "core/context.h"
 #include "core/mirror.h"
 #include "core/numeric.h"
+#include "core/share.h"
 #include "run/flush.h"
 #include <ctype.h>
 #include <stdarg.h>
@@ -180,16 +181,20 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
 
 void neap_close(neap_context *context) {
   if (!context) return;
-  /* Nobody is left to hear of a failure, but copies must not outlast their memory. */
-  if (context->cuda) (void)context->cuda->table->wait(context->cuda, false);
   while (context->branch) {
     branch *open = context->branch;
     context->branch = open->outer;
     free(open);
   }
+  /* Nobody is left to hear of a failure, but stores must reach shared memory, and copies must not
+   * outlast theirs. */
+  context->host = (neap_host){0};
+  context->interrupted = false;
+  if (share_any(context)) (void)neap_sync(context);
+  if (context->cuda) (void)context->cuda->table->wait(context->cuda, false);
   mirror_free_all(context);
   run_close(context);
-  context_free(context);
+  if (share_close(context)) context_free(context);
 }
 
 void context_free(neap_context *context) {

@@ -265,7 +265,7 @@ neap_status mirror_commit_all(neap_context *context) {
     operation_begin(&op, context, "sync");
     mirror_commit(&op, held);
     neap_status status = operation_end(&op);
-    at = held->mirror && held->handles > 1 ? held->mirror : NULL;
+    at = held->mirror && held->handles > 1U + held->shared ? held->mirror : NULL;
     buffer_drop_handle(context, held);
     if (status) return status;
     if (!at) at = context->mirrors;

@@ -124,6 +124,8 @@ static const backend_table table = {.run = cuda_run,
                                     .free_event = cuda_free_event,
                                     .lead = cuda_lead,
                                     .follow = cuda_follow,
+                                    .wait_for_all = cuda_wait_for_all,
+                                    .note_sharing = cuda_note_sharing,
                                     .reaches = cuda_reaches};
 
 static neap_status find_device(gpu *gpu) {

@@ -18,6 +18,7 @@
   X(cuDevicePrimaryCtxRelease)                                                                     \
   X(cuCtxPushCurrent)                                                                              \
   X(cuCtxPopCurrent)                                                                               \
+  X(cuCtxSynchronize)                                                                              \
   X(cuMemAlloc)                                                                                    \
   X(cuMemFree)                                                                                     \
   X(cuMemGetInfo)                                                                                  \

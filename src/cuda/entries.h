@@ -16,6 +16,8 @@ double cuda_time_between(backend *self, backend_event *start, backend_event *end
 void cuda_free_event(backend *self, backend_event *event);
 neap_status cuda_lead(backend *self, struct CUstream_st *stream);
 neap_status cuda_follow(backend *self, struct CUstream_st *stream);
+neap_status cuda_wait_for_all(backend *self);
+void cuda_note_sharing(backend *self);
 bool cuda_reaches(backend *self, const void *address);
 void cuda_describe(backend *self, text *out);
 

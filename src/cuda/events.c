@@ -56,6 +56,16 @@ neap_status cuda_follow(backend *self, CUstream stream) {
   return GPU_WITHIN(gpu, order(gpu, stream, gpu->stream));
 }
 
+neap_status cuda_wait_for_all(backend *self) {
+  gpu *gpu = (struct gpu *)self;
+  return GPU_WITHIN(gpu, gpu_check(gpu, gpu->driver.cuCtxSynchronize(), "cuCtxSynchronize"));
+}
+
+/* A kernel posts its result before it ends, and only its end shows its stores to other streams. */
+void cuda_note_sharing(backend *self) {
+  gpu_note_work((gpu *)self);
+}
+
 bool cuda_reaches(backend *self, const void *address) {
   gpu *gpu = (struct gpu *)self;
   int ordinal = -1;

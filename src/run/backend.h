@@ -101,6 +101,10 @@ typedef struct backend_table {
   /* A host's stream goes on only after the work so far, or later work only after that stream's. */
   neap_status (*lead)(backend *self, struct CUstream_st *stream);
   neap_status (*follow)(backend *self, struct CUstream_st *stream);
+  /* Waits for every stream of the device, the host's too. */
+  neap_status (*wait_for_all)(backend *self);
+  /* Forgets any result that it has kept, and makes the next wait ask the driver. */
+  void (*note_sharing)(backend *self);
   bool (*reaches)(backend *self, const void *address);
 } backend_table;
 

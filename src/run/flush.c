@@ -1,5 +1,6 @@
 #include "run/flush.h"
 #include "core/numeric.h"
+#include "core/share.h"
 #include "plan/prune.h"
 #include "run/explain.h"
 #include "run/interrupt.h"
@@ -57,6 +58,7 @@ static void run(neap_context *context, bool all) {
   plan_cache_trim(&context->plans);
   if (context->plans.program_count > MOST_PROGRAMS)
     plan_cache_clear(&context->plans, forget_program, context);
+  share_tidy(context);
   context->running = false;
   memcpy(context->message, message, strlen(message) + 1);
 }
@@ -151,6 +153,7 @@ neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_
     status = memory_assign(context, buffer);
   if (!status && !context_has_lost(context, buffer)) {
     backend *backend = on_gpu ? context->cuda : context->cpu;
+    if (on_gpu && buffer->shared) backend->table->note_sharing(backend);
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
   status = end_wait(context, status);
@@ -172,11 +175,15 @@ neap_status run_eagerly(neap_context *context) {
 neap_status run_and_wait(neap_context *context) {
   context->stats.syncs += context->tape.node_count || gpu_is_busy(context);
   run_for_read(context);
-  return run_eagerly(context);
+  share_begin_hand_over(context);
+  neap_status status = run_eagerly(context);
+  share_end_hand_over(context);
+  return status;
 }
 
 neap_status run_what_can_fail(neap_context *context) {
   const tape *tape = &context->tape;
+  if (share_any(context)) return neap_sync(context);
   for (uint32_t i = 0; i < tape->node_count; i++)
     if (tape->nodes[i].form.fault) return run_eagerly(context);
   return run_wait(context);

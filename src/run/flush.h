@@ -34,6 +34,7 @@ neap_status run_and_wait(neap_context *context);
 neap_status run_eagerly(neap_context *context);
 /* Raises what queued work is known to have met. Only with `waited` is the GPU asked. */
 neap_status run_report(neap_context *context, bool waited);
+/* Runs everything, if the host can see memory. */
 neap_status run_what_can_fail(neap_context *context);
 void run_close(neap_context *context);
 

@@ -1,5 +1,6 @@
 #include "run/memory.h"
 #include "core/numeric.h"
+#include "core/share.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
 #include "run/step.h"
@@ -60,16 +61,23 @@ void memory_collect(neap_context *context, size_t bytes) {
   if (bytes >= LEAST_WORTH_COLLECTING) ask_host_to_collect(context, bytes);
 }
 
-void memory_make_room(neap_context *context) {
-  /* Finalizers may release handles here, but not record: a step or a node may be half done. */
+void memory_collect_within(neap_context *context, size_t bytes) {
   bool running = context->running;
   context->running = true;
-  ask_host_to_collect(context, SIZE_MAX);
+  if (bytes == SIZE_MAX)
+    ask_host_to_collect(context, bytes);
+  else
+    memory_collect(context, bytes);
   context->running = running;
+}
+
+void memory_make_room(neap_context *context) {
+  memory_collect_within(context, SIZE_MAX);
   /* Rows in the batch may still use blocks that have been given back. */
   if (!batch_is_empty(&context->batch)) return;
   /* If the GPU has failed, the next use of it will say so. */
   if (context->in_flight) (void)step_wait_for_gpu(context);
+  share_tidy(context);
   pool *pools[] = {&context->host_pool, &context->pinned_pool, &context->cuda_pool};
   for (int i = 0; i < COUNT_OF(pools); i++) {
     pool_free_held(pools[i]);
@@ -90,10 +98,7 @@ neap_status memory_report(neap_context *context, neap_device place, size_t bytes
 
 neap_status memory_assign(neap_context *context, buffer *buffer) {
   /* Arrays made from host data pile up with no flush, so they are charged here. */
-  bool running = context->running;
-  context->running = true;
-  memory_collect(context, buffer->bytes / OLD_BYTES_DISCOUNT);
-  context->running = running;
+  memory_collect_within(context, buffer->bytes / OLD_BYTES_DISCOUNT);
   neap_status status = memory_try(context, buffer);
   if (status != NEAP_ERROR_MEMORY) return status;
   run_queued(context);

@@ -21,5 +21,8 @@ void memory_give_scratch(neap_context *context, neap_device place, size_t bytes,
 
 /* Asks the host to release unreachable handles, if `bytes` more make that worth its while. */
 void memory_collect(neap_context *context, size_t bytes);
+/* The same while a step or a node may be half done, so finalizers may release handles but not
+ * record. SIZE_MAX asks for all that can be found. */
+void memory_collect_within(neap_context *context, size_t bytes);
 
 #endif

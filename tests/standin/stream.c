@@ -84,6 +84,10 @@ CUresult standin_drain(void) {
   return stream_drain_all();
 }
 
+CUresult cuCtxSynchronize(void) {
+  return standin_drain();
+}
+
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   DRIVER_ENTER();
   if (flags & ~(unsigned)CU_STREAM_NON_BLOCKING) return CUDA_ERROR_INVALID_VALUE;
