@@ -5,8 +5,10 @@
 
 #define LAUNCH_ROOM 8192
 #define WORD_ROOM (32 * LAUNCH_ROOM)
-/* The CPU gets a batch in slices of about this many additions, and can stop between them. */
-#define SLICE_COST (64.0 * MIB)
+/* A device gets a batch in slices of about this many additions, so that a run can stop between
+ * them. A GPU whose queue is full makes each launch wait. */
+#define CPU_SLICE_COST 0x1p26
+#define GPU_SLICE_COST 0x1p38
 #define MEMORY_COST 8
 
 /* Whether `outer` moves less in memory than `inner`, for every access that moves along both. */
@@ -107,7 +109,7 @@ neap_status batch_add(neap_context *context, const step_row *row) {
   neap_status status = NEAP_OK;
   if (full || batch->transfers.count || (batch->count && batch->device != row->program->device))
     status = batch_submit(context);
-  else if (batch->cost >= SLICE_COST && batch->device == NEAP_CPU)
+  else if (batch->cost >= (batch->device == NEAP_CPU ? CPU_SLICE_COST : GPU_SLICE_COST))
     status = submit_slice(context);
   if (status) return status;
   append(batch, row);
@@ -118,7 +120,7 @@ neap_status batch_add(neap_context *context, const step_row *row) {
 }
 
 bool batch_is_long_for_cpu(const step_row *row) {
-  return row->program->device == NEAP_CPU && cost_of(row) >= SLICE_COST;
+  return row->program->device == NEAP_CPU && cost_of(row) >= CPU_SLICE_COST;
 }
 
 neap_status batch_run_stoppable(neap_context *context, const step_row *row) {
