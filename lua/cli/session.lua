@@ -46,12 +46,13 @@ function session.is_unfinished(text)
 end
 
 ---@param subject string the name of a function or a topic, or else of a variable that holds one
+---@return string
 local function answer(subject)
   local found, text = pcall(np.help, subject ~= "" and subject or nil)
-  if found then return print(text) end
+  if found then return text end
   local value, holder = scope.follow(subject, locals.kept)
   if value == nil then error(text, 0) end
-  print(np.help(scope.is_array(holder) and holder or value))
+  return np.help(scope.is_array(holder) and holder or value)
 end
 
 ---Runs an entry, and prints its values.
@@ -60,7 +61,10 @@ end
 function session.run(text, width)
   local margin = ("\n"):rep(errors.add_entry(text))
   local subject = question(text)
-  if subject then return answer(subject) end
+  if subject then
+    print(answer(subject))
+    return
+  end
   local code, as_expression, as_statements = parse(text, margin)
   if not code then error(text:find("^%s*[%a_(:;]") and as_statements or as_expression, 0) end
   local values = table.pack(locals.compile(code, margin, errors.PROMPT)())

@@ -5,9 +5,18 @@
 
 ---@alias neap.Dtype
 ---| "bool"
----| "int8" | "int16" | "int32" | "int64"
----| "uint8" | "uint16" | "uint32" | "uint64"
----| "float16" | "bfloat16" | "float32" | "float64"
+---| "int8"
+---| "int16"
+---| "int32"
+---| "int64"
+---| "uint8"
+---| "uint16"
+---| "uint32"
+---| "uint64"
+---| "float16"
+---| "bfloat16"
+---| "float32"
+---| "float64"
 ---@alias neap.Device "cpu"|"cuda"
 ---@alias neap.Number number|neap.Array a number or a 0-d array
 ---@alias neap.Integer number|neap.Array an integer, a whole float or a 0-d array
@@ -43,9 +52,9 @@
 ---@field axis? integer
 ---@field base? 0|1 0 for ids that count from 0, and are never negative
 
----A lazy array. Brackets give a view while axes remain, and else a Lua number or boolean:
----`x[i]`, `x[{i, j}]`, `x[{ {2, -2}, {} }]`, `x["2:-2, :"]`. `x[ids]` and `x[mask]` give copies.
----@class neap.Array
+-- Apart, so that the language server does not ask for them in a list that stands for an array.
+
+---@class neap.ArrayFields
 ---@field shape integer[]
 ---@field ndim integer
 ---@field size integer
@@ -53,6 +62,10 @@
 ---@field device neap.Device
 ---@field T neap.Array a view with the axes reversed
 ---@field mT neap.Array a view with the last two axes swapped
+
+---A lazy array. Brackets give a view while axes remain, and else a Lua number or boolean:
+---`x[i]`, `x[{i, j}]`, `x[{ {2, -2}, {} }]`, `x["2:-2, :"]`. `x[ids]` and `x[mask]` give copies.
+---@class (partial) neap.Array: neap.ArrayFields
 ---@field [any] any
 ---@operator add(neap.Operand): neap.Array
 ---@operator sub(neap.Operand): neap.Array

@@ -32,7 +32,8 @@ local NESTING = {["("] = 1, ["{"] = 1, ["["] = 1, ["<"] = 1,
 ---@return string rest
 local function split_type(text)
   local depth, quoted = 0, false
-  for at, character in text:gmatch("()(.)") do
+  for at = 1, #text do
+    local character = text:sub(at, at)
     if character == '"' then quoted = not quoted end
     if not quoted then
       depth = depth + (NESTING[character] or 0)
@@ -76,7 +77,7 @@ local function read_tag(block, tag, text)
   elseif tag == "alias" then
     block.alias = read_slot(text)
   elseif tag == "class" then
-    block.class = text:match("^[%w_.]+")
+    block.class = text:gsub("^%b() ", ""):match("^[%w_.]+")
     for parent in text:gmatch("[:,]%s*([%w_.]+)") do table.insert(block.parents, parent) end
   end
   return nil

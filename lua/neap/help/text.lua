@@ -101,7 +101,7 @@ function text.array()
   end
   table.sort(methods)
   local paragraphs = {wrap(class.meaning, WIDTH)}
-  add_slots(paragraphs, "Fields:", class.fields)
+  add_slots(paragraphs, "Fields:", catalog.classes["neap.ArrayFields"].fields)
   table.insert(paragraphs, "Methods:\n" .. wrap(table.concat(methods, " "), WIDTH, "  "))
   return table.concat(paragraphs, "\n\n")
 end
