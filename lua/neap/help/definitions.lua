@@ -2,6 +2,7 @@
 local catalog = require "neap.help.catalog"
 
 local HEADER = "---@meta neap\n-- Written by neap: np.help(nil, \"luacats\").\n-- luacheck: ignore"
+local GENERATOR = "---@class neap.Generator\nlocal Generator = {}"
 
 local definitions = {}
 
@@ -67,6 +68,7 @@ local function declarations()
       parts[#parts + 1] = comment
     end
   end
+  if not seen.Generator then table.insert(parts, GENERATOR) end
   return parts
 end
 
