@@ -1,0 +1,61 @@
+---@meta
+-- luacheck: no unused
+
+---@class neap
+local np = {}
+
+---@class neap.LoadtxtOptions
+---@field dtype? neap.Dtype float64 by default
+---@field device? neap.Device
+---@field pinned? boolean
+---@field delimiter? string one character, or " " for any run of spaces and tabs
+---@field decimal? "."|","
+---@field thousands? ","|"."|" "|"'"
+---@field header? boolean|integer whether there is one, or its line
+---@field usecols? integer|string|(integer|string)[] columns by number, from 1, or by name
+---@field skiprows? integer lines to leave out at the top
+---@field skip_footer? integer rows to leave out at the end
+---@field max_rows? integer
+---@field comments? string|false what starts a comment
+---@field quotechar? string|false
+---@field encoding? string such as "cp1252"
+---@field missing_values? string|string[] more spellings of a missing value
+---@field filling_values? number|boolean what a missing value becomes; NaN by default
+---@field ragged? boolean allows rows of other lengths
+---@field ndmin? 0|1|2 the fewest axes that the result may have
+---@field unpack? boolean transposes the result
+
+---@class neap.SavetxtOptions
+---@field header? string[]|string a row of names, or text for a comment
+---@field footer? string text for a comment
+---@field comments? string|false what starts each line of such text; "# " by default
+---@field delimiter? string a comma for .csv, a tab for .tsv and else a space, by default
+---@field newline? string
+---@field decimal? "."|","
+---@field fmt? string|string[] a conversion such as "%.3f", or one for each column
+
+---Reads a table of numbers, and the names of its columns if it has a header. Unlike NumPy's, it
+---finds the delimiter, the decimal mark and the header, and reads an empty cell as NaN. Text that
+---could be read in two ways is an error that names the option to give.
+---```lua
+---assert(io.open("runs.csv", "w")):write("run;time;mass\nA;0,5;12\nB;1,5;\n"):close()
+---local x, names = np.loadtxt("runs.csv", {usecols = {"time", "mass"}})
+---print(names[1] .. " " .. x[2][1]) --> time 1.5
+---```
+---@param path string
+---@param options? neap.LoadtxtOptions|neap.Dtype
+---@param more? neap.LoadtxtOptions after a bare type
+---@return neap.Array x a row of the table in each row; one row or one column alone is a vector
+---@return string[]? names
+function np.loadtxt(path, options, more) end
+
+---Writes a matrix as a table, or a vector as one column, with digits enough to read back exactly.
+---It waits. If it fails, a file that was there is as it was.
+---```lua
+---np.savetxt("points.csv", {{0.1, 2}}, {header = {"x", "y"}})
+---print((io.open("points.csv"):read("a"):gsub("\n", "|"))) --> x,y|0.1,2.0|
+---```
+---@param path string
+---@param x neap.Operand
+---@param options? neap.SavetxtOptions
+function np.savetxt(path, x, options) end
