@@ -62,6 +62,13 @@ function tests.test_a_roll_may_be_stored_over_its_source()
   lu.assertTrue(np.array_equal(x, (np.arange(n) - 3) % n))
 end
 
+function tests.test_rolls_of_a_large_matrix()
+  local x = np.arange(256 * 260):reshape{256, 260}:astype("float32")
+  local ids = np.indices{256, 260} - 1
+  local expected = (ids[1] - 5) % 256 * 260 + ids[2] + ids[1] * 260 + (ids[2] + 3) % 260
+  lu.assertTrue(np.array_equal(x:roll(5, 1) + x:roll(-3, 2), expected))
+end
+
 function tests.test_repeats()
   versus.sweep(support.types, SHAPE, ODD_SHAPES, {
     {"np.tile(x, 2)"}, {"np.tile(x, 0)"}, {"x:tile{2, 1, 3}", "np.tile(x, (2, 1, 3))"},

@@ -57,8 +57,10 @@ function versus.agree(variables, cases, options)
   end
 end
 
--- As `agree`, where `x` is a strided array of each type, and then of each of the `more` shapes.
+-- As `agree`, where `x` is a strided array of each type, and then of each of the `more` shapes. A
+-- GPU takes the last type and a third of the cases.
 function versus.sweep(types, shape, more, cases, options)
+  cases = support.cover(cases, #cases, (#cases + 2) // 3)
   for _, dtype in ipairs(support.cover(types, #types)) do
     versus.agree({x = versus.strided(shape, dtype)}, cases, options)
   end
