@@ -85,8 +85,9 @@ static int join(const bind_call *call) {
   neap_dtype dtype = optional_dtype(call, 3);
   size_t count = lua_rawlen(L, 1);
   const neap_array *few[FEW_ARRAYS];
-  const neap_array **arrays =
-      count <= FEW_ARRAYS ? few : (const neap_array **)lua_newuserdatauv(L, count * sizeof *few, 0);
+  const neap_array **arrays = few;
+  if (count > FEW_ARRAYS)
+    arrays = (const neap_array **)lua_newuserdatauv(L, count * sizeof(const neap_array *), 0);
   bind_handle *out = bind_new_handle(call);
   for (size_t i = 0; i < count; i++) {
     lua_rawgeti(L, 1, (lua_Integer)i + 1);

@@ -15,20 +15,15 @@ static int read_list(const bind_call *call, const char *what, int64_t *out) {
   return count;
 }
 
+/* The variant tells whether to broadcast. */
 static int reshape(const bind_call *call) {
   const neap_array *x = bind_array_operand(call, 1);
   int64_t shape[NEAP_MAX_AXES];
   int ndim = read_list(call, "a size", shape);
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call, neap_reshape(x, ndim, shape, &out->array), out);
-}
-
-static int broadcast_to(const bind_call *call) {
-  const neap_array *x = bind_array_operand(call, 1);
-  int64_t shape[NEAP_MAX_AXES];
-  int ndim = read_list(call, "a size", shape);
-  bind_handle *out = bind_new_handle(call);
-  return bind_give(call, neap_broadcast_to(x, ndim, shape, &out->array), out);
+  neap_status status =
+      (call->function->variant ? neap_broadcast_to : neap_reshape)(x, ndim, shape, &out->array);
+  return bind_give(call, status, out);
 }
 
 static int transpose(const bind_call *call) {
@@ -105,7 +100,7 @@ static int to(const bind_call *call) {
 
 const bind_function bind_shape_methods[] = {
     {"reshape", reshape, .max_arguments = 1 + NEAP_MAX_AXES},
-    {"broadcast_to", broadcast_to, .max_arguments = 1 + NEAP_MAX_AXES},
+    {"broadcast_to", reshape, .max_arguments = 1 + NEAP_MAX_AXES, .variant = true},
     {"transpose", transpose, .max_arguments = 1 + NEAP_MAX_AXES},
     {"expand_dims", expand_dims, .max_arguments = 2},
     {"roll", roll, .max_arguments = 3},

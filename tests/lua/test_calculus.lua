@@ -25,6 +25,7 @@ function tests.test_gradients_on_even_grids()
   versus.sweep({"int64", "float16", "float32", "float64"}, {3, 5}, {}, cases, CLOSE)
   versus.agree({x = np.zeros{0, 2}}, {{"x:gradient{axis = 2}", "np.gradient(x, axis=1)"}})
   support.typed(np.array({200, 100, 250}, "uint8"):gradient(), "float64", {-100, 25, 150})
+  support.same(np.ones(3):gradient(), {0.0, 0.0, 0.0})
 end
 
 function tests.test_gradients_at_coordinates()

@@ -36,11 +36,12 @@ function tests.test_joins()
     {"np.hstack(x)"}, {"np.vstack(x)"}, {"np.dstack(x)"}, {"np.column_stack(x)"},
     {"np.append(x, x)"}, {"x:append(x, 2)", "np.append(x, x, 1)"},
   })
-  versus.agree({x = np.array({1, 2}, "int8"), y = np.array({0.5, 2}, "float32")}, {
+  versus.agree({x = np.array({1, 2}, "int8"), y = np.array({0.5, 2}, "float32")}, support.cover({
     {"np.concatenate{x, y}", "np.concatenate((x, y))"}, {"np.hstack{x, 3}", "np.hstack((x, 3))"},
     {"np.column_stack{x, x}", "np.column_stack((x, x))"}, {"np.atleast_2d(x)"},
     {"np.stack({x, x}, 'float32')", "np.stack((x, x), dtype='float32')"},
-  })
+  }, 1))
+  support.same(np.hstack(support.list(100, tonumber)), support.list(100, tonumber))
 end
 
 function tests.test_rolls()
@@ -92,10 +93,10 @@ function tests.test_repeats_by_a_count_for_each_element()
 end
 
 function tests.test_repeats_with_no_room_for_another_axis()
-  versus.agree({x = support.counting{2, 1, 1, 1, 1, 2, 3}}, {
+  versus.agree({x = support.counting{2, 1, 1, 1, 1, 2, 3}}, support.cover({
     {"x:tile{2, 1, 2, 1, 1, 2, 2}", "np.tile(x, (2, 1, 2, 1, 1, 2, 2))"},
     {"x:expand_dims(1):repeat_interleave(2, -1)", "x[None].repeat(2, -1)"},
-  })
+  }, 1))
 end
 
 function tests.test_pads()

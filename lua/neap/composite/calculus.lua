@@ -105,9 +105,11 @@ end
 ---@param order integer
 ---@return neap.Array
 local function slope_at_end(value, gap, inwards, order)
-  local near = gap(inwards) * inwards
-  if order == 1 then return (value(2 * inwards) - value(inwards)) / near end
-  local far = gap(2 * inwards) * inwards
+  if order == 1 then
+    local first = inwards > 0 and 1 or -2
+    return (value(first + 1) - value(first)) / gap(inwards)
+  end
+  local near, far = gap(inwards) * inwards, gap(2 * inwards) * inwards
   return -(2 * near + far) / (near * (near + far)) * value(inwards)
     + (near + far) / (near * far) * value(2 * inwards)
     - near / (far * (near + far)) * value(3 * inwards)
@@ -121,6 +123,7 @@ end
 local function slopes_inside(x, axis, gaps, dtype)
   local before, after = as(trimmed(x, axis, 0, 2), dtype), as(trimmed(x, axis, 2, 0), dtype)
   if is_number(gaps) then return (after - before) / (2 * gaps) end
+  ---@cast gaps neap.Array
   local back = lying_along(trimmed(gaps, 1, 0, 1), axis, x.ndim)
   local ahead = lying_along(trimmed(gaps, 1, 1, 0), axis, x.ndim)
   local span = back + ahead
@@ -156,7 +159,9 @@ local function derivative(x, axis, spacing, order)
   end
   local dtype, gaps = reduction.float_type(x), gaps_of(x, axis, spacing)
   local function value(place) return as(native.pick(x, axis, place), dtype) end
-  local function gap(place) return is_number(gaps) and gaps or native.pick(gaps, 1, place) end
+  local function gap(place)
+    return is_number(gaps) and gaps or native.pick(gaps --[[@as neap.Array]], 1, place)
+  end
   local slopes = np.empty(x.shape, {dtype = dtype, device = x.device})
   trimmed(slopes, axis, 1, 1):set(slopes_inside(x, axis, gaps, dtype))
   for inwards = 1, -1, -2 do

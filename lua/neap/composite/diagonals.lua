@@ -111,7 +111,7 @@ function np.diag(x, k)
     check.fail("takes a vector or a matrix, not shape %s", check.shape_text(x.shape))
   end
   local side = x.size + math.abs(k + 0.0)
-  local matrix = np.zeros{side, side, dtype = x.dtype, device = x.device}
+  local matrix = np.zeros({side, side}, {dtype = x.dtype, device = x.device})
   native.diagonal(matrix, k, 1, 2):set(x)
   return matrix
 end

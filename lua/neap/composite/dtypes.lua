@@ -25,7 +25,11 @@ local native = require "neap.native"
 ---@alias neap.Casting "safe"|"same_kind"|"unsafe"|"no"|"equiv"
 ---@alias neap.Kind
 ---| neap.Dtype
----| "signed integer"|"unsigned integer"|"integral"|"real floating"|"numeric"
+---| "signed integer"
+---| "unsigned integer"
+---| "integral"
+---| "real floating"
+---| "numeric"
 
 local FRACTION_BITS = {float16 = 10, bfloat16 = 7, float32 = 23, float64 = 52}
 local CASTINGS = {"safe", "same_kind", "unsafe", "no", "equiv"}

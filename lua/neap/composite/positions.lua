@@ -10,7 +10,7 @@ local operands = require "neap.operands"
 ---@param size integer
 ---@return neap.Array
 local function from_zero(positions, size)
-  local ones = np.ones({}, {dtype = "int64", device = positions.device}):broadcast_to{size}
+  local ones = np.ones(1, {dtype = "int64", device = positions.device}):broadcast_to{size}
   local wide = positions:astype("int64")
   return np.where(wide:gt(0), wide - 1, wide + size) * ones:gather(positions)
 end
@@ -63,15 +63,16 @@ function np.unravel_index(position, shape)
   local extents, size, indices = operands.sizes(shape, "a size"), 1.0, {}
   for _, extent in ipairs(extents) do size = size * extent end
   if size > 2 ^ 53 then check.fail("shape %s is too large", check.shape_text(extents)) end
+  size = math.floor(size)
   local rest
   if type(position) == "number" then
     position = native.integer(position, "the position")
     if position == 0 or position > size or position < -size then
       check.fail("position %d is out of range for shape %s", position, check.shape_text(extents))
     end
-    rest = position < 0 and position + math.tointeger(size) or position - 1
+    rest = position < 0 and position + size or position - 1
   else
-    rest = from_zero(native.integer_array(position, "the positions"), math.tointeger(size))
+    rest = from_zero(native.integer_array(position, "the positions"), size)
   end
   for axis = #extents, 1, -1 do
     local extent = math.max(extents[axis], 1)

@@ -67,7 +67,7 @@ local function repeated_unevenly(x, counts, axis)
     total = native.number(sum, "a count")
   end
   if total > 2 ^ 53 then check.fail("the counts add up to %g, which is too large", total) end
-  local places = np.range(1, math.tointeger(total), {device = x.device})
+  local places = np.range(1, math.floor(total), {device = x.device})
   return x:gather(np.searchsorted(np.cumsum(vector, {dtype = "int64"}), places), axis)
 end
 
