@@ -106,17 +106,16 @@ neap_status batch_add(neap_context *context, const step_row *row) {
   if (!batch->words) batch->words = malloc(sizeof(int64_t[WORD_ROOM]));
   if (!batch->launches || !batch->words) return context_out_of_memory(context);
   bool full = batch->count == LAUNCH_ROOM || batch->word_count > WORD_ROOM - 4 * PROGRAM_MAX_WORDS;
-  neap_status status = NEAP_OK;
-  if (full || batch->transfers.count || (batch->count && batch->device != row->program->device))
-    status = batch_submit(context);
-  else if (batch->cost >= (batch->device == NEAP_CPU ? CPU_SLICE_COST : GPU_SLICE_COST))
-    status = submit_slice(context);
-  if (status) return status;
+  if (full || batch->transfers.count || (batch->count && batch->device != row->program->device)) {
+    neap_status status = batch_submit(context);
+    if (status) return status;
+  }
   append(batch, row);
   batch->cost += cost_of(row);
   if (context->profile)
     profile_note_step(context, row->nodes, row->numbers, row->node_count, positions_of(row));
-  return NEAP_OK;
+  double most = batch->device == NEAP_CPU ? CPU_SLICE_COST : GPU_SLICE_COST;
+  return batch->cost >= most ? submit_slice(context) : NEAP_OK;
 }
 
 bool batch_is_long_for_cpu(const step_row *row) {
@@ -125,10 +124,9 @@ bool batch_is_long_for_cpu(const step_row *row) {
 
 neap_status batch_run_stoppable(neap_context *context, const step_row *row) {
   neap_status status = submit_slice(context);
-  if (!status) status = batch_add(context, row);
   if (status) return status;
   context->cpu->stoppable = true;
-  status = submit_slice(context);
+  status = batch_add(context, row);
   context->cpu->stoppable = false;
   return status;
 }

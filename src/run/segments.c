@@ -12,8 +12,8 @@
 #define MOST_HELD_BYTES (64 * MIB)
 #define MOST_UNROLLED 16
 /* In additions: for each position, and for a whole step, which is then a fraction of a second. */
-#define MEMORY_BOUND_COST 64
-#define LONGEST_UNROLLED_COST 0x1p31
+#define MEMORY_BOUND_COST 40
+#define LONGEST_UNROLLED_COST 0x1p28
 
 static const plan *plan_of(neap_context *context, const stretch *part) {
   return plan_for(&context->plans, part, !(context->disabled & PASS_FUSE));

@@ -38,6 +38,23 @@ static void a_sandbox_computes_and_prints(void **state) {
   lua_close(L);
 }
 
+static void a_host_leaves_out_files_and_programs(void **state) {
+  (void)state;
+  static const struct {
+    unsigned omit;
+    const char *left;
+  } cases[] = {{0, "load save loadtxt savetxt dofile plot hist imshow sum "},
+               {NEAP_LUA_NO_PROGRAMS, "load save loadtxt savetxt dofile sum "},
+               {NEAP_LUA_NO_FILES, "sum "}};
+  for (int i = 0; i < COUNT(cases); i++) {
+    lua_State *L = open_sandbox(&(neap_options){.lua_omit = cases[i].omit});
+    run(L, "return (('load save loadtxt savetxt dofile plot hist imshow sum '):gsub('(%a+) ',\n"
+           "  function(name) return not rawget(np, name) and '' end))");
+    assert_string_equal(lua_tostring(L, -1), cases[i].left);
+    lua_close(L);
+  }
+}
+
 static void options_are_checked(void **state) {
   (void)state;
   lua_State *L = luaL_newstate();
@@ -188,6 +205,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(arrays_cross_both_ways),
       cmocka_unit_test(a_sandbox_computes_and_prints),
+      cmocka_unit_test(a_host_leaves_out_files_and_programs),
       cmocka_unit_test(options_are_checked),
       cmocka_unit_test(the_end_reports_queued_errors),
       cmocka_unit_test(either_collector_frees_arrays_in_time),
