@@ -4,7 +4,6 @@
 #include "kernels/scalar.h"
 
 #define ALL_LANES 0xffffffffU
-#define UNROLLED _Pragma("unroll")
 
 /* 16-bit floats that convert as the other types do. */
 struct float16 {
@@ -43,15 +42,15 @@ DEVICE void visit_all(const T *values, int64_t length, int64_t thread, int64_t t
   const int64_t runs = (length - head) / RUN, tail = head + runs * RUN;
   for (int64_t run = thread; run < runs; run += DEPTH * threads) {
     Pack<T, RUN> loaded[DEPTH];
-    UNROLLED
-      for (int d = 0; d < DEPTH; d++) {
-        if (run + d * threads < runs)
-          loaded[d] = load_aligned<RUN>(values + head + (run + d * threads) * RUN);
-      }
-    UNROLLED
-      for (int d = 0; d < DEPTH; d++) {
-        if (run + d * threads < runs) EACH(RUN) visit(loaded[d][k]);
-      }
+#pragma unroll
+    for (int d = 0; d < DEPTH; d++) {
+      if (run + d * threads < runs)
+        loaded[d] = load_aligned<RUN>(values + head + (run + d * threads) * RUN);
+    }
+#pragma unroll
+    for (int d = 0; d < DEPTH; d++) {
+      if (run + d * threads < runs) EACH(RUN) visit(loaded[d][k]);
+    }
   }
   if (thread < head) visit(values[thread]);
   if (tail + thread < length) visit(values[tail + thread]);

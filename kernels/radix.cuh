@@ -45,11 +45,11 @@ template <class T> DEVICE T sum_before(T value) {
   __shared__ T warp_totals[WARPS];
   const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   T through = value;
-  UNROLLED
-    for (unsigned distance = 1; distance < 32; distance *= 2) {
-      const T earlier = __shfl_up_sync(ALL_LANES, through, distance);
-      if (lane >= distance) through += earlier;
-    }
+#pragma unroll
+  for (unsigned distance = 1; distance < 32; distance *= 2) {
+    const T earlier = __shfl_up_sync(ALL_LANES, through, distance);
+    if (lane >= distance) through += earlier;
+  }
   if (lane == 31) warp_totals[warp] = through;
   __syncthreads();
   EACH(WARPS - 1) if (k < warp) through += warp_totals[k];
@@ -144,8 +144,9 @@ DEVICE void write_item(const sort_pass_arguments &args, const tile_room &room, i
     ((int64_t *)args.moved_positions)[target] = (int64_t)room.positions[i] + 1;
 }
 
-/* A line's last tile is padded with items that end up last, and are not written. */
-extern "C" __global__ void __launch_bounds__(SORT_BLOCK, 4)
+/* A line's last tile is padded with items that end up last, and are not written. With a fourth
+ * block on a multiprocessor, the items would spill from the registers. */
+extern "C" __global__ void __launch_bounds__(SORT_BLOCK, 3)
     radix_pass(const sort_pass_arguments args) {
   __shared__ tile_room room;
   if (is_skipped(args)) return;
@@ -163,9 +164,10 @@ extern "C" __global__ void __launch_bounds__(SORT_BLOCK, 4)
   position own_positions[DEPTH];
   if (POSITION_BYTES) {
     const position *positions = (const position *)args.positions + (line_start + first);
-    EACH(DEPTH)
-    own_positions[k] =
-        args.pass && item_of(k) < present ? positions[item_of(k)] : first + item_of(k);
+    EACH(DEPTH) {
+      const bool moved = args.pass && item_of(k) < present;
+      own_positions[k] = moved ? positions[item_of(k)] : first + item_of(k);
+    }
   }
   __syncthreads();
 
@@ -194,7 +196,7 @@ extern "C" __global__ void __launch_bounds__(SORT_BLOCK, 4)
   if (present == TILE) {
     EACH(DEPTH) write_item(args, room, k * SORT_BLOCK + threadIdx.x);
   } else {
-    _Pragma("unroll 1") for (int i = threadIdx.x; i < present; i += SORT_BLOCK)
-        write_item(args, room, i);
+#pragma unroll 1
+    for (int i = threadIdx.x; i < present; i += SORT_BLOCK) write_item(args, room, i);
   }
 }

@@ -95,11 +95,11 @@ DEVICE void store_run(result *results, int64_t left, bool aligned, const Pack<re
 DEVICE void scan_runs(const Pack<element, RUN> &run, unsigned lanes, total (&totals)[RUN]) {
   const unsigned lane = threadIdx.x & (lanes - 1);
   EACH(RUN) totals[k] = k ? totals[k ? k - 1 : 0].then(total::of(run[k])) : total::of(run[k]);
-  UNROLLED
-    for (unsigned half = 1; half < 32; half *= 2) {
-      const total left = from_lane(totals[RUN - 1], (lane & ~half) | (half - 1), lanes);
-      if (lane & half) EACH(RUN) totals[k] = left.then(totals[k]);
-    }
+#pragma unroll
+  for (unsigned half = 1; half < 32; half *= 2) {
+    const total left = from_lane(totals[RUN - 1], (lane & ~half) | (half - 1), lanes);
+    if (lane & half) EACH(RUN) totals[k] = left.then(totals[k]);
+  }
 }
 
 template <bool WRITES> DEVICE void scan_row_piece(const scan_arguments &args) {
@@ -118,21 +118,21 @@ template <bool WRITES> DEVICE void scan_row_piece(const scan_arguments &args) {
 
   for (int64_t done = 0; done < args.piece_length; done += SCAN_DEPTH * lanes * RUN) {
     Pack<element, RUN> runs[SCAN_DEPTH];
-    UNROLLED
-      for (int d = 0; d < SCAN_DEPTH; d++) {
-        const int64_t at = done + d * lanes * RUN;
-        runs[d] = load_run(values + at, left - at, args.aligned);
-      }
-    UNROLLED
-      for (int d = 0; d < SCAN_DEPTH; d++) {
-        const int64_t at = done + d * lanes * RUN;
-        total totals[RUN];
-        scan_runs(runs[d], lanes, totals);
-        Pack<result, RUN> run;
-        if (WRITES) EACH(RUN) run[k] = (result)before.then(so_far.then(totals[k])).get();
-        if (WRITES) store_run(results + at, left - at, args.aligned, run);
-        so_far = so_far.then(from_lane(totals[RUN - 1], lanes - 1, lanes));
-      }
+#pragma unroll
+    for (int d = 0; d < SCAN_DEPTH; d++) {
+      const int64_t at = done + d * lanes * RUN;
+      runs[d] = load_run(values + at, left - at, args.aligned);
+    }
+#pragma unroll
+    for (int d = 0; d < SCAN_DEPTH; d++) {
+      const int64_t at = done + d * lanes * RUN;
+      total totals[RUN];
+      scan_runs(runs[d], lanes, totals);
+      Pack<result, RUN> run;
+      if (WRITES) EACH(RUN) run[k] = (result)before.then(so_far.then(totals[k])).get();
+      if (WRITES) store_run(results + at, left - at, args.aligned, run);
+      so_far = so_far.then(from_lane(totals[RUN - 1], lanes - 1, lanes));
+    }
   }
   if (!WRITES && carry && lane == 0) *carry = so_far;
 }
@@ -164,7 +164,8 @@ template <bool WRITES> DEVICE void scan_column_piece(const scan_arguments &args)
     EACH(DEPTH) loaded[k] = *values, values += args.inner;
     EACH(DEPTH) take(loaded[k]);
   }
-  _Pragma("unroll 1") for (; left > 0; left--, values += args.inner) take(*values);
+#pragma unroll 1
+  for (; left > 0; left--, values += args.inner) take(*values);
   if (!WRITES) *carry = so_far;
 }
 

@@ -1,6 +1,6 @@
 /* A radix sort from the top digit down. The digit is cut from the range that the items really span,
  * so bits that they share cost nothing. Large buckets are sorted in turn, by then in the cache, and
- * one pass of insertion finishes the small ones. */
+ * one pass of insertion finishes the small ones. A range of two digits goes from the bottom up. */
 #include "cpu/radix.h"
 #include "core/numeric.h"
 #include <stdbool.h>
@@ -22,6 +22,7 @@ typedef struct digit {
   radix_widest low;
   int shift;
   int64_t buckets;
+  uint32_t mask;
 } digit;
 
 typedef struct item_loops {
@@ -47,17 +48,17 @@ typedef struct item_loops {
   }                                                                                                \
   static void name##_tally(const void *items, int64_t count, const digit *by, int64_t *counts) {   \
     const T *in = items, low = (T)by->low;                                                         \
-    int shift = by->shift;                                                                         \
+    uint32_t shift = by->shift, mask = by->mask;                                                   \
     memset(counts, 0, by->buckets * sizeof *counts);                                               \
-    for (int64_t i = 0; i < count; i++) counts[(in[i] - low) >> shift]++;                          \
+    for (int64_t i = 0; i < count; i++) counts[(in[i] - low) >> shift & mask]++;                   \
   }                                                                                                \
   static void name##_deal(const void *items, int64_t count, const digit *by, int64_t *next,        \
                           void *to) {                                                              \
     const T *in = items, low = (T)by->low;                                                         \
-    int shift = by->shift;                                                                         \
+    uint32_t shift = by->shift, mask = by->mask;                                                   \
     for (int64_t i = 0; i < count; i++) {                                                          \
       T item = in[i];                                                                              \
-      ((name##_item *)to)[next[(item - low) >> shift]++] = item;                                   \
+      ((name##_item *)to)[next[(item - low) >> shift & mask]++] = item;                            \
     }                                                                                              \
   }                                                                                                \
   static void name##_sort_few(void *items, int64_t count) {                                        \
@@ -99,12 +100,19 @@ static int bit_length(radix_widest number) {
   return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)number);
 }
 
+/* The most bits that a digit has for so many items. */
+static int digit_bits(int64_t count) {
+  return (int)lesser(MOST_DIGIT_BITS, bit_length((radix_widest)count - 1));
+}
+
+static digit digit_above(span found, int shift) {
+  return (digit){found.low, shift, (int64_t)((found.high - found.low) >> shift) + 1, UINT32_MAX};
+}
+
 /* The items must not be all alike. */
-static digit choose_digit(span found, int64_t count) {
-  int bits = bit_length((radix_widest)count - 1);
-  if (bits > MOST_DIGIT_BITS) bits = (int)lesser(MOST_DIGIT_BITS, bits - AIMED_BUCKET_BITS);
-  int shift = (int)greater(0, bit_length(found.high - found.low) - bits);
-  return (digit){found.low, shift, (int64_t)((found.high - found.low) >> shift) + 1};
+static digit top_digit(span found, int64_t count) {
+  int bits = digit_bits(count > 1 << MOST_DIGIT_BITS ? count >> AIMED_BUCKET_BITS : count);
+  return digit_above(found, (int)greater(0, bit_length(found.high - found.low) - bits));
 }
 
 /* The items from `start` to `end`, once they have been dealt into the spare room. */
@@ -113,11 +121,39 @@ static radix_items dealt(radix_items all, int64_t start, int64_t end) {
   return (radix_items){all.spare + offset, all.items + offset, end - start, all.size};
 }
 
-/* Each level keeps its counters, and uses up the digit's bits: at least 5 of the 128. */
+/* Each level keeps its counters, and uses up the digit's bits: at least 4 of the 128. */
 int64_t radix_counters(int64_t count) {
   if (count <= FEW) return 0;
-  int bits = (int)lesser(MOST_DIGIT_BITS, bit_length((radix_widest)count - 1));
+  int bits = digit_bits(count);
   return (int64_t)(128 / bits + 1) << bits;
+}
+
+/* Deals into the spare room, and leaves each bucket's end in its counter. Gives the most in one. */
+static int64_t deal_by(radix_items all, digit by, int64_t *counters) {
+  const item_loops *loops = loops_for(all.size);
+  loops->tally(all.items, all.count, &by, counters);
+  int64_t largest = 0;
+  for (int64_t bucket = 0, start = 0; bucket < by.buckets; bucket++) {
+    int64_t held = counters[bucket];
+    counters[bucket] = start;
+    start += held;
+    largest = greater(largest, held);
+  }
+  loops->deal(all.items, all.count, &by, counters, all.spare);
+  return largest;
+}
+
+static void sort_from_the_top(radix_items all, digit by, int64_t *counters) {
+  if (deal_by(all, by, counters) > SMALL_BUCKET)
+    for (int64_t bucket = 0, start = 0; bucket < by.buckets; start = counters[bucket++])
+      if (counters[bucket] - start > SMALL_BUCKET)
+        radix_sort(dealt(all, start, counters[bucket]), counters + by.buckets);
+  loops_for(all.size)->insert(all.spare, all.count, all.items);
+}
+
+static void sort_from_the_bottom(radix_items all, span found, int low_bits, int64_t *counters) {
+  deal_by(all, (digit){found.low, 0, 1 << low_bits, (1U << low_bits) - 1}, counters);
+  deal_by(dealt(all, 0, all.count), digit_above(found, low_bits), counters);
 }
 
 void radix_sort(radix_items all, int64_t *counters) {
@@ -128,21 +164,15 @@ void radix_sort(radix_items all, int64_t *counters) {
   }
   span found = loops->survey(all.items, all.count);
   if (found.ascending) return;
-  digit by = choose_digit(found, all.count);
-  loops->tally(all.items, all.count, &by, counters);
-  int64_t largest = 0;
-  for (int64_t bucket = 0, start = 0; bucket < by.buckets; bucket++) {
-    int64_t held = counters[bucket];
-    counters[bucket] = start;
-    start += held;
-    largest = greater(largest, held);
+  int bits = bit_length(found.high - found.low);
+  if (bits <= digit_bits(all.count)) {
+    deal_by(all, digit_above(found, 0), counters);
+    memcpy(all.items, all.spare, all.count * all.size);
+  } else if (bits <= 2 * digit_bits(all.count)) {
+    sort_from_the_bottom(all, found, bits / 2, counters);
+  } else {
+    sort_from_the_top(all, top_digit(found, all.count), counters);
   }
-  loops->deal(all.items, all.count, &by, counters, all.spare);
-  int64_t unfinished = by.shift > 0 && largest > SMALL_BUCKET ? by.buckets : 0;
-  for (int64_t bucket = 0, start = 0; bucket < unfinished; start = counters[bucket++])
-    if (counters[bucket] - start > SMALL_BUCKET)
-      radix_sort(dealt(all, start, counters[bucket]), counters + by.buckets);
-  loops->insert(all.spare, all.count, all.items);
 }
 
 /* ---- With a team, which deals in pieces and then shares out the buckets ---- */
@@ -229,7 +259,7 @@ static void sort_together(team *team, sharing job) {
   job.piece_length = divide_up(job.all.count, job.pieces);
   span found = survey_together(team, &job);
   if (found.ascending) return;
-  job.by = choose_digit(found, job.all.count);
+  job.by = top_digit(found, job.all.count);
   deal_together(team, &job);
   for (int64_t bucket = 0; bucket < job.by.buckets; bucket++) {
     radix_items own = dealt(job.all, job.starts[bucket], job.starts[bucket + 1]);
