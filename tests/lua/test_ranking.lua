@@ -70,6 +70,17 @@ function tests.test_topk()
   refused(function() np.topk({1, 2}, 3) end, "topk", "3", "2")
 end
 
+function tests.test_topk_of_long_lines_is_the_start_of_their_order()
+  for _, dtype in ipairs(cover({"float64", "int8", "bool", "float16"}, 1)) do
+    local x = (dtype == "float64" and samples.spread or samples.awkward)({9001, 2}, dtype)
+    if dtype == "float64" then x["1:8995, 1"], x[{9001, 2}] = np.nan, 5 end
+    for _, largest in ipairs(cover({true, false}, 1)) do
+      local order = x:argsort(1, {descending = largest})
+      for _, k in ipairs{1, 8} do same(select(2, x:topk(k, 1, largest)), order[{{1, k}}]) end
+    end
+  end
+end
+
 local function with_gaps(dtype)
   local x = samples.spread({4, 6, 5}, dtype)
   if dtype:find("float") then x["2, 2, :"], x[{4, 1, 3}] = np.nan, np.nan end

@@ -51,6 +51,30 @@ function np.digitize(x, bins, right)
   return np.where(descends, #bins + 2 - places, places)
 end
 
+local LEAST_WIDTH = 32
+
+---The indices of the first `k` in each row's order. A long row is cut into blocks, and only the `k`
+---with the best extremes, and the ragged end, are sorted: `k` elements beat any in the others.
+---@param rows neap.Array
+---@param k integer
+---@param largest boolean
+---@return neap.Array
+local function leaders(rows, k, largest)
+  local count, length = #rows, rows.shape[2]
+  local width = math.floor(math.sqrt(length / math.max(k, 1)))
+  if width < LEAST_WIDTH or k * count == 0 then
+    return native.slice(rows:argsort{descending = largest}, 2, 1, k)
+  end
+  local whole, placed = length - length % width, {device = rows.device}
+  local blocks = native.slice(rows, 2, 1, whole):reshape{count, -1, width}
+  local chosen = leaders(largest and blocks:nanmax(3) or blocks:nanmin(3), k, largest):sort()
+  local inside = (chosen:expand_dims(3) - 1) * width + np.range(1, width, 1, placed)
+  local ragged = np.range(whole + 1, length, 1, placed):broadcast_to{count, length - whole}
+  local candidates = np.concatenate({inside:reshape{count, -1}, ragged}, 2)
+  local order = np.take_along_axis(rows, candidates):argsort{descending = largest}
+  return np.take_along_axis(candidates, native.slice(order, 2, 1, k))
+end
+
 ---The `k` greatest elements along an axis, greatest first, and their indices. Of equal elements the
 ---earlier comes first, and NaN is picked last.
 ---```lua
@@ -69,7 +93,12 @@ function np.topk(x, k, axis, largest)
   if k < 0 or k > x.shape[axis] then
     check.fail("k is %d, but must be from 0 to the axis's length, %d", k, x.shape[axis])
   end
-  local order = x:argsort(axis, {descending = check.flag(largest, "largest", true)})
-  local indices = native.slice(order, axis, 1, k):copy()
+  local lines = np.moveaxis(x, axis, -1)
+  local shape, count = lines.shape, 1
+  for i = 1, #shape - 1 do count = count * shape[i] end
+  local rows = lines:reshape{count, shape[#shape]}
+  shape[#shape] = k
+  local indices = leaders(rows, k, check.flag(largest, "largest", true)):reshape(shape)
+  indices = np.moveaxis(indices, -1, axis):copy()
   return np.take_along_axis(x, indices, axis), indices
 end
