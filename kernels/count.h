@@ -7,6 +7,7 @@
 /* name_bin gives the last bin whose lower edge is not above the value, from 0; or -1 for a value
  * outside the edges. It tries the bin that equal widths would give, and searches if that is wrong,
  * so only comparisons with the edges decide. It stays in range whatever they hold. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DEFINE_BINNING(name, Edge, Real)                                                           \
   typedef struct name {                                                                            \
     const Edge *edges;                                                                             \
@@ -29,6 +30,7 @@
       bin += by->edges[bin + left / 2] <= value ? left / 2 : 0;                                    \
     return bin;                                                                                    \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define COUNT_BLOCK 512
 #define COUNT_FEW_BINS 4000 /* so many counts, and their edges, fit a block's shared memory */

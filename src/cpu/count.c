@@ -66,8 +66,11 @@ static void count_piece(void *data, int member, int64_t piece) {
   for (int64_t first = piece * job->piece_length; first < end; first += BLOCK) {
     const void *values = job->values + first * job->value_size;
     int64_t count = lesser(BLOCK, end - first);
-    if (job->convert) job->convert(room, values, (int)count);
-    job->loop(counts, job->bins, job->edges, job->convert ? room : values, count);
+    if (job->convert) {
+      job->convert(room, values, (int)count);
+      values = room;
+    }
+    job->loop(counts, job->bins, job->edges, values, count);
   }
 }
 

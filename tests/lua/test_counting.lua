@@ -9,6 +9,11 @@ local matches, same, cover = oracle.assert_matches, support.same, support.cover
 local fails, refused = support.fails, support.refused
 local tests = {}
 
+-- For tests that only combine, in many small kernels, what the others have checked there.
+local function skip_on_standin()
+  if not support.thorough then support.skip_on_standin() end
+end
+
 local function check_histogram(x, options, tolerance)
   local counts, edges = x:histogram(options)
   local names = {x = x, o = options}
@@ -25,6 +30,7 @@ function tests.test_equal_bins_of_every_type()
 end
 
 function tests.test_values_on_the_edges_fall_as_in_numpy()
+  skip_on_standin()
   for _, dtype in ipairs(cover({"float32", "float64"}, 1)) do
     local edges = np.histogram_bin_edges(np.zeros({0}, dtype), 49, {0.1, 0.8})
     local x = np.concatenate{edges, np.nextafter(edges, 1), np.nextafter(edges, 0)}
@@ -55,6 +61,7 @@ function tests.test_many_values_and_many_bins()
 end
 
 function tests.test_weights_and_density()
+  skip_on_standin()
   local x, weights = samples.spread({300}, "float64"), samples.small({300}, "float64")
   check_histogram(x, {bins = 5, range = {-2, 3}, weights = weights})
   check_histogram(x, {bins = {-3.0, 0, 1, 4}, density = true}, 1e-15)
@@ -62,6 +69,7 @@ function tests.test_weights_and_density()
 end
 
 function tests.test_no_values_and_one_value()
+  skip_on_standin()
   check_histogram(np.zeros({0}, "float32"), {bins = 2})
   check_histogram(np.full({3}, 5, "float32"), {bins = 2})
 end
@@ -100,6 +108,7 @@ function tests.test_bincount_refuses_values_with_no_bin()
 end
 
 function tests.test_digitize()
+  skip_on_standin()
   local x = np.array{-1, 0, 0.5, 1, 3, 4, np.nan}
   for _, bins in ipairs{{0.0, 1, 1, 3}, {3.0, 1, 1, 0}, {1.0}} do
     for _, right in ipairs{false, true} do
@@ -110,6 +119,7 @@ function tests.test_digitize()
 end
 
 function tests.test_counts_queue()
+  skip_on_standin()
   local x, ids = np.array({1, 2, 4}, "float32"), np.array{1, 2, 2}
   local cost = support.cost(function()
     x:histogram(2)

@@ -9,6 +9,11 @@ local matches, same, cover = oracle.assert_matches, support.same, support.cover
 local refused = support.refused
 local tests = {}
 
+-- For tests that only combine, in many small kernels, what the others have checked there.
+local function skip_on_standin()
+  if not support.thorough then support.skip_on_standin() end
+end
+
 local ALL = {return_index = true, return_inverse = true, return_counts = true}
 
 local function check_unique(results, call, x)
@@ -29,6 +34,7 @@ function tests.test_unique_of_every_type()
 end
 
 function tests.test_unique_of_few_elements()
+  skip_on_standin()
   for _, x in ipairs{np.zeros{0}, np.array(2.0)} do
     local values, inverse = x:unique_inverse()
     matches(values, "np.unique(x)", {x = x})
@@ -37,6 +43,7 @@ function tests.test_unique_of_few_elements()
 end
 
 function tests.test_unique_slices()
+  skip_on_standin()
   local x = samples.small({90, 2}, "float64")
   check_unique({x:unique(true, true, true, 1)}, "np.unique(x, True, True, True, 0)", x)
   matches(x.T:unique{axis = -1}, "np.unique(x.T, axis=-1)", {x = x})
@@ -55,6 +62,7 @@ function tests.test_isin()
 end
 
 function tests.test_argwhere_and_flatnonzero()
+  skip_on_standin()
   for _, x in ipairs{samples.small({3, 4, 5}, "float64").T, np.zeros{2, 2}, np.array(1.0)} do
     matches(x:argwhere(), "np.argwhere(x) + 1", {x = x})
     matches(x:flatnonzero(), "np.flatnonzero(x) + 1", {x = x})
@@ -71,6 +79,7 @@ function tests.test_topk()
 end
 
 function tests.test_topk_of_long_lines_is_the_start_of_their_order()
+  skip_on_standin()
   for _, dtype in ipairs(cover({"float64", "int8", "bool", "float16"}, 1)) do
     local x = (dtype == "float64" and samples.spread or samples.awkward)({9001, 2}, dtype)
     if dtype == "float64" then x["1:8995, 1"], x[{9001, 2}] = np.nan, 5 end
@@ -106,6 +115,7 @@ function tests.test_medians_and_quantiles_over_types_and_axes()
 end
 
 function tests.test_every_method()
+  skip_on_standin()
   local q = np.array(support.list(17, function(i) return (i - 1) / 16 end))
   for _, method in ipairs(cover({"lower", "higher", "nearest", "midpoint", "linear", "inverted_cdf",
     "averaged_inverted_cdf", "closest_observation", "interpolated_inverted_cdf", "hazen", "weibull",
@@ -119,6 +129,7 @@ function tests.test_every_method()
 end
 
 function tests.test_extremes_and_nothing()
+  skip_on_standin()
   same(np.median{1e308, 1.5e308}, 1.25e308)
   same(np.median{1, np.inf}, np.inf)
   same(np.quantile({1, np.inf, np.inf}, {0, 0.25, 1}), {1, np.inf, np.inf})
@@ -128,6 +139,7 @@ function tests.test_extremes_and_nothing()
 end
 
 function tests.test_quantile_refuses_bad_fractions()
+  skip_on_standin()
   refused(function() np.quantile({1.0}, 50) end, "quantile", "50", "0 to 1")
   refused(function() np.percentile({1.0}, {5, np.nan}) end, "percentile", "0 to 100")
   refused(function() np.quantile({1.0}, 0.5, {method = "best"}) end, "method", "linear")
@@ -136,6 +148,7 @@ function tests.test_quantile_refuses_bad_fractions()
 end
 
 function tests.test_all_but_unique_queue()
+  skip_on_standin()
   local x, q = np.array{3.0, 1, 2}, np.array{0.5}
   lu.assertEquals(support.cost(function()
     x:median()
