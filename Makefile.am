@@ -34,8 +34,10 @@ neap_la_LIBADD = libbind.la libcore.la
 neap_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^luaopen_'
 
 neap_SOURCES = \
-  src/cli/heap.c src/cli/heap.h src/cli/main.c src/cli/options.c src/cli/options.h src/cli/repl.c \
-  src/cli/run.c src/cli/run.h
+  src/cli/heap.c src/cli/heap.h src/cli/history.c src/cli/history.h src/cli/input.c \
+  src/cli/input.h src/cli/interrupt.c src/cli/interrupt.h src/cli/libedit.c src/cli/libedit.h \
+  src/cli/main.c src/cli/modules.c src/cli/modules.h src/cli/options.c src/cli/options.h \
+  src/cli/repl.c src/cli/run.c src/cli/run.h
 neap_LDADD = libbind.la libcore.la $(LUA_LIBS) $(LIBEDIT_LIBS)
 neap_LDFLAGS = -export-dynamic
 
@@ -43,10 +45,15 @@ neap_LDFLAGS = -export-dynamic
 
 dist_man_MANS = docs/neap.1
 dist_doc_DATA = \
-  docs/reference.md
+  docs/architecture.md docs/development.md docs/embedding.md docs/files.md docs/language.md \
+  docs/laziness.md docs/least-squares.md docs/linear-algebra.md docs/performance.md docs/plots.md \
+  docs/random.md docs/reference.md docs/repl.md docs/tables.md
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \
-  examples/heat.lua
+  examples/conjugate_gradients.lua examples/copy_rows.lua examples/embed_frame.lua \
+  examples/embed_simulation.c examples/embedding.lua examples/heat.lua examples/no_lua.c \
+  examples/option_pricing.lua examples/piecewise_fit.lua examples/poisson_walk.lua \
+  examples/roundtrip.lua
 
 definitionsdir = $(pkgdatadir)/definitions
 definitions_DATA = definitions/neap.lua
@@ -72,47 +79,64 @@ uninstall-local:
 noinst_LTLIBRARIES = libcore.la libbind.la libbaseline.la
 
 libcore_la_SOURCES = \
-  src/core/array.c src/core/array.h src/core/call.h src/core/context.c src/core/context.h \
-  src/core/create.c src/core/decompose.c src/core/decompose.h src/core/dtype.c src/core/dtype.h \
-  src/core/element.c src/core/embedded.h src/core/gather.c src/core/index.c src/core/index.h \
-  src/core/library.c src/core/library.h src/core/linalg.c src/core/lstsq.c src/core/lstsq.h \
-  src/core/map.c src/core/map.h src/core/mask.c src/core/matmul.c src/core/matmul.h \
-  src/core/mirror.c src/core/mirror.h src/core/norm.c src/core/numeric.h src/core/operation.c \
-  src/core/operation.h src/core/ops.c src/core/ops.h src/core/polynomial.c src/core/random.c \
-  src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h src/core/reduce.c \
-  src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h src/core/samplers.h \
-  src/core/site.c src/core/site.h src/core/store.c src/core/store.h src/core/tape.c \
-  src/core/tape.h src/core/text.c src/core/text.h src/core/vector.h src/core/view.c \
-  src/core/view.h src/core/when.c src/core/when.h \
+  src/core/along.c src/core/array.c src/core/array.h src/core/call.h src/core/choice.c \
+  src/core/clock.h src/core/context.c src/core/context.h src/core/create.c src/core/decompose.c \
+  src/core/decompose.h src/core/dlpack.c src/core/dlpack.h src/core/dtype.c src/core/dtype.h \
+  src/core/element.c src/core/embedded.h src/core/gather.c src/core/generator.c \
+  src/core/histogram.c src/core/index.c src/core/index.h src/core/info.c src/core/info.h \
+  src/core/join.c src/core/library.c src/core/library.h src/core/linalg.c src/core/lstsq.c \
+  src/core/lstsq.h src/core/map.c src/core/map.h src/core/mask.c src/core/matmul.c \
+  src/core/matmul.h src/core/mirror.c src/core/mirror.h src/core/norm.c src/core/numeric.h \
+  src/core/operation.c src/core/operation.h src/core/ops.c src/core/ops.h src/core/order.h \
+  src/core/polynomial.c src/core/random.c src/core/record.c src/core/record.h src/core/recycler.c \
+  src/core/recycler.h src/core/reduce.c src/core/region.c src/core/region.h src/core/replay.c \
+  src/core/replay.h src/core/roll.c src/core/samplers.c src/core/samplers.h src/core/scan.c \
+  src/core/share.c src/core/share.h src/core/site.c src/core/site.h src/core/sobol.c \
+  src/core/sort.c src/core/store.c src/core/store.h src/core/tape.c src/core/tape.h \
+  src/core/text.c src/core/text.h src/core/vector.h src/core/view.c src/core/view.h \
+  src/core/when.c src/core/when.h src/core/wrap.c \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/call.c src/cpu/call.h \
-  src/cpu/cpu.h src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/lstsq.c src/cpu/matmul.c \
-  src/cpu/pair.c src/cpu/prepare.c src/cpu/rank.c src/cpu/scatter.c src/cpu/tasks.c src/cpu/team.c \
-  src/cpu/team.h \
+  src/cpu/count.c src/cpu/cpu.h src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/keys.h \
+  src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
+  src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/search.c src/cpu/sort.c src/cpu/tasks.c \
+  src/cpu/team.c src/cpu/team.h \
+  src/io/atomic.c src/io/atomic.h src/io/gnuplot.c src/io/gnuplot.h src/io/input.c src/io/input.h \
+  src/io/libzip.c src/io/libzip.h src/io/load.c src/io/npy.c src/io/npy.h src/io/npz.h \
+  src/io/npz_read.c src/io/npz_write.c src/io/safetensors.c src/io/safetensors.h src/io/save.c \
+  src/io/stored.c src/io/stored.h src/io/stream.c src/io/stream.h src/io/table.h \
+  src/io/table_cell.c src/io/table_columns.c src/io/table_delimiter.c src/io/table_error.c \
+  src/io/table_header.c src/io/table_load.c src/io/table_name.c src/io/table_number.c \
+  src/io/table_number.h src/io/table_options.c src/io/table_rows.c src/io/table_save.c \
+  src/io/table_scan.c src/io/table_values.c \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/plan/roll.c src/plan/roll.h \
   src/run/backend.h src/run/batch.c src/run/batch.h src/run/coalesce.c src/run/coalesce.h \
   src/run/explain.c src/run/explain.h src/run/feed.c src/run/feed.h src/run/flush.c \
-  src/run/flush.h src/run/memory.c src/run/memory.h src/run/pool.c src/run/pool.h \
-  src/run/scatter.h src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
+  src/run/flush.h src/run/interrupt.c src/run/interrupt.h src/run/memory.c src/run/memory.h \
+  src/run/order.h src/run/pool.c src/run/pool.h src/run/profile.c src/run/profile.h \
+  src/run/profile_text.c src/run/progress.c src/run/progress.h src/run/scatter.h \
+  src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)
 
 cuda_sources = \
   src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/call.c src/cuda/call.h \
-  src/cuda/compile.c src/cuda/decompose.c src/cuda/driver.h src/cuda/generate.c src/cuda/gpu.h \
-  src/cuda/handwritten.h src/cuda/hazard.c src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c \
-  src/cuda/rank.c src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/single.c \
-  src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c src/cuda/sort.h src/cuda/step.c \
-  src/cuda/step.h src/cuda/stream.c src/cuda/table.c src/cuda/transfer.c
+  src/cuda/compile.c src/cuda/count.c src/cuda/decompose.c src/cuda/describe.c src/cuda/driver.h \
+  src/cuda/entries.h src/cuda/events.c src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h \
+  src/cuda/hazard.c src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c src/cuda/scan.c \
+  src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/single.c src/cuda/solver.c \
+  src/cuda/solver.h src/cuda/sort.c src/cuda/sort.h src/cuda/step.c src/cuda/step.h \
+  src/cuda/stream.c src/cuda/table.c src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
 endif
 
 # The CPU's inner loops, once for each instruction set.
 loop_sources = \
-  src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_philox.h \
-  src/cpu/loops/draws_poisson.c src/cpu/loops/exp_float.h src/cpu/loops/loops.h \
+  src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_binomial.c \
+  src/cpu/loops/draws_gamma.c src/cpu/loops/draws_philox.h src/cpu/loops/draws_poisson.c \
+  src/cpu/loops/draws_trials.h src/cpu/loops/exp_float.h src/cpu/loops/loops.h \
   src/cpu/loops/maps.c src/cpu/loops/moves.c src/cpu/loops/pairs.c src/cpu/loops/reductions.c \
   src/cpu/loops/sleef_forms.h src/cpu/loops/triangle.c src/cpu/loops/triangle.h
 loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
@@ -133,12 +157,14 @@ endif
 # ---- The binding ----
 
 libbind_la_SOURCES = \
-  src/bind/argument.c src/bind/bind.h src/bind/call.c src/bind/composite.c src/bind/control.c \
-  src/bind/create.c src/bind/elementwise.c src/bind/embedded.c src/bind/embedded.h \
-  src/bind/explain.c src/bind/handle.c src/bind/host.c src/bind/index.c src/bind/key.c \
-  src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/parameters.c src/bind/parameters.h \
-  src/bind/random.c src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/value.c \
-  src/bind/when.c \
+  src/bind/argument.c src/bind/axes.c src/bind/bar.c src/bind/bar.h src/bind/bind.h \
+  src/bind/call.c src/bind/choice.c src/bind/composite.c src/bind/control.c src/bind/create.c \
+  src/bind/elementwise.c src/bind/embedded.c src/bind/embedded.h src/bind/explain.c \
+  src/bind/files.c src/bind/handle.c src/bind/help.c src/bind/host.c src/bind/index.c \
+  src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/order.c \
+  src/bind/parameters.c src/bind/parameters.h src/bind/plot.c src/bind/progress.c \
+  src/bind/random.c src/bind/random.h src/bind/read.c src/bind/reduce.c src/bind/shape.c \
+  src/bind/tables.c src/bind/value.c src/bind/watch.h src/bind/when.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
@@ -150,17 +176,38 @@ nodist_libbind_la_SOURCES = embedded_lua.c
 # ---- Embedded sources ----
 
 kernel_files = \
-  kernels/decompose.cuh kernels/decompose.h kernels/eliminate.h kernels/fault.h kernels/faults.def \
-  kernels/fetch.cuh kernels/jacobi.cuh kernels/lstsq.cuh kernels/lstsq.h kernels/lstsq_block.cuh \
+  kernels/binomial.h kernels/calls.cuh kernels/count.cuh kernels/count.h kernels/decompose.cuh \
+  kernels/decompose.h kernels/eliminate.h kernels/fault.h kernels/faults.def kernels/fetch.cuh \
+  kernels/gamma.h kernels/jacobi.cuh kernels/lstsq.cuh kernels/lstsq.h kernels/lstsq_block.cuh \
   kernels/lstsq_launch.h kernels/lstsq_narrow.cuh kernels/lstsq_narrow.h kernels/lstsq_solve.h \
-  kernels/ops.def kernels/pack.cuh kernels/philox.h kernels/poisson.h kernels/portable_math.h \
-  kernels/prelude.h kernels/random.h kernels/rank.cuh kernels/report.cuh kernels/row.h \
-  kernels/scalar.h kernels/scan.cuh kernels/scan.h kernels/scatter.cuh kernels/scatter.h \
-  kernels/sequence.cuh kernels/sort.cuh kernels/step.cuh kernels/totals.cuh kernels/uniform.h
+  kernels/normal.h kernels/ops.def kernels/pack.cuh kernels/philox.h kernels/poisson.h \
+  kernels/portable_math.h kernels/prelude.h kernels/radix.cuh kernels/random.h kernels/report.cuh \
+  kernels/row.h kernels/scalar.h kernels/scan.cuh kernels/scan.h kernels/scatter.cuh \
+  kernels/scatter.h kernels/sequence.cuh kernels/sort.cuh kernels/sort.h kernels/sort_key.cuh \
+  kernels/step.cuh kernels/totals.cuh kernels/uniform.h
 lua_files = \
-  lua/neap/check.lua lua/neap/composite/axes.lua lua/neap/format.lua lua/neap/timeit.lua \
-  lua/types/array.lua lua/types/linalg.lua lua/types/native.lua lua/types/neap.lua \
-  lua/types/random.lua
+  lua/cli/complete.lua lua/cli/errors.lua lua/cli/habits.lua lua/cli/hints.lua lua/cli/locals.lua \
+  lua/cli/scope.lua lua/cli/session.lua lua/cli/show.lua lua/neap/check.lua \
+  lua/neap/composite/axes.lua lua/neap/composite/calculus.lua lua/neap/composite/diagonals.lua \
+  lua/neap/composite/dtypes.lua lua/neap/composite/elementwise.lua lua/neap/composite/grids.lua \
+  lua/neap/composite/help.lua lua/neap/composite/join.lua lua/neap/composite/like.lua \
+  lua/neap/composite/missing.lua lua/neap/composite/pad.lua lua/neap/composite/positions.lua \
+  lua/neap/composite/products.lua lua/neap/composite/progress.lua lua/neap/composite/quantile.lua \
+  lua/neap/composite/repeat.lua lua/neap/composite/search.lua lua/neap/composite/sets.lua \
+  lua/neap/composite/softmax.lua lua/neap/composite/spread.lua lua/neap/format.lua \
+  lua/neap/help/catalog.lua lua/neap/help/definitions.lua lua/neap/help/luacats.lua \
+  lua/neap/help/markdown.lua lua/neap/help/text.lua lua/neap/help/topics.lua lua/neap/nearest.lua \
+  lua/neap/operands.lua lua/neap/plot/arguments.lua lua/neap/plot/axis.lua lua/neap/plot/cells.lua \
+  lua/neap/plot/colours.lua lua/neap/plot/figure.lua lua/neap/plot/file.lua lua/neap/plot/grid.lua \
+  lua/neap/plot/hist.lua lua/neap/plot/imshow.lua lua/neap/plot/points.lua \
+  lua/neap/plot/script.lua lua/neap/plot/series.lua lua/neap/plot/terminal.lua \
+  lua/neap/reduction.lua lua/neap/text.lua lua/neap/timeit.lua lua/neap/wrap.lua \
+  lua/types/array.lua lua/types/creation.lua lua/types/dtypes.lua lua/types/files.lua \
+  lua/types/indexing.lua lua/types/linalg.lua lua/types/native.lua lua/types/native_axes.lua \
+  lua/types/native_elementwise.lua lua/types/native_help.lua lua/types/native_order.lua \
+  lua/types/native_plot.lua lua/types/neap.lua lua/types/order.lua lua/types/plots.lua \
+  lua/types/product.lua lua/types/products.lua lua/types/random.lua lua/types/reductions.lua \
+  lua/types/roll.lua lua/types/running.lua lua/types/tables.lua lua/types/views.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp
 
 embed = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $(srcdir)
@@ -175,7 +222,9 @@ CLEANFILES = embedded_kernels.c embedded_lua.c embedded_standin.c definitions/ne
 # ---- Tests ----
 
 c_tests = \
-  tests/c/test_api tests/c/test_samplers
+  tests/c/test_api tests/c/test_cuda_host tests/c/test_files tests/c/test_lua_host \
+  tests/c/test_rejection tests/c/test_samplers tests/c/test_sharing tests/c/test_tables \
+  tests/c/test_watching
 check_PROGRAMS = $(c_tests)
 LDADD = libcore.la $(CMOCKA_LIBS)
 

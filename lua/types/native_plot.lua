@@ -31,5 +31,8 @@ function native.screen() end
 ---@param total integer
 ---@param label string printable
 ---@param columns integer that the label takes
----@return fun(): integer?, nil, nil, userdata
+---@return fun(): integer? iterator
+---@return nil
+---@return nil
+---@return userdata closer
 function native.progress(total, label, columns) end

@@ -108,9 +108,8 @@ local function set_ticks(script, axis, ticks)
   for i, tick in ipairs(ticks) do
     list[i] = ("'%s' %d"):format(tick.label, Script.position(tick.at))
   end
-  if #list == 0 then return script:add("unset %stics", axis) end
   script:add("set %stics out nomirror scale 0.6 textcolor %s (%s)", axis, INK,
-    table.concat(list, ", "))
+    #list > 0 and table.concat(list, ", ") or "'' 0")
 end
 
 ---@param script neap.Script

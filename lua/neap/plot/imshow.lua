@@ -113,7 +113,7 @@ local function layer_of(image, figure, scale, area)
   else
     local shades = means_or_outliers(block_values(image, scale, layer.width, layer.height))
     local levels = (shades * 254 + 1.5):astype("uint8")
-    local map = area.plain and colours.maps.gray or figure.map
+    local map = not area.plain and figure.map or colours.maps.gray
     layer.pixels = colours.paint(native.read_bytes(levels), function(t)
       return colours.along(map, t)
     end)
@@ -133,7 +133,7 @@ end
 ---@type neap.Describer
 return function(data, options)
   local image = arguments.array(data[1])
-  local rows, columns, channels = table.unpack(image.shape)
+  local rows, columns, channels = image.shape[1], image.shape[2], image.shape[3]
   if image.ndim ~= 2 and (image.ndim ~= 3 or channels < 3 or channels > 4) then
     check.fail("the image must be a matrix, or have a last axis of 3 or 4 colours, not shape %s",
       check.shape_text(image.shape))
