@@ -113,6 +113,7 @@ void cli_close_input(cli_input *input) {
 static bool push_edited_line(cli_input *input) {
   int count;
   input->library.el_resize(input->editor); /* it hears of a new size only while it reads */
+  input->library.el_set(input->editor, EL_PREP_TERM, 1); /* or keys could beat it to the prompt */
   const char *line = input->library.el_gets(input->editor, &count);
   if (!line) return false;
   size_t size = strlen(line);
