@@ -59,7 +59,7 @@ SHARED bool draw_bernoulli(uint64_t seed, uint64_t draw, int64_t element, double
 /* A number whose whole part is the failures before the first success, or -1 for a bad p. */
 SHARED double geometric_wait(uint64_t bits, double p) {
   double wait = exponential_from(bits) / -portable_log1p(-p);
-  return (p > 0) & (p < 1) ? wait : p == 1 ? 0 : -1;
+  return ((p > 0) & (p < 1)) ? wait : p == 1 ? 0 : -1;
 }
 
 SHARED int64_t geometric_count(double wait) {

@@ -175,7 +175,7 @@ function random.standard_t(df, shape, options) end
 ---A mask that holds with probability `p`: 0.5 by default. With no axes it waits, and gives a Lua
 ---boolean.
 ---```lua
----print(np.random.bernoulli{0, 1}) --> [false  true]
+---print(np.random.bernoulli{0, 1}) --> [False  True]
 ---```
 ---@param p? neap.Operand
 ---@param shape? neap.Shape|neap.Dtype

@@ -306,7 +306,7 @@ static void write_result(const generator *g, int value) {
   text_add(g->out, "    const auto total%d = totals.t%d.%s%s;\n", value, value,
            search ? "position" : "value",
            at->op == REDUCER_MEAN ? " / (double)row[ROW_REDUCED]" : "");
-  char total[16];
+  char total[24];
   snprintf(total, sizeof total, "total%d", value);
   text_add(g->out, "    const %s v%d = ", c_type(at->dtype), value);
   write_cast(g->out, search ? NEAP_INT64 : total_type(g, at), at->dtype, total);

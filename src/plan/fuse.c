@@ -49,7 +49,9 @@ static int node_words(const tape_node *node, const tape_operand *operands) {
     words += operands[i].role == OPERAND_SCALAR ? 1 : 1 + (int)greater(node->form.ndim, 1);
   node_kind kind = node->form.kind;
   bool indexed = kind == NODE_OFFSETS || kind == NODE_GATHER || kind == NODE_SCATTER;
-  return words + (indexed ? count / 3 : kind == NODE_DRAW);
+  if (kind == NODE_DRAW && node->form.fault)
+    words += sampler_uses[node->form.op].parameter_count - 1;
+  return words + (indexed ? count / 3 : 0);
 }
 
 static void start_cluster(const planner *planner, uint32_t number, cluster *lone) {
