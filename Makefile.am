@@ -223,8 +223,8 @@ CLEANFILES = embedded_kernels.c embedded_lua.c embedded_standin.c definitions/ne
 
 c_tests = \
   tests/c/test_api tests/c/test_cuda_host tests/c/test_files tests/c/test_lua_host \
-  tests/c/test_random_api tests/c/test_rejection tests/c/test_samplers tests/c/test_sharing \
-  tests/c/test_tables tests/c/test_watching
+  tests/c/test_random_api tests/c/test_rejection tests/c/test_samplers tests/c/test_shape \
+  tests/c/test_sharing tests/c/test_tables tests/c/test_watching
 check_PROGRAMS = $(c_tests)
 LDADD = libcore.la $(CMOCKA_LIBS)
 
