@@ -38,7 +38,7 @@ neap_SOURCES = \
   src/cli/input.h src/cli/interrupt.c src/cli/interrupt.h src/cli/libedit.c src/cli/libedit.h \
   src/cli/main.c src/cli/modules.c src/cli/modules.h src/cli/options.c src/cli/options.h \
   src/cli/repl.c src/cli/run.c src/cli/run.h
-neap_LDADD = libbind.la libcore.la $(LUA_LIBS) $(LIBEDIT_LIBS)
+neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
 neap_LDFLAGS = -export-dynamic
 
 # ---- What else is installed ----
@@ -225,8 +225,10 @@ c_tests = \
   tests/c/test_api tests/c/test_cuda_host tests/c/test_files tests/c/test_lua_host \
   tests/c/test_random_api tests/c/test_rejection tests/c/test_samplers tests/c/test_shape \
   tests/c/test_sharing tests/c/test_tables tests/c/test_watching
+c_test_headers = \
+  tests/c/hosting.h tests/c/lua_hosting.h
 check_PROGRAMS = $(c_tests)
-LDADD = libcore.la $(CMOCKA_LIBS)
+LDADD = libbind.la libcore.la $(LUA_LIBS) $(CMOCKA_LIBS)
 
 # The stand-in's libraries land in tests/standin/.libs. Only with -rpath does libtool make a shared
 # library of one that is never installed.
@@ -270,7 +272,8 @@ print-flags:
 
 .PHONY: check-programs print-flags
 
-EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) bench package scripts tests/command \
+EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) $(c_test_headers) \
+  bench package scripts tests/command \
   tests/harness.lua tests/interop tests/lua tests/oracle.py tests/run.lua neap-$(VERSION)-1.rockspec \
   .clang-format .clang-tidy .luacheckrc .luarc.json pyproject.toml
 dist-hook:

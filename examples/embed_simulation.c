@@ -3,7 +3,6 @@
  *
  *   cc embed_simulation.c $(pkg-config --cflags --libs neap-lua lua5.4)
  *   ./a.out embed_frame.lua */
-#include "api/host.h"
 #include <lauxlib.h>
 #include <lualib.h>
 #include <neap_lua.h>

@@ -32,7 +32,8 @@ typedef enum neap_status {
   NEAP_ERROR_MEMORY,
   NEAP_ERROR_DEVICE, /* a GPU or a library is missing, or has failed */
   NEAP_ERROR_DATA,   /* queued work met a bad value; the message starts with where it was queued */
-  NEAP_ERROR_INTERRUPTED /* by neap_interrupt */
+  NEAP_ERROR_INTERRUPTED, /* by neap_interrupt */
+  NEAP_ERROR_FILE /* a file could not be read or written, or is not in the expected format */
 } neap_status;
 
 typedef enum neap_dtype {
@@ -94,8 +95,7 @@ typedef struct neap_options {
 
 /* Unless memory ran out, *context is set even on failure: read its message, then close it. */
 NEAP_API neap_status neap_open(const neap_options *options, neap_context **context);
-/* Drops queued work and frees every array of the context. Call neap_sync first to hear of errors.
- */
+/* Drops queued work, and frees every array of the context. To hear of errors, sync first. */
 NEAP_API void neap_close(neap_context *context);
 NEAP_API const char *neap_message(const neap_context *context);
 /* NEAP_CPU or NEAP_CUDA. Under "auto", the first call looks for a GPU. */
@@ -132,6 +132,12 @@ NEAP_API void neap_set_host(neap_context *context, const neap_host *host);
 NEAP_API const char *neap_dtype_name(neap_dtype dtype);
 NEAP_API size_t neap_dtype_size(neap_dtype dtype);
 
+/* The type that arrays of these types give together, in any order. NEAP_DTYPE_DEFAULT if there are
+ * none, or one is no type. */
+NEAP_API neap_dtype neap_result_type(size_t count, const neap_dtype *types);
+/* The type that an array of `dtype` gives with a plain number. */
+NEAP_API neap_dtype neap_result_type_with(neap_dtype dtype, neap_value number);
+
 /* Drops one handle. Other views and queued work keep the memory. NULL is allowed. */
 NEAP_API void neap_release(neap_array *x);
 NEAP_API int neap_ndim(const neap_array *x);
@@ -163,6 +169,10 @@ NEAP_API neap_status neap_arange(neap_context *context, neap_value start, neap_v
 NEAP_API neap_status neap_linspace(neap_context *context, neap_value start, neap_value stop,
                                    int64_t count, bool endpoint, const neap_spec *spec,
                                    neap_array **out);
+/* Integers, by default int64, that start at `first` and grow by steps[i] along axis i + 1. They
+ * need no memory where work on arrays of their shape uses them. */
+NEAP_API neap_status neap_ramp(neap_context *context, const neap_spec *spec, int64_t first,
+                               const int64_t *steps, neap_array **out);
 NEAP_API neap_status neap_astype(const neap_array *x, neap_dtype dtype, neap_array **out);
 NEAP_API neap_status neap_copy(const neap_array *x, neap_array **out);
 NEAP_API neap_status neap_to(const neap_array *x, neap_device device, neap_array **out);
@@ -178,6 +188,25 @@ NEAP_API neap_status neap_transpose(const neap_array *x, int count, const int64_
 NEAP_API neap_status neap_expand_dims(const neap_array *x, int64_t axis, neap_array **out);
 NEAP_API neap_status neap_broadcast_to(const neap_array *x, int ndim, const int64_t *shape,
                                        neap_array **out);
+/* A view without the two axes, and with their diagonal as its last. A positive `offset` moves along
+ * `axis2`, and a negative one along `axis1`. */
+NEAP_API neap_status neap_diagonal(const neap_array *x, int64_t offset, int64_t axis1,
+                                   int64_t axis2, neap_array **out);
+
+/* ---- Joining and rolling ---- */
+
+/* Both copy the arrays, in order, into a new one: along an axis that they have, or a new axis. */
+NEAP_API neap_status neap_concatenate(neap_context *context, size_t count,
+                                      const neap_array *const *arrays, int64_t axis,
+                                      neap_dtype dtype, neap_array **out);
+NEAP_API neap_status neap_stack(neap_context *context, size_t count,
+                                const neap_array *const *arrays, int64_t axis, neap_dtype dtype,
+                                neap_array **out);
+
+/* A copy whose elements have moved shifts[i] places along axes[i], or in row-major order if `axes`
+ * is NULL. What leaves at one end enters at the other. */
+NEAP_API neap_status neap_roll(const neap_array *x, int count, const int64_t *shifts,
+                               const int64_t *axes, neap_array **out);
 
 /* ---- Indexing and stores ---- */
 
@@ -206,6 +235,9 @@ NEAP_API neap_status neap_gather(const neap_array *x, const neap_array *ids, int
                                  neap_array **out);
 NEAP_API neap_status neap_scatter_add(const neap_array *x, const neap_array *ids, neap_value value,
                                       int64_t axis, int base);
+/* `ids` has as many axes as `x`, and the two broadcast on all but `axis`. */
+NEAP_API neap_status neap_take_along_axis(const neap_array *x, const neap_array *ids, int64_t axis,
+                                          neap_array **out);
 NEAP_API neap_status neap_copy2d(const neap_array *dst, int64_t dst_pitch, const neap_array *src,
                                  int64_t src_pitch, int64_t width, int64_t height);
 
@@ -266,6 +298,58 @@ NEAP_API neap_status neap_allclose(neap_context *context, neap_value a, neap_val
 NEAP_API neap_status neap_array_equal(neap_context *context, neap_value a, neap_value b,
                                       bool equal_nan, const neap_axes *axes, neap_array **out);
 
+/* ---- Running totals ---- */
+
+/* NULL `axis` runs over all the elements in row-major order, and gives a vector. The default type
+ * is that of a sum. With `include_initial`, the result starts with the total of nothing. */
+NEAP_API neap_status neap_cumsum(const neap_array *x, const int64_t *axis, neap_dtype dtype,
+                                 bool include_initial, neap_array **out);
+NEAP_API neap_status neap_cumprod(const neap_array *x, const int64_t *axis, neap_dtype dtype,
+                                  bool include_initial, neap_array **out);
+
+/* ---- Sorting and searching ---- */
+
+/* Both are stable. NaN comes last in either direction, and -0 equals 0. */
+NEAP_API neap_status neap_sort(const neap_array *x, int64_t axis, bool descending,
+                               neap_array **out);
+NEAP_API neap_status neap_argsort(const neap_array *x, int64_t axis, bool descending,
+                                  neap_array **out);
+/* The position at which each value would enter an ascending vector: before its equals, or with
+ * `right` after them. `sorter` is NULL, or the positions that put the vector in order. */
+NEAP_API neap_status neap_searchsorted(const neap_array *sorted, const neap_array *values,
+                                       bool right, const neap_array *sorter, neap_array **out);
+/* Waits. Gives the indices of the non-zero elements, in one vector for each axis of `x`. */
+NEAP_API neap_status neap_nonzero(const neap_array *x, neap_array **out);
+
+typedef enum neap_requirement {
+  NEAP_REQUIRE_ASCENDING, /* a vector that never falls, and holds no NaN */
+  NEAP_REQUIRE_FRACTIONS  /* from 0 to 1 */
+} neap_requirement;
+/* Queues a check of the values, whose failure is a NEAP_ERROR_DATA when the work runs. The message
+ * starts with `operation_name`, which must outlive the context. */
+NEAP_API neap_status neap_require(const neap_array *x, neap_requirement requirement,
+                                  const char *operation_name);
+
+/* ---- Counting ---- */
+
+/* Element k of the result counts the value k, or sums its weights if those are not NULL. A value
+ * outside 1 to `length` is a NEAP_ERROR_DATA when the work runs, and is counted nowhere. */
+NEAP_API neap_status neap_bincount(const neap_array *x, const neap_array *weights, int64_t length,
+                                   neap_array **out);
+
+typedef struct neap_bins {
+  const neap_array *edges; /* or NULL, for `count` equal bins */
+  int64_t count;
+  const double *range; /* the first and the last edge; or NULL, for the extremes of the data */
+} neap_bins;
+/* Gives the counts and the edges. A bin holds its lower edge, and the last its upper edge too.
+ * `weights` may be NULL. */
+NEAP_API neap_status neap_histogram(const neap_array *x, const neap_bins *bins,
+                                    const neap_array *weights, bool density, neap_array *out[2]);
+/* The edges alone. */
+NEAP_API neap_status neap_histogram_bin_edges(const neap_array *x, const neap_bins *bins,
+                                              neap_array **out);
+
 /* ---- Random numbers ---- */
 
 /* Plain data: {seed, 0} is a fresh generator, and each draw counts itself. */
@@ -274,11 +358,21 @@ typedef struct neap_generator {
 } neap_generator;
 
 typedef enum neap_distribution {
-  NEAP_RANDOM,   /* no parameters */
-  NEAP_UNIFORM,  /* low, high */
-  NEAP_NORMAL,   /* mean, standard deviation */
-  NEAP_INTEGERS, /* low, high: both included */
-  NEAP_POISSON   /* rate */
+  NEAP_RANDOM,          /* no parameters */
+  NEAP_UNIFORM,         /* low, high */
+  NEAP_NORMAL,          /* mean, standard deviation */
+  NEAP_INTEGERS,        /* low, high: both included */
+  NEAP_POISSON,         /* rate */
+  NEAP_STANDARD_NORMAL, /* no parameters */
+  NEAP_LOGNORMAL,       /* the logarithm's mean and standard deviation */
+  NEAP_EXPONENTIAL,     /* scale */
+  NEAP_GAMMA,           /* shape, scale */
+  NEAP_BETA,            /* a, b */
+  NEAP_CHISQUARE,       /* degrees of freedom */
+  NEAP_STANDARD_T,      /* degrees of freedom */
+  NEAP_BERNOULLI,       /* probability; gives a mask by default */
+  NEAP_BINOMIAL,        /* trials, probability */
+  NEAP_GEOMETRIC        /* probability; counts trials, the success included */
 } neap_distribution;
 
 /* The context's own generator, seeded by the system until the host overwrites it. */
@@ -287,6 +381,41 @@ NEAP_API neap_generator *neap_default_generator(neap_context *context);
 NEAP_API neap_status neap_draw(neap_context *context, neap_generator *generator,
                                neap_distribution distribution, const neap_value *parameters,
                                const neap_spec *spec, neap_array **out);
+
+/* Writes the generator as one line of ASCII, which every later release can restore. The manual's
+ * page on random numbers gives the format. */
+#define NEAP_GENERATOR_STATE_SIZE 128
+NEAP_API void neap_generator_get_state(const neap_generator *generator,
+                                       char state[NEAP_GENERATOR_STATE_SIZE]);
+/* Refuses a damaged state, or one of a later format. White space around it is ignored. */
+NEAP_API neap_status neap_generator_set_state(neap_context *context, neap_generator *generator,
+                                              const char *state, size_t length);
+
+/* Each of the four functions below counts as one draw, unless it is refused. */
+
+/* What to choose from, or to permute. */
+typedef struct neap_population {
+  const neap_array *array; /* its slices along `axis`; or NULL for the integers 1 to `count` */
+  int64_t axis, count;
+  neap_device device; /* of those integers; by default, that of any probabilities */
+} neap_population;
+
+/* The picks have `shape`, which takes the place of the population's axis. `probabilities` is a
+ * vector that sums to 1, or NULL for equal ones. */
+NEAP_API neap_status neap_choice(neap_context *context, neap_generator *generator,
+                                 const neap_population *population, int ndim, const int64_t *shape,
+                                 bool replace, const neap_array *probabilities, neap_array **out);
+NEAP_API neap_status neap_permutation(neap_context *context, neap_generator *generator,
+                                      const neap_population *population, neap_array **out);
+/* Stores into x what neap_permutation would give. */
+NEAP_API neap_status neap_shuffle(neap_generator *generator, const neap_array *x, int64_t axis);
+
+/* Sobol' points in [0, 1), skipping the first `offset`. The shape is {points} or {points,
+ * dimensions}, with up to 20,000 dimensions. With `scramble`, the generator picks a linear scramble
+ * and a digital shift. Needs the cuRAND library, though no GPU: NEAP_ERROR_DEVICE without it. */
+NEAP_API neap_status neap_sobol(neap_context *context, neap_generator *generator,
+                                const neap_spec *spec, int64_t offset, bool scramble,
+                                neap_array **out);
 
 /* ---- Linear algebra ---- */
 
@@ -374,6 +503,208 @@ NEAP_API neap_status neap_polyfit(const neap_array *x, const neap_array *y, int6
 NEAP_API neap_status neap_when_begin(neap_context *context, neap_value condition);
 NEAP_API neap_status neap_when_otherwise(neap_context *context);
 NEAP_API neap_status neap_when_end(neap_context *context);
+
+/* ---- Loading .npy, .npz and .safetensors files ---- */
+
+/* Loads the array of a .npy file, with NULL for `name`, or one array of the other formats, without
+ * reading the rest. The contents tell the format. The file is done with on return. */
+NEAP_API neap_status neap_load(neap_context *context, const char *path, const char *name,
+                               neap_device device, neap_array **out);
+
+typedef struct neap_file neap_file;
+
+typedef struct neap_metadata {
+  const char *key, *value;
+} neap_metadata;
+
+/* The same in steps, to see what a file holds or to load many arrays. Its texts last until it is
+ * closed, which may come after neap_close. Closing NULL is allowed. */
+NEAP_API neap_status neap_file_open(neap_context *context, const char *path, neap_file **out);
+NEAP_API void neap_file_close(neap_file *file);
+/* The names, in strcmp's order. NULL for a .npy file, whose one array has none. */
+NEAP_API const char *const *neap_file_names(const neap_file *file, size_t *count);
+/* Only a .safetensors file has any. */
+NEAP_API const neap_metadata *neap_file_metadata(const neap_file *file, size_t *count);
+/* Gives an array's shape and type, or the reason why it cannot be loaded. */
+NEAP_API neap_status neap_file_describe(neap_file *file, const char *name, neap_spec *out);
+NEAP_API neap_status neap_file_load(neap_file *file, const char *name, neap_device device,
+                                    neap_array **out);
+
+/* ---- Saving them ---- */
+
+/* Both wait as neap_sync does before they touch the file, which is whole and on the disk when they
+ * return. If they fail, a file that was there is as it was. This one writes .npy. */
+NEAP_API neap_status neap_save(const char *path, const neap_array *x);
+
+typedef struct neap_named_array {
+  const char *name; /* in UTF-8 */
+  const neap_array *array;
+} neap_named_array;
+
+/* All zeros, or NULL, is the default. */
+typedef struct neap_save_options {
+  bool compress;                 /* for .npz */
+  const neap_metadata *metadata; /* for .safetensors */
+  size_t metadata_count;
+} neap_save_options;
+
+/* Writes .safetensors if the path ends so, and otherwise .npz. The order given does not matter. */
+NEAP_API neap_status neap_save_named(neap_context *context, const char *path, size_t count,
+                                     const neap_named_array *arrays,
+                                     const neap_save_options *options);
+
+/* ---- Tables of numbers as text ----
+ *
+ * The options mean what they do in Lua, and the manual's page on tables has the rules. No locale
+ * affects any of this. */
+
+typedef struct neap_column {
+  const char *name; /* in the header; or NULL, to go by */
+  int64_t position; /* from 1, or negative from the end */
+} neap_column;
+
+/* Beside these, a header may be given as its line, from 1. */
+enum { NEAP_HEADER_DETECT = 0, NEAP_HEADER_NONE = -1, NEAP_HEADER_PRESENT = -2 };
+
+/* All zeros, or NULL, is the default, which is to find out from the text. */
+typedef struct neap_loadtxt_options {
+  const char *delimiter; /* " " is any run of spaces and tabs */
+  const char *decimal, *thousands;
+  const char *comments, *quotechar; /* "" for none */
+  const char *encoding;             /* as iconv names it; a byte-order mark overrides it */
+  int64_t header;
+  int64_t skiprows;
+  const int64_t *max_rows, *skip_footer;
+  const neap_column *usecols;
+  size_t usecols_count;
+  const char *const *missing_values;
+  size_t missing_values_count;
+  const neap_value *filling_values; /* one number */
+  bool ragged, unpack;
+  int64_t ndmin;
+} neap_loadtxt_options;
+
+typedef struct neap_table {
+  neap_array *values;
+  char **names; /* of the columns that were read, with NULL after the last; NULL without a header */
+} neap_table;
+
+/* Both take only the type and device from `spec`, which may be NULL. Text that is malformed or
+ * could be read in two ways is a NEAP_ERROR_FILE. */
+NEAP_API neap_status neap_loadtxt(neap_context *context, const char *path, const neap_spec *spec,
+                                  const neap_loadtxt_options *options, neap_table *out);
+/* The same for a file's bytes in memory, which need no NUL at their end. */
+NEAP_API neap_status neap_loadtxt_buffer(neap_context *context, const void *data, size_t bytes,
+                                         const neap_spec *spec, const neap_loadtxt_options *options,
+                                         neap_table *out);
+/* Releases both members, and sets them to NULL. To keep the array, first set `values` to NULL. */
+NEAP_API void neap_table_release(neap_table *table);
+
+/* All zeros, or NULL, is the default. */
+typedef struct neap_savetxt_options {
+  const char *const *fmt; /* one conversion of printf for all the columns, or one for each */
+  size_t fmt_count;
+  const char *delimiter, *newline, *decimal;
+  const char *const *names; /* a row of names, one for each column */
+  size_t names_count;
+  const char *header, *footer; /* free text, with `comments` before each line */
+  const char *comments;
+} neap_savetxt_options;
+
+/* Waits. Writes a matrix, or a vector as a column. A failure leaves an old file as it was. */
+NEAP_API neap_status neap_savetxt(const char *path, const neap_array *x,
+                                  const neap_savetxt_options *options);
+
+/* ---- Interrupting ---- */
+
+/* Asks the context to stop running or waiting. Alone of these functions, it may be called from any
+ * thread, and from a signal handler. The call that is running queued work or waiting for it, or
+ * else the next operation, returns NEAP_ERROR_INTERRUPTED, which uses up the request.
+ *
+ * Nothing is lost: work that had not finished stays queued, and a GPU goes on with what it was
+ * given. Only a compile, a library call or a store in place on the CPU must finish first. */
+NEAP_API void neap_interrupt(neap_context *context);
+/* Withdraws a request that no call has used up. Returns whether there was one. */
+NEAP_API bool neap_clear_interrupt(neap_context *context);
+
+/* ---- Progress ---- */
+
+/* Names the point that the queue has reached. Marks never decrease, and cost nothing. */
+NEAP_API uint64_t neap_mark(const neap_context *context);
+/* All that was queued before a mark has finished once this is at least that mark. It neither waits
+ * nor starts work. It asks the GPU's driver, so call it only a few times a second. */
+NEAP_API uint64_t neap_finished(neap_context *context);
+
+/* ---- Reports ---- */
+
+/* Between these two, the context counts time, launches, syncs and compiles for each source line
+ * that neap_host.locate names. Both wait for queued work, and they do not nest. The text lasts
+ * until the next neap_profile_end, which sets it even where it returns a failure of queued work,
+ * unless memory has run out. */
+NEAP_API neap_status neap_profile_begin(neap_context *context);
+NEAP_API neap_status neap_profile_end(neap_context *context, const char **text);
+
+/* Says what was found: the version, the CPU, the GPU or why there is none, the libraries and the
+ * cache. It opens all of them to find out. The text lasts until the next call. */
+NEAP_API neap_status neap_info(neap_context *context, const char **text);
+
+/* ---- Sharing memory ----
+ *
+ * The host and neap take turns. A hand-over gives the host all shared memory, to read and write,
+ * until its next call that uses an array over it. neap_sync and neap_finish hand over. So does
+ * neap_hand_to_stream, for GPU memory and the work on one stream. At any other time, queued work
+ * may have yet to read or write that memory. */
+
+/* A CUstream or a cudaStream_t of the context's GPU. */
+typedef struct CUstream_st *neap_stream;
+
+/* All zeros, or NULL, is the default. */
+typedef struct neap_wrap_options {
+  const int64_t *strides; /* in elements, and of either sign; row-major by default */
+  bool read_only;
+  /* Called once, with `owner`, when neap has finished with the memory and all stores have reached
+   * it: at the latest in the first neap_sync after the last array over it has gone, or in
+   * neap_close. It must not call neap. */
+  void (*release)(void *owner);
+  void *owner;
+} neap_wrap_options;
+
+/* Makes an array over the host's memory, with no copy. `data` is its first element, aligned to the
+ * type's size, and `spec` must name the type and the device. A bool is 0 or 1. An array whose
+ * elements may overlap each other is read-only. After a failure, `release` is never called.
+ *
+ * Arrays over the same elements are views of each other. Unless all are read-only, they must have
+ * one type, and none may start below the first that was shared. */
+NEAP_API neap_status neap_wrap(neap_context *context, const neap_spec *spec, void *data,
+                               const neap_wrap_options *options, neap_array **out);
+
+/* Shares x's memory, hands over, and gives the address of its first element (NULL if it has none),
+ * which holds for as long as `x` does. It waits, unless `x` is on the GPU and `stream` is not NULL:
+ * then it hands over to that stream. */
+NEAP_API neap_status neap_data(const neap_array *x, neap_stream stream, void **data);
+NEAP_API const int64_t *neap_strides(const neap_array *x); /* in elements */
+NEAP_API bool neap_is_read_only(const neap_array *x);
+
+/* Starts all queued work, and makes whatever is put on `stream` from now on follow it. */
+NEAP_API neap_status neap_hand_to_stream(neap_context *context, neap_stream stream);
+/* Makes neap's later work follow what is on `stream` now. Neither of these waits. */
+NEAP_API neap_status neap_take_from_stream(neap_context *context, neap_stream stream);
+
+/* These are defined in the host's own dlpack.h: the first since DLPack 1.0. */
+struct DLManagedTensorVersioned;
+struct DLManagedTensor;
+
+/* Like neap_wrap. On success neap owns the tensor, and will call its deleter. */
+NEAP_API neap_status neap_from_dlpack(neap_context *context,
+                                      struct DLManagedTensorVersioned *tensor, neap_array **out);
+NEAP_API neap_status neap_from_dlpack_legacy(neap_context *context, struct DLManagedTensor *tensor,
+                                             neap_array **out);
+/* Like neap_data, but the tensor keeps the memory alive, even past neap_close. Any thread may call
+ * its deleter. The legacy form cannot say that an array is read-only, and so refuses one. */
+NEAP_API neap_status neap_to_dlpack(const neap_array *x, neap_stream stream,
+                                    struct DLManagedTensorVersioned **out);
+NEAP_API neap_status neap_to_dlpack_legacy(const neap_array *x, neap_stream stream,
+                                           struct DLManagedTensor **out);
 
 #ifdef __cplusplus
 }

@@ -14,9 +14,7 @@ extern "C" {
 
 #include <lua.h>
 
-/* For neap_options.lua_omit. Lua's own `io`, `os`, `package` and `debug` are the host's to leave
- * out.
- */
+/* For neap_options.lua_omit. The host decides about Lua's `io`, `os`, `package` and `debug`. */
 enum {
   NEAP_LUA_NO_FILES = 1,   /* np.load, np.save, np.loadtxt, np.savetxt, np.dofile and the plots */
   NEAP_LUA_NO_PROGRAMS = 2 /* the plots, which start gnuplot */

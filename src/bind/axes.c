@@ -1,7 +1,6 @@
 /* What composites need of C to work along an axis; see lua/types/native_axes.lua. */
 #include <limits.h>
 
-#include "api/shape.h"
 #include "bind/bind.h"
 
 enum { FEW_ARRAYS = 16 };
@@ -126,12 +125,12 @@ static int result_type(const bind_call *call) {
   return 1;
 }
 
-const bind_function bind_shape_more_functions[] = {
+const bind_function bind_type_functions[] = {
     {"result_type", result_type, .max_arguments = INT_MAX},
     {0},
 };
 
-const bind_function bind_shape_natives[] = {
+const bind_function bind_axes_natives[] = {
     {"slice", slice, .max_arguments = 5},
     {"pick", pick, .max_arguments = 3},
     {"diagonal", diagonal, .max_arguments = 4},

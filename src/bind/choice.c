@@ -1,5 +1,4 @@
 /* The functions of np.random that take more than a distribution's parameters. */
-#include "api/samplers.h"
 #include "bind/parameters.h"
 #include "bind/random.h"
 

@@ -1,5 +1,4 @@
 /* np.load and np.save. */
-#include "api/files.h"
 #include "bind/parameters.h"
 
 #include <string.h>
@@ -196,7 +195,7 @@ static int save(const bind_call *call) {
   return 0;
 }
 
-const bind_function bind_files_more_functions[] = {
+const bind_function bind_file_functions[] = {
     {"load", load, .max_arguments = 2},
     {"save", save, .max_arguments = 3},
     {0},

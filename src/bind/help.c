@@ -29,7 +29,7 @@ static int operations(const bind_call *call) {
   return 1;
 }
 
-const bind_function bind_repl_natives[] = {
+const bind_function bind_help_natives[] = {
     {"sources", sources, .max_arguments = 0},
     {"operations", operations, .max_arguments = 0},
     {0},

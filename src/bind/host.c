@@ -25,9 +25,7 @@ static neap_status open_as_asked(lua_State *L, const neap_options *options) {
     lua_pushliteral(L, "open: lua_omit has a flag that neap " NEAP_VERSION " does not know");
     return NEAP_ERROR_ARGUMENT;
   }
-  neap_status status = bind_open(L, options);
-  if (status == NEAP_OK) bind_find_state(L)->omitted = omitted;
-  return status;
+  return bind_open(L, options);
 }
 
 static int open_protected(lua_State *L) {

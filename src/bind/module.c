@@ -67,11 +67,13 @@ static void set_free(lua_State *L, bind_state *state, const char *name) {
 }
 
 static void push_methods(lua_State *L, bind_state *state) {
-  static const bind_function *const groups[] = {bind_shape_methods, bind_index_methods,
+  static const bind_function *const groups[] = {bind_shape_methods,     bind_index_methods,
                                                 bind_reduction_methods, bind_product_methods,
-                                                bind_read_methods};
+                                                bind_order_methods,     bind_read_methods};
   lua_newtable(L);
   for (int i = 0; i < BIND_COUNT(groups); i++) bind_set_functions(L, state, groups[i]);
+  if (!(state->omitted & (NEAP_LUA_NO_FILES | NEAP_LUA_NO_PROGRAMS)))
+    bind_set_functions(L, state, bind_plot_methods);
   bind_set_elementwise(L, state);
   bind_set_composites(L, state, true);
   set_free(L, state, "free");
@@ -96,8 +98,11 @@ static void push_module(lua_State *L, bind_state *state, int methods) {
   bind_set_composites(L, state, false);
   bind_set_functions(L, state, bind_creation_functions);
   bind_set_functions(L, state, bind_control_functions);
+  bind_set_functions(L, state, bind_type_functions);
   set_constants(L);
   if (!(state->omitted & NEAP_LUA_NO_FILES)) {
+    bind_set_functions(L, state, bind_file_functions);
+    bind_set_functions(L, state, bind_table_functions);
     lua_pushcfunction(L, dofile);
     lua_setfield(L, -2, "dofile");
   }
@@ -107,6 +112,14 @@ static void push_module(lua_State *L, bind_state *state, int methods) {
   lua_newtable(L);
   bind_set_functions(L, state, bind_linalg_functions);
   lua_setfield(L, -2, "linalg");
+}
+
+static void push_natives(lua_State *L, bind_state *state) {
+  static const bind_function *const groups[] = {bind_composite_natives, bind_axes_natives,
+                                                bind_order_natives, bind_plot_natives,
+                                                bind_help_natives};
+  lua_newtable(L);
+  for (int i = 0; i < BIND_COUNT(groups); i++) bind_set_functions(L, state, groups[i]);
 }
 
 static void set_metamethods(lua_State *L, bind_state *state, const bind_metamethod *metamethods) {
@@ -131,60 +144,11 @@ static void push_array_metatable(lua_State *L, bind_state *state, int methods) {
   lua_setfield(L, -2, "__metatable");
 }
 
-extern const bind_function bind_order_more_methods[] __attribute__((weak)),
-    bind_order_more_functions[] __attribute__((weak)), bind_order_natives[] __attribute__((weak));
-extern const bind_function bind_shape_more_methods[] __attribute__((weak)),
-    bind_shape_more_functions[] __attribute__((weak)), bind_shape_natives[] __attribute__((weak));
-extern const bind_function bind_files_more_methods[] __attribute__((weak)),
-    bind_files_more_functions[] __attribute__((weak)), bind_files_natives[] __attribute__((weak));
-extern const bind_function bind_tables_more_methods[] __attribute__((weak)),
-    bind_tables_more_functions[] __attribute__((weak)), bind_tables_natives[] __attribute__((weak));
-extern const bind_function bind_watch_more_methods[] __attribute__((weak)),
-    bind_watch_more_functions[] __attribute__((weak)), bind_watch_natives[] __attribute__((weak));
-extern const bind_function bind_embed_more_methods[] __attribute__((weak)),
-    bind_embed_more_functions[] __attribute__((weak)), bind_embed_natives[] __attribute__((weak));
-extern const bind_function bind_engine_more_methods[] __attribute__((weak)),
-    bind_engine_more_functions[] __attribute__((weak)), bind_engine_natives[] __attribute__((weak));
-extern const bind_function bind_repl_more_methods[] __attribute__((weak)),
-    bind_repl_more_functions[] __attribute__((weak)), bind_repl_natives[] __attribute__((weak));
-
-static void add_functions(lua_State *L, bind_state *state, int table,
-                          const bind_function *functions) {
-  lua_pushvalue(L, table);
-  if (functions) bind_set_functions(L, state, functions);
-  lua_pop(L, 1);
-}
-
-static void bind_set_extensions(lua_State *L, bind_state *state, int methods, int module,
-                                int natives) {
-  const bind_function *const areas[][3] = {
-      {bind_order_more_methods, bind_order_more_functions, bind_order_natives},
-      {bind_shape_more_methods, bind_shape_more_functions, bind_shape_natives},
-      {bind_files_more_methods, bind_files_more_functions, bind_files_natives},
-      {bind_tables_more_methods, bind_tables_more_functions, bind_tables_natives},
-      {bind_watch_more_methods, bind_watch_more_functions, bind_watch_natives},
-      {bind_embed_more_methods, bind_embed_more_functions, bind_embed_natives},
-      {bind_engine_more_methods, bind_engine_more_functions, bind_engine_natives},
-      {bind_repl_more_methods, bind_repl_more_functions, bind_repl_natives},
-  };
-  for (int i = 0; i < BIND_COUNT(areas); i++) {
-    add_functions(L, state, natives, areas[i][2]);
-    if ((i == 2 || i == 3) && state->omitted & NEAP_LUA_NO_FILES) continue;
-    if (i != 4 || !state->omitted) {
-      add_functions(L, state, methods, areas[i][0]);
-      add_functions(L, state, module, areas[i][0]);
-    }
-    add_functions(L, state, module, areas[i][1]);
-  }
-}
-
 static void build_tables(lua_State *L, bind_state *state) {
   push_methods(L, state);
   int methods = lua_gettop(L);
   push_module(L, state, methods);
-  lua_newtable(L);
-  bind_set_functions(L, state, bind_composite_natives);
-  bind_set_extensions(L, state, methods, methods + 1, methods + 2);
+  push_natives(L, state);
   bind_open_embedded(L, methods + 1, methods + 2);
   lua_pop(L, 1);
   state->module_ref = luaL_ref(L, LUA_REGISTRYINDEX);

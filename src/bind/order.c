@@ -1,5 +1,4 @@
 /* Running totals, sorting, searching and counting. */
-#include "api/order.h"
 #include "bind/parameters.h"
 
 enum { PRODUCT = 1 << 0, STANDARD = 1 << 1 };
@@ -171,7 +170,7 @@ const bind_function bind_order_natives[] = {
     {0},
 };
 
-const bind_function bind_order_more_methods[] = {
+const bind_function bind_order_methods[] = {
     {"cumsum", accumulate, .max_arguments = 4},
     {"cumprod", accumulate, .max_arguments = 4, .variant = PRODUCT},
     {"cumulative_sum", accumulate, .max_arguments = 4, .variant = STANDARD},

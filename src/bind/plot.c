@@ -35,7 +35,7 @@ static int draw(const bind_call *call) {
 }
 
 /* These start a program and write files. */
-const bind_function bind_watch_more_methods[] = {
+const bind_function bind_plot_methods[] = {
     {"plot", draw, .max_arguments = 3},
     {"scatter", draw, .max_arguments = 3},
     {"hist", draw, .max_arguments = 3},
@@ -103,7 +103,7 @@ static int describe_screen(const bind_call *call) {
   return 3;
 }
 
-const bind_function bind_watch_natives[] = {
+const bind_function bind_plot_natives[] = {
     {"gnuplot", run_gnuplot, .max_arguments = 2},
     {"write_picture", write_picture, .max_arguments = 2},
     {"read_bytes", read_bytes, .max_arguments = 1},

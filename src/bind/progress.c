@@ -1,7 +1,6 @@
 /* The iterator behind np.progress, which counts the iterations whose queued work has finished. */
 #include <time.h>
 
-#include "api/host.h"
 #include "bind/bar.h"
 #include "bind/watch.h"
 

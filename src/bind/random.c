@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "api/samplers.h"
 #include "bind/parameters.h"
 #include "bind/random.h"
 

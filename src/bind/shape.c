@@ -1,5 +1,4 @@
 /* Functions that give the same elements another shape, type or home. */
-#include "api/shape.h"
 #include "bind/bind.h"
 
 /* Reads the integers that follow the array: one table of them, or one in each argument. */

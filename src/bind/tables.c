@@ -1,5 +1,4 @@
 /* np.loadtxt and np.savetxt. */
-#include "api/tables.h"
 #include "bind/parameters.h"
 
 #include <string.h>
@@ -216,7 +215,7 @@ static int savetxt(const bind_call *call) {
   return 0;
 }
 
-const bind_function bind_tables_more_functions[] = {
+const bind_function bind_table_functions[] = {
     {"loadtxt", loadtxt, .max_arguments = 3},
     {"savetxt", savetxt, .max_arguments = 3},
     {0},

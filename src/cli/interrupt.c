@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "api/host.h"
 #include "neap_lua.h"
 
 /* A signal handler can reach nothing but globals. */

@@ -3,7 +3,6 @@
 #include <lauxlib.h>
 #include <stdio.h>
 
-#include "api/host.h"
 #include "cli/interrupt.h"
 #include "cli/modules.h"
 #include "neap_lua.h"

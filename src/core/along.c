@@ -1,5 +1,4 @@
 /* A gather with an id of its own for each element of the result. */
-#include "api/shape.h"
 #include "core/map.h"
 #include "core/view.h"
 

@@ -1,5 +1,4 @@
 #include "core/array.h"
-#include "api/host.h"
 #include "core/context.h"
 #include "core/mirror.h"
 #include "core/share.h"

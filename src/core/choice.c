@@ -1,6 +1,5 @@
 /* Random picks and orders. Each is one draw of keys, and then sorts, searches and integer sums,
  * which have one right answer: so every device gives the same picks. Ids count from 1. */
-#include "api/samplers.h"
 #include "core/map.h"
 #include "core/order.h"
 #include "core/store.h"

@@ -1,5 +1,4 @@
 /* Arrays made from nothing, from host data, and from arithmetic progressions. */
-#include "api/shape.h"
 #include "core/map.h"
 #include "core/store.h"
 #include <float.h>

@@ -3,7 +3,6 @@
  *   neap-random:1:SEED:DRAWS:CHECK
  *
  * docs/random.md defines the fields. */
-#include "api/samplers.h"
 #include "core/context.h"
 #include <inttypes.h>
 #include <stdio.h>

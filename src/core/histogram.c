@@ -1,6 +1,5 @@
 /* Counts of values, in bins. Counts are integers, so they can be gathered in any order. Weights
  * cannot, and go through an ordered scatter. */
-#include "api/order.h"
 #include "core/index.h"
 #include "core/map.h"
 #include "core/order.h"

@@ -1,6 +1,5 @@
 /* Says what the library finds on this machine. */
 #include "core/info.h"
-#include "api/host.h"
 #include "core/context.h"
 #include "core/library.h"
 

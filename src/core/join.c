@@ -1,6 +1,5 @@
 /* Arrays laid end to end. Each is stored by an operation of its own, so that any number of them fit
  * the tape, and roll as a script's loop would. */
-#include "api/shape.h"
 #include "core/map.h"
 #include "core/store.h"
 #include "core/view.h"

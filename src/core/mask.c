@@ -1,6 +1,5 @@
 /* Reads and stores through a mask. The mask's axes in the array stand against one axis of picked
  * elements, and each true element's rank among the true ones is its index on that axis. */
-#include "api/order.h"
 #include "core/index.h"
 #include "core/map.h"
 #include "core/order.h"

@@ -1,5 +1,4 @@
 /* The distributions, built from the samplers of kernels/random.h and elementwise steps. */
-#include "api/samplers.h"
 #include "core/map.h"
 #include "core/view.h"
 #include <math.h>

@@ -1,6 +1,5 @@
 /* A roll is a gather by ids that come from positions. So it fuses with what uses it, and a periodic
  * stencil is one pass. */
-#include "api/shape.h"
 #include "core/map.h"
 
 /* The sum of two shifts, from 0 up to the length. */

@@ -1,5 +1,4 @@
 /* Running sums and products. */
-#include "api/order.h"
 #include "core/map.h"
 #include "core/order.h"
 #include "core/view.h"

@@ -5,7 +5,6 @@
 #ifndef NEAP_CORE_SHARE_H
 #define NEAP_CORE_SHARE_H
 
-#include "api/host.h"
 #include "core/operation.h"
 #include <pthread.h>
 

@@ -4,7 +4,6 @@
  * pick. That is linear in i's bits, so it is one table's entry for the low bits of i, with
  * another's for the high bits. The host fills both, of about sqrt(points) rows each. What is left
  * fuses with the points' use, and gives the same bits on every device. */
-#include "api/samplers.h"
 #include "core/library.h"
 #include "core/map.h"
 #include "core/store.h"

@@ -1,6 +1,5 @@
 /* Sorting, and searching what is sorted. */
 #include "kernels/sort.h"
-#include "api/order.h"
 #include "core/index.h"
 #include "core/map.h"
 #include "core/order.h"

@@ -1,5 +1,4 @@
 #include "core/view.h"
-#include "api/shape.h"
 #include "core/map.h"
 #include "core/numeric.h"
 #include <inttypes.h>

@@ -7,7 +7,7 @@
 #ifndef NEAP_IO_ATOMIC_H
 #define NEAP_IO_ATOMIC_H
 
-#include "api/files.h"
+#include "neap.h"
 #include <limits.h>
 
 typedef struct atomic_file {

@@ -2,7 +2,6 @@
 #ifndef NEAP_IO_INPUT_H
 #define NEAP_IO_INPUT_H
 
-#include "api/files.h"
 #include "io/stream.h"
 
 typedef struct input_file {

@@ -2,7 +2,6 @@
 #ifndef NEAP_IO_SAFETENSORS_H
 #define NEAP_IO_SAFETENSORS_H
 
-#include "api/files.h"
 #include "io/stored.h"
 
 #define SAFETENSORS_PREFIX_BYTES 8

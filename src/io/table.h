@@ -5,7 +5,6 @@
 #ifndef NEAP_IO_TABLE_H
 #define NEAP_IO_TABLE_H
 
-#include "api/tables.h"
 #include "core/operation.h"
 #include "core/text.h"
 #include "io/table_number.h"

@@ -1,7 +1,6 @@
 /* Host time goes to the operation that was running, and the time of queued work to the operations
  * that queued it. Nothing can time the parts of a fused kernel, so they share by a rough weight. */
 #include "run/profile.h"
-#include "api/host.h"
 #include "core/clock.h"
 #include "core/operation.h"
 

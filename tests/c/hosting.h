@@ -11,7 +11,6 @@
 
 #include <cmocka.h>
 
-#include "api/host.h"
 #include "neap.h"
 
 #define ARRAY(x) ((neap_value){NEAP_ARRAY, .array = (x)})

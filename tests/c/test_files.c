@@ -10,8 +10,7 @@
 
 #include <cmocka.h>
 
-#include "api/files.h"
-#include "api/host.h"
+#include "neap.h"
 
 #define assert_ok(call) assert_int_equal(call, NEAP_OK)
 

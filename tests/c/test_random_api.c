@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "api/samplers.h"
+#include "neap.h"
 
 enum { LENGTH = 100003 };
 

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "api/shape.h"
+#include "neap.h"
 
 static int open_context(void **state) {
   return (int)neap_open(&(neap_options){.device = "cpu"}, (neap_context **)state);

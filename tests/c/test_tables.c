@@ -5,8 +5,7 @@
 
 #include <cmocka.h>
 
-#include "api/host.h"
-#include "api/tables.h"
+#include "neap.h"
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -8,9 +8,11 @@ local suite = {}
 local directory = shell.root .. "/examples"
 
 for _, name in ipairs(harness.list(directory, "^(.+)%.lua$")) do
-  suite["test_" .. name] = function()
-    local printed = shell.output(shell.neap{"--seed", "1", ("%s/%s.lua"):format(directory, name)})
-    lu.assertStrContains(printed, shell.device)
+  if name ~= "embed_frame" then -- it needs its host, which scripts/check-installed builds
+    suite["test_" .. name] = function()
+      local script = ("%s/%s.lua"):format(directory, name)
+      lu.assertStrContains(shell.output(shell.neap{"--seed", "1", script}), shell.device)
+    end
   end
 end
 
