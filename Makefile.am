@@ -46,8 +46,9 @@ neap_LDFLAGS = -export-dynamic
 dist_man_MANS = docs/neap.1
 dist_doc_DATA = \
   docs/architecture.md docs/development.md docs/embedding.md docs/files.md docs/language.md \
-  docs/laziness.md docs/least-squares.md docs/linear-algebra.md docs/performance.md docs/plots.md \
-  docs/random.md docs/reference.md docs/repl.md docs/tables.md
+  docs/laziness.md docs/least-squares.md docs/linear-algebra.md docs/numpy-users.md \
+  docs/performance.md docs/plots.md docs/random.md docs/reference.md docs/repl.md docs/tables.md \
+  docs/tutorial.md
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \
   examples/conjugate_gradients.lua examples/copy_rows.lua examples/embed_frame.lua \
