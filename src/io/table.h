@@ -61,6 +61,8 @@ typedef struct table {
   VECTOR(char *) names;   /* of all the columns, if there is a header */
   VECTOR(size_t) columns; /* those to read, from 0 */
 
+  size_t *slots; /* for each column, its place from 1 among those, or 0; NULL if no row is plain */
+
   VECTOR(char) values;
   int64_t rows;
 } table;
@@ -171,6 +173,13 @@ bool table_read_values(table *t);
 bool table_fits(const table *t);
 /* Whether the row at `cursor`, after `rows` others, is still among those that tell the shape. */
 bool table_in_sample(const table *t, table_cursor cursor, int64_t rows);
+
+/* ---- table_plain.c ---- */
+
+/* Sets the slots, unless the options rule the short cut out. */
+bool table_plan_plain(table *t);
+/* False, with the cursor where it was, if the row is not plain. `decimal` is 0 if not yet known. */
+bool table_read_plain_row(const table *t, table_cursor *cursor, char decimal, char *row);
 
 /* ---- table_error.c: these return false ---- */
 

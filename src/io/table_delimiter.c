@@ -3,7 +3,7 @@
 #include "io/table.h"
 
 #define SAMPLE_ROWS 256
-#define LEAST_SAMPLE_ROWS 8
+#define LEAST_SAMPLE_ROWS 4
 #define SAMPLE_BYTES (256 * KIB)
 
 typedef struct trial {
@@ -27,9 +27,9 @@ bool table_fits(const table *t) {
 
 typedef struct sample {
   table_cursor cursor;
-  int64_t rows, data_rows;
-  cell_counts counts; /* of t->row */
-  int64_t text_line;  /* of the row above, if that is as wide and could be a header; else 0 */
+  int64_t rows, data_rows; /* the second is only counted for max_rows */
+  cell_counts counts;      /* of t->row */
+  int64_t text_line;       /* of the row above, if that is as wide and could be a header; else 0 */
 } sample;
 
 /* What follows them may be another table. */
@@ -44,7 +44,7 @@ static bool next_sampled(table *t, sample *s) {
   while (!is_past_max_rows(t, s) && table_in_sample(t, s->cursor, s->rows++) &&
          table_next_row(t, &s->cursor)) {
     s->counts = table_count_cells(t);
-    s->data_rows += s->counts.numbers || table_is_line_of_numbers(t);
+    s->data_rows += t->options.max_rows && (s->counts.numbers || table_is_line_of_numbers(t));
     if (s->counts.numbers) {
       if (text_width != t->row.cells.count) s->text_line = 0;
       return true;
@@ -98,6 +98,7 @@ static void weigh_row(const table *t, trial *result) {
 static trial try_delimiter(table *t, char delimiter) {
   table_set_delimiter(t, delimiter);
   trial result = {.delimiter = delimiter, .shape = find_shape(t)};
+  if (result.shape.width < (delimiter == TABLE_BLANKS ? 1 : 2)) return result;
   for (sample s = {.cursor = t->top}; next_sampled(t, &s);) {
     if (t->row.cells.count != result.shape.width) continue;
     if (result.rows == 0) result.has_header = s.text_line > 0;

@@ -174,6 +174,7 @@ static neap_status load(neap_context *context, table *t, const neap_spec *spec,
   for (size_t i = 0; i < t->names.count; i++) free(t->names.items[i]);
   free(t->names.items);
   free(t->columns.items);
+  free(t->slots);
   free(t->values.items);
   t->op = NULL;
   neap_status status = operation_return(&op, &x, &result.values);

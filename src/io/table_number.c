@@ -1,16 +1,19 @@
-/* Decimal to binary and back. Up to 19 digits, times a power of ten up to 27, are converted in
- * exact integer arithmetic, several times as fast as by strtod, which takes the rest. */
+/* Decimal to binary and back. Up to 19 digits are converted in integer arithmetic, several times as
+ * fast as by strtod, which takes the rest. */
 #include "io/table_number.h"
 #include "core/dtype.h"
 #include "core/numeric.h"
 #include "kernels/scalar.h"
 #include <fenv.h>
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#define MOST_POWER 27       /* of five, below 2^63 */
-#define MOST_EXACT_POWER 22 /* of ten, in a double */
-#define TELLING_DIGITS 800  /* no point halfway between doubles has as many */
+#define MOST_POWER 27          /* of five, below 2^63 */
+#define MOST_EXACT_POWER 22    /* of ten, in a double */
+#define MOST_STEPPED_POWER 270 /* of ten, that leaves any 19 digits a normal double */
+#define STEP_BITS 62
+#define TELLING_DIGITS 800 /* no point halfway between doubles has as many */
 #define ROUND_TRIP_DIGITS 17
 
 __extension__ typedef unsigned __int128 wide;
@@ -26,7 +29,7 @@ static double power_of_two(int64_t exponent) {
 
 /* Keeps `count` leading bits, and sets the last if any that is lost was set. This rounding to odd
  * lets a later one, to at least two bits fewer, act as if it saw the exact value. */
-static int64_t leading_bits(wide value, int count, int64_t *exponent) {
+static inline int64_t leading_bits(wide value, int count, int64_t *exponent) {
   uint64_t high = (uint64_t)(value >> 64);
   int length = high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)value);
   if (length <= count) return (int64_t)value;
@@ -35,19 +38,29 @@ static int64_t leading_bits(wide value, int count, int64_t *exponent) {
   return (int64_t)(value >> lost) | (value << (128 - lost) != 0);
 }
 
-static double scale_exactly(uint64_t digits, int64_t exponent, bool to_odd) {
-  uint64_t power = powers_of_five[magnitude(exponent)];
-  wide value = (wide)digits * power;
-  if (exponent < 0) {
-    /* This leaves 63 or 64 bits in the quotient. */
-    int shift = 63 + __builtin_clzll(digits) - __builtin_clzll(power);
-    wide dividend = (wide)digits << shift;
-    uint64_t quotient = (uint64_t)(dividend / power);
-    value = quotient | (quotient * power != (uint64_t)dividend);
-    exponent -= shift;
-  }
-  double leading = (double)leading_bits(value, to_odd ? 53 : 62, &exponent);
-  return leading * power_of_two(exponent);
+/* `digits` times ten to the `power`, as `count` bits times two to what is added to `exponent`. */
+static inline int64_t scale(uint64_t digits, int64_t power, int count, int64_t *exponent) {
+  uint64_t factor = powers_of_five[magnitude(power)];
+  *exponent += power;
+  if (power >= 0) return leading_bits((wide)digits * factor, count, exponent);
+  /* This leaves 63 or 64 bits in the quotient. */
+  int shift = 63 + __builtin_clzll(digits) - __builtin_clzll(factor);
+  wide dividend = (wide)digits << shift;
+  uint64_t quotient = (uint64_t)(dividend / factor);
+  *exponent -= shift;
+  return leading_bits(quotient | (quotient * factor != (uint64_t)dividend), count, exponent);
+}
+
+/* Each step errs by less than two units in the last place of the result. That can change how it
+ * rounds only next to a tie, and there this gives false. */
+static bool scale_in_steps(uint64_t digits, int64_t power, double *value) {
+  const int64_t step = power < 0 ? -MOST_POWER : MOST_POWER,
+                tie = 1 << (STEP_BITS - DBL_MANT_DIG - 1);
+  int64_t exponent = 0, error = 2, bits = scale(digits, power % step, STEP_BITS, &exponent);
+  for (int64_t steps = power / step; steps > 0; steps--, error += 2)
+    bits = scale(bits, step, STEP_BITS, &exponent);
+  *value = (double)bits * power_of_two(exponent);
+  return magnitude(bits % (2 * tie) - tie) > error;
 }
 
 static double parse_to_odd(const char *text) {
@@ -80,24 +93,47 @@ static double convert_slowly(const table_number *number, bool to_odd) {
   return to_odd ? parse_to_odd(text) : strtod(text, NULL);
 }
 
-static double absolute_value(const table_number *number, bool to_odd) {
+static double convert(const table_number *number, bool to_odd) {
   if (number->kind != NUMBER_FINITE) return number->kind == NUMBER_NAN ? NAN : INFINITY;
-  uint64_t digits = number->digits;
+  if (number->is_long) return convert_slowly(number, to_odd);
+  if (number->digits == 0) return 0;
+  int64_t places = magnitude(number->exponent), exponent = 0;
+  double value;
+  if (places <= MOST_POWER) {
+    value = (double)scale(number->digits, number->exponent, to_odd ? DBL_MANT_DIG : STEP_BITS,
+                          &exponent);
+    return value * power_of_two(exponent);
+  }
+  bool is_done = !to_odd && places <= MOST_STEPPED_POWER &&
+                 scale_in_steps(number->digits, number->exponent, &value);
+  return is_done ? value : convert_slowly(number, to_odd);
+}
+
+static inline double nearest_double(const table_number *number) {
   int64_t places = magnitude(number->exponent);
-  if (number->is_long || places > MOST_POWER) return convert_slowly(number, to_odd);
-  if (digits <= 1ULL << 53 && (places == 0 || digits == 0)) return (double)(int64_t)digits;
-  if (digits > 1ULL << 53 || places > MOST_EXACT_POWER || to_odd)
-    return scale_exactly(digits, number->exponent, to_odd);
+  if (number->kind != NUMBER_FINITE || number->is_long || number->digits > 1ULL << DBL_MANT_DIG ||
+      places > MOST_EXACT_POWER)
+    return convert(number, false);
   /* Both operands are exact, so there is one rounding. */
-  double whole = (double)(int64_t)digits;
+  double whole = (double)(int64_t)number->digits;
   double power = (double)(int64_t)powers_of_five[places] * power_of_two(places);
   return number->exponent < 0 ? whole / power : whole * power;
 }
 
+/* Whether it might lie halfway between two values of a narrower type. Only then can rounding it
+ * again differ from rounding once. */
+static bool may_be_tie(double value, neap_dtype dtype) {
+  const uint64_t half = 1ULL << (DBL_MANT_DIG - FLT_MANT_DIG - 1), bits = double_bits(value);
+  return bits % half == 0 && (dtype != NEAP_FLOAT32 || (bits & half) || value < FLT_MIN);
+}
+
 uint64_t table_number_as_float(const table_number *number, neap_dtype dtype) {
-  uint64_t bits = double_bits(absolute_value(number, dtype != NEAP_FLOAT64));
-  bits |= (uint64_t)number->negative << 63;
-  if (dtype != NEAP_FLOAT64) dtype_encode(dtype, value_real(double_from_bits(bits)), &bits);
+  double value = nearest_double(number);
+  if (dtype != NEAP_FLOAT64 && may_be_tie(value, dtype)) value = convert(number, true);
+  uint64_t bits = double_bits(value) | (uint64_t)number->negative << 63;
+  if (dtype == NEAP_FLOAT64) return bits;
+  if (dtype == NEAP_FLOAT32) return float_bits((float)double_from_bits(bits));
+  dtype_encode(dtype, value_real(double_from_bits(bits)), &bits);
   return bits;
 }
 
@@ -152,7 +188,7 @@ static table_number short_decimal(double value) {
   for (uint64_t dropped = 2, unit = 100; dropped > 0; dropped--, unit /= 10) {
     table_number shorter = {.digits = (number.digits + unit / 2) / unit,
                             .exponent = number.exponent + (int64_t)dropped};
-    if (absolute_value(&shorter, false) != value) continue;
+    if (nearest_double(&shorter) != value) continue;
     number = shorter;
     break;
   }

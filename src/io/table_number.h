@@ -4,6 +4,8 @@
 
 #include "neap.h"
 
+#define TABLE_MOST_DIGITS 19 /* that a uint64_t always holds */
+
 /* A finite one is `digits` times ten to the `exponent`. */
 typedef struct table_number {
   enum { NUMBER_FINITE, NUMBER_INFINITE, NUMBER_NAN } kind;
@@ -19,6 +21,14 @@ typedef struct table_number {
 
 static inline bool table_is_digit(char c) {
   return c >= '0' && c <= '9';
+}
+
+/* Appends a run of digits, whatever overflows, and returns its end. */
+static inline const char *table_add_digits(const char *at, const char *end, uint64_t *digits) {
+  uint64_t sum = *digits;
+  for (; at < end && table_is_digit(*at); at++) sum = sum * 10 + (uint64_t)(*at - '0');
+  *digits = sum;
+  return at;
 }
 
 /* Whether all of the text is a number, in any of the styles. */

@@ -1,15 +1,7 @@
 /* The spellings of a number. Which of them a given table may use is for its reader to judge. */
 #include "io/table.h"
 
-#define MOST_DIGITS 19                    /* that a uint64_t always holds */
 #define EXPONENT_LIMIT ((int64_t)1 << 56) /* more than any text has digits to make up for */
-
-static inline const char *add_digits(const char *at, const char *end, uint64_t *digits) {
-  uint64_t sum = *digits;
-  for (; at < end && table_is_digit(*at); at++) sum = sum * 10 + (uint64_t)(*at - '0');
-  *digits = sum;
-  return at;
-}
 
 static inline const char *scan_sign(const char *at, const char *end, bool *negative) {
   size_t minus = *at == '-' ? 1 : table_prefix(at, end, "\u2212");
@@ -35,7 +27,7 @@ static bool has_many_digits(const table_number *number) {
   size_t count = 0;
   for (const char *at = number->first; at < number->end; at++)
     count += table_is_digit(*at) && (count > 0 || *at != '0');
-  return count > MOST_DIGITS;
+  return count > TABLE_MOST_DIGITS;
 }
 
 /* Goes on from `at`, after the `whole` digits of the integer part. */
@@ -45,7 +37,7 @@ static inline bool scan_fraction(const char *at, const char *end, size_t whole,
   if (at < end && (*at == '.' || *at == ',')) {
     const char *fraction = at + 1;
     number->decimal = *at;
-    at = add_digits(fraction, end, &number->digits);
+    at = table_add_digits(fraction, end, &number->digits);
     places = at - fraction;
     /* A comma at either end is more likely a delimiter. */
     if (number->decimal == ',' && (!whole || !places)) return false;
@@ -53,7 +45,7 @@ static inline bool scan_fraction(const char *at, const char *end, size_t whole,
   }
   number->end = at;
   number->exponent = -(int64_t)places;
-  number->is_long = whole + places > MOST_DIGITS && has_many_digits(number);
+  number->is_long = whole + places > TABLE_MOST_DIGITS && has_many_digits(number);
   return whole + places > 0 && (at == end || scan_exponent(at, end, number));
 }
 
@@ -66,13 +58,13 @@ static const char *group_mark_at(const char *at, const char *end) {
 
 static bool scan_grouped(const char *at, const char *end, table_number *number) {
   *number = (table_number){.negative = number->negative, .first = at};
-  at = add_digits(at, end, &number->digits);
+  at = table_add_digits(at, end, &number->digits);
   size_t whole = at - number->first;
   const char *mark = group_mark_at(at, end);
   if (!mark || whole < 1 || whole > 3 || *number->first == '0') return false;
   for (size_t length; (length = table_prefix(at, end, mark)); whole += 3) {
     const char *group = at + length;
-    at = add_digits(group, end, &number->digits);
+    at = table_add_digits(group, end, &number->digits);
     if (at - group != 3) return false;
   }
   number->group = (char)(mark[1] ? '\'' : mark[0]);
@@ -97,7 +89,7 @@ bool table_scan_number(const char *text, size_t length, table_number *number) {
   const char *end = text + length;
   *number = (table_number){0};
   const char *first = number->first = scan_sign(text, end, &number->negative);
-  const char *at = add_digits(first, end, &number->digits);
+  const char *at = table_add_digits(first, end, &number->digits);
   if (at == first && at < end && *at != '.')
     return scan_word((table_cell){at, end - at, false}, at > text, number);
   return scan_fraction(at, end, at - first, number) || scan_grouped(first, end, number);

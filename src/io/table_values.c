@@ -114,28 +114,15 @@ static bool fits_width(const table *t) {
   return t->row.cells.count >= t->width && t->row.used <= t->width;
 }
 
-static bool read_row(reader *r) {
+static bool read_row(reader *r, char *out) {
   table *t = r->t;
   if (t->row.bad_quote) return table_fail_quote(t);
   if (!fits_width(t) && !t->options.ragged) return table_fail_width(t, r->cursor);
-  size_t size = dtype_size(t->dtype), count = t->columns.count;
-  size_t limit = t->op->context->memory_limit;
-  if (limit && t->values.count > limit)
-    return operation_adopt(t->op,
-                           context_fail(t->op->context, NEAP_ERROR_MEMORY,
-                                        "loadtxt: the "
-                                        "table needs more than the memory limit of %zu bytes",
-                                        limit));
-  /* Each value is stored as a whole word, whose excess the next overwrites. */
-  if (!VECTOR_RESERVE(t->values, count * size + sizeof(uint64_t))) return table_out_of_memory(t);
-  char *out = t->values.items + t->values.count;
-  for (size_t i = 0; i < count; i++, out += size) {
+  for (size_t i = 0; i < t->columns.count; i++, out += dtype_size(t->dtype)) {
     uint64_t bits = 0;
     if (!read_cell(r, t->columns.items[i], &bits)) return false;
     memcpy(out, &bits, sizeof bits);
   }
-  t->values.count += count * size;
-  t->rows++;
   return true;
 }
 
@@ -188,15 +175,37 @@ static bool check_last_row(table *t, table_cursor last) {
                     table_quote(label).text);
 }
 
+/* read_row stores each value as a whole word, whose excess the next overwrites. */
+static bool prepare_row(table *t, size_t bytes) {
+  neap_context *context = t->op->context;
+  if (interrupt_is_pending(context)) return operation_adopt(t->op, interrupt_take(context));
+  if (context->memory_limit && t->values.count > context->memory_limit)
+    return operation_adopt(
+        t->op, context_fail(context, NEAP_ERROR_MEMORY,
+                            "loadtxt: the table needs more than the memory limit of %zu bytes",
+                            context->memory_limit));
+  return VECTOR_RESERVE(t->values, bytes + sizeof(uint64_t)) || table_out_of_memory(t);
+}
+
+static bool next_uncommented(reader *r) {
+  while (table_next_line(r->t, &r->cursor)) {
+    if (!r->t->row.is_comment) return true;
+    if (!check_comment(r->t)) break;
+  }
+  return false;
+}
+
 static bool read_rows(reader *r) {
   table *t = r->t;
-  neap_context *context = t->op->context;
   table_cursor last = t->data;
-  const int64_t *most = t->options.max_rows;
-  while ((!most || t->rows < *most) && table_next_line(t, &r->cursor)) {
-    if (interrupt_is_pending(context) && !operation_adopt(t->op, interrupt_take(context))) break;
-    if (!t->row.is_comment) last = t->row.start;
-    if (!(t->row.is_comment ? check_comment(t) : read_row(r))) return false;
+  size_t bytes = t->columns.count * dtype_size(t->dtype);
+  int64_t most = t->options.max_rows ? *t->options.max_rows : INT64_MAX;
+  for (; t->rows < most && prepare_row(t, bytes); t->rows++, t->values.count += bytes) {
+    char *out = t->values.items + t->values.count;
+    table_cursor start = r->cursor;
+    bool is_plain = t->slots && table_read_plain_row(t, &r->cursor, r->decimal, out);
+    if (!is_plain && !(next_uncommented(r) && read_row(r, out))) break;
+    last = is_plain ? start : t->row.start;
   }
   return !t->op->status && check_last_row(t, last);
 }
@@ -205,7 +214,7 @@ bool table_read_values(table *t) {
   const neap_value *filling = t->options.filling_values;
   reader r = {t, t->data, t->decimal, .can_fill = filling || dtype_is_float(t->dtype)};
   if (r.can_fill) dtype_encode(t->dtype, filling ? *filling : value_real(NAN), &r.filling);
-  bool ok = read_rows(&r);
+  bool ok = table_plan_plain(t) && read_rows(&r);
   free(r.shows_decimal);
   return ok;
 }

@@ -232,6 +232,26 @@ function tests.test_a_fault_far_down()
   same(read(("1;\n"):rep(300) .. "1;2,5\n")[301], {1, 2.5})
 end
 
+-- Listing a missing value turns off the short cut for plain rows.
+function tests.test_plain_rows_read_as_others_do()
+  local cells = {"0", "7", "-3", "007", "1.5", "-0.00", "2,5", "1.234", "1e3", "1e", "1.", "300",
+    "", " 4", "4 ", "\t4", "a", '"5"', '"5,6"', "#", "5 # 6",
+    "0.000000000000000000000012345678901234567", "18446744073709551616", "1e1000", "1\r"}
+  math.randomseed(3)
+  for round = 1, 3000 do
+    local delimiter = ({",", ";", "\t", " "})[round % 4 + 1]
+    local row = support.list(3, function() return cells[math.random(math.random(#cells))] end)
+    local text = ("1.0|2|3\n"):rep(3):gsub("|", delimiter) .. table.concat(row, delimiter) .. "\n"
+    local options = {device = "cpu", dtype = ({"float64", "uint8"})[math.random(2)],
+      usecols = ({{3, 1}, {2}})[math.random(3)]}
+    local ok, quick = pcall(read, text, options)
+    options.missing_values = "absent"
+    local also_ok, slow = pcall(read, text, options)
+    lu.assertEquals(ok, also_ok, text)
+    if ok then same(quick, slow, text) end
+  end
+end
+
 function tests.test_encodings()
   gives("\xb0C\n1\n2\n", {encoding = "cp1252"}, {1, 2}, {"°C"})
   gives("n,x\nZo\xeb,1\nA,2\n", {usecols = 2}, {1, 2}, {"x"})
@@ -262,7 +282,7 @@ function tests.test_float64_is_rounded_as_python_rounds()
   local cells = {}
   for i = 1, 6000, 2 do
     local any_double = string.unpack("d", string.pack("i8", math.random(0x7fe << 52)))
-    cells[i] = ("%de%d"):format(math.random(0) >> math.random(63), math.random(-30, 30))
+    cells[i] = ("%de%d"):format(math.random(0) >> math.random(63), math.random(-i, i) // 17)
     cells[i + 1] = ("%." .. math.random(30) .. "e"):format(any_double)
   end
   for _, cell in ipairs{"9007199254740993", "9007199254740995", "4503599627370496.5", "1e23",
