@@ -93,8 +93,9 @@ static neap_array reduce_vector(operation *op, reducer_id reducer, const neap_ar
   return out;
 }
 
+/* The copy is never stored. Both reductions fuse with it, and so with each other. */
 static void find_ends(operation *op, const neap_array *x, neap_dtype dtype, neap_array *ends) {
-  neap_array values = flat(op, x);
+  neap_array vector = flat(op, x), values = map_copy(op, &vector, x->dtype);
   ends[0] = reduce_vector(op, REDUCER_MIN, &values);
   ends[1] = reduce_vector(op, REDUCER_MAX, &values);
   for (int i = 0; i < 2; i++) {

@@ -118,6 +118,13 @@ function tests.test_digitize()
   refused(function() np.sync(x:digitize{1.0, 3, 2}) end, "digitize", "3", "2")
 end
 
+function tests.test_the_range_is_found_in_one_pass()
+  local x = np.random.random({1 << 20}, "float32")
+  np.sync(x)
+  local plan = np.explain(function() return (x:histogram(4)) end)
+  lu.assertEquals(select(2, plan:gsub("over {1048576}", "")), 1, plan)
+end
+
 function tests.test_counts_queue()
   skip_on_standin()
   local x, ids = np.array({1, 2, 4}, "float32"), np.array{1, 2, 2}
