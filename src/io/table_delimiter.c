@@ -97,6 +97,7 @@ static void weigh_row(const table *t, trial *result) {
 
 static trial try_delimiter(table *t, char delimiter) {
   table_set_delimiter(t, delimiter);
+  if (delimiter == *t->comment) return (trial){0};
   trial result = {.delimiter = delimiter, .shape = find_shape(t)};
   if (result.shape.width < (delimiter == TABLE_BLANKS ? 1 : 2)) return result;
   for (sample s = {.cursor = t->top}; next_sampled(t, &s);) {
@@ -137,6 +138,7 @@ static char first_delimiter(table *t) {
   table_set_delimiter(t, TABLE_BLANKS);
   if (!table_next_row(t, &cursor)) return ',';
   for (const char *delimiter = "\t;, "; *delimiter; delimiter++) {
+    if (*delimiter == *t->comment) continue;
     table_set_delimiter(t, *delimiter);
     cursor = t->top;
     for (int row = 0; row < LEAST_SAMPLE_ROWS && table_next_row(t, &cursor); row++)
@@ -173,6 +175,8 @@ static void read_delimiter_line(table *t) {
 bool table_find_delimiter(table *t) {
   if (t->options.header <= 0) read_delimiter_line(t);
   if (!t->delimiter_given) t->delimiter = best_delimiter(t);
+  /* A table of one column needs any delimiter that does not start a comment. */
+  if (t->delimiter == *t->comment) t->delimiter = '\t';
   table_set_delimiter(t, t->delimiter);
   t->shape = find_shape(t);
   return !t->op->status;

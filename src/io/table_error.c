@@ -70,7 +70,8 @@ bool table_fail_quote(table *t) {
 /* ---- Advice. Each function adds its own if it applies, and says whether it did. ---- */
 
 static bool advise_skiprows(const table *t, text *advice) {
-  if (t->row.start.line >= t->shape.line) return false;
+  if (t->row.start.line >= t->shape.line || table_is_spreadsheet_error(t->row.start.at, t->row.end))
+    return false;
   text_add(advice, "; if the table starts at line %ld, give skiprows = %ld", (long)t->shape.line,
            (long)t->shape.line - 1);
   return true;
@@ -108,12 +109,14 @@ static bool advise_header(const table *t, text *advice) {
   return true;
 }
 
-/* For a column that has no number in the first row or the next. Splits that into t->row. */
+/* For a column that has no number in the first row or the next. */
 static bool advise_usecols(table *t, size_t column, table_cursor rest, text *advice) {
   size_t shown = 0;
   if (t->rows || table_count_cells(t).numbers == 0) return false;
+  table_cursor row = t->row.start;
   if (table_next_row(t, &rest) && table_kind_of(t, table_cell_at(t, column)) == CELL_NUMBER)
     return false;
+  if (!table_split(t, &row)) return false;
   text_add(advice, "; to leave out columns of text, give usecols, such as {");
   for (size_t i = 0; i < t->width && shown < MOST_COLUMNS_SUGGESTED; i++) {
     if (table_kind_of(t, table_cell_at(t, i)) != CELL_NUMBER) continue;

@@ -165,9 +165,12 @@ static void take_commented_header(table *t, const preamble *p) {
 
 /* ---- Doubts about a table with no header ---- */
 
+/* Any title splits at blanks, but not into quoted cells, as R's header over named rows does. */
 static bool check_title(table *t, table_cursor title) {
-  if (!title.at || t->delimiter == TABLE_BLANKS || !table_split(t, &title)) return !t->op->status;
+  if (!title.at || !table_split(t, &title)) return !t->op->status;
   if (table_count_cells(t).filled < 2) return true;
+  if (t->delimiter == TABLE_BLANKS && !(table_cell_at(t, 0).quoted && table_cell_at(t, 1).quoted))
+    return true;
   return table_fail(t, t->row.start.line, 0,
                     "this line has %zu cells, but the rows below have %zu; if it is a title, give "
                     "skiprows = %ld",

@@ -75,6 +75,11 @@ static bool check_marks(reader *r, size_t column, table_number *number) {
   if (t->decimal)
     return table_fail(t, t->row.start.line, column + 1,
                       "'%s' is not a number with decimal = \"%c\"", cell.text, t->decimal);
+  if (number->group == r->decimal)
+    return table_fail(t, t->row.start.line, column + 1,
+                      "'%s' parts thousands with '%c', which was read as the decimal mark in other "
+                      "numbers; if it always parts thousands, give thousands = \"%c\"",
+                      cell.text, number->group, number->group);
   return table_fail(t, t->row.start.line, column + 1,
                     "'%s' has the decimal mark '%c', but other "
                     "numbers were read with '%c'; if all have the same, give decimal = \"%c\"",

@@ -208,6 +208,20 @@ function tests.test_no_row_is_lost_or_invented()
   refused('1,2\n3,"4\n', nil, "line 2, column 2", "quote")
 end
 
+function tests.test_the_mark_of_a_comment_is_no_delimiter()
+  gives("1.5 ;2\n;9\n3 ;4\n", {comments = ";"}, {1.5, 3})
+  gives("1 2;7\n3 4;8\n", {comments = ";"}, {{1, 2}, {3, 4}})
+  gives("1.5,2\n3,4\n", {comments = ","}, {1.5, 3})
+end
+
+function tests.test_advice_fits_the_fault()
+  refused("x\n#DIV/0!\n1\n2\n", nil, "line 2, column 1", 'missing_values = "#DIV/0!"')
+  refused("a,1\nb,\nc,3\n", nil, "line 1, column 1", "usecols, such as {2}")
+  refused("1.500\t2\n1.250.000\t3\n", nil, "line 2, column 1", 'give thousands = "."')
+  gives("1.500\t2\n1.250.000\t3\n", {thousands = "."}, {{1500, 2}, {1250000, 3}})
+  refused('"a" "b"\n"1" 1.5 2\n"2" 3 4\n', nil, "line 1", "skiprows = 1")
+end
+
 function tests.test_a_row_of_totals()
   for _, text in ipairs{"id,x\na,1\nb,2\nTotal:,3\n", "id,x\n7,1\n8,2\nYhteensä,3\n"} do
     refused(text, {usecols = "x"}, "line 4, column 1", "skip_footer = 1")
