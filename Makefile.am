@@ -107,8 +107,8 @@ libcore_la_SOURCES = \
   src/io/stored.c src/io/stored.h src/io/stream.c src/io/stream.h src/io/table.h \
   src/io/table_cell.c src/io/table_columns.c src/io/table_delimiter.c src/io/table_error.c \
   src/io/table_header.c src/io/table_load.c src/io/table_name.c src/io/table_number.c \
-  src/io/table_number.h src/io/table_options.c src/io/table_rows.c src/io/table_save.c \
-  src/io/table_scan.c src/io/table_values.c \
+  src/io/table_number.h src/io/table_options.c src/io/table_plain.c src/io/table_rows.c \
+  src/io/table_save.c src/io/table_scan.c src/io/table_values.c \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/plan/roll.c src/plan/roll.h \

@@ -4,6 +4,7 @@ local habits = {}
 habits.BRACES = "lists take braces: np.array{{1, 2}, {3, 4}}"
 
 local LEAVE = "leave with Ctrl-D or os.exit()"
+local SAVE_NAMED = 'np.save("run.npz", {x = x, y = y}) saves arrays by name'
 local TO_TABLE = "x:totable() gives nested Lua tables"
 
 ---Patterns of a line that does not compile, once its strings are empty. The first match wins.
@@ -70,6 +71,10 @@ habits.GLOBALS = {
 ---Of np, np.random and np.linalg.
 habits.FUNCTIONS = {
   newaxis = 'x[":, None"] or x:expand_dims(2) adds an axis',
+  savez = SAVE_NAMED,
+  savez_compressed = SAVE_NAMED .. ", and {compress = true} deflates them",
+  genfromtxt = "np.loadtxt reads headers and missing values too",
+  from_dlpack = "a host in C hands its tensors over with neap_from_dlpack",
   shape = "shape is a field: x.shape",
   size = "size is a field: x.size",
   ndim = "ndim is a field: x.ndim",

@@ -7,6 +7,7 @@ local np = {}
 
 ---@class neap.LinspaceOptions: neap.CreateOptions
 ---@field endpoint? boolean whether `stop` is included; true by default
+---@field num? neap.Integer the count
 
 ---A new array with the elements of a nested list, which may hold arrays, or of another array.
 ---```lua
@@ -83,7 +84,7 @@ function np.arange(start, stop, step, options) end
 ---```
 ---@param start neap.Number
 ---@param stop neap.Number
----@param count? neap.Integer
+---@param count? neap.Integer|neap.LinspaceOptions
 ---@param options? neap.Dtype|neap.LinspaceOptions
 ---@return neap.Array
 function np.linspace(start, stop, count, options) end

@@ -25,12 +25,12 @@ function np.reshape(x, shape, ...) end
 ---@return neap.Array
 function np.transpose(x, axes, ...) end
 
----A view with a new axis of length 1.
+---A view with a new axis of length 1, or with several. They are counted in the result.
 ---```lua
 ---print(np.array{1, 2}:expand_dims(1)) --> [[1 2]]
 ---```
 ---@param x neap.Operand
----@param axis neap.Integer
+---@param axis neap.Axes
 ---@return neap.Array
 function np.expand_dims(x, axis) end
 

@@ -10,7 +10,7 @@ static const struct {
     {"dtype", BIND_DTYPE},       {"device", BIND_DEVICE},       {"pinned", BIND_PINNED},
     {"axis", BIND_AXIS},         {"keepdims", BIND_KEEPDIMS},   {"base", BIND_BASE},
     {"endpoint", BIND_ENDPOINT}, {"rtol", BIND_RTOL},           {"atol", BIND_ATOL},
-    {"rcond", BIND_RCOND},       {"equal_nan", BIND_EQUAL_NAN},
+    {"rcond", BIND_RCOND},       {"equal_nan", BIND_EQUAL_NAN}, {"num", BIND_NUM},
 };
 
 neap_value bind_number(const bind_call *call, int index, const char *what) {
@@ -122,6 +122,7 @@ static void read_option(const bind_call *call, int index, unsigned flag, const c
   case BIND_KEEPDIMS: options->axes.keepdims = read_flag(call, index, name); break;
   case BIND_BASE: options->base = bind_integer(call, index, name); break;
   case BIND_ENDPOINT: options->endpoint = read_flag(call, index, name); break;
+  case BIND_NUM: options->num = bind_integer(call, index, name); break;
   case BIND_RTOL: options->rtol = bind_real(call, index, name); break;
   case BIND_ATOL: options->atol = bind_real(call, index, name); break;
   case BIND_RCOND: options->rcond = bind_real(call, index, name); break;

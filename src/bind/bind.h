@@ -182,6 +182,7 @@ enum {
   BIND_ATOL = 1 << 8,
   BIND_EQUAL_NAN = 1 << 9,
   BIND_RCOND = 1 << 10,
+  BIND_NUM = 1 << 11,
   BIND_CREATION = BIND_DTYPE | BIND_DEVICE | BIND_PINNED
 };
 
@@ -189,7 +190,7 @@ typedef struct bind_options {
   unsigned allowed, given;
   neap_spec spec;
   neap_axes axes;
-  int64_t base;
+  int64_t base, num;
   double rtol, atol, rcond;
   bool pinned, endpoint, equal_nan;
 } bind_options;

@@ -104,13 +104,14 @@ static neap_value read_end(const bind_call *call, int index, const char *what) {
 static int linspace(const bind_call *call) {
   neap_value start = read_end(call, 1, "the start"), stop = read_end(call, 2, "the stop");
   bool has_count = is_given(call->L, 3);
-  int64_t count = has_count ? bind_integer(call, 3, "the count") : LINSPACE_DEFAULT_COUNT;
   bind_options options;
-  bind_start_options(&options, BIND_CREATION | BIND_ENDPOINT);
+  bind_start_options(&options, BIND_CREATION | BIND_ENDPOINT | BIND_NUM);
+  options.num = has_count ? bind_integer(call, 3, "the count") : LINSPACE_DEFAULT_COUNT;
+  if (has_count) options.given = BIND_NUM;
   bind_read_options(call, has_count ? 4 : 3, &options);
   bind_handle *out = bind_new_handle(call);
   return bind_give(call,
-                   neap_linspace(call->state->context, start, stop, count, options.endpoint,
+                   neap_linspace(call->state->context, start, stop, options.num, options.endpoint,
                                  &options.spec, &out->array),
                    out);
 }

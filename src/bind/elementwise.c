@@ -33,6 +33,8 @@ static int apply_operator(const bind_call *call) {
 /* With keepdims, a 0-d mask stays an array, and queues. */
 static int apply_function(const bind_call *call) {
   int arity = call->function->variant;
+  if (lua_gettop(call->L) == 1 && arity == 3 && call->function->op == neap_op_named("where"))
+    bind_fail(call, "needs two values to choose from; np.nonzero(mask) gives a mask's indices");
   if (lua_gettop(call->L) <= arity) return apply_operator(call);
   bind_options options;
   bind_start_options(&options, BIND_KEEPDIMS);

@@ -34,14 +34,37 @@ static int transpose(const bind_call *call) {
   return bind_give(call, neap_transpose(x, count, reverses ? NULL : axes, &out->array), out);
 }
 
+/* They are axes of the result. Added from the first on, each stays where it was put. */
+static void order_new_axes(const bind_call *call, int ndim, neap_axes *axes) {
+  int total = ndim + axes->count;
+  unsigned added = 0;
+  for (int i = 0; i < axes->count; i++) {
+    lua_Integer given = axes->axis[i], axis = given < 0 ? given + total + 1 : given;
+    if (axis < 1 || axis > total)
+      bind_fail(call, "axis %I is out of range for a result whose axes are 1 to %d", given, total);
+    if (added >> axis & 1) bind_fail(call, "axis %I is repeated", axis);
+    added |= 1U << axis;
+  }
+  for (int axis = 1, i = 0; axis <= total; axis++)
+    if (added >> axis & 1) axes->axis[i++] = axis;
+}
+
 static int expand_dims(const bind_call *call) {
   const neap_array *x = bind_array_operand(call, 1);
   bind_options options;
   bind_start_options(&options, BIND_AXIS);
   bind_read_options(call, 2, &options);
-  if (options.axes.count != 1) bind_fail(call, "needs one axis");
+  if (options.axes.count < 1) bind_fail(call, "needs an axis");
+  if (options.axes.count > 1) order_new_axes(call, neap_ndim(x), &options.axes);
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call, neap_expand_dims(x, options.axes.axis[0], &out->array), out);
+  neap_status status = neap_expand_dims(x, options.axes.axis[0], &out->array);
+  for (int i = 1; i < options.axes.count && !status; i++) {
+    neap_array *wider = NULL;
+    status = neap_expand_dims(out->array, options.axes.axis[i], &wider);
+    neap_release(out->array);
+    out->array = wider;
+  }
+  return bind_give(call, status, out);
 }
 
 /* A lone shift serves for every axis, and a lone axis for every shift. */

@@ -154,6 +154,8 @@ function suite.test_linspace()
   t.same(np.linspace(2, 3, 0), {})
   t.same(np.linspace(0, 1, 4, {endpoint = false}), {0, 0.25, 0.5, 0.75})
   lu.assertEquals(#np.linspace(0, 1), 50)
+  t.same(np.linspace(0, 1, {num = 3}), {0, 0.5, 1})
+  t.refused(function() np.linspace(0, 1, 3, {num = 4}) end, "linspace", "num is given twice")
   t.refused(function() np.linspace(0, 1, -1) end, "linspace", "-1")
 end
 

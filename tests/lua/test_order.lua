@@ -163,6 +163,7 @@ function tests.test_nonzero()
   end
   support.typed(np.nonzero{0, 0}, "int64", {})
   refused(function() np.nonzero(1) end, "nonzero", "0-d")
+  refused(function() np.where{true, false} end, "where", "np.nonzero(mask)")
 end
 
 function tests.test_all_queue_and_obey_a_branch()

@@ -174,6 +174,10 @@ function suite.test_expand_dims()
   x:expand_dims(2)[{2, 1, 3}] = 0
   lu.assertEquals(x[2][3], 0)
   t.refused(function() x:expand_dims(4) end, "expand_dims", "4")
+  lu.assertEquals(x:expand_dims{-1, 3, 1}.shape, {1, 2, 1, 3, 1})
+  t.refused(function() x:expand_dims{1, -4} end, "expand_dims", "axis 1 is repeated")
+  t.refused(function() x:expand_dims{1, 5} end, "expand_dims", "axis 5 is out of range")
+  t.refused(function() x:expand_dims{1, 2, 3, 4, 5, 6, 7} end, "expand_dims", "at most 8 axes")
 end
 
 function suite.test_copy_shares_nothing()
