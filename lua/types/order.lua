@@ -116,6 +116,7 @@ function np.bincount(x, weights, minlength) end
 
 ---Counts the elements in each bin. A bin holds its lower edge, and the last its upper edge too.
 ---Where the range comes from `x`, NaN and infinity are errors; otherwise they count nowhere.
+---`bins` is a count or the edges, not a rule such as NumPy's `"auto"`.
 ---```lua
 ---print(np.histogram({1, 2, 2, 5}, 2)) --> [3 1] [1. 3. 5.]
 ---```

@@ -116,6 +116,16 @@ function tests.test_pads()
   versus.sweep({"bool", "uint8", "int64", "float16", "float64"}, {3, 4}, {{1, 2}}, cases)
 end
 
+function tests.test_pads_with_ramps_and_statistics()
+  local cases = {{"x:pad({{3, 0}, {2, 5}}, 'linear_ramp', {end_values = {7, 1}})",
+                  "np.pad(x, ((3, 0), (2, 5)), 'linear_ramp', end_values=(7, 1))"}}
+  for _, mode in ipairs{"linear_ramp", "maximum", "minimum", "mean", "median"} do
+    cases[#cases + 1] = {("x:pad({2, 3}, '%s')"):format(mode),
+                         ("np.pad(x, (2, 3), '%s')"):format(mode)}
+  end
+  versus.sweep({"uint8", "int64", "float32", "float64"}, {3, 4}, {{1, 2}}, cases, {atol = 1e-6})
+end
+
 function tests.test_picks_along_an_axis()
   for _, dtype in ipairs(support.cover({"bool", "int8", "bfloat16", "float64"}, 4)) do
     local given = {x = versus.strided({3, 4}, dtype), ids = np.array{{3, 1}, {-1, 2}, {2, 2}}}
@@ -155,6 +165,7 @@ function tests.test_all_queue_on_the_device_of_their_arrays()
   versus.queue({x = np.ones{2, 3, device = "cpu"}}, {
     "np.concatenate{{{1, 2, 3}}, x}", "x:append(1)", "x:roll(1)", "x:tile{2, 2}", "x:pad(1)",
     "x:pad(4, 'reflect')", "x:repeat_interleave(2)", "x:take_along_axis{{1}}",
+    "x:pad(1, 'median')", "x:pad(2, 'linear_ramp')",
     "x:pad(1, {constant_values = x:mean()})", "(np.broadcast_arrays(1, x))",
     "x:repeat_interleave({1, 2}, 1)",
   })
@@ -184,7 +195,8 @@ function tests.test_mistakes()
     {"x:pad(-1)", "a width is -1"}, {"x:pad(1 << 62)", "is too large"},
     {"x:pad{1, 2, 3}", "the widths must be one number, {before, after}, or such a pair"},
     {"x:pad{1, mode = 'edge'}", "the widths cannot hold options"},
-    {"x:pad(1, 'mean')", 'the mode must be one of "constant", "edge"'},
+    {"x:pad(1, 'mirror')", 'the mode must be one of "constant", "edge"'},
+    {"x:pad(1, {end_values = 1})", 'end_values is for mode "linear_ramp"'},
     {"x:pad(1, 'edge', {constant_values = 1})", 'constant_values is for mode "constant"'},
     {"np.zeros(0):pad(1, 'wrap')", "axis 1 is empty"},
     {"np.pad({1}, 1, {constant_values = 0.5})", "cannot store 0.5 in an array of int64"},

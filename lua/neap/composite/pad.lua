@@ -5,13 +5,17 @@ local check = require "neap.check"
 local native = require "neap.native"
 local operands = require "neap.operands"
 
----@alias neap.PadMode "constant"|"edge"|"reflect"|"symmetric"|"wrap"
+---@alias neap.ComputedPadMode "linear_ramp"|"maximum"|"minimum"|"mean"|"median"
+---@alias neap.PadMode "constant"|"edge"|"reflect"|"symmetric"|"wrap"|neap.ComputedPadMode
 
 ---@class neap.PadOptions
 ---@field mode? neap.PadMode
 ---@field constant_values? neap.Number|boolean|table 0 by default
+---@field end_values? neap.Number|table where a ramp ends; 0 by default
 
-local MODES = {"constant", "edge", "reflect", "symmetric", "wrap"}
+local MODES = {"constant", "edge", "reflect", "symmetric", "wrap", "linear_ramp", "maximum",
+               "minimum", "mean", "median"}
+local STATISTICS = {maximum = np.max, minimum = np.min, mean = np.mean, median = np.median}
 
 ---Spreads one value, a pair or a list of pairs to a pair for each axis.
 ---@param value any
@@ -66,6 +70,35 @@ local function extend(band, axis, filled, length, mode)
   end
 end
 
+---The next `width` places along an axis after `edge`, on the way to `last`.
+---@param edge neap.Array
+---@param axis integer
+---@param width integer
+---@param last neap.Number
+---@return neap.Array
+local function ramp(edge, axis, width, last)
+  local steps = np.range(width - 1, 0, -1, {device = edge.device})
+  for _ = axis + 1, edge.ndim do steps = steps:expand_dims(-1) end
+  local values = steps * ((edge:astype("float64") - last) / width) + last
+  return edge.dtype:find("int") and np.floor(values) or values
+end
+
+---What a ramp or a statistic puts after `inside`.
+---@param inside neap.Array
+---@param axis integer
+---@param width integer
+---@param mode neap.PadMode
+---@param last neap.Number
+---@return neap.Array
+local function computed_border(inside, axis, width, mode, last)
+  local length, dtype = inside.shape[axis], inside.dtype
+  local border = mode == "linear_ramp"
+      and ramp(native.slice(inside, axis, length, length), axis, width, last)
+      or STATISTICS[mode](inside, {axis = axis, keepdims = true})
+  if border.dtype == dtype then return border end
+  return (dtype:find("int") and np.rint(border) or border):astype(dtype)
+end
+
 ---Fills both ends of `band` along an axis. Each mode is the same backwards.
 ---@param band neap.Array
 ---@param axis integer
@@ -82,14 +115,22 @@ local function fill_ends(band, axis, widths, mode, values)
     elseif width > 0 then
       if length == 0 then check.fail('axis %d is empty, so only "constant" can pad it', axis) end
       local outwards = side == 1 and native.slice(band, axis, extent, 1, -1) or band
-      extend(outwards, axis, extent - width, length, mode)
+      local filled = extent - width
+      if mode == "linear_ramp" or STATISTICS[mode] then
+        local inside = native.slice(outwards, axis, filled - length + 1, filled)
+        local border = computed_border(inside, axis, width, mode, values[side] or 0)
+        native.slice(outwards, axis, filled + 1, extent):set(border)
+      else
+        extend(outwards, axis, filled, length, mode)
+      end
     end
   end
 end
 
 ---A new array with borders round `x`: one width, `{before, after}`, or such a pair for each axis.
 ---They hold `constant_values`, which are given in the same way, or repeat the `"edge"`, `"reflect"`
----about it, mirror it too (`"symmetric"`) or `"wrap"` round. NumPy's other modes are missing.
+---about it, mirror it too (`"symmetric"`) or `"wrap"` round. They may also be a `"linear_ramp"` to
+---`end_values`, or the axis's `"maximum"`, `"minimum"`, `"mean"` or `"median"`.
 ---```lua
 ---print(np.pad({1, 2, 3}, {1, 2}), np.pad({1, 2, 3}, 1, "reflect")) --> [0 1 2 3 0 0] [2 1 2 3 2]
 ---```
@@ -100,16 +141,20 @@ end
 ---@return neap.Array
 function np.pad(x, widths, mode, options)
   x = native.array(x)
-  local values
-  mode, values = check.parameters({"mode", "constant_values"}, mode, options)
+  local values, ends
+  mode, values, ends = check.parameters({"mode", "constant_values", "end_values"}, mode, options)
   mode = check.choice(mode, "the mode", MODES)
   if values ~= nil and mode ~= "constant" then
     check.fail('constant_values is for mode "constant", not "%s"', mode)
   end
+  if ends ~= nil and mode ~= "linear_ramp" then
+    check.fail('end_values is for mode "linear_ramp", not "%s"', mode)
+  end
   if widths == nil then native.refuse(widths, "the widths", "an integer or a list") end
   local shape = x.shape
   widths = pairs_for_axes(widths, #shape, "the widths")
-  values = pairs_for_axes(values or false, #shape, "constant_values")
+  values = pairs_for_axes(values or ends or false, #shape,
+                          ends and "end_values" or "constant_values")
   for axis, pair in ipairs(widths) do
     pair[1], pair[2] = operands.size(pair[1], "a width"), operands.size(pair[2], "a width")
     if math.max(pair[1], pair[2]) > 1 << 56 then
