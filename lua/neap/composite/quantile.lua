@@ -150,6 +150,7 @@ end
 local function at_fractions(name, x, q, axis, options)
   local whole = string.find(name, "percentile") and 100 or 1
   if q == nil then check.fail("needs q, from 0 to %d", whole) end
+  ---@cast q -nil
   check_fractions(q, whole)
   x = native.array(x, q)
   local given, method = reduction.read({"method"}, axis, options)

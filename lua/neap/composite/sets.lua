@@ -174,5 +174,5 @@ function np.isin(x, among, options)
   if among.size == 0 then return np.full_like(x, invert, "bool") end
   local sorted, sought = among:reshape(-1):sort(), x:reshape{x.size}
   local found = sorted[np.minimum(sorted:searchsorted(sought), among.size)]:eq(sought)
-  return (invert and ~found or found):reshape(x.shape)
+  return np.reshape(invert and np.logical_not(found) or found, x.shape)
 end
