@@ -381,6 +381,12 @@ NEAP_API neap_generator *neap_default_generator(neap_context *context);
 NEAP_API neap_status neap_draw(neap_context *context, neap_generator *generator,
                                neap_distribution distribution, const neap_value *parameters,
                                const neap_spec *spec, neap_array **out);
+/* The rows `first` to `last` of what neap_draw would give for a taller array. The shape and the
+ * parameters are those of these rows. A draw with no axes is the same for any rows. */
+NEAP_API neap_status neap_draw_rows(neap_context *context, neap_generator *generator, int64_t first,
+                                    int64_t last, neap_distribution distribution,
+                                    const neap_value *parameters, const neap_spec *spec,
+                                    neap_array **out);
 
 /* Writes the generator as one line of ASCII, which every later release can restore. The manual's
  * page on random numbers gives the format. */

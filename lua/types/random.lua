@@ -22,14 +22,20 @@ local random = {}
 ---@field offset? neap.Integer how many points to skip
 ---@field device? neap.Device
 
----A generator with a stream of its own, seeded by the system if there is no seed.
+---@class neap.GeneratorOptions
+---@field first? neap.Integer the first row, from 1
+---@field last? neap.Integer
+
+---A generator with a stream of its own, seeded by the system if there is no seed. With `first` and
+---`last`, each draw is just those rows of what it would be for a taller array.
 ---```lua
 ---local a, b = np.random.generator(7), np.random.generator(7)
 ---print(np.array_equal(a:random{3}, b:random{3})) --> true
 ---```
 ---@param seed? neap.Integer
+---@param options? neap.GeneratorOptions
 ---@return neap.Generator
-function random.generator(seed) end
+function random.generator(seed, options) end
 
 ---Starts the stream afresh, from the system's entropy if there is no seed.
 ---```lua

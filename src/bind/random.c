@@ -33,7 +33,13 @@ static const distribution distributions[] = {
     [NEAP_GEOMETRIC] = {"geometric", 1, {REQUIRED}, "the probability"},
 };
 
-static neap_generator *check_generator(const bind_call *call) {
+/* What np.random.generator makes. */
+typedef struct lua_generator {
+  neap_generator state;
+  int64_t first, last; /* its rows of each draw; `first` is 0 if it has them all */
+} lua_generator;
+
+static lua_generator *check_generator(const bind_call *call) {
   lua_State *L = call->L;
   int top = lua_gettop(L);
   bool ours = lua_type(L, 1) == LUA_TUSERDATA && lua_getmetatable(L, 1) &&
@@ -62,8 +68,9 @@ static bool is_shape(lua_State *L, int index) {
   return type != LUA_TNONE && type != LUA_TNIL && type != LUA_TSTRING;
 }
 
-/* The variant is the distribution, whose parameters start at `first`. */
-static int draw(const bind_call *call, neap_generator *generator, int first) {
+/* The variant is the distribution, whose parameters start at `first`. `share` may be NULL. */
+static int draw(const bind_call *call, neap_generator *generator, const lua_generator *share,
+                int first) {
   const distribution *kind = &distributions[call->function->variant];
   fill_in_defaults(call, kind, first);
   int next = first + kind->parameters;
@@ -74,18 +81,22 @@ static int draw(const bind_call *call, neap_generator *generator, int first) {
   neap_value parameters[MAX_PARAMETERS];
   bind_operands(call, first, kind->parameters, options.spec.device, parameters);
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call,
-                   neap_draw(call->state->context, generator, call->function->variant, parameters,
-                             &options.spec, &out->array),
-                   out);
+  neap_context *context = call->state->context;
+  neap_distribution id = call->function->variant;
+  neap_status status =
+      share ? neap_draw_rows(context, generator, share->first, share->last, id, parameters,
+                             &options.spec, &out->array)
+            : neap_draw(context, generator, id, parameters, &options.spec, &out->array);
+  return bind_give(call, status, out);
 }
 
 static int draw_by_default(const bind_call *call) {
-  return draw(call, neap_default_generator(call->state->context), 1);
+  return draw(call, neap_default_generator(call->state->context), NULL, 1);
 }
 
 static int draw_by_method(const bind_call *call) {
-  return draw(call, check_generator(call), 2);
+  lua_generator *generator = check_generator(call);
+  return draw(call, &generator->state, generator->first ? generator : NULL, 2);
 }
 
 static neap_generator read_seed(const bind_call *call, int index) {
@@ -134,14 +145,15 @@ static const struct {
   const char *name;
   bind_random_function *run;
   int max_arguments;
+  bool needs_all_rows;
 } others[] = {
-    {"seed", seed, 1},
-    {"get_state", get_state, 1},
-    {"set_state", set_state, 1},
-    {"choice", bind_random_choice, 6},
-    {"permutation", bind_random_permutation, 3},
-    {"shuffle", bind_random_shuffle, 2},
-    {"sobol", bind_random_sobol, 5},
+    {"seed", seed, 1, false},
+    {"get_state", get_state, 1, false},
+    {"set_state", set_state, 1, false},
+    {"choice", bind_random_choice, 6, true},
+    {"permutation", bind_random_permutation, 3, true},
+    {"shuffle", bind_random_shuffle, 2, true},
+    {"sobol", bind_random_sobol, 5, true},
 };
 
 static int other_by_default(const bind_call *call) {
@@ -149,13 +161,28 @@ static int other_by_default(const bind_call *call) {
 }
 
 static int other_by_method(const bind_call *call) {
-  return others[call->function->variant].run(call, check_generator(call), 2);
+  lua_generator *generator = check_generator(call);
+  if (generator->first && others[call->function->variant].needs_all_rows)
+    bind_fail(call, "a generator for some rows has only the distributions; draw the whole from a "
+                    "plain one, and take the rows");
+  return others[call->function->variant].run(call, &generator->state, 2);
+}
+
+static void read_rows(const bind_call *call, int index, lua_generator *generator) {
+  BIND_PARAMETERS(call, index, "first", "last");
+  if (lua_isnil(call->L, index) && lua_isnil(call->L, index + 1)) return;
+  generator->first = bind_integer(call, index, "first");
+  generator->last = bind_integer(call, index + 1, "last");
+  if (generator->first < 1 || generator->last < generator->first - 1)
+    bind_fail(call, "there are no rows %I to %I", (lua_Integer)generator->first,
+              (lua_Integer)generator->last);
 }
 
 static int new_generator(const bind_call *call) {
   lua_State *L = call->L;
-  neap_generator seeded = read_seed(call, 1);
-  *(neap_generator *)lua_newuserdatauv(L, sizeof seeded, 0) = seeded;
+  lua_generator made = {.state = read_seed(call, 1)};
+  read_rows(call, 2, &made);
+  *(lua_generator *)lua_newuserdatauv(L, sizeof made, 0) = made;
   lua_rawgeti(L, LUA_REGISTRYINDEX, call->state->generator_ref);
   lua_setmetatable(L, -2);
   return 1;
@@ -179,7 +206,7 @@ static void set_functions(lua_State *L, bind_state *state, bool methods) {
 }
 
 void bind_set_random(lua_State *L, bind_state *state) {
-  set_function(L, state, (bind_function){"generator", new_generator, .max_arguments = 1});
+  set_function(L, state, (bind_function){"generator", new_generator, .max_arguments = 3});
   set_functions(L, state, false);
 
   lua_createtable(L, 0, 2);

@@ -21,7 +21,7 @@ static neap_array new_vector(const lottery *draw, neap_dtype dtype, int64_t leng
 static neap_array sample(const lottery *draw, sampler_id sampler, neap_value parameter,
                          int64_t length) {
   neap_array x = new_vector(draw, sampler_table[sampler].result, length);
-  record_draw(draw->op, &x, sampler, draw->generator, &parameter, false);
+  record_draw(draw->op, &x, sampler, draw->generator, 0, &parameter, false);
   return x;
 }
 
@@ -110,7 +110,7 @@ static neap_array weighted_ids(const lottery *draw, const neap_array *p) {
   neap_array most = MAP(op, OP_SUBTRACT, value_array(&total), value_integer(1));
   neap_array drawn = new_vector(draw, NEAP_INT64, draw->picks);
   neap_value limit = value_array(&most);
-  record_draw(op, &drawn, SAMPLER_UP_TO, draw->generator, &limit, false);
+  record_draw(op, &drawn, SAMPLER_UP_TO, draw->generator, 0, &limit, false);
   return search_sorted(op, &totals, &drawn, true);
 }
 

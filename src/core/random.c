@@ -1,10 +1,13 @@
 /* The distributions, built from the samplers of kernels/random.h and elementwise steps. */
 #include "core/map.h"
 #include "core/view.h"
+#include "kernels/philox.h"
+#include <inttypes.h>
 #include <math.h>
 
 typedef struct draw_request {
   neap_generator generator;
+  int64_t skipped; /* elements of a taller array that come before `out` */
   sampler_id sampler;
   neap_value parameters[SAMPLER_MAX_PARAMETERS];
   neap_array out;
@@ -17,7 +20,7 @@ static neap_array like_output(operation *op, const draw_request *draw, neap_dtyp
 static neap_array sample(operation *op, const draw_request *draw, sampler_id sampler,
                          neap_value parameter) {
   neap_array x = like_output(op, draw, sampler_table[sampler].result);
-  record_draw(op, &x, sampler, draw->generator, &parameter, false);
+  record_draw(op, &x, sampler, draw->generator, draw->skipped, &parameter, false);
   return x;
 }
 
@@ -46,7 +49,7 @@ static void draw_random(operation *op, const draw_request *draw) {
   neap_dtype dtype = draw->out.dtype;
   if (!dtype_is_half(dtype)) {
     sampler_id sampler = dtype == NEAP_FLOAT64 ? SAMPLER_UNIT_DOUBLE : SAMPLER_UNIT_FLOAT;
-    record_draw(op, &draw->out, sampler, draw->generator, NULL, false);
+    record_draw(op, &draw->out, sampler, draw->generator, draw->skipped, NULL, false);
     return;
   }
   /* Rounding to nearest could give 1. */
@@ -125,7 +128,8 @@ static void draw_integers(operation *op, const draw_request *draw) {
 }
 
 static void draw_poisson(operation *op, const draw_request *draw) {
-  record_draw(op, &draw->out, draw->sampler, draw->generator, draw->parameters, true);
+  record_draw(op, &draw->out, draw->sampler, draw->generator, draw->skipped, draw->parameters,
+              true);
 }
 
 /* With numbers alone it cannot fail later, so it need not run if its result is dropped. */
@@ -136,7 +140,8 @@ static void draw_directly(operation *op, const draw_request *draw) {
     check_number(op, use->faults[i], draw->parameters[i]);
     checked |= draw->parameters[i].kind == NEAP_ARRAY && use->faults[i];
   }
-  record_draw(op, &draw->out, draw->sampler, draw->generator, draw->parameters, checked);
+  record_draw(op, &draw->out, draw->sampler, draw->generator, draw->skipped, draw->parameters,
+              checked);
 }
 
 static const struct distribution_info {
@@ -199,9 +204,32 @@ static neap_spec output_spec(operation *op, const neap_spec *spec, const neap_va
   return out;
 }
 
-neap_status neap_draw(neap_context *context, neap_generator *generator,
-                      neap_distribution distribution, const neap_value *parameters,
-                      const neap_spec *spec, neap_array **out) {
+typedef struct row_range {
+  int64_t first, last;
+} row_range;
+
+/* The elements in the rows before `rows`, which `out` must hold. */
+static int64_t elements_before(operation *op, const row_range *rows, const neap_array *out) {
+  if (rows->first < 1 || rows->last < rows->first - 1)
+    operation_refuse(op, "there are no rows %" PRId64 " to %" PRId64, rows->first, rows->last);
+  if (op->status || out->ndim == 0) return 0;
+  int64_t count = rows->last - rows->first + 1, row = count ? out->size / count : 0;
+  if (out->shape[0] != count)
+    operation_refuse(op,
+                     "the generator is for rows %" PRId64 " to %" PRId64
+                     ", so the first axis must have length %" PRId64 ", but the shape is %s",
+                     rows->first, rows->last, count, SHAPE_TEXT(out));
+  else if (row && rows->last > ((int64_t)1 << PHILOX_INDEX_BITS) / row)
+    operation_refuse(op, "row %" PRId64 " ends past the 2^%d elements that one draw may have",
+                     rows->last, PHILOX_INDEX_BITS);
+  return op->status ? 0 : (rows->first - 1) * row;
+}
+
+/* With NULL for `rows`, the array is the whole. */
+static neap_status draw_array(neap_context *context, neap_generator *generator,
+                              const row_range *rows, neap_distribution distribution,
+                              const neap_value *parameters, const neap_spec *spec,
+                              neap_array **out) {
   if ((unsigned)distribution >= (unsigned)COUNT_OF(distributions))
     return context_fail(context, NEAP_ERROR_ARGUMENT, "%d is no distribution", (int)distribution);
   const struct distribution_info *info = &distributions[distribution];
@@ -213,7 +241,21 @@ neap_status neap_draw(neap_context *context, neap_generator *generator,
   neap_spec complete = output_spec(&op, spec, parameters, info->parameter_count);
   draw.out = operation_array_from_spec(&op, &complete, info->dtype);
   check_result_type(&op, distribution, draw.out.dtype);
+  if (rows) draw.skipped = elements_before(&op, rows, &draw.out);
   if (!op.status) info->record(&op, &draw);
   if (!op.status) generator->draws++;
   return operation_return(&op, &draw.out, out);
+}
+
+neap_status neap_draw(neap_context *context, neap_generator *generator,
+                      neap_distribution distribution, const neap_value *parameters,
+                      const neap_spec *spec, neap_array **out) {
+  return draw_array(context, generator, NULL, distribution, parameters, spec, out);
+}
+
+neap_status neap_draw_rows(neap_context *context, neap_generator *generator, int64_t first,
+                           int64_t last, neap_distribution distribution,
+                           const neap_value *parameters, const neap_spec *spec, neap_array **out) {
+  return draw_array(context, generator, &(row_range){first, last}, distribution, parameters, spec,
+                    out);
 }

@@ -117,7 +117,7 @@ void record_carry(operation *op, const neap_array *out, const neap_array *x) {
 }
 
 void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
-                 const neap_value *parameters, bool checked) {
+                 int64_t skipped, const neap_value *parameters, bool checked) {
   const sampler_use *use = &sampler_uses[sampler];
   node_form form = {.kind = NODE_DRAW, .op = sampler};
   input converted[SAMPLER_MAX_PARAMETERS] = {0};
@@ -130,6 +130,7 @@ void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_
   draft node;
   if (!draft_start(&node, op, form, out)) return;
   neap_array positions = record_positions(op, out->ndim, out->shape);
+  positions.offset = skipped;
   draft_write(&node, OPERAND_WRITE, out);
   tape_add_array(node.tape, OPERAND_POSITIONS, &positions);
   tape_add_scalar(node.tape, NEAP_UINT64, generator.seed);

@@ -19,9 +19,10 @@ void record_copy(operation *op, const neap_array *out, neap_value value);
  * contiguous and no larger than this, as it travels with the launch. */
 #define RECORD_MOST_CARRIED_BYTES 4096
 void record_carry(operation *op, const neap_array *out, const neap_array *x);
-/* With `checked`, the sampler's faults are looked for when the node runs. */
+/* With `checked`, the sampler's faults are looked for when the node runs. The first element of
+ * `out` has the position `skipped`. */
 void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
-                 const neap_value *parameters, bool checked);
+                 int64_t skipped, const neap_value *parameters, bool checked);
 /* `out` has x's axes, with extent 1 on those that `reduced` has a bit for. */
 void record_reduce(operation *op, const neap_array *out, reducer_id reducer, neap_dtype type,
                    const neap_array *x, unsigned reduced);

@@ -81,4 +81,52 @@ function suite.test_the_messages_say_what_is_wrong()
   t.refused(function() np.random.get_state("json") end, "text", "array")
 end
 
+-- ---- Generators for some rows ----
+
+function suite.test_some_rows_are_those_of_the_whole()
+  local rates = np.linspace(1, 60, 33):reshape{11, 3}
+  local function draws(generator, rate)
+    return {generator:random(rate.shape), generator:normal(0, 2, rate.shape),
+            generator:poisson(rate), generator:integers(1, 1000, rate.shape)}
+  end
+  local whole = draws(np.random.generator(7), rates)
+  for _, rows in ipairs{{1, 11}, {2, 6}, {11, 11}, {5, 4}} do
+    local generator = np.random.generator(7, {first = rows[1], last = rows[2]})
+    for i, part in ipairs(draws(generator, rates[{rows}])) do
+      t.same(part:totable(), whole[i][{rows}]:totable())
+    end
+  end
+end
+
+function suite.test_rows_past_32_bits_and_through_a_view()
+  local first = (1 << 33) + 1
+  local function part(from, rows, device)
+    local generator = np.random.generator(7, {first = from, last = from + rows - 1})
+    return generator:random{rows, 301, device = device}
+  end
+  local wanted = part(first - 1, 601, "cpu")["2:-1"]:copy()
+  lu.assertTrue(np.array_equal((part(first, 600).T + 0):to("cpu"), wanted.T))
+  lu.assertFalse(np.array_equal(part(1, 600, "cpu"), wanted))
+end
+
+function suite.test_the_rows_outlast_a_change_of_state()
+  local generator = np.random.generator(0, {first = 3, last = 4})
+  generator:set_state(VERSION_1)
+  local whole = after_three_draws()
+  t.same(generator:random{2}:totable(), whole:random{4}["3:4"]:totable())
+  lu.assertEquals(np.item(generator:random()), np.item(whole:random()))
+  lu.assertEquals(generator:get_state(), whole:get_state())
+end
+
+function suite.test_what_is_not_those_rows_is_refused()
+  local generator = np.random.generator(0, {first = 3, last = 4})
+  t.fails(function() generator:random{3} end, "rows 3 to 4", "{3}")
+  t.fails(function() generator:choice(5, {2}) end, "only the distributions")
+  t.fails(function() np.random.generator(0, {first = 0, last = 4}) end, "no rows 0 to 4")
+  t.fails(function() np.random.generator(0, {first = 1}) end, "last")
+  local far = np.random.generator(0, {first = 1 << 47, last = 1 << 47})
+  t.fails(function() far:random{1, 3} end, "2^48")
+  lu.assertEquals(generator:get_state(), np.random.generator(0):get_state())
+end
+
 return suite
