@@ -535,6 +535,9 @@ NEAP_API const neap_metadata *neap_file_metadata(const neap_file *file, size_t *
 NEAP_API neap_status neap_file_describe(neap_file *file, const char *name, neap_spec *out);
 NEAP_API neap_status neap_file_load(neap_file *file, const char *name, neap_device device,
                                     neap_array **out);
+/* Reads only the rows `first` to `last`: none if `last` is `first` - 1. Not for a .npz file. */
+NEAP_API neap_status neap_file_load_rows(neap_file *file, const char *name, int64_t first,
+                                         int64_t last, neap_device device, neap_array **out);
 
 /* ---- Saving them ---- */
 
@@ -558,6 +561,19 @@ typedef struct neap_save_options {
 NEAP_API neap_status neap_save_named(neap_context *context, const char *path, size_t count,
                                      const neap_named_array *arrays,
                                      const neap_save_options *options);
+
+typedef struct neap_writer neap_writer;
+
+/* neap_save in steps, for an array that is never in one place. `spec` gives its type and shape. */
+NEAP_API neap_status neap_writer_open(neap_context *context, const char *path,
+                                      const neap_spec *spec, neap_writer **out);
+/* Waits, and writes the next rows. After a failure to write, the writer can only be closed. */
+NEAP_API neap_status neap_writer_append(neap_writer *writer, const neap_array *rows);
+/* Puts the file in place. Refused until all the rows have come. */
+NEAP_API neap_status neap_writer_commit(neap_writer *writer);
+/* Unless it was committed, a file that was there is as it was. It may come after neap_close, and
+ * NULL is allowed. */
+NEAP_API void neap_writer_close(neap_writer *writer);
 
 /* ---- Tables of numbers as text ----
  *

@@ -4,6 +4,7 @@
 #include "io/npy.h"
 #include "io/npz.h"
 #include "io/safetensors.h"
+#include <inttypes.h>
 #include <stdio.h>
 
 #define SNIFFED_BYTES 32
@@ -217,4 +218,61 @@ neap_status neap_load(neap_context *context, const char *path, const char *name,
   if (!status) status = neap_file_load(file, name, device, out);
   neap_file_close(file);
   return status;
+}
+
+/* ---- Some rows ---- */
+
+/* Reads `length` bytes out of every `pitch`: one run for rows, or one in each column. */
+typedef struct run_source {
+  byte_source source;
+  const input_file *file;
+  int64_t offset, length, pitch, given;
+} run_source;
+
+static neap_status read_runs(byte_source *source, void *data, size_t bytes) {
+  run_source *self = (run_source *)source;
+  neap_status status = NEAP_OK;
+  for (char *at = data, *end = at + bytes; at < end && !status;) {
+    int64_t run = self->given / self->length, within = self->given % self->length;
+    int64_t count = lesser(end - at, self->length - within);
+    status = input_read(self->file, self->offset + run * self->pitch + within, at, count);
+    at += count;
+    self->given += count;
+  }
+  return status;
+}
+
+static bool check_rows(operation *op, const neap_file *file, const stored_array *stored,
+                       int64_t first, int64_t last) {
+  if (file->archive)
+    return operation_refuse(op, "'%.400s' is a .npz file, which cannot be read by rows",
+                            file->path);
+  if (stored->ndim == 0)
+    return operation_refuse(op, "'%.400s' holds a 0-d array, which has no rows", file->path);
+  if (first < 1 || last < first - 1 || last > stored->shape[0])
+    return operation_refuse(op, "'%.400s' has %" PRId64 " rows, so no rows %" PRId64 " to %" PRId64,
+                            file->path, stored->shape[0], first, last);
+  return true;
+}
+
+neap_status neap_file_load_rows(neap_file *file, const char *name, int64_t first, int64_t last,
+                                neap_device device, neap_array **out) {
+  operation op;
+  operation_begin(&op, file->input.context, "load");
+  located array;
+  if (op.status || !operation_adopt(&op, locate(file, name, &array)) ||
+      !check_rows(&op, file, &array.stored, first, last))
+    return op.status;
+  stored_array part = array.stored;
+  int64_t rows = part.shape[0], row_bytes = part.bytes / greater(rows, 1);
+  int64_t step = part.column_major ? dtype_size(part.dtype) : row_bytes;
+  part.shape[0] = last - first + 1;
+  part.bytes = part.shape[0] * row_bytes;
+  run_source runs = {.source = {read_runs},
+                     .file = &file->input,
+                     .offset = array.plain.offset + (first - 1) * step,
+                     .length = part.shape[0] * step,
+                     .pitch = rows * step};
+  neap_array x = stream_in(&op, &runs.source, &part, device);
+  return operation_return(&op, &x, out);
 }

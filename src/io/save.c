@@ -4,6 +4,7 @@
 #include "io/npz.h"
 #include "io/safetensors.h"
 #include "run/flush.h"
+#include <inttypes.h>
 #include <jansson.h>
 
 /* A table's suffixes: a file of that name with these bytes would only mislead. */
@@ -50,13 +51,17 @@ static void save_after_header(operation *op, const char *path, const char *heade
   operation_adopt(op, atomic_finish(&file, status));
 }
 
+static bool check_npy_path(operation *op, const char *path) {
+  if (has_suffix(path, ".npz") || has_suffix(path, ".safetensors"))
+    operation_refuse(op, "'%.400s' takes arrays by name, as in {x = x}, not one alone", path);
+  return check_path(op, path);
+}
+
 neap_status neap_save(const char *path, const neap_array *x) {
   operation op;
   operation_begin(&op, x->context, "save");
-  if (has_suffix(path, ".npz") || has_suffix(path, ".safetensors"))
-    operation_refuse(&op, "'%.400s' takes arrays by name, as in {x = x}, not one alone", path);
   npy_header header = npy_make_header(x->dtype, x->ndim, x->shape);
-  if (check_path(&op, path))
+  if (check_npy_path(&op, path))
     save_after_header(&op, path, header.bytes, header.length, &(neap_named_array){"", x}, 1);
   return operation_end(&op);
 }
@@ -133,4 +138,85 @@ neap_status neap_save_named(neap_context *context, const char *path, size_t coun
     save_npz(&op, path, sorted, count, options);
   free(sorted);
   return operation_end(&op);
+}
+
+/* ---- By rows ---- */
+
+struct neap_writer {
+  atomic_file file;
+  bool open;
+  neap_spec spec;
+  int64_t rows; /* written so far */
+  char path[];
+};
+
+static bool check_whole(operation *op, const neap_spec *spec) {
+  if (!operation_check_dtype(op, spec->dtype) ||
+      !operation_check_shape(op, spec->ndim, spec->shape))
+    return false;
+  return spec->ndim > 0 || operation_refuse(op, "a 0-d array has no rows");
+}
+
+neap_status neap_writer_open(neap_context *context, const char *path, const neap_spec *spec,
+                             neap_writer **out) {
+  operation op;
+  operation_begin(&op, context, "save");
+  if (!check_whole(&op, spec) || !check_npy_path(&op, path)) return op.status;
+  size_t path_size = strlen(path) + 1;
+  neap_writer *writer = calloc(1, sizeof *writer + path_size);
+  if (!writer) return context_out_of_memory(context);
+  writer->spec = *spec;
+  npy_header header = npy_make_header(spec->dtype, spec->ndim, spec->shape);
+  neap_status status =
+      atomic_open(context, op.name, memcpy(writer->path, path, path_size), &writer->file);
+  writer->open = !status;
+  if (!status) status = atomic_write(&writer->file, header.bytes, header.length);
+  if (status)
+    neap_writer_close(writer);
+  else
+    *out = writer;
+  return status;
+}
+
+static bool begin_writing(operation *op, const neap_writer *writer) {
+  operation_begin(op, writer->file.context, "save");
+  if (!writer->open) operation_refuse(op, "the writer of '%.400s' has ended", writer->path);
+  return !op->status;
+}
+
+static bool check_next_rows(operation *op, const neap_writer *writer, const neap_array *rows) {
+  const neap_spec *whole = &writer->spec;
+  if (rows->dtype == whole->dtype && rows->ndim == whole->ndim &&
+      rows->shape[0] <= whole->shape[0] - writer->rows &&
+      memcmp(rows->shape + 1, whole->shape + 1, (whole->ndim - 1) * sizeof *whole->shape) == 0)
+    return true;
+  return operation_refuse(op, "%s %s cannot follow %" PRId64 " rows of %s %s",
+                          neap_dtype_name(rows->dtype), SHAPE_TEXT(rows), writer->rows,
+                          neap_dtype_name(whole->dtype), SHAPE_TEXT(whole));
+}
+
+neap_status neap_writer_append(neap_writer *writer, const neap_array *rows) {
+  operation op;
+  if (!begin_writing(&op, writer) || !check_next_rows(&op, writer, rows) ||
+      !wait_for(&op, &(neap_named_array){"", rows}, 1))
+    return operation_end(&op);
+  writer->rows += rows->shape[0];
+  writer->open = operation_adopt(&op, write_elements(&writer->file, rows));
+  if (!writer->open) atomic_abandon(&writer->file);
+  return operation_end(&op);
+}
+
+neap_status neap_writer_commit(neap_writer *writer) {
+  operation op;
+  if (begin_writing(&op, writer) && writer->rows != writer->spec.shape[0])
+    operation_refuse(&op, "only %" PRId64 " of the %" PRId64 " rows of '%.400s' have come",
+                     writer->rows, writer->spec.shape[0], writer->path);
+  if (op.status) return op.status;
+  writer->open = false;
+  return atomic_commit(&writer->file);
+}
+
+void neap_writer_close(neap_writer *writer) {
+  if (writer && writer->open) atomic_abandon(&writer->file);
+  free(writer);
 }

@@ -139,11 +139,54 @@ static void test_interrupts(void **state) {
   assert_int_equal(last.integer, 7);
 }
 
+static neap_array *rows_of(neap_file *file, int64_t first, int64_t last) {
+  neap_array *rows = NULL;
+  assert_ok(neap_file_load_rows(file, NULL, first, last, NEAP_DEVICE_DEFAULT, &rows));
+  assert_int_equal(neap_shape(rows)[0], last - first + 1);
+  return rows;
+}
+
+static void test_a_file_by_rows(void **state) {
+  fixture *it = *state;
+  const char *path = name_file(it, "x.npy");
+  const neap_spec spec = {2, {2, 3}, NEAP_INT32, NEAP_CPU};
+  neap_file *file;
+  neap_writer *writer;
+  neap_array *loaded;
+  assert_ok(neap_save(path, it->x));
+  assert_ok(neap_file_open(it->context, path, &file));
+  assert_int_equal(neap_file_load_rows(file, NULL, 2, 3, NEAP_CPU, &loaded), NEAP_ERROR_ARGUMENT);
+  assert_int_equal(neap_file_load_rows(file, NULL, 0, 1, NEAP_CPU, &loaded), NEAP_ERROR_ARGUMENT);
+  neap_array *upper = rows_of(file, 1, 1), *lower = rows_of(file, 2, 2),
+             *none = rows_of(file, 3, 2);
+  neap_file_close(file);
+
+  assert_ok(neap_writer_open(it->context, path, &spec, &writer));
+  assert_ok(neap_writer_append(writer, lower));
+  assert_int_equal(neap_writer_commit(writer), NEAP_ERROR_ARGUMENT);
+  assert_int_equal(neap_writer_append(writer, it->x), NEAP_ERROR_ARGUMENT);
+  neap_writer_close(writer);
+  assert_ok(neap_load(it->context, path, NULL, NEAP_CPU, &loaded));
+  assert_holds_values(loaded);
+
+  assert_int_equal(unlink(path), 0);
+  assert_ok(neap_writer_open(it->context, path, &spec, &writer));
+  assert_ok(neap_writer_append(writer, upper));
+  assert_ok(neap_writer_append(writer, none));
+  assert_ok(neap_writer_append(writer, lower));
+  assert_ok(neap_writer_commit(writer));
+  assert_int_equal(neap_writer_append(writer, none), NEAP_ERROR_ARGUMENT);
+  neap_writer_close(writer);
+  assert_ok(neap_load(it->context, path, NULL, NEAP_CPU, &loaded));
+  assert_holds_values(loaded);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
-  const struct CMUnitTest tests[] = {TEST(test_one_array), TEST(test_looking_into_a_file),
-                                     TEST(test_a_name_given_twice), TEST(test_interrupts),
-                                     TEST(test_a_file_that_shrinks_while_it_is_open)};
+  const struct CMUnitTest tests[] = {
+      TEST(test_one_array),          TEST(test_looking_into_a_file),
+      TEST(test_a_name_given_twice), TEST(test_interrupts),
+      TEST(test_a_file_by_rows),     TEST(test_a_file_that_shrinks_while_it_is_open)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
