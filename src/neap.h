@@ -100,6 +100,10 @@ NEAP_API void neap_close(neap_context *context);
 NEAP_API const char *neap_message(const neap_context *context);
 /* NEAP_CPU or NEAP_CUDA. Under "auto", the first call looks for a GPU. */
 NEAP_API neap_device neap_default_device(neap_context *context);
+/* For processes that share a machine: gives the context GPU number `turn`, counting from 0 and
+ * round again if there are fewer. Does nothing if the options named one as "cuda:N". Refused if the
+ * context has begun its work on another. */
+NEAP_API neap_status neap_choose_gpu(neap_context *context, int turn);
 /* Runs all queued work that is still referenced, and waits for it. */
 NEAP_API neap_status neap_sync(neap_context *context);
 /* Waits, like neap_sync, but runs only what might report an error. For the end of a program. */

@@ -91,6 +91,7 @@ static neap_status parse_device(neap_context *context, const char *text) {
   if (strncmp(text, "cuda:", 5) == 0 && isdigit((unsigned char)text[5])) {
     char *end;
     context->cuda_ordinal = (int)lesser(strtol(text + 5, &end, 10), INT32_MAX);
+    context->gpu_is_named = true;
     if (!*end) return NEAP_OK;
   }
   return context_fail(context, NEAP_ERROR_ARGUMENT,

@@ -67,6 +67,8 @@ struct neap_context {
 
   neap_device default_device; /* NEAP_DEVICE_DEFAULT until "auto" has been settled */
   int cuda_ordinal, threads;
+  bool gpu_is_named;       /* or else opening the GPU works out its ordinal from these two */
+  int gpu_turn, gpu_count; /* the count is 0 until then */
   size_t memory_limit;
   char *cache_dir;
   bool eager;

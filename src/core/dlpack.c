@@ -21,7 +21,10 @@ static neap_dtype dtype_in(operation *op, const dlpack_tensor *tensor) {
 }
 
 static neap_device device_in(operation *op, const dlpack_tensor *tensor) {
-  int type = tensor->device_type, ordinal = op->context->cuda_ordinal;
+  int type = tensor->device_type;
+  /* Until the GPU is open, it is not known which one a turn comes to. */
+  if (type == DLPACK_CUDA && op->context->gpu_turn) operation_device(op, NEAP_CUDA);
+  int ordinal = op->context->cuda_ordinal;
   if (type == DLPACK_CPU) return NEAP_CPU;
   if (type == DLPACK_PINNED) return NEAP_CPU_PINNED;
   if (type != DLPACK_CUDA && type != DLPACK_MANAGED)

@@ -143,6 +143,8 @@ static neap_status find_device(gpu *gpu) {
     return context_fail(context, NEAP_ERROR_DEVICE,
                         "the driver is for CUDA %d, but neap was built for CUDA %d", version / 1000,
                         CUDA_VERSION / 1000);
+  context->gpu_count = count;
+  if (!context->gpu_is_named && count > 0) context->cuda_ordinal = context->gpu_turn % count;
   if (context->cuda_ordinal >= count)
     return context_fail(context, NEAP_ERROR_DEVICE,
                         "cuda:%d was asked for, but the driver finds %d GPU%s",

@@ -119,9 +119,16 @@ static const struct {
     {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
 };
 
+/* One for each that CUDA_VISIBLE_DEVICES lists. Behind their numbers, they are all the same one. */
+static int count_devices(void) {
+  int count = 1;
+  for (const char *at = getenv("CUDA_VISIBLE_DEVICES"); at && *at; at++) count += *at == ',';
+  return count;
+}
+
 static CUresult check_device(CUdevice device) {
   if (!initialised) return CUDA_ERROR_NOT_INITIALIZED;
-  return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+  return device >= 0 && device < count_devices() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuInit(unsigned flags) {
@@ -138,7 +145,7 @@ CUresult cuDriverGetVersion(int *version) {
 }
 
 CUresult cuDeviceGetCount(int *count) {
-  *count = 1;
+  *count = count_devices();
   return check_device(0);
 }
 
