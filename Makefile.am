@@ -31,33 +31,64 @@ EXTRA_libneap_lua_la_DEPENDENCIES = libneap.la
 
 neap_la_SOURCES =
 neap_la_LIBADD = libbind.la libcore.la
-neap_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^luaopen_'
+neap_la_LDFLAGS = -module -avoid-version -Wl,-Bsymbolic
 
 neap_SOURCES = \
-  src/cli/heap.c src/cli/heap.h src/cli/history.c src/cli/history.h src/cli/input.c \
-  src/cli/input.h src/cli/interrupt.c src/cli/interrupt.h src/cli/libedit.c src/cli/libedit.h \
-  src/cli/main.c src/cli/modules.c src/cli/modules.h src/cli/options.c src/cli/options.h \
-  src/cli/repl.c src/cli/run.c src/cli/run.h
+  src/cli/dist.c src/cli/dist.h src/cli/heap.c src/cli/heap.h src/cli/history.c src/cli/history.h \
+  src/cli/input.c src/cli/input.h src/cli/interrupt.c src/cli/interrupt.h src/cli/libedit.c \
+  src/cli/libedit.h src/cli/main.c src/cli/modules.c src/cli/modules.h src/cli/options.c \
+  src/cli/options.h src/cli/repl.c src/cli/run.c src/cli/run.h
 neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
-neap_LDFLAGS = -export-dynamic
+neap_LDFLAGS = -export-dynamic -Wl,-u,neap_choose_gpu
+# The command looks for neap.dist from its own folder, so that an installed tree can be moved.
+neap_CPPFLAGS = $(AM_CPPFLAGS) \
+  -DNEAP_LIBDIR_FROM_BINDIR=\""`realpath -ms --relative-to='$(bindir)' '$(libdir)'`"\"
+
+# ---- neap.dist ----
+# It finds the C API in its host: the command, which is told above to keep what only this module
+# calls, or else neap.so. It stays loaded, because MPI ends only with the process.
+
+dist_sources = \
+  src/dist/dist.h src/dist/files.c src/dist/gpu.c src/dist/module.c src/dist/transport.c \
+  src/dist/world.c
+dist_lua_files = \
+  src/dist/call.lua src/dist/check.lua src/dist/collectives.lua src/dist/exchange.lua \
+  src/dist/files.lua src/dist/init.lua src/dist/lstsq.lua src/dist/shares.lua
+if WITH_MPI
+luasubmoduledir = $(luamoduledir)/neap
+luasubmodule_LTLIBRARIES = dist.la
+dist_la_SOURCES = $(dist_sources)
+nodist_dist_la_SOURCES = embedded_dist.c
+dist_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+dist_la_LIBADD = $(MPI_LIBS)
+dist_la_LDFLAGS = -module -avoid-version -Wl,-z,nodelete \
+  -Wl,--no-as-needed,.libs/neap.so,--as-needed -Wl,-rpath,'$$ORIGIN/..:$$ORIGIN'
+EXTRA_dist_la_DEPENDENCIES = neap.la
+endif
+
+# All that a script can need.
+command: neap$(EXEEXT) $(luasubmodule_LTLIBRARIES)
 
 # ---- What else is installed ----
 
 dist_man_MANS = docs/neap.1
 dist_doc_DATA = \
-  docs/architecture.md docs/development.md docs/embedding.md docs/files.md docs/language.md \
-  docs/laziness.md docs/least-squares.md docs/linear-algebra.md docs/numpy-users.md \
-  docs/performance.md docs/plots.md docs/random.md docs/reference.md docs/repl.md docs/tables.md \
-  docs/tutorial.md
+  docs/architecture.md docs/development.md docs/dist.md docs/embedding.md docs/files.md \
+  docs/language.md docs/laziness.md docs/least-squares.md docs/linear-algebra.md \
+  docs/numpy-users.md docs/performance.md docs/plots.md docs/random.md docs/reference.md \
+  docs/repl.md docs/tables.md docs/tutorial.md
 examplesdir = $(docdir)/examples
 dist_examples_DATA = \
-  examples/conjugate_gradients.lua examples/copy_rows.lua examples/embed_frame.lua \
+  examples/conjugate_gradients.lua examples/copy_rows.lua examples/dist_fit.lua \
+  examples/dist_heat.lua examples/dist_walk.lua examples/embed_frame.lua \
   examples/embed_simulation.c examples/embedding.lua examples/heat.lua examples/no_lua.c \
   examples/option_pricing.lua examples/piecewise_fit.lua examples/poisson_walk.lua \
   examples/roundtrip.lua
 
 definitionsdir = $(pkgdatadir)/definitions
 definitions_DATA = definitions/neap.lua
+submoduledefinitionsdir = $(definitionsdir)/neap
+submoduledefinitions_DATA = lua/types/dist.lua
 definitions/neap.lua: neap$(EXEEXT) scripts/generate-docs
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && ./neap $(srcdir)/scripts/generate-docs definitions >$@.tmp && mv $@.tmp $@
 
@@ -89,13 +120,13 @@ libcore_la_SOURCES = \
   src/core/lstsq.h src/core/map.c src/core/map.h src/core/mask.c src/core/matmul.c \
   src/core/matmul.h src/core/mirror.c src/core/mirror.h src/core/norm.c src/core/numeric.h \
   src/core/operation.c src/core/operation.h src/core/ops.c src/core/ops.h src/core/order.h \
-  src/core/polynomial.c src/core/random.c src/core/record.c src/core/record.h src/core/recycler.c \
-  src/core/recycler.h src/core/reduce.c src/core/region.c src/core/region.h src/core/replay.c \
-  src/core/replay.h src/core/roll.c src/core/samplers.c src/core/samplers.h src/core/scan.c \
-  src/core/share.c src/core/share.h src/core/site.c src/core/site.h src/core/sobol.c \
-  src/core/sort.c src/core/store.c src/core/store.h src/core/tape.c src/core/tape.h \
-  src/core/text.c src/core/text.h src/core/vector.h src/core/view.c src/core/view.h \
-  src/core/when.c src/core/when.h src/core/wrap.c \
+  src/core/placement.c src/core/polynomial.c src/core/random.c src/core/record.c src/core/record.h \
+  src/core/recycler.c src/core/recycler.h src/core/reduce.c src/core/region.c src/core/region.h \
+  src/core/replay.c src/core/replay.h src/core/roll.c src/core/samplers.c src/core/samplers.h \
+  src/core/scan.c src/core/share.c src/core/share.h src/core/site.c src/core/site.h \
+  src/core/sobol.c src/core/sort.c src/core/store.c src/core/store.h src/core/tape.c \
+  src/core/tape.h src/core/text.c src/core/text.h src/core/vector.h src/core/view.c \
+  src/core/view.h src/core/when.c src/core/when.h src/core/wrap.c \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/call.c src/cpu/call.h \
   src/cpu/count.c src/cpu/cpu.h src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/keys.h \
   src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
@@ -203,12 +234,13 @@ lua_files = \
   lua/neap/plot/hist.lua lua/neap/plot/imshow.lua lua/neap/plot/points.lua \
   lua/neap/plot/script.lua lua/neap/plot/series.lua lua/neap/plot/terminal.lua \
   lua/neap/reduction.lua lua/neap/text.lua lua/neap/timeit.lua lua/neap/wrap.lua \
-  lua/types/array.lua lua/types/creation.lua lua/types/dtypes.lua lua/types/files.lua \
-  lua/types/indexing.lua lua/types/linalg.lua lua/types/native.lua lua/types/native_axes.lua \
-  lua/types/native_elementwise.lua lua/types/native_help.lua lua/types/native_order.lua \
-  lua/types/native_plot.lua lua/types/neap.lua lua/types/order.lua lua/types/plots.lua \
-  lua/types/product.lua lua/types/products.lua lua/types/random.lua lua/types/reductions.lua \
-  lua/types/roll.lua lua/types/running.lua lua/types/tables.lua lua/types/views.lua
+  lua/types/array.lua lua/types/creation.lua lua/types/dist.lua lua/types/dtypes.lua \
+  lua/types/files.lua lua/types/indexing.lua lua/types/linalg.lua lua/types/native.lua \
+  lua/types/native_axes.lua lua/types/native_elementwise.lua lua/types/native_help.lua \
+  lua/types/native_order.lua lua/types/native_plot.lua lua/types/neap.lua lua/types/order.lua \
+  lua/types/plots.lua lua/types/product.lua lua/types/products.lua lua/types/random.lua \
+  lua/types/reductions.lua lua/types/roll.lua lua/types/running.lua lua/types/tables.lua \
+  lua/types/views.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp
 
 embed = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $(srcdir)
@@ -218,14 +250,16 @@ embedded_lua.c: $(lua_files) scripts/embed Makefile
 	$(embed) $(lua_files) >$@.tmp && mv $@.tmp $@
 embedded_standin.c: $(standin_files) scripts/embed Makefile
 	$(embed) $(standin_files) >$@.tmp && mv $@.tmp $@
-CLEANFILES = embedded_kernels.c embedded_lua.c embedded_standin.c definitions/neap.lua
+embedded_dist.c: $(dist_lua_files) scripts/embed Makefile
+	$(embed) $(dist_lua_files) >$@.tmp && mv $@.tmp $@
+CLEANFILES = embedded_dist.c embedded_kernels.c embedded_lua.c embedded_standin.c definitions/neap.lua
 
 # ---- Tests ----
 
 c_tests = \
   tests/c/test_api tests/c/test_cuda_host tests/c/test_files tests/c/test_lua_host \
-  tests/c/test_random_api tests/c/test_rejection tests/c/test_samplers tests/c/test_shape \
-  tests/c/test_sharing tests/c/test_tables tests/c/test_watching
+  tests/c/test_placement tests/c/test_random_api tests/c/test_rejection tests/c/test_samplers \
+  tests/c/test_shape tests/c/test_sharing tests/c/test_tables tests/c/test_watching
 c_test_headers = \
   tests/c/hosting.h tests/c/lua_hosting.h
 check_PROGRAMS = $(c_tests)
@@ -269,11 +303,12 @@ check-local: check-programs
 
 # For clang-tidy.
 print-flags:
-	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(standin_cppflags) $(AM_CFLAGS)
+	@echo $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(MPI_CFLAGS) $(standin_cppflags) $(AM_CFLAGS)
 
-.PHONY: check-programs print-flags
+.PHONY: command check-programs print-flags
 
 EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) $(c_test_headers) \
+  $(dist_lua_files) src/dist/native.lua \
   bench package scripts tests/command \
   tests/harness.lua tests/interop tests/lua tests/oracle.py tests/run.lua neap-$(VERSION)-1.rockspec \
   .clang-format .clang-tidy .luacheckrc .luarc.json pyproject.toml

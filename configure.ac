@@ -82,5 +82,36 @@ AC_SUBST([CUDA_MAJOR])
 AC_SUBST([CUBLAS_MAJOR])
 AC_SUBST([CUSOLVER_MAJOR])
 
+# Only the module neap.dist links MPI. The compiler wrapper, which is what a cluster puts on the
+# PATH, tells the flags.
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--with-mpi@<:@=MPICC@:>@],
+                                   [build neap.dist, on the MPI whose compiler is MPICC
+                                    @<:@default: if mpicc is found@:>@])],
+            [], [with_mpi=auto])
+AC_ARG_VAR([MPI_CFLAGS], [C compiler flags for MPI, used with MPI_LIBS])
+AC_ARG_VAR([MPI_LIBS], [linker flags for MPI, instead of asking mpicc])
+AC_MSG_CHECKING([for MPI, 3 or later])
+AS_CASE([$with_mpi], [yes|auto], [mpicc=mpicc], [mpicc=$with_mpi])
+found_mpi=no
+AS_IF([test "$with_mpi" != no], [
+  AS_IF([test -z "$MPI_LIBS"], [
+    for flag in $("$mpicc" -show 2>/dev/null); do
+      AS_CASE([$flag],
+              [-I/usr/include], [],
+              [-I*], [MPI_CFLAGS="$MPI_CFLAGS -isystem ${flag@%:@-I}"],
+              [-L*|-l*|-Wl,*], [MPI_LIBS="$MPI_LIBS $flag"])
+    done
+  ])
+  saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
+  CPPFLAGS="$CPPFLAGS $MPI_CFLAGS" LIBS="$MPI_LIBS $LIBS"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]],
+                   [[return MPI_Comm_split_type(MPI_COMM_WORLD, 0, 0, MPI_INFO_NULL, 0);]])],
+                 [found_mpi=yes])
+  CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+])
+AC_MSG_RESULT([$found_mpi])
+AS_CASE([$found_mpi,$with_mpi], [yes,*|no,no|no,auto], [], [AC_MSG_ERROR([found no MPI])])
+AM_CONDITIONAL([WITH_MPI], [test $found_mpi = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -37,10 +37,19 @@ need_build_packages() {
     libopenblas-dev liblapacke-dev libsleef-dev libxxhash-dev libzip-dev libjansson-dev libedit-dev
 }
 
+# Installs Open MPI unless there is an MPI. A build in FOLDER that found none looks again.
+need_mpi() {
+  hash mpicc mpirun 2>/dev/null || need_packages libopenmpi-dev openmpi-bin
+  if grep -qs '^S."WITH_MPI_TRUE".="#"' "$1/config.status"; then
+    (cd "$1" && quietly ./config.status --recheck && quietly ./config.status)
+  fi
+}
+
 # The loader's tests read Penlight and luacheck; the stand-in compiles kernels with g++.
 need_test_packages() {
   need_build_packages
   need_packages g++ libcmocka-dev lua5.4 lua-unit lua-penlight lua-check gnuplot-nox locales
+  need_mpi "$build"
   need_venv "$build/python" numpy==2.4.6 scipy==1.17.1 ml_dtypes==0.7.0 safetensors==0.8.0
   export NEAP_TEST_PYTHON=$build/python/bin/python
 }
@@ -95,7 +104,7 @@ need_neap() {
       return 0
   fi
   need_build_packages
-  build_targets neap
+  build_targets command
 }
 
 # Makes FOLDER a Python environment that holds REQUIREMENT...

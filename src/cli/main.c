@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/dist.h"
 #include "cli/heap.h"
 #include "cli/interrupt.h"
 #include "cli/modules.h"
@@ -77,6 +78,7 @@ static int set_up(lua_State *L, const cli_options *options) {
   neap_lua_take_over(L);
   set_arg(L, options);
   cli_open_modules(L);
+  cli_offer_dist(L);
   if (options->warnings) lua_warning(L, "@on", 0);
   lua_gc(L, LUA_GCGEN, 0, 0);
   return CLI_EXIT_OK;
