@@ -51,6 +51,19 @@ local function find_named(text)
   return entry, nil
 end
 
+---neap.dist is a module by itself, which may be loaded at any time.
+---@param subject any
+---@return string?
+local function name_in_dist(subject)
+  local has_package, dist = pcall(function() return package.loaded["neap.dist"] end)
+  if not has_package or type(dist) ~= "table" then return nil end
+  if rawequal(subject, dist) then return "dist" end
+  for key, value in next, dist do
+    if type(value) == "function" and rawequal(value, subject) then return "dist." .. key end
+  end
+  return nil
+end
+
 ---@param subject any
 ---@return neap.help.Entry? entry
 ---@return neap.help.Topic? topic
@@ -63,6 +76,8 @@ local function find_subject(subject)
     return find_named("random")
   end
   local entry = find(catalog.entries, "value", subject) or find(catalog.entries, "method", subject)
+  local in_dist = not entry and name_in_dist(subject)
+  if in_dist then return find_named(in_dist) end
   if not entry then native.refuse(subject, "the subject", "one of neap's functions, or a name") end
   return entry, nil
 end

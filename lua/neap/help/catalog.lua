@@ -6,7 +6,8 @@ local native = require "neap.native"
 
 ---A public function.
 ---@class neap.help.Entry: neap.help.Block
----@field name string below np: "sum", "linalg.lstsq"
+---@field name string below np: "sum", "linalg.lstsq"; or in neap.dist: "dist.range"
+---@field written string as a script has it: "np.sum", "dist.range"
 ---@field key string the last part of the name
 ---@field arguments string[]
 ---@field value? function
@@ -28,7 +29,7 @@ local catalog = {
   declarations = {}, ---@type neap.help.Block[] classes, aliases, and the methods of other classes
 }
 
-local PREFIXES = {np = "", random = "random.", linalg = "linalg.",
+local PREFIXES = {np = "", random = "random.", linalg = "linalg.", dist = "dist.",
                   ["np.random"] = "random.", ["np.linalg"] = "linalg."}
 
 local samples = {Array = np.empty{0, device = "cpu"}, Generator = np.random.generator(0)}
@@ -51,7 +52,8 @@ local function add_entry(block, file)
   local entry = block --[[@as neap.help.Entry]]
   entry.name, entry.key, entry.file, entry.arguments = prefix .. key, key, file, {}
   for argument in arguments:gmatch("[%w_.]+") do table.insert(entry.arguments, argument) end
-  entry.value = (prefix == "" and np or np[prefix:sub(1, -2)])[key]
+  entry.written = holder == "dist" and entry.name or "np." .. entry.name
+  if holder ~= "dist" then entry.value = (prefix == "" and np or np[prefix:sub(1, -2)])[key] end
   local receiver = prefix == "" and "Array" or prefix == "random." and "Generator"
   entry.method = receiver and find_method(receiver, key) or nil
   entry.receiver = entry.method and receiver or nil
@@ -61,11 +63,12 @@ end
 
 ---@param block neap.help.Block
 ---@param is_definition boolean whether its file holds nothing but definitions
-local function add_declaration(block, is_definition)
+---@param file string
+local function add_declaration(block, is_definition, file)
   local declares = block.class or block.alias
   if not declares and not (is_definition and block.code:find("^function ")) then return end
   if not is_definition then block.code = "" end
-  table.insert(catalog.declarations, block)
+  if file ~= "dist" then table.insert(catalog.declarations, block) end
   if block.alias then catalog.aliases[block.alias.name] = block.alias.meaning end
   local known = catalog.classes[block.class]
   if block.class and (not known or #block.comment > #known.comment) then
@@ -82,7 +85,7 @@ local function add_files(paths, sources, pattern, are_definitions)
     local file = path:match(pattern)
     if file and not file:find("^native") then
       for _, block in ipairs(luacats.blocks(sources[path])) do
-        if not add_entry(block, file) then add_declaration(block, are_definitions) end
+        if not add_entry(block, file) then add_declaration(block, are_definitions, file) end
       end
     end
   end
@@ -155,7 +158,9 @@ end
 
 local sources, paths = native.sources(), {}
 for path in pairs(sources) do paths[#paths + 1] = path end
-table.sort(paths)
+-- neap.dist comes last, so that a bare "lstsq" or "generator" means np's.
+local LAST = "lua/types/dist.lua"
+table.sort(paths, function(a, b) return a ~= LAST and (b == LAST or a < b) end)
 for _, op in ipairs(native.operations()) do add_operation(op) end
 add_files(paths, sources, "^lua/types/(.+)%.lua$", true)
 add_files(paths, sources, "^lua/neap/composite/(.+)%.lua$", false)

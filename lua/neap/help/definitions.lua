@@ -75,7 +75,10 @@ end
 ---@return string
 function definitions.overview()
   local parts = {HEADER, table.concat(declarations(), "\n\n")}
-  for i, topic in ipairs(catalog.topics) do parts[i + 2] = definitions.topic(topic) end
+  for _, topic in ipairs(catalog.topics) do
+    -- lua/types/dist.lua is installed as it is.
+    if topic.name ~= "dist" then table.insert(parts, definitions.topic(topic)) end
+  end
   table.insert(parts, "return np")
   return table.concat(parts, "\n\n")
 end

@@ -9,9 +9,9 @@ local INTRODUCTION = [[
 
 <!-- Written by scripts/generate-docs. Edit the comments in lua/, or kernels/ops.def. -->
 
-Every function of `np`. Arguments in brackets are optional. One marked † is a method too:
-`np.sum(x, 1)` is `x:sum(1)`, and `np.random.normal()` is `generator:normal()`. `help "sum"` also
-gives the types. [The language](language.md) has the rules that all of them share.]]
+Every function of `np` and of `neap.dist`. Arguments in brackets are optional. One marked † is a
+method too: `np.sum(x, 1)` is `x:sum(1)`, and `np.random.normal()` is `generator:normal()`.
+`help "sum"` also gives the types. [The language](language.md) has the rules that they share.]]
 
 local markdown = {}
 
@@ -43,8 +43,8 @@ end
 local function signature(entry)
   local results = {}
   for i, slot in ipairs(entry.results) do results[i] = slot.name ~= "" and slot.name or "_" end
-  return ("**`%snp.%s%s`**%s"):format(#results > 1 and table.concat(results, ", ") .. " = " or "",
-    entry.name, catalog.arguments_text(entry, 1), entry.receiver and "†" or "")
+  return ("**`%s%s%s`**%s"):format(#results > 1 and table.concat(results, ", ") .. " = " or "",
+    entry.written, catalog.arguments_text(entry, 1), entry.receiver and "†" or "")
 end
 
 ---@param entry neap.help.Entry

@@ -52,7 +52,7 @@ end
 ---@param entry neap.help.Entry
 ---@return string
 local function signatures(entry)
-  local lines = {"np." .. entry.name .. catalog.arguments_text(entry, 1)}
+  local lines = {entry.written .. catalog.arguments_text(entry, 1)}
   for _, overload in ipairs(entry.overloads) do
     local arguments = overload:match("%b()"):sub(2, -2):gsub("%b()", ""):gsub("%b{}", "")
     arguments = arguments:gsub(":[^,]*", ""):gsub("([%w_]+)%?", "[%1]")

@@ -16,5 +16,6 @@ return {
   {name = "random", title = "Random numbers", files = "random"},
   {name = "files", title = "Files", files = "files tables"},
   {name = "plots", title = "Plots and progress", files = "plots progress"},
+  {name = "dist", title = "Across processes", files = "dist"},
   {name = "running", title = "Running and looking inside", files = "running help"},
 }
