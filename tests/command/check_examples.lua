@@ -1,8 +1,8 @@
 -- Runs examples under neap, in the current folder, and reports each that fails on stderr.
--- Usage: neap check_examples.lua [PAGE.md]
+-- Usage: neap check_examples.lua [PAGE.md | dist]
 --
--- With no page: the example in the help of each public function. With one: its ```lua blocks, as
--- one chunk, but for those that open with "```lua fragment".
+-- With no page: the example in the help of each function of np, or of neap.dist. With one: its
+-- ```lua blocks, as one chunk, but for those that open with "```lua fragment".
 --
 -- A comment "--> text" gives what the last line before it that prints anything must print, spacing
 -- aside. It may go on in more such comments, on lines of their own.
@@ -95,5 +95,11 @@ local function check_module(name, module)
   end
 end
 
-if arg[1] then check_page(arg[1]) else check_module("np", np) end
+if arg[1] == "dist" then
+  check_module("dist", require "neap.dist")
+elseif arg[1] then
+  check_page(arg[1])
+else
+  check_module("np", np)
+end
 os.exit(failures == 0)

@@ -67,6 +67,15 @@ end
 
 function shell.neap(arguments) return shell.run(shell.neap_job(arguments)) end
 
+local lacks_mpi
+
+function shell.skip_without_mpi()
+  if lacks_mpi == nil then
+    lacks_mpi = shell.neap{"-l", "neap.dist", "-e", ""}.err:find("built without MPI") ~= nil
+  end
+  lu.skipIf(lacks_mpi, "neap was built without MPI")
+end
+
 -- The output of a run that must succeed quietly.
 function shell.output(result)
   lu.assertEquals({result.status, result.err}, {0, ""})

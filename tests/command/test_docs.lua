@@ -14,7 +14,8 @@ local function check_examples(page)
   local folder = shell.path("folder")
   return shell.run{"sh", "-c", 'mkdir -p "$0" && cd "$0" && exec "$@"', folder,
     absolute(shell.command), "--device", shell.device, "--seed", "1",
-    absolute(shell.root .. "/tests/command/check_examples.lua"), page and absolute(page)}
+    absolute(shell.root .. "/tests/command/check_examples.lua"),
+    page == "dist" and page or page and absolute(page)}
 end
 
 local function generate(kind) return output(neap{shell.root .. "/scripts/generate-docs", kind}) end
@@ -25,11 +26,17 @@ function suite.test_each_function_has_help_with_an_example_that_is_right()
   output(check_examples())
 end
 
+function suite.test_so_does_each_function_of_dist()
+  shell.skip_without_mpi()
+  output(check_examples("dist"))
+end
+
 function suite.test_readme() output(check_examples(shell.root .. "/README.md")) end
 
 for _, page in ipairs(harness.list(shell.root .. "/docs", "^(.+)%.md$")) do
   if page ~= "reference" then -- whose examples are the functions' own
     suite["test_page_" .. page:gsub("%W", "_")] = function()
+      if page == "dist" then shell.skip_without_mpi() end
       output(check_examples(("%s/docs/%s.md"):format(shell.root, page)))
     end
   end
@@ -74,6 +81,7 @@ function suite.test_help_takes_a_function_a_method_or_a_name()
     lu.assertEquals(help(subject), text)
   end
   lu.assertEquals(help("'lstsq'"), help("np.linalg.lstsq"))
+  lu.assertStrMatches(help("'dist.lstsq'"), "dist%.lstsq%(a, b.*")
 end
 
 function suite.test_help_on_the_module_a_topic_and_an_array()

@@ -8,7 +8,8 @@ local suite = {}
 local directory = shell.root .. "/examples"
 
 for _, name in ipairs(harness.list(directory, "^(.+)%.lua$")) do
-  if name ~= "embed_frame" then -- it needs its host, which scripts/check-installed builds
+  -- embed_frame needs its host, which scripts/check-installed builds; test_dist runs the dist_*.
+  if name ~= "embed_frame" and not name:find("^dist_") then
     suite["test_" .. name] = function()
       local script = ("%s/%s.lua"):format(directory, name)
       lu.assertStrContains(shell.output(shell.neap{"--seed", "1", script}), shell.device)

@@ -125,13 +125,27 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned fl
   return CUDA_SUCCESS;
 }
 
-CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+static CUresult ask_pointer(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
   DRIVER_ENTER();
   if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
     return driver_refuse(CUDA_ERROR_NOT_SUPPORTED, "pointer attribute %d is unknown", attribute);
   if (!find(pointer_to(address))) return CUDA_ERROR_INVALID_VALUE;
   *(int *)value = 0;
   return CUDA_SUCCESS;
+}
+
+/* Like the driver's, it needs no context to be current. */
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+  CUcontext context;
+  CUresult status = cuDevicePrimaryCtxRetain(&context, 0);
+  if (status != CUDA_SUCCESS) return status;
+  status = cuCtxPushCurrent(context);
+  if (status == CUDA_SUCCESS) {
+    status = ask_pointer(value, attribute, address);
+    (void)cuCtxPopCurrent(NULL);
+  }
+  (void)cuDevicePrimaryCtxRelease(0);
+  return status;
 }
 
 /* ---- Copies ---- */
