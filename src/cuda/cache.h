@@ -13,6 +13,7 @@ int disk_cache_open(const char *path);
 void disk_cache_describe(const char *path, text *out);
 /* Returns the entry, which the caller frees, or NULL. */
 void *disk_cache_read(int folder, XXH128_hash_t key, size_t *bytes);
+/* Keeps the folder within the bounds in docs/limits.md, by removing the least recently used. */
 void disk_cache_write(int folder, XXH128_hash_t key, const void *data, size_t bytes);
 
 #endif

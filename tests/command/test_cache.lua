@@ -8,10 +8,27 @@ local suite = {}
 local script = [[
   print((np.array{1, 2, 3} * 2 + 1):sum():item(), np.stats().compiles, np.stats().cache_hits)]]
 
-local function start(directory)
+-- `wrapper` is the words of a command that runs neap in turn.
+local function start(directory, wrapper)
   lu.skipIf(shell.device == "cpu", "only a GPU compiles to disk")
-  return shell.start(shell.neap_job{"-e", script,
-                                    env = {NEAP_CACHE_DIR = directory or shell.path("cache")}})
+  local job = shell.neap_job{"-e", script,
+                             env = {NEAP_CACHE_DIR = directory or shell.path("cache")}}
+  for i, word in ipairs(wrapper or {}) do table.insert(job, i, word) end
+  return shell.start(job)
+end
+
+-- Runs shell commands in the cache's folder, and returns their output.
+local function in_cache(commands)
+  return shell.output(shell.run{"sh", "-ec", 'mkdir -p -m 700 "$0"; cd "$0"; ' .. commands,
+                                shell.path("cache")})
+end
+
+local function is_root() return in_cache("id -u") == "0\n" end
+
+local function skip_unless_it_runs(wrapper)
+  local job = {table.unpack(wrapper)}
+  job[#job + 1] = "true"
+  lu.skipIf(shell.run(job).status ~= 0, wrapper[1] .. " is not allowed here")
 end
 
 -- Checks the answer, and returns the compiles and the cache hits.
@@ -66,6 +83,56 @@ end
 
 function suite.test_a_cache_that_cannot_be_written_only_costs_time()
   lu.assertTrue(finish(start(shell.file("plain-file", "") .. "/cache")) > 0)
+end
+
+function suite.test_a_read_only_cache_is_read_and_left_alone()
+  local wrapper = {"env"}
+  if is_root() then -- who may write anywhere
+    wrapper = {"setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"}
+  end
+  skip_unless_it_runs(wrapper)
+  in_cache("chmod 500 .")
+  lu.assertTrue(finish(start(nil, wrapper)) > 0)
+  lu.assertEquals(in_cache("ls -A; chmod 700 ."), "")
+  finish(start())
+  in_cache("chmod a-w . *")
+  local compiles = finish(start(nil, wrapper))
+  in_cache("chmod 700 .")
+  lu.assertEquals(compiles, 0)
+end
+
+function suite.test_a_full_disk_only_costs_time_and_keeps_no_draft()
+  in_cache("true")
+  for _, size in ipairs{"4k", "12k"} do -- room for no entry, and for the compiler's but no kernel
+    local wrapper = {"unshare", "--map-root-user", "--mount", "sh", "-ec", [[
+      mount -t tmpfs -o size=]] .. size .. [[,mode=700 full "$0"
+      echo >"$0/filler"
+      "$@"
+      ! ls "$0" | grep part]], shell.path("cache")}
+    skip_unless_it_runs(wrapper)
+    lu.assertTrue(finish(start(nil, wrapper)) > 0)
+  end
+end
+
+function suite.test_what_others_could_have_written_is_not_trusted()
+  local changes = {"chmod o+w .", "chmod g+w .", "chmod 1777 .", "chmod o+w *"}
+  if is_root() then table.move({"chown 1 .", "chown 1 *"}, 1, 2, #changes + 1, changes) end
+  finish(start())
+  for _, change in ipairs(changes) do
+    local before = in_cache(change .. "; ls -i")
+    lu.assertTrue(finish(start()) > 0, change)
+    local after = in_cache("ls -i; chmod 700 .; chown $(id -u) .")
+    if change:find("%.$") then lu.assertEquals(after, before, "it wrote in the folder") end
+  end
+  lu.assertEquals(finish(start()), 0)
+end
+
+function suite.test_an_entry_that_is_no_plain_file_is_a_miss()
+  finish(start())
+  for _, make in ipairs{"mkfifo", "ln -s /dev/zero", "mkdir"} do
+    in_cache('for entry in *; do rm "$entry"; ' .. make .. ' "$entry"; done')
+    lu.assertTrue(finish(start()) > 0, make)
+  end
 end
 
 function suite.test_a_loop_that_cannot_be_compiled_leaves_no_garbage()
