@@ -109,4 +109,10 @@ function check.axes(value, ndim)
   return axes
 end
 
+---Refuses a list of views that would fill the memory long before it was finished.
+---@param count integer
+function check.pieces(count)
+  if count > 1 << 24 then check.fail("%d pieces, but a list of views has at most 2^24", count) end
+end
+
 return check

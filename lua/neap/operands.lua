@@ -81,6 +81,7 @@ end
 ---@return neap.Array[]
 function operands.unstack(x, axis)
   local parts = {}
+  check.pieces(x.shape[axis])
   for i = 1, x.shape[axis] do parts[i] = native.pick(x, axis, i) end
   return parts
 end

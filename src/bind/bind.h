@@ -31,6 +31,13 @@ typedef struct bind_row {
   bind_handle *handle; /* valid only while the weak table of rows holds it */
 } bind_row;
 
+/* What a script keeps between one young collection and the next; see handle.c. */
+typedef struct bind_growth {
+  int64_t heap;      /* in bytes, as the last one left it */
+  int64_t gradual;   /* how much of that came a little at a time */
+  size_t bytes_owed; /* to be at stake, in all, before the next */
+} bind_growth;
+
 /* One for each Lua state: a userdata, anchored in the registry. */
 struct bind_state {
   enum { BIND_CLOSED, BIND_OPEN, BIND_COLLECTING } phase;
@@ -45,6 +52,7 @@ struct bind_state {
   size_t bytes_released;   /* by the collection in progress */
   size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
   size_t bytes_found_live; /* by the last full collection */
+  bind_growth growth;
   uint64_t last_serial;
   lua_Debug position;
   bind_row rows[BIND_ROW_SLOTS];

@@ -8,7 +8,9 @@ enum {
   CHARGE_BATCH = 64,
   CHARGE_KIB = 8,
   /* A full collection must stand to save this many bytes for each byte of the Lua heap. */
-  FULL_COLLECTION_RATIO = 16
+  FULL_COLLECTION_RATIO = 16,
+  /* More than this between two collections, or a quarter of all so far, is no gradual growth. */
+  GRADUAL_BYTES = 64 * 1024
 };
 
 static bool collector_runs(lua_State *L) {
@@ -97,10 +99,31 @@ static size_t bytes_in_use(const bind_state *state) {
   return neap_get_stats(state->context).bytes_in_use;
 }
 
+static int64_t heap_bytes(lua_State *L) {
+  return (int64_t)lua_gc(L, LUA_GCCOUNT) * 1024 + lua_gc(L, LUA_GCCOUNTB);
+}
+
+/* A young collection walks all of each old table that has been given a new object, so a loop that
+ * appends to a log would take quadratic time. While the heap grows in that way, collections wait
+ * for as many bytes as the log has. Timing them would tell more, but runs would not repeat. */
+static void note_growth(bind_growth *growth, int64_t heap) {
+  int64_t more = heap - growth->heap;
+  growth->heap = heap;
+  if (more <= GRADUAL_BYTES || more <= growth->gradual / 4) growth->gradual += more;
+  if (growth->gradual < 0) growth->gradual = 0;
+  growth->bytes_owed = more > 0 ? growth->gradual : 0;
+}
+
+static bool young_collection_pays(bind_growth *growth, size_t bytes) {
+  if (bytes >= growth->bytes_owed) return true;
+  growth->bytes_owed -= bytes;
+  return false;
+}
+
 /* Weighs the heap against what dead handles may cost: values stored for nothing, and whatever is
  * in use beyond twice what the last full collection left. */
 static bool full_collection_pays(const bind_state *state, lua_State *L) {
-  size_t heap = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+  size_t heap = heap_bytes(L);
   size_t in_use = bytes_in_use(state), allowed = 2 * state->bytes_found_live;
   size_t excess = in_use > allowed ? in_use - allowed : 0;
   return (state->bytes_in_doubt + excess) / FULL_COLLECTION_RATIO > heap;
@@ -115,13 +138,15 @@ bool bind_collect(void *data, size_t bytes) {
   lua_State *L = runnable_thread(state);
   bool exhausted = bytes == SIZE_MAX;
   if (exhausted ? in_finalizer(L) : !collector_runs(L)) return false;
-  if (!lua_checkstack(L, LUA_MINSTACK)) return false;
+  if (!young_collection_pays(&state->growth, bytes) || !lua_checkstack(L, LUA_MINSTACK))
+    return false;
 
   state->phase = BIND_COLLECTING;
   loader_clear_stale_registers(L);
   if (!exhausted) {
     state->bytes_released = 0;
     lua_gc(L, LUA_GCSTEP, 0);
+    note_growth(&state->growth, heap_bytes(L));
     if (bytes > state->bytes_released) state->bytes_in_doubt += bytes - state->bytes_released;
   }
   if (exhausted || full_collection_pays(state, L)) {

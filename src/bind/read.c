@@ -39,7 +39,9 @@ static int totable(const bind_call *call) {
   double items = 1;
   for (int axis = 0; axis < neap_ndim(x); axis++) {
     items *= (double)neap_shape(x)[axis];
-    if (items > INT_MAX) bind_fail(call, "the array is too large for Lua tables");
+    if (items > INT_MAX)
+      bind_fail(call, "the array is too large for Lua tables, which may have %d items in all",
+                INT_MAX);
   }
   size_t bytes = (size_t)neap_size(x) * neap_dtype_size(neap_dtype_of(x));
   void *data = lua_newuserdatauv(call->L, bytes, 0);

@@ -20,6 +20,7 @@
 typedef struct branch {
   struct branch *outer;
   uint64_t id;
+  int depth;               /* the outermost has 1 */
   neap_array condition;    /* as it was given */
   neap_array predicate[2]; /* on the CPU and the GPU: it and all outer ones hold. Made on demand. */
   bool inverted;           /* this is the `otherwise` */

@@ -79,8 +79,10 @@ static void check_size(operation *op, const decompose_request *request, const ne
   int64_t rows = decompose_rows(x), columns = decompose_columns(x);
   bool spectral = request->kind >= DECOMPOSE_SVD;
   if (rows * columns > INT_MAX || (spectral && x == request->a && columns > MOST_SPECTRUM))
-    operation_refuse(op, "a %lld by %lld matrix is too large for LAPACK's 32-bit sizes",
-                     (long long)rows, (long long)columns);
+    operation_refuse(op,
+                     "a %lld by %lld matrix is too large for LAPACK's 32-bit sizes: it may have %d "
+                     "elements, and %d singular values or eigenvalues",
+                     (long long)rows, (long long)columns, INT_MAX, MOST_SPECTRUM);
 }
 
 /* The checks read one copy of the verdicts, through which they fuse into one step. */

@@ -76,8 +76,10 @@ static bool check_system(operation *op, const neap_array *a, const neap_array *b
                               SHAPE_TEXT(a), SHAPE_TEXT(b), axis < batched ? "systems" : "rows");
   int64_t n = a->shape[batched + 1], p = lesser(a->shape[batched], n), k = count_sides(a, b);
   if (p > MOST_RANK || greater(n, k) > INT_MAX / 2 / greater(p, 1) || n * k > INT_MAX / 2)
-    return operation_refuse(op, "shapes %s and %s are too large for LAPACK's 32-bit sizes",
-                            SHAPE_TEXT(a), SHAPE_TEXT(b));
+    return operation_refuse(op,
+                            "shapes %s and %s are too large for LAPACK's 32-bit sizes: the rank "
+                            "may be up to %d, and a factor or the solution may have %d elements",
+                            SHAPE_TEXT(a), SHAPE_TEXT(b), MOST_RANK, INT_MAX / 2);
   return !op->status;
 }
 

@@ -7,6 +7,9 @@
 #include "core/store.h"
 #include <inttypes.h>
 
+/* Short of where Lua would run out of C stack, with an error that explains nothing. */
+#define MOST_DEPTH 100
+
 static neap_array keep(const neap_array *mask) {
   mask->buffer->handles++;
   return *mask;
@@ -74,13 +77,16 @@ static neap_array take_condition(operation *op, neap_value condition) {
 neap_status neap_when_begin(neap_context *context, neap_value condition) {
   operation op;
   operation_begin(&op, context, "when");
-  if (!operation_use_values(&op, &condition, 1)) return operation_end(&op);
+  int depth = context->branch ? context->branch->depth + 1 : 1;
+  if (depth > MOST_DEPTH) operation_refuse(&op, "branches nest at most %d deep", MOST_DEPTH);
+  if (op.status || !operation_use_values(&op, &condition, 1)) return operation_end(&op);
   branch *open = calloc(1, sizeof *open);
   if (!open) {
     operation_adopt(&op, context_out_of_memory(context));
     return operation_end(&op);
   }
   open->outer = context->branch;
+  open->depth = depth;
   context->branch = NULL;
   open->condition = take_condition(&op, condition);
   if (!op.status) enter(&op, open);

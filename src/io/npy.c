@@ -162,7 +162,8 @@ bool npy_header_length(const char *prefix, size_t *length, refusal *why) {
   memcpy(&text_length, version + 2, text_start(prefix) - MAGIC_BYTES - 2);
   *length = text_start(prefix) + text_length;
   if (*length >= NPY_PREFIX_BYTES && *length <= LONGEST_HEADER) return true;
-  return refusal_set(why, "the header is damaged: it claims to be %zu bytes long", *length);
+  return refusal_set(why, "the header is damaged: it claims to be %zu bytes long, not %d to %d",
+                     *length, NPY_PREFIX_BYTES, LONGEST_HEADER);
 }
 
 bool npy_parse_header(const char *bytes, size_t count, int64_t file_size, stored_array *out,

@@ -156,6 +156,7 @@ end
 ---@return integer[]
 local function starts_of_sections(count, length, equal)
   if count < 1 then check.fail("the number of pieces is %d, but must be at least 1", count) end
+  check.pieces(count)
   if equal and length % count ~= 0 then
     check.fail("a length of %d does not make %d equal pieces; use array_split", length, count)
   end
