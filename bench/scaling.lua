@@ -109,9 +109,11 @@ function groups.iterations()
 end
 
 function groups.logs()
-  local setup, body = "local x, log = np.ones{1e5}, {}", "log[i] = {(x * 0.5 + i):sum():item()}"
-  compare("300,000 logged steps against 30,000", measure(setup, loop(3e4, body), 1),
-    measure(setup, loop(3e5, body), 1), {seconds = 20, resident = 10})
+  local setup = "local x, log = np.ones{1e5}, {}"
+  local body = "local s = (x * 0.5 + i):sum():item() for _ = 1, 50 do log[#log + 1] = {s} end"
+  -- Between its rarer collections, the longer run stores temporaries that the shorter does not.
+  compare("a log of 10^6 tables against 10^5", measure(setup, loop(2e3, body), 2),
+    measure(setup, loop(2e4, body), 1), {seconds = 30, resident = 10})
 end
 
 local heaps = {
