@@ -74,7 +74,7 @@ command: neap$(EXEEXT) $(luasubmodule_LTLIBRARIES)
 dist_man_MANS = docs/neap.1
 dist_doc_DATA = \
   docs/architecture.md docs/development.md docs/dist.md docs/embedding.md docs/files.md \
-  docs/language.md docs/laziness.md docs/least-squares.md docs/linear-algebra.md \
+  docs/language.md docs/laziness.md docs/least-squares.md docs/limits.md docs/linear-algebra.md \
   docs/numpy-users.md docs/performance.md docs/plots.md docs/random.md docs/reference.md \
   docs/repl.md docs/tables.md docs/tutorial.md
 examplesdir = $(docdir)/examples
@@ -257,9 +257,10 @@ CLEANFILES = embedded_dist.c embedded_kernels.c embedded_lua.c embedded_standin.
 # ---- Tests ----
 
 c_tests = \
-  tests/c/test_api tests/c/test_cuda_host tests/c/test_files tests/c/test_lua_host \
-  tests/c/test_placement tests/c/test_random_api tests/c/test_rejection tests/c/test_samplers \
-  tests/c/test_shape tests/c/test_sharing tests/c/test_tables tests/c/test_watching
+  tests/c/test_api tests/c/test_cuda_host tests/c/test_disk_cache tests/c/test_files \
+  tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api tests/c/test_rejection \
+  tests/c/test_samplers tests/c/test_shape tests/c/test_sharing tests/c/test_tables \
+  tests/c/test_watching
 c_test_headers = \
   tests/c/hosting.h tests/c/lua_hosting.h
 check_PROGRAMS = $(c_tests)
@@ -309,7 +310,7 @@ print-flags:
 
 EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) $(c_test_headers) \
   $(dist_lua_files) src/dist/native.lua \
-  bench package scripts tests/command \
+  bench package scripts tests/command tests/fuzz \
   tests/harness.lua tests/interop tests/lua tests/oracle.py tests/run.lua neap-$(VERSION)-1.rockspec \
   .clang-format .clang-tidy .luacheckrc .luarc.json pyproject.toml
 dist-hook:
