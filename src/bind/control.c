@@ -4,8 +4,9 @@
 
 #include "bind/bind.h"
 
-/* The arguments have only to be referenced, which they are, from the stack. */
+/* The arguments have only to be referenced, which they are, from the stack, and not freed. */
 static int sync_all(const bind_call *call) {
+  for (int i = 1; i <= lua_gettop(call->L); i++) (void)bind_test_array(call, i);
   bind_check(call, neap_sync(call->state->context));
   return 0;
 }
