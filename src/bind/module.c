@@ -163,7 +163,8 @@ static void build_tables(lua_State *L, bind_state *state) {
  * asked for with neap_lua_finish can only be a warning by now. */
 static int close_state(lua_State *L) {
   bind_state *state = lua_touserdata(L, 1);
-  if (state->phase == BIND_OPEN && neap_finish(state->context) == NEAP_ERROR_DATA)
+  neap_status status = state->phase == BIND_OPEN ? neap_finish(state->context) : NEAP_OK;
+  if (status != NEAP_OK && status != NEAP_ERROR_INTERRUPTED)
     lua_warning(L, neap_message(state->context), 0);
   if (state->context) neap_close(state->context);
   state->context = NULL;

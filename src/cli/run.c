@@ -88,7 +88,7 @@ bool cli_end(lua_State *L, const cli_options *options, bool failed) {
   bool hurries = failed && cli_was_interrupted(); /* nobody wants the work that is still queued */
   bool ok = !options->explain || print_account(context, neap_explain_end, hurries);
   if (options->profile) ok = print_account(context, neap_profile_end, hurries) && ok;
-  if (!failed && ok) ok = cli_report(L, neap_lua_finish(L) == NEAP_OK ? LUA_OK : LUA_ERRRUN);
+  if (!hurries && ok) ok = cli_report(L, neap_lua_finish(L) == NEAP_OK ? LUA_OK : LUA_ERRRUN);
   ok = ok && !failed;
   cli_release_interrupts();
   cli_calm_interrupts();
