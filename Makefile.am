@@ -145,10 +145,10 @@ libcore_la_SOURCES = \
   src/plan/roll.c src/plan/roll.h \
   src/run/backend.h src/run/batch.c src/run/batch.h src/run/coalesce.c src/run/coalesce.h \
   src/run/explain.c src/run/explain.h src/run/feed.c src/run/feed.h src/run/flush.c \
-  src/run/flush.h src/run/interrupt.c src/run/interrupt.h src/run/memory.c src/run/memory.h \
-  src/run/order.h src/run/pool.c src/run/pool.h src/run/profile.c src/run/profile.h \
-  src/run/profile_text.c src/run/progress.c src/run/progress.h src/run/scatter.h \
-  src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
+  src/run/flush.h src/run/interrupt.c src/run/interrupt.h src/run/loss.c src/run/loss.h \
+  src/run/memory.c src/run/memory.h src/run/order.h src/run/pool.c src/run/pool.h \
+  src/run/profile.c src/run/profile.h src/run/profile_text.c src/run/progress.c src/run/progress.h \
+  src/run/scatter.h src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)
 
@@ -257,14 +257,19 @@ CLEANFILES = embedded_dist.c embedded_kernels.c embedded_lua.c embedded_standin.
 # ---- Tests ----
 
 c_tests = \
-  tests/c/test_api tests/c/test_cuda_host tests/c/test_disk_cache tests/c/test_files \
-  tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api tests/c/test_rejection \
-  tests/c/test_samplers tests/c/test_shape tests/c/test_sharing tests/c/test_tables \
-  tests/c/test_watching
+  tests/c/test_api tests/c/test_cuda_host tests/c/test_disk_cache tests/c/test_faults \
+  tests/c/test_files tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api \
+  tests/c/test_rejection tests/c/test_samplers tests/c/test_shape tests/c/test_sharing \
+  tests/c/test_tables tests/c/test_watching
 c_test_headers = \
-  tests/c/hosting.h tests/c/lua_hosting.h
+  tests/c/hosting.h tests/c/injection.h tests/c/lua_hosting.h
 check_PROGRAMS = $(c_tests)
 LDADD = libbind.la libcore.la $(LUA_LIBS) $(CMOCKA_LIBS)
+
+tests_c_test_faults_SOURCES = tests/c/injection.c tests/c/test_faults.c
+tests_c_test_faults_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
+  -Wl,--wrap=posix_memalign,--wrap=strdup,--wrap=strndup,--wrap=free,--wrap=pthread_create \
+  -Wl,--wrap=recycler_grow,--wrap=dlsym
 
 # The stand-in's libraries land in tests/standin/.libs. Only with -rpath does libtool make a shared
 # library of one that is never installed.
@@ -310,7 +315,7 @@ print-flags:
 
 EXTRA_DIST = $(kernel_files) $(lua_files) $(standin_files) $(c_test_headers) \
   $(dist_lua_files) src/dist/native.lua \
-  bench package scripts tests/command tests/fuzz \
+  bench package scripts tests/c/fault_trial.lua tests/c/fault_workloads.lua tests/command tests/fuzz \
   tests/harness.lua tests/interop tests/lua tests/oracle.py tests/run.lua neap-$(VERSION)-1.rockspec \
   .clang-format .clang-tidy .luacheckrc .luarc.json pyproject.toml
 dist-hook:

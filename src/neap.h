@@ -660,6 +660,9 @@ NEAP_API uint64_t neap_mark(const neap_context *context);
 /* All that was queued before a mark has finished once this is at least that mark. It neither waits
  * nor starts work. It asks the GPU's driver, so call it only a few times a second. */
 NEAP_API uint64_t neap_finished(neap_context *context);
+/* For a function that has made `x` by several calls since `mark`. If one of their stores into it
+ * cannot run, `x` is then lost, as any result would be, rather than left half made. */
+NEAP_API void neap_seal(const neap_array *x, uint64_t mark);
 
 /* ---- Reports ---- */
 

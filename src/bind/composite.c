@@ -33,7 +33,7 @@ static bool asks_to_keep_dims(lua_State *L) {
 /* One of Lua's own errors would name a line of the composite, not of the script. */
 static int raise_again(const bind_call *call) {
   const char *message = lua_type(call->L, -1) == LUA_TSTRING ? lua_tostring(call->L, -1) : "";
-  const char *chunk = BIND_EMBEDDED_PREFIX + 1, *reason = strstr(message, ": ");
+  const char *chunk = &BIND_EMBEDDED_PREFIX[1], *reason = strstr(message, ": ");
   if (reason && strncmp(message, chunk, strlen(chunk)) == 0) bind_fail(call, "%s", reason + 2);
   return lua_error(call->L);
 }
@@ -42,6 +42,21 @@ static void read_answers(const bind_call *call) {
   for (int i = 1; i <= lua_gettop(call->L); i++) {
     const neap_array *x = bind_test_array(call, i);
     if (x && neap_ndim(x) == 0 && !bind_scalar_queues(call, x)) bind_read_scalar(call, i);
+  }
+}
+
+static void seal(const bind_call *call, int index, uint64_t mark) {
+  const bind_handle *handle = bind_test_handle(call->L, call->state, index);
+  if (handle && handle->array) neap_seal(handle->array, mark);
+}
+
+/* A composite stores only into arrays of its own. Its results are arrays, or tables of them. */
+static void seal_results(const bind_call *call, uint64_t mark) {
+  lua_State *L = call->L;
+  for (int i = 1; i <= lua_gettop(L); i++) {
+    seal(call, i, mark);
+    if (!lua_istable(L, i)) continue;
+    for (lua_pushnil(L); lua_next(L, i); lua_pop(L, 1)) seal(call, -1, mark);
   }
 }
 
@@ -57,10 +72,12 @@ static int run_composite(lua_State *L) {
 
   const char *outer = state->composite;
   if (!outer) state->composite = call.name;
+  uint64_t mark = neap_mark(state->context);
   int outcome = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
   state->composite = outer;
   if (outcome != LUA_OK) return raise_again(&call);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
+  seal_results(&call, mark);
   if (!keeps_arrays) read_answers(&call);
   return lua_gettop(L);
 }

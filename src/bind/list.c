@@ -192,7 +192,9 @@ const neap_array *bind_convert_list(const bind_call *call, int index, bind_list_
   walk.result = result->array;
   if (walk.array_dtype != NEAP_DTYPE_DEFAULT) {
     lua_pushvalue(L, index);
+    uint64_t mark = neap_mark(context);
     store_arrays(&walk, 0);
+    neap_seal(walk.result, mark);
   }
   lua_replace(L, index);
   lua_pop(L, 1);

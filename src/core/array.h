@@ -18,15 +18,16 @@ typedef struct buffer {
   uint64_t branch;       /* the `when` that computed it, or 0 */
   uint64_t claim_stamp;  /* the latest loop found to write it */
   uint32_t claimant;     /* and that loop's first operand to do so */
+  uint32_t behind;       /* the number of the latest failure that cost it a store; see run/loss.h */
   struct buffer *next_in_flight;
   neap_device device; /* NEAP_CPU or NEAP_CUDA */
   bool pinned;
-  bool in_flight; /* a GPU may still be copying to or from it */
-  bool lost;      /* the step that was to compute it could not run */
-  bool shared;    /* the host knows its address; see core/share.h */
+  bool in_flight;  /* a GPU may still be copying to or from it */
+  bool landing;    /* to it */
+  bool unfinished; /* the operation that makes it has yet to end */
+  bool lost;       /* the step that was to compute it could not run */
+  bool shared;     /* the host knows its address; see core/share.h */
 } buffer;
-
-#define LOST_ARRAY_MESSAGE "the array has no values, as the work that was to compute it failed"
 
 /* Behind a handle this counts in buffer->handles. The core also passes it by value, as a plain
  * view whose buffer the running operation keeps alive. */

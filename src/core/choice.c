@@ -186,7 +186,7 @@ static int admit_population(lottery *draw, const neap_population *population, co
 static void admit_picks(lottery *draw, const neap_array *x, int ndim, const int64_t *shape,
                         bool replace) {
   operation *op = draw->op;
-  if (!operation_check_shape(op, ndim, shape)) return;
+  if (!operation_check_new(op, x ? x->dtype : NEAP_INT64, ndim, shape, draw->device)) return;
   draw->picks = record_positions(op, ndim, shape).size;
   if (x && x->ndim - 1 + ndim > NEAP_MAX_AXES)
     operation_refuse(op, "the result would have more than %d axes", NEAP_MAX_AXES);

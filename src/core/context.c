@@ -3,6 +3,7 @@
 #include "core/numeric.h"
 #include "core/share.h"
 #include "run/flush.h"
+#include "run/loss.h"
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,14 +20,6 @@ neap_status context_fail(neap_context *context, neap_status status, const char *
   va_end(arguments);
   memcpy(context->message, message, sizeof message);
   return status;
-}
-
-void context_lose_from(neap_context *context, uint64_t first) {
-  int count = context->lost_count;
-  if (!count || (count < MOST_LOST_STRETCHES && first > context->lost_nodes[count - 1].end))
-    context->lost_nodes[context->lost_count++].first = first;
-  context->lost_nodes[context->lost_count - 1].end =
-      context->tape.nodes_run + context->tape.node_count;
 }
 
 void context_defer(neap_context *context, neap_status status) {
@@ -61,7 +54,7 @@ static pool pool_for(const neap_context *context, backend *backend, neap_device 
 }
 
 neap_status context_need_gpu(neap_context *context) {
-  if (context->cuda) return NEAP_OK;
+  if (context->cuda) return context->gpu_lost ? loss_refuse_gpu(context) : NEAP_OK;
   if (!context->no_gpu_reason[0]) {
     if (cuda_open(context, &context->cuda) == NEAP_OK) {
       context->cuda_pool = pool_for(context, context->cuda, NEAP_CUDA);

@@ -14,7 +14,6 @@
 #include <stdatomic.h>
 
 #define MESSAGE_SIZE 1024
-#define MOST_LOST_STRETCHES 16
 
 /* An open `when`. It owns a handle on each of its masks, which are 0-d. */
 typedef struct branch {
@@ -78,28 +77,13 @@ struct neap_context {
 
   neap_stats stats;
   char message[MESSAGE_SIZE];
-  char no_gpu_reason[MESSAGE_SIZE]; /* empty unless looking for one has failed */
+  char no_gpu_reason[MESSAGE_SIZE]; /* empty unless none was found, or it is lost */
   bool unchecked;                   /* work has run since errors were last looked for */
   neap_status deferred;             /* a failure of queued work, kept for the next read */
   char deferred_message[MESSAGE_SIZE];
-  /* What these nodes wrote is lost: a back end failed after the tape had let go of their buffers.
-   */
-  struct {
-    uint64_t first, end;
-  } lost_nodes[MOST_LOST_STRETCHES];
-  int lost_count;
+  uint32_t failures_raised; /* of those */
+  bool gpu_lost;
 };
-
-static inline bool context_has_lost(const neap_context *context, const buffer *buffer) {
-  for (int i = 0; i < context->lost_count; i++)
-    if (buffer->written > context->lost_nodes[i].first &&
-        buffer->written <= context->lost_nodes[i].end)
-      return true;
-  return buffer->lost;
-}
-
-/* Gives up on all that the tape writes, from the node with the number `first` on. */
-void context_lose_from(neap_context *context, uint64_t first);
 
 /* Sets the message, and returns `status`. */
 neap_status context_fail(neap_context *context, neap_status status, const char *format, ...)

@@ -5,6 +5,7 @@
 #include "core/store.h"
 #include "core/when.h"
 #include "run/flush.h"
+#include "run/loss.h"
 #include <inttypes.h>
 
 static int64_t offset_of(operation *op, const neap_array *x, const int64_t *index) {
@@ -48,7 +49,7 @@ static bool find_plainly(const neap_array *x, const int64_t *index, int64_t *off
     *offset += (index[axis] - 1) * x->strides[axis];
   }
   return !context->branch && !context->running && !x->buffer->branch &&
-         !context_has_lost(context, x->buffer);
+         !loss_is_lost(context, x->buffer);
 }
 
 neap_status neap_get(const neap_array *x, const int64_t *index, neap_value *out) {

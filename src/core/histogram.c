@@ -71,7 +71,8 @@ neap_status neap_bincount(const neap_array *x, const neap_array *weights, int64_
   if (length < 0)
     operation_refuse(&op, "the length is %" PRId64 ", but must not be negative", length);
   if (weights) check_weights(&op, x, weights);
-  if (!operation_check_shape(&op, 1, &length)) return operation_end(&op);
+  if (!operation_check_new(&op, NEAP_INT64, 1, &length, x->buffer->device))
+    return operation_end(&op);
   record_check(&op, FAULT_BIN, x, value_integer(length));
   neap_array result =
       weights ? weigh_by_value(&op, x, weights, length) : count_in_bins(&op, x, NULL, length);

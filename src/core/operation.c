@@ -2,6 +2,8 @@
 #include "core/mirror.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
+#include "run/loss.h"
+#include "run/memory.h"
 #include "run/profile.h"
 #include <inttypes.h>
 #include <stdarg.h>
@@ -49,6 +51,7 @@ neap_status operation_end(operation *op) {
   neap_context *context = op->context;
   while (op->held_count) {
     buffer *held = op->held[--op->held_count];
+    held->unfinished = false;
     if (held->handles == 1) tape_mark_private(&context->tape, held);
     buffer_drop_handle(context, held);
   }
@@ -92,12 +95,21 @@ static bool branch_is_open(const branch *open, uint64_t id) {
   return open != NULL;
 }
 
+/* This raises the failure that lost it, if no read has yet. */
+static bool refuse_lost(operation *op, const buffer *lost) {
+  neap_context *context = op->context;
+  bool with_gpu = context->gpu_lost && lost->device == NEAP_CUDA;
+  neap_status status = run_report(context, false);
+  if (with_gpu) return operation_adopt(op, loss_refuse_gpu(context));
+  if (!status) return operation_refuse(op, LOST_ARRAY_MESSAGE);
+  return operation_adopt(op, context_fail(context, status, "%s: " LOST_ARRAY_MESSAGE ": %s",
+                                          op->name, context->message));
+}
+
 bool operation_admit(operation *op, const neap_array *x) {
   if (op->status) return false;
   if (x->context != op->context) return operation_refuse(op, "the array is from another context");
-  if (context_has_lost(op->context, x->buffer) && op->context->deferred)
-    return operation_refuse(op, LOST_ARRAY_MESSAGE ": %s", op->context->deferred_message);
-  if (context_has_lost(op->context, x->buffer)) return operation_refuse(op, LOST_ARRAY_MESSAGE);
+  if (loss_is_lost(op->context, x->buffer)) return refuse_lost(op, x->buffer);
   if (x->buffer->branch && !branch_is_open(op->context->branch, x->buffer->branch))
     return operation_refuse(op, "this array was computed inside np.when, so it has no value "
                                 "outside; store it there instead: x:set(x + 1), not x = x + 1");
@@ -154,8 +166,8 @@ bool operation_check_dtype(operation *op, neap_dtype dtype) {
 neap_device operation_device(operation *op, neap_device asked) {
   neap_context *context = op->context;
   if (op->status) return NEAP_CPU;
-  switch (asked) {
-  case NEAP_DEVICE_DEFAULT: return neap_default_device(context);
+  switch (asked == NEAP_DEVICE_DEFAULT ? neap_default_device(context) : asked) {
+  case NEAP_DEVICE_DEFAULT:
   case NEAP_CPU: return NEAP_CPU;
   case NEAP_CPU_PINNED: return context_need_gpu(context) ? NEAP_CPU : NEAP_CPU_PINNED;
   case NEAP_CUDA:
@@ -167,9 +179,20 @@ neap_device operation_device(operation *op, neap_device asked) {
   return NEAP_CPU;
 }
 
+bool operation_check_new(operation *op, neap_dtype dtype, int ndim, const int64_t *shape,
+                         neap_device device) {
+  if (op->status || operation_check_shape(op, ndim, shape)) return !op->status;
+  long double size = ndim <= NEAP_MAX_AXES;
+  for (int axis = 0; axis < ndim && size > 0; axis++) size *= shape[axis];
+  if (size > MAX_ELEMENTS)
+    op->status = memory_refuse_size(op->context, device, size * dtype_size(dtype));
+  return false;
+}
+
 neap_array operation_array(operation *op, neap_dtype dtype, int ndim, const int64_t *shape,
                            neap_device device) {
-  if (!operation_check_shape(op, ndim, shape) || !can_hold_more(op)) return operation_nothing(op);
+  if (!operation_check_new(op, dtype, ndim, shape, device) || !can_hold_more(op))
+    return operation_nothing(op);
   neap_array x = {.context = op->context, .dtype = dtype, .ndim = ndim};
   for (int axis = 0; axis < ndim; axis++) x.shape[axis] = shape[axis];
   array_update_size(&x);
@@ -180,6 +203,7 @@ neap_array operation_array(operation *op, neap_dtype dtype, int ndim, const int6
     return operation_nothing(op);
   }
   op->held[op->held_count++] = x.buffer;
+  x.buffer->unfinished = true;
   return x;
 }
 

@@ -53,6 +53,9 @@ neap_device operation_device(operation *op, neap_device asked);
 bool operation_check_dtype(operation *op, neap_dtype dtype);
 /* Checks the number of axes, the extents, and that the bytes can be counted. */
 bool operation_check_shape(operation *op, int ndim, const int64_t *shape);
+/* The same for a new array, so one that is too large is refused with its bytes. */
+bool operation_check_new(operation *op, neap_dtype dtype, int ndim, const int64_t *shape,
+                         neap_device device);
 /* Turns an axis from 1, or negative from the end, into one from 0. */
 int operation_axis(operation *op, int64_t axis, int ndim);
 /* The bits of `number` as a `dtype`, which it must fit. */

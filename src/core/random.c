@@ -181,8 +181,8 @@ static void check_result_type(operation *op, neap_distribution distribution, nea
 }
 
 /* Fills in the shape and the device that the parameters give, or checks them against the spec's. */
-static neap_spec output_spec(operation *op, const neap_spec *spec, const neap_value *parameters,
-                             int count) {
+static neap_spec output_spec(operation *op, const neap_spec *spec, neap_dtype dtype,
+                             const neap_value *parameters, int count) {
   neap_spec out = *spec;
   bool any_array = false;
   for (int i = 0; i < count; i++) any_array |= parameters[i].kind == NEAP_ARRAY;
@@ -196,6 +196,9 @@ static neap_spec output_spec(operation *op, const neap_spec *spec, const neap_va
     return out;
   }
   if (!operation_check_shape(op, common.ndim, common.shape)) return out;
+  if (out.dtype != NEAP_DTYPE_DEFAULT && operation_check_dtype(op, out.dtype)) dtype = out.dtype;
+  if (!operation_check_new(op, dtype, out.ndim, out.shape, operation_device(op, out.device)))
+    return out;
   neap_array shape = record_positions(op, common.ndim, common.shape);
   view_broadcast(op, &shape, out.ndim, out.shape);
   if (!op->status && common.ndim > out.ndim)
@@ -238,7 +241,7 @@ static neap_status draw_array(neap_context *context, neap_generator *generator,
   operation_use_values(&op, parameters, info->parameter_count);
   draw_request draw = {.generator = *generator, .sampler = info->sampler};
   for (int i = 0; i < info->parameter_count; i++) draw.parameters[i] = parameters[i];
-  neap_spec complete = output_spec(&op, spec, parameters, info->parameter_count);
+  neap_spec complete = output_spec(&op, spec, info->dtype, parameters, info->parameter_count);
   draw.out = operation_array_from_spec(&op, &complete, info->dtype);
   check_result_type(&op, distribution, draw.out.dtype);
   if (rows) draw.skipped = elements_before(&op, rows, &draw.out);

@@ -115,6 +115,7 @@ void tape_add_array(tape *tape, operand_role role, const neap_array *x) {
   operand->region = keep_region(tape, x);
   if (!buffer) return;
   operand->buffer = buffer;
+  operand->makes = buffer->unfinished;
   node_form form = tape->nodes[tape->node_count - 1].form;
   operand->on_host = buffer->device != form.device && form.kind != NODE_CALL;
   operand->back = buffer->mentions++ ? (uint32_t)(number - buffer->last_mention) : 0;

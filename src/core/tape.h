@@ -35,6 +35,7 @@ typedef enum operand_role {
 typedef struct tape_operand {
   uint8_t role, dtype;
   bool on_host : 1;         /* in a fused node that runs on a GPU */
+  bool makes : 1;           /* of a write: the array is only part made without it */
   bool wanted : 1;          /* of a write, after pruning: something may read it */
   uint8_t private_mentions; /* of a result that never had a handle: how many operands name it */
   uint32_t back;            /* the distance to the previous operand on the same buffer, or 0 */

@@ -1,16 +1,39 @@
 /* Opens a GPU, and gives its entries in the back-end table. */
 #include "cuda/entries.h"
 #include "cuda/sequence.h"
+#include "run/loss.h"
 
 #define OLDEST_ARCHITECTURE 70
 /* From this driver and toolkit on, a kernel's arguments may pass 4 KiB. */
 #define LONG_ARGUMENTS_VERSION 12010
 
-neap_status gpu_enter(gpu *gpu) {
+static neap_status push_context(gpu *gpu) {
   return GPU_CALL(gpu, cuCtxPushCurrent, gpu->primary);
 }
 
+/* Its callers have no one to tell of a failure, and would leak, so it tries twice. */
+neap_status gpu_enter(gpu *gpu) {
+  return push_context(gpu) ? push_context(gpu) : NEAP_OK;
+}
+
+neap_status gpu_enter_to_work(gpu *gpu) {
+  return gpu->backend.context->gpu_lost ? loss_refuse_gpu(gpu->backend.context) : push_context(gpu);
+}
+
+/* A status does not tell whether its failure is for good, but then a wait fails too. If it is not,
+ * the wait ends what the failed work had begun. */
+static neap_status check_for_loss(gpu *gpu, neap_status status) {
+  neap_context *context = gpu->backend.context;
+  if (context->cuda != &gpu->backend || context->gpu_lost) return status;
+  CUresult result = gpu->driver.cuStreamSynchronize(gpu->stream);
+  if (result == CUDA_SUCCESS) return status;
+  gpu_check(gpu, result, "queued work");
+  return loss_of_gpu(context);
+}
+
 neap_status gpu_leave(gpu *gpu, neap_status status) {
+  if (status == NEAP_ERROR_DEVICE || status == NEAP_ERROR_MEMORY)
+    status = check_for_loss(gpu, status);
   CUcontext popped;
   CUresult result = gpu->driver.cuCtxPopCurrent(&popped);
   return status ? status : gpu_check(gpu, result, "cuCtxPopCurrent");
@@ -52,10 +75,6 @@ static neap_status allocate(gpu *gpu, neap_device place, size_t bytes, char **ad
                                             : gpu_check(gpu, result, "allocating");
 }
 
-static neap_status cuda_allocate(backend *self, neap_device place, size_t bytes, char **address) {
-  return GPU_WITHIN((gpu *)self, allocate((gpu *)self, place, bytes, address));
-}
-
 /* A GPU that fails to free memory is lost, which the next use of it reports. */
 static void cuda_deallocate(backend *self, neap_device place, char *address, size_t bytes) {
   gpu *gpu = (struct gpu *)self;
@@ -65,6 +84,14 @@ static void cuda_deallocate(backend *self, neap_device place, char *address, siz
   (void)(place == NEAP_CUDA ? gpu->driver.cuMemFree(gpu_address(address))
                             : gpu->driver.cuMemFreeHost(address));
   (void)gpu_leave(gpu, NEAP_OK);
+}
+
+static neap_status cuda_allocate(backend *self, neap_device place, size_t bytes, char **address) {
+  gpu *gpu = (struct gpu *)self;
+  if (gpu_enter_to_work(gpu)) return NEAP_ERROR_DEVICE;
+  neap_status allocated = allocate(gpu, place, bytes, address), status = gpu_leave(gpu, allocated);
+  if (status && !allocated) cuda_deallocate(self, place, *address, bytes);
+  return status;
 }
 
 static size_t cuda_free_bytes(backend *self) {

@@ -8,7 +8,9 @@
  */
 neap_status gpu_enter(gpu *gpu);
 neap_status gpu_leave(gpu *gpu, neap_status status);
-#define GPU_WITHIN(gpu, work) (gpu_enter(gpu) ? NEAP_ERROR_DEVICE : gpu_leave(gpu, work))
+/* Refuses a GPU that is lost, which may be entered only to free things. */
+neap_status gpu_enter_to_work(gpu *gpu);
+#define GPU_WITHIN(gpu, work) (gpu_enter_to_work(gpu) ? NEAP_ERROR_DEVICE : gpu_leave(gpu, work))
 
 neap_status cuda_record_event(backend *self, backend_event **event);
 bool cuda_has_passed(backend *self, backend_event *event);

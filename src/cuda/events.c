@@ -63,7 +63,7 @@ neap_status cuda_wait_for_all(backend *self) {
 
 /* A kernel posts its result before it ends, and only its end shows its stores to other streams. */
 void cuda_note_sharing(backend *self) {
-  gpu_note_work((gpu *)self);
+  if (!self->context->gpu_lost) gpu_note_work((gpu *)self);
 }
 
 bool cuda_reaches(backend *self, const void *address) {

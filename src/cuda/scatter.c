@@ -118,6 +118,7 @@ neap_status gpu_scatter(gpu *gpu, const call *call) {
     batch.layout.offsets = all.offsets + first;
     batch.layout.values = (const char *)all.values + first * all.row_stride * dtype_size(dtype);
     batch.row_bits = bits_below(rows);
+    gpu->backend.torn = first > 0;
     status = rows <= SCATTER_FEW ? launch_over(gpu, source, "scatter_few", rows, &batch)
                                  : scatter_many(gpu, source, call->id == CALL_SCATTER_ADD, batch);
   }

@@ -54,6 +54,7 @@ static neap_status queue_pinned(gpu *gpu, const rows *all, bool up) {
   for (int64_t row = 0; row < all->height && !status; row++) {
     rows one = piece_of(all, row, 0, 1, all->width);
     status = queue_one(gpu, &one, up);
+    gpu->backend.torn |= !status;
   }
   return status;
 }
@@ -84,9 +85,11 @@ static neap_status settle(gpu *gpu, int slot, rows *owed) {
   CUevent copied = gpu->staging->copied[slot];
   neap_status status = gpu->backend.context->running ? GPU_CALL(gpu, cuEventSynchronize, copied)
                                                      : gpu_await(gpu, copied);
-  if (!status)
+  if (!status && owed->height) {
     copy_rows(owed->host, owed->host_pitch, gpu->staging->memory + slot * SLOT_BYTES, owed->width,
               owed);
+    gpu->backend.torn = true;
+  }
   owed->height = 0;
   return status;
 }
@@ -105,6 +108,7 @@ static neap_status stage_piece(gpu *gpu, const rows *piece, bool up, rows owed[S
   else
     owed[slot] = *piece;
   status = queue_pinned(gpu, &packed, up);
+  gpu->backend.torn |= up && !status;
   return status ? status : GPU_CALL(gpu, cuEventRecord, staging->copied[slot], gpu->stream);
 }
 

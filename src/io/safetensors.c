@@ -2,6 +2,7 @@
  * {"w": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, "__metadata__": {...}} */
 #include "io/safetensors.h"
 #include "core/array.h"
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -117,8 +118,11 @@ bool safetensors_parse_header(const char *bytes, size_t count, int64_t file_size
   if (count >= length && !safetensors_header_length(bytes, file_size, &length, why)) return false;
   if (count < length) return refusal_set(why, "it is cut off in its header");
   json_error_t error;
+  errno = 0;
   out->root = json_loadb(bytes + SAFETENSORS_PREFIX_BYTES, length - SAFETENSORS_PREFIX_BYTES,
                          JSON_REJECT_DUPLICATES, &error);
+  /* Short of memory, Jansson blames the text, or drops characters from it. */
+  if (errno == ENOMEM) return refusal_set(why, NO_MEMORY);
   if (!out->root) return refusal_set(why, "the header is damaged: %s", error.text);
   return parse_object(out, (int64_t)length, file_size, why);
 }

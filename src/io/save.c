@@ -4,6 +4,7 @@
 #include "io/npz.h"
 #include "io/safetensors.h"
 #include "run/flush.h"
+#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 
@@ -67,7 +68,9 @@ neap_status neap_save(const char *path, const neap_array *x) {
 }
 
 static void check_utf8(operation *op, const char *what, const char *text) {
+  errno = 0;
   json_t *string = json_string(text);
+  if (!string && errno == ENOMEM) operation_adopt(op, context_out_of_memory(op->context));
   if (!string) operation_refuse(op, "%s '%.200s' is not valid UTF-8", what, text);
   json_decref(string);
 }

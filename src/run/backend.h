@@ -113,6 +113,7 @@ struct backend {
   neap_context *context;
   const volatile fault_record *fault; /* complete after a wait */
   bool busy;                          /* work may still be running */
+  bool torn;                          /* the call in hand has changed part of its target */
   bool stoppable;       /* the launch in hand may be left half done, with NEAP_ERROR_INTERRUPTED */
   double backlog;       /* a rough cost, in additions, of the work since it was last idle */
   int64_t compile_time; /* in all, in nanoseconds */

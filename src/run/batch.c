@@ -1,6 +1,7 @@
 #include "run/batch.h"
 #include "core/context.h"
 #include "core/numeric.h"
+#include "run/loss.h"
 #include "run/profile.h"
 
 #define LAUNCH_ROOM 8192
@@ -60,6 +61,11 @@ static int64_t *append_words(batch *batch, const void *words, int count) {
   return words ? memcpy(place, words, count * sizeof *place) : place;
 }
 
+static void cover(batch *batch, const tape_node *first, const tape_node *last) {
+  if (!batch->first_node || first < batch->first_node) batch->first_node = first;
+  if (!batch->last_node || last > batch->last_node) batch->last_node = last;
+}
+
 static void append(batch *batch, const step_row *row) {
   int axes[NEAP_MAX_AXES], accesses = row->program->access_count;
   int64_t extents[NEAP_MAX_AXES] = {1};
@@ -72,6 +78,7 @@ static void append(batch *batch, const step_row *row) {
                     .gathered_bytes = row->gathered_bytes};
   batch->starts_iteration = false;
   batch->device = row->program->device;
+  cover(batch, row->nodes + row->numbers[0], row->nodes + row->numbers[row->node_count - 1]);
   for (int i = 0; i < moving; i++) added->reduced |= (row->reduced >> axes[i] & 1) << i;
   added->extents = append_words(batch, extents, rank);
   added->bases = (uint64_t *)append_words(batch, row->bases, accesses);
@@ -132,13 +139,16 @@ neap_status batch_run_stoppable(neap_context *context, const step_row *row) {
 }
 
 neap_status batch_add_transfer(neap_context *context, const call *transfer,
-                               const char *const buffers[2]) {
+                               const char *const buffers[2], const tape_node *node) {
   batch *batch = &context->batch;
   bool may_join = !batch->count && !(context->disabled & PASS_COALESCE);
-  if (may_join && coalesce_transfer(&batch->transfers, transfer, buffers)) return NEAP_OK;
-  neap_status status = batch_submit(context);
-  if (!status) coalesce_transfer(&batch->transfers, transfer, buffers);
-  return status;
+  if (!may_join || !coalesce_transfer(&batch->transfers, transfer, buffers)) {
+    neap_status status = batch_submit(context);
+    if (status) return status;
+    coalesce_transfer(&batch->transfers, transfer, buffers);
+  }
+  cover(batch, node, node);
+  return NEAP_OK;
 }
 
 static neap_status submit_transfers(neap_context *context) {
@@ -147,6 +157,7 @@ static neap_status submit_transfers(neap_context *context) {
   for (int i = 0; i < open->count && !status; i++) {
     call transfer;
     open_transfer_as_call(&open->items[i], &transfer);
+    context->cuda->torn = false;
     status = context->cuda->table->call(context->cuda, &transfer);
   }
   return status;
@@ -159,13 +170,25 @@ static neap_status submit_rows(const batch *batch, backend *backend) {
   return backend->table->run(backend, batch->launches, batch->count, batch->kind);
 }
 
+/* Each row ran whole or not at all, and in order, so the arrays that rows store into hold values
+ * that they were meant to have at some point. */
+static void drop_work(neap_context *context, const backend *failed) {
+  neap_device device = failed == context->cpu ? NEAP_CPU : NEAP_CUDA;
+  for (const tape_node *at = context->batch.first_node; at <= context->batch.last_node; at++) {
+    bool copies = at->form.kind == NODE_CALL && at->form.op == CALL_TRANSFER;
+    if (at->form.device == device) loss_drop_node(context, at, copies && failed->torn);
+  }
+}
+
 static neap_status hand_over(neap_context *context) {
   const batch *batch = &context->batch;
   backend *backend = batch->count && batch->device == NEAP_CPU ? context->cpu : context->cuda;
   uint64_t launches = context->stats.launches;
   backend->backlog = (backend->busy ? backend->backlog : 0) + batch->cost;
   if (context->profile) profile_start_work(context, backend);
+  backend->torn = false;
   neap_status status = batch->count ? submit_rows(batch, backend) : submit_transfers(context);
+  if (status && status != NEAP_ERROR_INTERRUPTED) drop_work(context, backend);
   /* A loop is one launch, in however many slices. */
   if (batch->continues && backend == context->cpu) context->stats.launches = launches;
   if (context->profile) profile_end_work(context, backend);
@@ -175,7 +198,7 @@ static neap_status hand_over(neap_context *context) {
 neap_status batch_submit(neap_context *context) {
   batch *batch = &context->batch;
   neap_status status = batch_is_empty(batch) ? NEAP_OK : hand_over(context);
-  if (status && status != NEAP_ERROR_INTERRUPTED) context_lose_from(context, batch->first_node);
+  batch->first_node = batch->last_node = NULL;
   batch->cost = 0;
   batch->continues = false;
   batch->count = batch->word_count = batch->transfers.count = 0;

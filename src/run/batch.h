@@ -9,8 +9,8 @@ typedef struct batch {
   launch *launches;
   int64_t *words;
   int count, word_count;
-  neap_device device;  /* of the rows */
-  uint64_t first_node; /* the number of the first that it may hold work for */
+  neap_device device;                      /* of the rows */
+  const tape_node *first_node, *last_node; /* that it holds work for; NULL if it is empty */
   batch_kind kind;
   bool starts_iteration;    /* the next row does */
   open_transfers transfers; /* it holds either these or rows, never both */
@@ -49,7 +49,7 @@ bool batch_is_long_for_cpu(const step_row *row);
 neap_status batch_run_stoppable(neap_context *context, const step_row *row);
 /* `buffers` has the start of the target's buffer and of the source's. */
 neap_status batch_add_transfer(neap_context *context, const call *transfer,
-                               const char *const buffers[2]);
+                               const char *const buffers[2], const tape_node *node);
 /* Hands the rows so far to their back end. */
 neap_status batch_submit(neap_context *context);
 void batch_close(batch *batch);

@@ -4,6 +4,7 @@
 #include "plan/prune.h"
 #include "run/explain.h"
 #include "run/interrupt.h"
+#include "run/loss.h"
 #include "run/memory.h"
 #include "run/profile.h"
 #include "run/segments.h"
@@ -88,7 +89,8 @@ static void run_for_read(neap_context *context) {
 }
 
 static bool has_fault(const backend *backend) {
-  return backend && backend->fault->origin != NO_FAULT;
+  return backend && backend->fault->origin != NO_FAULT &&
+         !(backend == backend->context->cuda && backend->context->gpu_lost);
 }
 
 static neap_status describe_fault(neap_context *context, fault_record fault) {
@@ -116,11 +118,19 @@ static neap_status raise_fault(neap_context *context) {
   return status ? status : describe_fault(context, earliest);
 }
 
-neap_status run_report(neap_context *context, bool waited) {
+/* What was queued before the program could know of the failure goes down with it. */
+static neap_status raise_deferred(neap_context *context) {
+  run_queued(context);
   neap_status status = context->deferred;
+  if (!status) return NEAP_OK; /* a finalizer has heard it */
   context->deferred = NEAP_OK;
-  if (status) return context_fail(context, status, "%s", context->deferred_message);
-  if (!waited) return NEAP_OK;
+  context->failures_raised++;
+  return context_fail(context, status, "%s", context->deferred_message);
+}
+
+neap_status run_report(neap_context *context, bool waited) {
+  neap_status status = context->deferred ? raise_deferred(context) : NEAP_OK;
+  if (status || !waited) return status;
   if (has_fault(context->cpu) || has_fault(context->cuda)) status = raise_fault(context);
   context->unchecked = status == NEAP_ERROR_INTERRUPTED;
   return status;
@@ -128,7 +138,8 @@ neap_status run_report(neap_context *context, bool waited) {
 
 /* Every wait of the host's ends here. */
 static neap_status end_wait(neap_context *context, neap_status status) {
-  if (!status) status = run_report(context, true);
+  if (!status || (context->deferred && status != NEAP_ERROR_INTERRUPTED))
+    status = run_report(context, true);
   if (status == NEAP_ERROR_INTERRUPTED) (void)interrupt_take(context);
   if (context->profile) profile_charge(context);
   return status;
@@ -149,16 +160,15 @@ neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_
   if (queued) run_for_read(context);
   neap_status status = check_for_interrupt(context);
   if (!status && buffer->in_flight) status = step_await_gpu(context);
-  if (!status && !buffer->data && !context_has_lost(context, buffer))
+  if (!status && !buffer->data && !loss_is_lost(context, buffer))
     status = memory_assign(context, buffer);
-  if (!status && !context_has_lost(context, buffer)) {
+  if (!status && !loss_is_lost(context, buffer)) {
     backend *backend = on_gpu ? context->cuda : context->cpu;
     if (on_gpu && buffer->shared) backend->table->note_sharing(backend);
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
   status = end_wait(context, status);
-  if (!status && context_has_lost(context, buffer))
-    status = context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
+  if (!status && loss_is_lost(context, buffer)) status = loss_explain(context, buffer);
   return status;
 }
 

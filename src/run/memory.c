@@ -36,6 +36,7 @@ void memory_give_scratch(neap_context *context, neap_device place, size_t bytes,
 }
 
 neap_status memory_try(neap_context *context, buffer *buffer) {
+  if (context->gpu_lost) buffer->pinned = false;
   neap_status status = take(context, place_of(buffer), buffer->bytes, &buffer->block);
   if (status) return status;
   buffer->data = buffer->block->address;
@@ -85,15 +86,22 @@ void memory_make_room(neap_context *context) {
   }
 }
 
-neap_status memory_report(neap_context *context, neap_device place, size_t bytes) {
+neap_status memory_report(neap_context *context, neap_device place, long double bytes) {
   const pool *pool = pool_of(context, place);
   size_t allowed = pool->limit - pool->reserved,
          there = pool->backend->table->free_bytes(pool->backend);
   bool limited = context->memory_limit && allowed <= there;
   return context_fail(context, NEAP_ERROR_MEMORY,
-                      "out of memory on %s: %zu bytes were asked for, and %zu are free%s",
+                      "out of memory on %s: %.0Lf bytes were asked for, and %zu are free%s",
                       place == NEAP_CUDA ? "cuda" : "cpu", bytes, allowed < there ? allowed : there,
                       limited ? " under the memory limit" : "");
+}
+
+neap_status memory_refuse_size(neap_context *context, neap_device place, long double bytes) {
+  char refusal[MESSAGE_SIZE];
+  memcpy(refusal, context->message, sizeof refusal);
+  neap_status status = memory_report(context, place, bytes);
+  return context_fail(context, status, "%s; %s", refusal, context->message);
 }
 
 neap_status memory_assign(neap_context *context, buffer *buffer) {

@@ -9,7 +9,9 @@ neap_status memory_try(neap_context *context, buffer *buffer);
 /* Collects garbage and empties the pools, so that another try may succeed. */
 void memory_make_room(neap_context *context);
 /* Says how much was asked for and how much is free. Returns NEAP_ERROR_MEMORY. */
-neap_status memory_report(neap_context *context, neap_device place, size_t bytes);
+neap_status memory_report(neap_context *context, neap_device place, long double bytes);
+/* Adds the same to the message that has refused a size. */
+neap_status memory_refuse_size(neap_context *context, neap_device place, long double bytes);
 /* For use between flushes: if there is no room, runs the tape, makes room and tries again. */
 neap_status memory_assign(neap_context *context, buffer *buffer);
 void memory_release(neap_context *context, buffer *buffer);

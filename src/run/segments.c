@@ -3,6 +3,7 @@
 #include "run/explain.h"
 #include "run/feed.h"
 #include "run/interrupt.h"
+#include "run/memory.h"
 #include "run/step.h"
 
 /* Straight code this long may be a loop whose iterations differ, so its back end sees it whole. */
@@ -44,6 +45,10 @@ static bool run_stretch(neap_context *context, uint32_t first, uint32_t count,
                         stopping_place *stop) {
   stretch part = stretch_of(&context->tape, first, count);
   const plan *plan = plan_of(context, &part);
+  if (!plan) {
+    memory_make_room(context);
+    plan = plan_of(context, &part);
+  }
   if (!plan) {
     context_defer(context, context_out_of_memory(context));
     step_abandon(context, &part);
@@ -114,7 +119,6 @@ static batch_kind kind_of(neap_context *context, const segment *first, const seg
 static bool run_batch(neap_context *context, const segment *first, const segment *end,
                       stopping_place *stop) {
   batch_begin(context, kind_of(context, first, end));
-  context->batch.first_node = context->tape.nodes_run + first->first;
   if (context->explanation) explain_batch(context, first, end);
   bool going = true;
   for (const segment *at = first; at < end && going; at++)

@@ -1,5 +1,6 @@
 #include "run/step.h"
 #include "core/numeric.h"
+#include "run/loss.h"
 #include "run/memory.h"
 #include "run/profile.h"
 #include <math.h>
@@ -17,8 +18,8 @@ typedef struct running_step {
   const stretch *part;
   step_row *row;
   row_feed *feed;
-  buffer *refused; /* the buffer that there was no memory for */
-  bool lost_input;
+  buffer *refused;    /* the buffer that there was no memory for */
+  const buffer *lost; /* one that keeps the step from running */
 } running_step;
 
 static const tape_node *node_of(const running_step *run, uint32_t i) {
@@ -29,12 +30,14 @@ static neap_status wait_for_gpu(neap_context *context, bool interruptible) {
   backend *gpu = context->cuda;
   neap_status status = batch_submit(context);
   neap_status waited = gpu && gpu->busy ? gpu->table->wait(gpu, interruptible) : NEAP_OK;
-  if (waited == NEAP_ERROR_INTERRUPTED) return status ? status : waited;
-  if (waited) status = NEAP_ERROR_DEVICE;
+  if (!status) status = waited;
+  if (waited == NEAP_ERROR_INTERRUPTED || (waited && !context->gpu_lost)) return status;
+  if (gpu) gpu->busy = false;
   while (context->in_flight) {
     buffer *landed = context->in_flight;
     context->in_flight = landed->next_in_flight;
-    landed->in_flight = false;
+    landed->lost |= landed->landing && context->gpu_lost;
+    landed->in_flight = landed->landing = false;
     buffer_free_if_unused(context, landed);
   }
   context->in_flight_bytes = 0;
@@ -76,12 +79,13 @@ static neap_status locate(running_step *run, const tape_operand *operand, neap_d
                           uint64_t *address) {
   buffer *buffer = operand->buffer;
   neap_status status = NEAP_OK;
-  run->lost_input |= buffer->lost;
-  if (!buffer->data && !run->lost_input) {
+  if (loss_stops_work(run->context, buffer)) run->lost = buffer;
+  if (!buffer->data && !run->lost) {
     status = memory_try(run->context, buffer);
     if (status == NEAP_ERROR_MEMORY) run->refused = buffer;
   } else if (buffer->in_flight && (device == NEAP_CPU || operand->on_host)) {
     status = step_wait_for_gpu(run->context);
+    if (buffer->lost) run->lost = buffer;
   }
   *address = (uintptr_t)buffer->data + operand->region.offset * dtype_size(operand->dtype);
   return status;
@@ -164,25 +168,31 @@ static neap_status make_call(neap_context *context, const call *call, const tape
   backend *backend = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
   double size = largest_operand(call);
   backend->backlog = (backend->busy ? backend->backlog : 0) + size * sqrt(size) / 4;
-  if (!context->profile) return backend->table->call(backend, call);
-  profile_note_step(context, node, NULL, 1, size);
-  profile_start_work(context, backend);
+  if (context->profile) {
+    profile_note_step(context, node, NULL, 1, size);
+    profile_start_work(context, backend);
+  }
+  backend->torn = false;
   neap_status status = backend->table->call(backend, call);
-  profile_end_work(context, backend);
+  if (status && status != NEAP_ERROR_INTERRUPTED && backend->torn)
+    loss_drop_node(context, node, true);
+  if (context->profile) profile_end_work(context, backend);
   return status;
 }
 
 static neap_status transfer(neap_context *context, const call *call, const tape_node *node,
                             const tape_operand *operands) {
   const char *buffers[] = {operands[0].buffer->data, operands[1].buffer->data};
-  neap_status status = batch_add_transfer(context, call, buffers);
+  neap_status status = batch_add_transfer(context, call, buffers, node);
+  if (status) return status;
   if (context->profile) profile_note_step(context, node, NULL, 1, largest_operand(call));
   bool too_many = context->in_flight_bytes > MOST_BYTES_IN_FLIGHT;
   bool adds = (operands[0].buffer->pinned && !operands[0].buffer->in_flight) ||
               (operands[1].buffer->pinned && !operands[1].buffer->in_flight);
-  if (!status && too_many && adds) status = step_wait_for_gpu(context);
+  if (too_many && adds) status = step_wait_for_gpu(context);
   mark_in_flight(context, operands[0].buffer);
   mark_in_flight(context, operands[1].buffer);
+  operands[0].buffer->landing = operands[0].buffer->pinned;
   return status;
 }
 
@@ -201,7 +211,7 @@ static neap_status try_call(running_step *run) {
                       i < call.count ? &call.operands[i] : &predicate);
   call.predicate = (const uint8_t *)predicate.data;
   for (int i = 0; run->feed && i < call.count; i++) call.operands[i].fed = run->feed->fed >> i & 1;
-  if (status || run->lost_input) return status;
+  if (status || run->lost) return status;
   if (call.id == CALL_TRANSFER) return transfer(context, &call, node, operands);
   status = batch_submit(context);
   return status ? status : make_call(context, &call, node);
@@ -226,12 +236,11 @@ static neap_status try_twice(running_step *run) {
 static void let_go(neap_context *context, const stretch *part, const tape_node *node,
                    neap_status outcome) {
   const tape_operand *operands = stretch_operands_of(part, node);
+  if (outcome) loss_drop_node(context, node, false);
   for (const tape_operand *at = operands; at < operands + node->count; at++) {
     if (!at->buffer) continue;
-    if (outcome && at->role == OPERAND_RESULT) {
-      at->buffer->lost = true;
-      if (at->buffer->block) memory_release(context, at->buffer);
-    }
+    if (outcome && at->role == OPERAND_RESULT && at->buffer->block && !at->buffer->in_flight)
+      memory_release(context, at->buffer);
     buffer_drop_mention(context, at->buffer);
   }
 }
@@ -244,8 +253,7 @@ void step_let_go(neap_context *context, const plan *plan, const plan_step *step,
 
 static neap_status prepare_or_call(running_step *run) {
   neap_status status = try_twice(run);
-  if (status || !run->lost_input) return status;
-  return context_fail(run->context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
+  return status || !run->lost ? status : loss_explain(run->context, run->lost);
 }
 
 neap_status step_bind(neap_context *context, const plan *plan, const plan_step *step,

@@ -10,8 +10,7 @@ static inline bool step_can_skip_write(const tape_operand *write, const plan_slo
 }
 
 /* Gives the step's buffers memory, and adds it to the batch or makes its call; with `at_once`,
- * submits the batch too. If a node fails, its results are marked as lost and nothing else is
- * written. Either way the tape lets go of it. */
+ * submits the batch too. Whether a node runs or fails (see run/loss.h), the tape lets go of it. */
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
                      const stretch *part, bool at_once);
 /* The same, or NEAP_ERROR_INTERRUPTED, and then the step is still to be run. */

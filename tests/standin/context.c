@@ -71,6 +71,7 @@ static const struct error_row {
     ERROR_ROW(CUDA_ERROR_INVALID_HANDLE, "invalid resource handle"),
     ERROR_ROW(CUDA_ERROR_NOT_FOUND, "named symbol not found"),
     ERROR_ROW(CUDA_ERROR_NOT_READY, "device not ready"),
+    ERROR_ROW(CUDA_ERROR_ILLEGAL_ADDRESS, "an illegal memory access was encountered"),
     ERROR_ROW(CUDA_ERROR_LAUNCH_TIMEOUT, "the launch timed out and was terminated"),
     ERROR_ROW(CUDA_ERROR_CONTEXT_IS_DESTROYED, "context is destroyed"),
     ERROR_ROW(CUDA_ERROR_ILLEGAL_INSTRUCTION, "an illegal instruction was encountered"),

@@ -3,8 +3,11 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 struct _nvrtcProgram {
   char *log, *image;
@@ -101,6 +104,41 @@ static bool real_nvrtc_accepts(const compiler_input *input, FILE *log) {
   return result == NVRTC_SUCCESS;
 }
 
+/* ---- Images made before, for tests that open many contexts ---- */
+
+typedef struct known_image {
+  struct known_image *next;
+  uint64_t key;
+  size_t size;
+  char bytes[];
+} known_image;
+
+static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
+static known_image *known_images;
+
+static uint64_t hash_all(const char *const *texts, int count, uint64_t seed) {
+  for (int i = 0; i < count; i++) seed = XXH64(texts[i], strlen(texts[i]), seed);
+  return seed;
+}
+
+static bool recall_image(uint64_t key, FILE *image) {
+  pthread_mutex_lock(&known_lock);
+  const known_image *known = known_images;
+  pthread_mutex_unlock(&known_lock);
+  while (known && known->key != key) known = known->next;
+  return known && fwrite(known->bytes, known->size, 1, image);
+}
+
+static void remember_image(uint64_t key, nvrtcProgram program) {
+  known_image *known = malloc(sizeof *known + program->image_size);
+  if (!known) return;
+  pthread_mutex_lock(&known_lock);
+  *known = (known_image){known_images, key, program->image_size};
+  memcpy(known->bytes, program->image, known->size);
+  known_images = known;
+  pthread_mutex_unlock(&known_lock);
+}
+
 /* ---- Compiling ---- */
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
@@ -117,11 +155,15 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
                           .options = options};
   FILE *log = open_memstream(&program->log, &program->log_size);
   FILE *image = open_memstream(&program->image, &program->image_size);
-  bool built =
-      log && image && real_nvrtc_accepts(&input, log) && compiler_build(&input, image, log);
+  uint64_t key = hash_all(options, option_count,
+                          hash_all(strings, FIRST_HEADER + 2 * program->header_count, 0));
+  bool known = image && recall_image(key, image);
+  bool built = known || (log && image && real_nvrtc_accepts(&input, log) &&
+                         compiler_build(&input, image, log));
   bool stored = log && fclose(log) == 0;
   stored &= image && fclose(image) == 0;
   if (!stored) return NVRTC_ERROR_OUT_OF_MEMORY;
+  if (built && !known) remember_image(key, program);
   return built ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
 }
 

@@ -22,8 +22,8 @@ struct CUevent_st {
   int64_t time; /* its stream's busy_time, once that has passed it */
 };
 
-/* Heads the list of streams. None leaves it, since an event may outlive its stream. */
-static struct CUstream_st default_stream;
+/* These head the lists of streams. None is freed, since an event may outlive its stream. */
+static struct CUstream_st default_stream, destroyed_streams;
 
 /* The legacy and the per-thread default streams are one here. */
 static CUstream resolve(CUstream stream) {
@@ -102,6 +102,11 @@ CUresult cuStreamDestroy(CUstream stream) {
   DRIVER_ENTER();
   if (!stream || stream->destroyed) return CUDA_ERROR_INVALID_HANDLE;
   stream->destroyed = true;
+  CUstream before = &default_stream;
+  while (before->next != stream) before = before->next;
+  before->next = stream->next;
+  stream->next = destroyed_streams.next;
+  destroyed_streams.next = stream;
   return stream_drain(stream);
 }
 

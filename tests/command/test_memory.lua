@@ -1,0 +1,89 @@
+-- Asking for too much is an error that gives the bytes, costs no other array, and can be survived.
+local lu = require "luaunit"
+local shell = require "shell"
+
+local suite = {}
+
+-- Runs each line of `statements`, after `start`, and gives its error's bytes asked for and free.
+local function refusals(start, statements, ...)
+  local script = shell.file("script.lua", ([[
+    %s
+    for statement in (%q):gmatch("%%S[^\n]*") do
+      kept = np.array{1, 2} * 2.0
+      local ok, message = pcall(load(statement .. "; np.sync()"))
+      y = nil
+      assert(not ok, statement)
+      local asked, free = message:match("(%%d+) bytes were asked for, and (%%d+) are free")
+      print(assert(asked, statement .. ": " .. message), free)
+      assert(kept[1] == 2 and (kept + 1):sum() == 8, statement)
+      assert(not x or x:min() == 1 and x:max() == 1, statement)
+    end]]):format(start, statements))
+  local arguments = {...}
+  arguments[#arguments + 1] = script
+  local found = {}
+  for asked, free in shell.output(shell.neap(arguments)):gmatch("(%d+)\t(%d+)") do
+    found[#found + 1] = {asked = tonumber(asked), free = tonumber(free)}
+    lu.assertTrue(found[#found].asked > found[#found].free, asked)
+  end
+  lu.assertEquals(#found, select(2, statements:gsub("%S[^\n]*", "")))
+  return found
+end
+
+function suite.test_an_array_too_large_for_memory()
+  local statements = [[
+    y = np.ones{1 << 45}
+    y = np.ones{1 << 45}; y[1] = 2
+    y = np.empty{1 << 45}; print(y[1])
+    y = np.ones{1 << 45, device = "cpu"}
+    y = np.ones{1 << 45, device = "cpu", pinned = true}
+    y = np.ones{1 << 45}:cumsum(); kept:set(y["1:2"])
+    y = np.ones{1 << 45}:cumsum(); np.sync(y + 1, np.concatenate{kept, y["1:2"]})]]
+  for _, mode in ipairs{"-W", "--eager"} do
+    for _, refusal in ipairs(refusals("", statements, mode)) do
+      lu.assertEquals(refusal.asked, 1 << 48)
+    end
+  end
+end
+
+function suite.test_a_size_that_overflows()
+  local found = refusals("wide = np.broadcast_to(np.ones{1}, {1 << 40})", [[
+    y = np.zeros{1 << 40, 1 << 40}
+    y = np.zeros({1 << 62}, "int32")
+    y = np.empty{math.maxinteger, math.maxinteger, math.maxinteger}
+    y = np.range(1, math.maxinteger)
+    y = np.linspace(0, 1, 1 << 61)
+    y = np.eye(1 << 32)
+    y = np.random.normal(0, 1, {1 << 32, 1 << 32})
+    y = np.random.permutation(1 << 62)
+    y = np.outer(wide, wide)
+    y = np.expand_dims(wide, 2) + wide
+    y = np.matmul(np.expand_dims(wide, 2), np.expand_dims(wide, 1))
+    y = np.vander(np.broadcast_to(1.0, {1 << 50}), 1 << 10)
+    y = np.kron(wide, wide)
+    y = np.pad(kept, 1 << 56)
+    y = np.bincount({1}, nil, 1 << 62)]])
+  lu.assertEquals({found[1].asked, found[2].asked}, {2 ^ 83, 2 ^ 64})
+end
+
+function suite.test_work_past_the_limit()
+  local start = ([[
+    path = %q
+    x = np.ones{512, 256}
+    np.save(path, x)
+    x:set(x * 1)]]):format(shell.path("x.npy"))
+  local found = refusals(start, [[
+    y = x + 1
+    y = np.sort(x)
+    y = np.matmul(x, x.T)
+    y = np.linalg.qr(x)
+    y = np.concatenate{x, x}
+    y = np.load(path)
+    y = x:cumsum(1); x:set(y)
+    x:set(np.flip(x) * 2)
+    x:set(np.flip(x) * 2); x:set(x + 1)
+    for _ = 1, 600 do x:set(x:cumsum(1)) end]], "--memory-limit", "1.5M")
+  lu.assertEquals(found[1].asked, 1 << 20)
+  lu.assertAlmostEquals(found[1].free, 1 << 19, 1 << 12)
+end
+
+return suite
