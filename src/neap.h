@@ -566,6 +566,10 @@ NEAP_API neap_status neap_save_named(neap_context *context, const char *path, si
                                      const neap_named_array *arrays,
                                      const neap_save_options *options);
 
+/* Writes any other file in the same way: whole, or not at all. It waits for no array. */
+NEAP_API neap_status neap_save_bytes(neap_context *context, const char *path, const void *data,
+                                     size_t bytes);
+
 typedef struct neap_writer neap_writer;
 
 /* neap_save in steps, for an array that is never in one place. `spec` gives its type and shape. */

@@ -1,7 +1,6 @@
 /* np.plot and its kin, which lua/neap/plot draws, and what that needs of C. */
+#include "bind/gnuplot.h"
 #include "bind/watch.h"
-#include "io/atomic.h"
-#include "io/gnuplot.h"
 
 static int call_figure(lua_State *L) {
   const bind_call *call = lua_touserdata(L, 1);
@@ -73,9 +72,7 @@ static int run_gnuplot(const bind_call *call) {
 static int write_picture(const bind_call *call) {
   const char *path = luaL_checkstring(call->L, 1);
   gnuplot_bytes bytes = check_bytes(call->L, 2);
-  atomic_file file;
-  bind_check(call, atomic_open(call->state->context, "plot", path, &file));
-  bind_check(call, atomic_finish(&file, atomic_write(&file, bytes.data, bytes.size)));
+  bind_check(call, neap_save_bytes(call->state->context, path, bytes.data, bytes.size));
   return 0;
 }
 

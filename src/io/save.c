@@ -67,6 +67,13 @@ neap_status neap_save(const char *path, const neap_array *x) {
   return operation_end(&op);
 }
 
+neap_status neap_save_bytes(neap_context *context, const char *path, const void *data,
+                            size_t bytes) {
+  atomic_file file;
+  neap_status status = atomic_open(context, "save", path, &file);
+  return status ? status : atomic_finish(&file, atomic_write(&file, data, bytes));
+}
+
 static void check_utf8(operation *op, const char *what, const char *text) {
   errno = 0;
   json_t *string = json_string(text);

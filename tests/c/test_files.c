@@ -89,6 +89,20 @@ static void test_looking_into_a_file(void **state) {
   neap_file_close(file);
 }
 
+static void test_plain_bytes(void **state) {
+  fixture *it = *state;
+  const char *path = name_file(it, "x.txt");
+  assert_ok(neap_save_bytes(it->context, path, "longer", 6));
+  assert_ok(neap_save_bytes(it->context, path, "a\0b", 3));
+  char found[8];
+  FILE *file = fopen(path, "rb");
+  assert_non_null(file);
+  assert_int_equal(fread(found, 1, sizeof found, file), 3);
+  assert_int_equal(fclose(file), 0);
+  assert_memory_equal(found, "a\0b", 3);
+  assert_int_equal(neap_save_bytes(it->context, it->folder, "a", 1), NEAP_ERROR_FILE);
+}
+
 static void test_a_name_given_twice(void **state) {
   fixture *it = *state;
   const char *path = name_file(it, "x.npz");
@@ -184,9 +198,12 @@ static void test_a_file_by_rows(void **state) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      TEST(test_one_array),          TEST(test_looking_into_a_file),
-      TEST(test_a_name_given_twice), TEST(test_interrupts),
-      TEST(test_a_file_by_rows),     TEST(test_a_file_that_shrinks_while_it_is_open)};
+  const struct CMUnitTest tests[] = {TEST(test_one_array),
+                                     TEST(test_looking_into_a_file),
+                                     TEST(test_plain_bytes),
+                                     TEST(test_a_name_given_twice),
+                                     TEST(test_interrupts),
+                                     TEST(test_a_file_by_rows),
+                                     TEST(test_a_file_that_shrinks_while_it_is_open)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* Runs gnuplot, with no shell and none of the user's settings. */
-#ifndef NEAP_IO_GNUPLOT_H
-#define NEAP_IO_GNUPLOT_H
+#ifndef NEAP_BIND_GNUPLOT_H
+#define NEAP_BIND_GNUPLOT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "io/gnuplot.h"
+#include "bind/gnuplot.h"
 
 #include <errno.h>
 #include <fcntl.h>
