@@ -9,6 +9,7 @@
 #define MOST_LOADS_FOR_LANES 12
 #define MOST_BULK_IN_LANES 1200
 #define LEAST_IN_EACH_SPLIT 4
+#define WAVES 4
 
 region_span step_access_span(const launch *launch, int access) {
   region accessed = {0, launch->extents, launch_strides(launch, access), launch->rank};
@@ -159,9 +160,12 @@ static int64_t group_size(bool reduces_lanes, int64_t outputs, int64_t each, int
                           int64_t blocks) {
   int64_t to_fill = power_of_two_above(divide_up(blocks * threads, outputs));
   int64_t useful = power_of_two_above(each);
-  if (reduces_lanes)
-    return lesser(lesser(greater(to_fill, lesser(32, useful / 4)), useful), threads);
-  return lesser(lesser(to_fill, useful), threads / lesser(32, power_of_two_above(outputs)));
+  if (!reduces_lanes)
+    return lesser(lesser(to_fill, useful), threads / lesser(32, power_of_two_above(outputs)));
+  /* Long rows are cut into several waves of blocks, or the last wave leaves most of the GPU idle.
+   */
+  if (blocks > 1) to_fill = greater(to_fill, lesser(WAVES * to_fill, useful / 16));
+  return lesser(lesser(greater(to_fill, lesser(32, useful / 4)), useful), threads);
 }
 
 sharing step_share(const gpu_step *step, const launch *launch, int threads, int64_t blocks) {
