@@ -43,10 +43,14 @@ def timings(*command: str | Path) -> Timings:
     return {(workload, way): float(seconds) for workload, way, seconds in rows}
 
 
-def measure(device: str, workloads: list[str]) -> Timings:
+def measure(device: str, targets: list[Target]) -> Timings:
     neap = os.environ.get("NEAP", "neap")
-    seconds = timings(sys.executable, HERE / "peers.py", device, *workloads)
-    for workload in workloads:  # a process each, so that one failure hides no other row
+    peers: dict[str, set[str]] = {}
+    for target in targets:
+        peers.setdefault(target.workload, set()).add(target.peer)
+    wanted = (f"{workload}={','.join(names)}" for workload, names in peers.items())
+    seconds = timings(sys.executable, HERE / "peers.py", device, *wanted)
+    for workload in peers:  # a process each, so that one failure hides no other row
         seconds |= timings(neap, "--device", device, HERE / "workloads.lua", workload)
     return seconds
 
@@ -63,7 +67,7 @@ def report(target: Target, seconds: Timings) -> bool:
 
 def main(device: str, chosen: list[str]) -> int:
     targets = read_targets(device, chosen)
-    seconds = measure(device, list(dict.fromkeys(target.workload for target in targets)))
+    seconds = measure(device, targets)
     print(ROW.format("Workload", "Way", "ms", "Peer", "ms", "Ratio", "Target", "Result"))
     print(ROW.format("---", "---", "--:", "---", "--:", "--:", "--:", "---"))
     met = sum(report(target, seconds) for target in targets)
