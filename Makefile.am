@@ -132,14 +132,14 @@ libcore_la_SOURCES = \
   src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
   src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/search.c src/cpu/sort.c src/cpu/tasks.c \
   src/cpu/team.c src/cpu/team.h \
-  src/io/atomic.c src/io/atomic.h src/io/gnuplot.c src/io/gnuplot.h src/io/input.c src/io/input.h \
-  src/io/libzip.c src/io/libzip.h src/io/load.c src/io/npy.c src/io/npy.h src/io/npz.h \
-  src/io/npz_read.c src/io/npz_write.c src/io/safetensors.c src/io/safetensors.h src/io/save.c \
-  src/io/stored.c src/io/stored.h src/io/stream.c src/io/stream.h src/io/table.h \
-  src/io/table_cell.c src/io/table_columns.c src/io/table_delimiter.c src/io/table_error.c \
-  src/io/table_header.c src/io/table_load.c src/io/table_name.c src/io/table_number.c \
-  src/io/table_number.h src/io/table_options.c src/io/table_plain.c src/io/table_rows.c \
-  src/io/table_save.c src/io/table_scan.c src/io/table_values.c \
+  src/io/atomic.c src/io/atomic.h src/io/input.c src/io/input.h src/io/libzip.c src/io/libzip.h \
+  src/io/load.c src/io/npy.c src/io/npy.h src/io/npz.h src/io/npz_read.c src/io/npz_write.c \
+  src/io/safetensors.c src/io/safetensors.h src/io/save.c src/io/stored.c src/io/stored.h \
+  src/io/stream.c src/io/stream.h src/io/table.h src/io/table_cell.c src/io/table_columns.c \
+  src/io/table_delimiter.c src/io/table_error.c src/io/table_header.c src/io/table_load.c \
+  src/io/table_name.c src/io/table_number.c src/io/table_number.h src/io/table_options.c \
+  src/io/table_plain.c src/io/table_rows.c src/io/table_save.c src/io/table_scan.c \
+  src/io/table_values.c \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/plan/roll.c src/plan/roll.h \
@@ -192,11 +192,11 @@ libbind_la_SOURCES = \
   src/bind/argument.c src/bind/axes.c src/bind/bar.c src/bind/bar.h src/bind/bind.h \
   src/bind/call.c src/bind/choice.c src/bind/composite.c src/bind/control.c src/bind/create.c \
   src/bind/elementwise.c src/bind/embedded.c src/bind/embedded.h src/bind/explain.c \
-  src/bind/files.c src/bind/handle.c src/bind/help.c src/bind/host.c src/bind/index.c \
-  src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/order.c \
-  src/bind/parameters.c src/bind/parameters.h src/bind/plot.c src/bind/progress.c \
-  src/bind/random.c src/bind/random.h src/bind/read.c src/bind/reduce.c src/bind/shape.c \
-  src/bind/tables.c src/bind/value.c src/bind/watch.h src/bind/when.c \
+  src/bind/files.c src/bind/gnuplot.c src/bind/gnuplot.h src/bind/handle.c src/bind/help.c \
+  src/bind/host.c src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c \
+  src/bind/module.c src/bind/order.c src/bind/parameters.c src/bind/parameters.h src/bind/plot.c \
+  src/bind/progress.c src/bind/random.c src/bind/random.h src/bind/read.c src/bind/reduce.c \
+  src/bind/shape.c src/bind/tables.c src/bind/value.c src/bind/watch.h src/bind/when.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
