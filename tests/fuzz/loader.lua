@@ -104,10 +104,12 @@ local grammar = {
   C = {"V == N", "V ~= V", "E == E", "E ~= E", "E == E", "E < E", "V >= N", "not (C)", "(C or C)",
        "(C and C)", "gt(E)", "E"},
   S = {"V = E", "V = E", "V = C", "local V = E", "local V, V = E", "V, V = E, E", "log(C)",
-       "log(C)", "log(V == N, V == V)", "log(E)", "t.k = E", "f(E)", "S\nS", "S S", "do S end",
-       "if C then\nS\nend", "if C then S else\nS end", "for V = 1, 2 do\nS\nend",
-       "for _, V in ipairs{E, E} do S\nend", "for _ = 1, 3 do S if C then break end\nS end",
-       "while C do\nS\nbreak end", "repeat S\nuntil C or true", "local V <const> = N",
+       "log(C)", "log(a == 1, b == 1, c == 1)", "V = box(1)", "V = box(1); f()", "t.k = E", "f(E)",
+       "log(E, o, u.k, E)", "f = function() log(V == 1, V ~= 1) end",
+       "f = function() V = box(1) end", "S\nS", "S S", "do S end", "if C then\nS\nend",
+       "if C then S else\nS end", "for V = 1, 2 do\nS\nend", "for _, V in ipairs{E, E} do S\nend",
+       "for _ = 1, 3 do S if C then break end\nS end", "while C do\nS\nbreak end",
+       "repeat S\nuntil C or true", "local V <const> = N",
        "do if C then goto on end do\nS\nend ::on:: end", "if C then return E end",
        "do local n = 0 ::back:: n = n + 1 do\nS\nend if n < 2 then goto back end end",
        "local function f(V, ...)\nS\nreturn E end", "f = function(...)\nS\nend",
@@ -140,11 +142,16 @@ local mutations = {
   {"\n", function() return ("\n"):rep(130) end}, -- past what a relative line number holds
 }
 
+-- An error hides the rest of a chunk, so few mutations may raise one.
 local function mutate(source, seed)
   math.randomseed(seed)
+  local may_fail = math.random(8) == 1
   for _ = 1, 10 do
     local mutated = replace_one(source, table.unpack(mutations[math.random(#mutations)]))
-    if load(mutated, "=chunk", "t") then return mutated end
+    local chunk = load(mutated, "=chunk", "t")
+    if chunk and (may_fail or select(2, run(chunk, identity, true)) == "no error") then
+      return mutated
+    end
   end
   return source
 end

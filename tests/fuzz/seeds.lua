@@ -23,6 +23,7 @@ local targets = {
     chunk .. "log(a == 0, b ~= c);\n",
     chunk .. "for _ = 1, 2 do\nlog(a == 1);\na = box(1);\nend\n",
     chunk .. "local function g()\nb = box(2);\nend\nlog(b == 2);\ng();\nlog(b == 2);\n",
+    chunk .. "f = function()\nlog(c == 1);\nend\nf();\nc = box(1);\nf();\n",
     chunk .. "local _ = {" .. numbered("'#',", 260) .. "}\nif gt(a) then\nlog(b == 2.5);\nend\n",
     words = {"==", "~=", " and ", " or ", "not ", "...", "_ENV", "local ", "[a]", "^", "//", "<<"},
   },
