@@ -6,8 +6,6 @@
 #include <stdlib.h>
 
 #define POINTS 100000
-#define ARRAY(x) ((neap_value){NEAP_ARRAY, .array = (x)})
-#define REAL(x) ((neap_value){NEAP_REAL, .real = (x)})
 
 static void check(neap_context *context, neap_status status) {
   if (status == NEAP_OK) return;
@@ -25,13 +23,14 @@ int main(void) {
   const neap_spec points = {.ndim = 1, .shape = {POINTS}, .dtype = NEAP_FLOAT64};
   neap_array *x, *rise, *noisy_base, *y, *line;
   neap_generator generator = {.seed = 1};
-  check(context, neap_linspace(context, REAL(0), REAL(10), POINTS, true, &points, &x));
-  check(context,
-        neap_apply(context, neap_op_named("multiply"), (neap_value[]){ARRAY(x), REAL(3)}, &rise));
-  check(context, neap_draw(context, &generator, NEAP_NORMAL, (neap_value[]){REAL(2), REAL(0.5)},
-                           &points, &noisy_base));
-  check(context, neap_apply(context, neap_op_named("add"),
-                            (neap_value[]){ARRAY(rise), ARRAY(noisy_base)}, &y));
+  const neap_value from = neap_real_value(0), to = neap_real_value(10);
+  check(context, neap_linspace(context, from, to, POINTS, true, &points, &x));
+  const neap_value factors[] = {neap_array_value(x), neap_real_value(3)};
+  check(context, neap_apply(context, neap_op_named("multiply"), factors, &rise));
+  const neap_value mean_and_std[] = {neap_real_value(2), neap_real_value(0.5)};
+  check(context, neap_draw(context, &generator, NEAP_NORMAL, mean_and_std, &points, &noisy_base));
+  const neap_value terms[] = {neap_array_value(rise), neap_array_value(noisy_base)};
+  check(context, neap_apply(context, neap_op_named("add"), terms, &y));
   /* What is released before it runs is never stored. */
   neap_release(rise);
   neap_release(noisy_base);

@@ -6,7 +6,8 @@
  *
  * A context and its arrays belong to one thread at a time. A function that fails returns a
  * status, leaves its outputs alone, and puts the reason in neap_message(). Each array that a
- * function returns is a new handle, which the caller releases. */
+ * function returns is a new handle, which the caller releases. A pointer may be NULL only where
+ * that is said. */
 #ifndef NEAP_H
 #define NEAP_H
 
@@ -61,9 +62,11 @@ typedef enum neap_device {
   NEAP_CPU_PINNED /* asks for page-locked memory; such an array reports NEAP_CPU */
 } neap_device;
 
+typedef enum neap_value_kind { NEAP_BOOLEAN, NEAP_INTEGER, NEAP_REAL, NEAP_ARRAY } neap_value_kind;
+
 /* An operand: an array, or a plain number that adopts the type of the arrays beside it. */
 typedef struct neap_value {
-  enum neap_value_kind { NEAP_BOOLEAN, NEAP_INTEGER, NEAP_REAL, NEAP_ARRAY } kind;
+  neap_value_kind kind;
   union {
     const neap_array *array;
     bool boolean;
@@ -72,7 +75,30 @@ typedef struct neap_value {
   };
 } neap_value;
 
-/* What a new array is to be. */
+static inline neap_value neap_boolean_value(bool boolean) {
+  neap_value value = {NEAP_BOOLEAN, {NULL}};
+  value.boolean = boolean;
+  return value;
+}
+
+static inline neap_value neap_integer_value(int64_t integer) {
+  neap_value value = {NEAP_INTEGER, {NULL}};
+  value.integer = integer;
+  return value;
+}
+
+static inline neap_value neap_real_value(double real) {
+  neap_value value = {NEAP_REAL, {NULL}};
+  value.real = real;
+  return value;
+}
+
+static inline neap_value neap_array_value(const neap_array *array) {
+  neap_value value = {NEAP_ARRAY, {array}};
+  return value;
+}
+
+/* What a new array is to be. Always give `dtype`, if only as NEAP_DTYPE_DEFAULT: 0 is NEAP_BOOL. */
 typedef struct neap_spec {
   int ndim;
   int64_t shape[NEAP_MAX_AXES];
@@ -80,9 +106,13 @@ typedef struct neap_spec {
   neap_device device;
 } neap_spec;
 
+/* The NEAP_VERSION of the library that is running, which may be later than the header's. */
+NEAP_API const char *neap_version(void);
+
 /* ---- Contexts ---- */
 
-/* All zeros is the default. NEAP_DEVICE, NEAP_MEMORY_LIMIT and NEAP_CACHE_DIR fill in for NULL. */
+/* All zeros, or NULL, is the default. The environment's NEAP_DEVICE, NEAP_MEMORY_LIMIT and
+ * NEAP_CACHE_DIR fill in for texts that are NULL. */
 typedef struct neap_options {
   const char *device;       /* "auto", "cpu", "cuda" or "cuda:N" */
   const char *memory_limit; /* for each device: bytes, or a number with K, M, G or T */
@@ -93,10 +123,12 @@ typedef struct neap_options {
   uint64_t reserved[8]; /* zeros: later releases take their new options from here */
 } neap_options;
 
-/* Unless memory ran out, *context is set even on failure: read its message, then close it. */
+/* Sets *context even on failure: read its message, then close it. It is NULL if memory ran out,
+ * which the two functions below allow. */
 NEAP_API neap_status neap_open(const neap_options *options, neap_context **context);
 /* Drops queued work, and frees every array of the context. To hear of errors, sync first. */
 NEAP_API void neap_close(neap_context *context);
+/* Why the latest call that failed did so. The next call may overwrite the text. */
 NEAP_API const char *neap_message(const neap_context *context);
 /* NEAP_CPU or NEAP_CUDA. Under "auto", the first call looks for a GPU. */
 NEAP_API neap_device neap_default_device(neap_context *context);
@@ -129,6 +161,7 @@ typedef struct neap_host {
    * (1 MiB or more; SIZE_MAX once memory has run out). Returns whether it collected. */
   bool (*collect)(void *data, size_t bytes);
 } neap_host;
+/* Copies `host`. NULL removes it. */
 NEAP_API void neap_set_host(neap_context *context, const neap_host *host);
 
 /* ---- Types and handles ---- */
@@ -144,6 +177,7 @@ NEAP_API neap_dtype neap_result_type_with(neap_dtype dtype, neap_value number);
 
 /* Drops one handle. Other views and queued work keep the memory. NULL is allowed. */
 NEAP_API void neap_release(neap_array *x);
+NEAP_API neap_context *neap_context_of(const neap_array *x);
 NEAP_API int neap_ndim(const neap_array *x);
 NEAP_API const int64_t *neap_shape(const neap_array *x);
 NEAP_API int64_t neap_size(const neap_array *x);
@@ -214,15 +248,17 @@ NEAP_API neap_status neap_roll(const neap_array *x, int count, const int64_t *sh
 
 /* ---- Indexing and stores ---- */
 
+typedef enum neap_index_kind {
+  NEAP_INDEX_AT,    /* `first` alone; drops the axis */
+  NEAP_INDEX_RANGE, /* `first` to `last` by `step` */
+  NEAP_INDEX_ALL,
+  NEAP_INDEX_NEW_AXIS,
+  NEAP_INDEX_ELLIPSIS,
+  NEAP_INDEX_ARRAY /* integers or a mask */
+} neap_index_kind;
+
 typedef struct neap_index {
-  enum neap_index_kind {
-    NEAP_INDEX_AT,    /* `first` alone; drops the axis */
-    NEAP_INDEX_RANGE, /* `first` to `last` by `step` */
-    NEAP_INDEX_ALL,
-    NEAP_INDEX_NEW_AXIS,
-    NEAP_INDEX_ELLIPSIS,
-    NEAP_INDEX_ARRAY /* integers or a mask */
-  } kind;
+  neap_index_kind kind;
   int64_t first, last, step;
   const neap_array *array;
 } neap_index;
@@ -268,6 +304,7 @@ NEAP_API const char *neap_op_name(const neap_op *op);
 NEAP_API const char *neap_op_summary(const neap_op *op);
 NEAP_API const char *neap_op_example(const neap_op *op); /* a line of Lua */
 NEAP_API int neap_op_arity(const neap_op *op);
+/* Takes as many operands as the arity. A NULL `op` is refused. */
 NEAP_API neap_status neap_apply(neap_context *context, const neap_op *op,
                                 const neap_value *operands, neap_array **out);
 
@@ -459,20 +496,22 @@ NEAP_API neap_status neap_qr(const neap_array *a, neap_factors factors, neap_arr
 NEAP_API neap_status neap_svd(const neap_array *a, neap_factors factors, bool hermitian,
                               neap_array **out);
 
+typedef enum neap_norm_kind {
+  NEAP_NORM_DEFAULT,
+  NEAP_NORM_POWER,
+  NEAP_NORM_FROBENIUS,
+  NEAP_NORM_NUCLEAR
+} neap_norm_kind;
+
 /* Which norm: NumPy's `ord`. All zeros is the default. */
-typedef struct neap_order {
-  enum neap_order_kind {
-    NEAP_ORDER_DEFAULT,
-    NEAP_ORDER_POWER,
-    NEAP_ORDER_FROBENIUS,
-    NEAP_ORDER_NUCLEAR
-  } kind;
+typedef struct neap_norm_order {
+  neap_norm_kind kind;
   double power;
-} neap_order;
+} neap_norm_order;
 /* `axes` may be NULL. */
-NEAP_API neap_status neap_norm(const neap_array *x, neap_order order, const neap_axes *axes,
+NEAP_API neap_status neap_norm(const neap_array *x, neap_norm_order order, const neap_axes *axes,
                                neap_array **out);
-NEAP_API neap_status neap_cond(const neap_array *a, neap_order order, neap_array **out);
+NEAP_API neap_status neap_cond(const neap_array *a, neap_norm_order order, neap_array **out);
 
 typedef struct neap_fit {
   neap_array *solution, *residuals, *rank, *singular_values;
@@ -663,7 +702,7 @@ NEAP_API bool neap_clear_interrupt(neap_context *context);
 NEAP_API uint64_t neap_mark(const neap_context *context);
 /* All that was queued before a mark has finished once this is at least that mark. It neither waits
  * nor starts work. It asks the GPU's driver, so call it only a few times a second. */
-NEAP_API uint64_t neap_finished(neap_context *context);
+NEAP_API uint64_t neap_finished_mark(neap_context *context);
 /* For a function that has made `x` by several calls since `mark`. If one of their stores into it
  * cannot run, `x` is then lost, as any result would be, rather than left half made. */
 NEAP_API void neap_seal(const neap_array *x, uint64_t mark);

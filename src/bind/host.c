@@ -106,6 +106,8 @@ neap_array **neap_lua_new_array(lua_State *L) {
 
 void neap_lua_push_array(lua_State *L, const neap_array *x) {
   bind_call call = enter(L);
+  if (neap_context_of(x) != call.state->context)
+    bind_fail(&call, "the array is from another context; share it through DLPack");
   bind_check(&call, neap_select(x, 0, NULL, &bind_new_handle(&call)->array));
 }
 

@@ -144,18 +144,18 @@ static int matrix_rank(const bind_call *call) {
 
 /* ---- Norms ---- */
 
-static neap_order read_order(const bind_call *call, int index, const char *what) {
-  if (lua_isnil(call->L, index)) return (neap_order){0};
+static neap_norm_order read_order(const bind_call *call, int index, const char *what) {
+  if (lua_isnil(call->L, index)) return (neap_norm_order){0};
   if (lua_type(call->L, index) != LUA_TSTRING)
-    return (neap_order){NEAP_ORDER_POWER, bind_real(call, index, what)};
+    return (neap_norm_order){NEAP_NORM_POWER, bind_real(call, index, what)};
   bool nuclear = bind_choice(call, index, what, (const char *const[]){"fro", "nuc", NULL});
-  return (neap_order){.kind = nuclear ? NEAP_ORDER_NUCLEAR : NEAP_ORDER_FROBENIUS};
+  return (neap_norm_order){.kind = nuclear ? NEAP_NORM_NUCLEAR : NEAP_NORM_FROBENIUS};
 }
 
 static int norm(const bind_call *call) {
   const neap_array *x = bind_array_operand(call, 1);
   BIND_PARAMETERS(call, 2, "ord", "axis", "keepdims");
-  neap_order order = read_order(call, 2, "ord");
+  neap_norm_order order = read_order(call, 2, "ord");
   neap_axes axes = {.count = -1, .keepdims = bind_flag_or(call, 4, "keepdims", false)};
   if (!lua_isnil(call->L, 3)) axes.count = bind_integers(call, 3, "axis", axes.axis);
   results out = expect(call, 1);
@@ -165,7 +165,7 @@ static int norm(const bind_call *call) {
 static int cond(const bind_call *call) {
   const neap_array *a = bind_array_operand(call, 1);
   BIND_PARAMETERS(call, 2, "p");
-  neap_order order = read_order(call, 2, "p");
+  neap_norm_order order = read_order(call, 2, "p");
   results out = expect(call, 1);
   return give(call, neap_cond(a, order, out.arrays), &out);
 }

@@ -75,7 +75,7 @@ static void end_iteration(tracker *self) {
 
 static void retire_groups(tracker *self) {
   if (!self->group_count) return;
-  uint64_t finished = neap_finished(self->state->context);
+  uint64_t finished = neap_finished_mark(self->state->context);
   int count = 0;
   while (count < self->group_count && self->groups[count].mark <= finished)
     self->finished += self->groups[count++].iterations;

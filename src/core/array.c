@@ -44,6 +44,10 @@ void neap_release(neap_array *x) {
   recycler_give(&context->handles, x);
 }
 
+neap_context *neap_context_of(const neap_array *x) {
+  return x->context;
+}
+
 int neap_ndim(const neap_array *x) {
   return x->ndim;
 }

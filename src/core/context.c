@@ -157,6 +157,10 @@ static uint64_t system_seed(void) {
   return ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^ (uintptr_t)&now;
 }
 
+const char *neap_version(void) {
+  return NEAP_VERSION;
+}
+
 neap_status neap_open(const neap_options *options, neap_context **out) {
   neap_context *context = *out = calloc(1, sizeof *context);
   if (!context) return NEAP_ERROR_MEMORY;

@@ -117,6 +117,9 @@ neap_array map_contiguous(operation *op, const neap_array *x, neap_dtype dtype) 
 
 neap_status neap_apply(neap_context *context, const neap_op *row, const neap_value *operands,
                        neap_array **out) {
+  if (!row)
+    return context_fail(context, NEAP_ERROR_ARGUMENT,
+                        "apply: no such operation; neap_op_at lists those that there are");
   operation op;
   operation_begin(&op, context, row->name);
   operation_use_values(&op, operands, neap_op_arity(row));

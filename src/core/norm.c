@@ -48,18 +48,18 @@ static neap_array singular_values(operation *op, const neap_array *x, int row, i
   return op->status ? svd[1] : view_permute(&svd[1], back);
 }
 
-static bool has_power(neap_order order, double magnitude) {
-  return order.kind == NEAP_ORDER_POWER && fabs(order.power) == magnitude;
+static bool has_power(neap_norm_order order, double magnitude) {
+  return order.kind == NEAP_NORM_POWER && fabs(order.power) == magnitude;
 }
 
-static neap_array matrix_norm(operation *op, const neap_array *x, neap_order order, int row,
+static neap_array matrix_norm(operation *op, const neap_array *x, neap_norm_order order, int row,
                               int column) {
-  if (order.kind == NEAP_ORDER_NUCLEAR || has_power(order, 2)) {
+  if (order.kind == NEAP_NORM_NUCLEAR || has_power(order, 2)) {
     neap_array values = singular_values(op, x, row, column);
-    if (order.kind == NEAP_ORDER_NUCLEAR) return fold(op, REDUCER_SUM, &values, 1U << row);
+    if (order.kind == NEAP_NORM_NUCLEAR) return fold(op, REDUCER_SUM, &values, 1U << row);
     return extreme(op, order.power, &values, row);
   }
-  if (order.kind != NEAP_ORDER_POWER) return vector_norm(op, x, 2, 1U << row | 1U << column);
+  if (order.kind != NEAP_NORM_POWER) return vector_norm(op, x, 2, 1U << row | 1U << column);
   bool by_columns = has_power(order, 1);
   if (!by_columns && !isinf(order.power))
     operation_refuse(op,
@@ -70,19 +70,19 @@ static neap_array matrix_norm(operation *op, const neap_array *x, neap_order ord
   return extreme(op, order.power, &sums, by_columns ? column : row);
 }
 
-static void check_order(operation *op, neap_order order) {
-  if ((unsigned)order.kind > NEAP_ORDER_NUCLEAR)
+static void check_order(operation *op, neap_norm_order order) {
+  if ((unsigned)order.kind > NEAP_NORM_NUCLEAR)
     operation_refuse(op, "%d is no kind of order", (int)order.kind);
-  if (order.kind == NEAP_ORDER_POWER && isnan(order.power))
+  if (order.kind == NEAP_NORM_POWER && isnan(order.power))
     operation_refuse(op, "the order is nan, but must be a number");
 }
 
 /* Sets a bit in *reduced for each axis that the norm is taken over. */
-static neap_array norm(operation *op, const neap_array *x, neap_order order, const neap_axes *axes,
-                       unsigned *reduced) {
+static neap_array norm(operation *op, const neap_array *x, neap_norm_order order,
+                       const neap_axes *axes, unsigned *reduced) {
   bool listed = axes && axes->count >= 0;
   *reduced = (1U << x->ndim) - 1;
-  if (!listed && order.kind == NEAP_ORDER_DEFAULT) return vector_norm(op, x, 2, *reduced);
+  if (!listed && order.kind == NEAP_NORM_DEFAULT) return vector_norm(op, x, 2, *reduced);
   int count = listed ? axes->count : x->ndim;
   if (count != 1 && count != 2) {
     operation_refuse(op, "a norm is over one axis or two, not %d (the shape is %s)", count,
@@ -94,9 +94,9 @@ static neap_array norm(operation *op, const neap_array *x, neap_order order, con
   *reduced = 1U << first | 1U << last;
   if (count == 2 && first == last) operation_refuse(op, "axis %d is repeated", first + 1);
   if (count == 2) return matrix_norm(op, x, order, first, last);
-  if (order.kind > NEAP_ORDER_POWER)
+  if (order.kind > NEAP_NORM_POWER)
     operation_refuse(op, "\"fro\" and \"nuc\" are orders for matrices, not for vectors");
-  return vector_norm(op, x, order.kind == NEAP_ORDER_POWER ? order.power : 2, *reduced);
+  return vector_norm(op, x, order.kind == NEAP_NORM_POWER ? order.power : 2, *reduced);
 }
 
 static neap_array as_type(operation *op, const neap_array *x, neap_dtype dtype) {
@@ -111,7 +111,7 @@ static neap_status give(operation *op, const neap_array *x, neap_dtype dtype, un
   return operation_return(op, &result, out);
 }
 
-neap_status neap_norm(const neap_array *x, neap_order order, const neap_axes *axes,
+neap_status neap_norm(const neap_array *x, neap_norm_order order, const neap_axes *axes,
                       neap_array **out) {
   operation op;
   operation_begin(&op, x->context, "norm");
@@ -136,7 +136,7 @@ static neap_array ratio_of_singular_values(operation *op, const neap_array *a, d
 }
 
 /* As in NumPy, a matrix with no inverse gives infinity, unless it holds NaN. */
-static neap_array product_of_norms(operation *op, const neap_array *a, neap_order order) {
+static neap_array product_of_norms(operation *op, const neap_array *a, neap_norm_order order) {
   int row = a->ndim - 2;
   decompose_check_square(op, a);
   neap_array real = as_type(op, a, NEAP_FLOAT64);
@@ -153,14 +153,14 @@ static neap_array product_of_norms(operation *op, const neap_array *a, neap_orde
   return MAP(op, OP_WHERE, value_array(&singular), value_real(INFINITY), value_array(&product));
 }
 
-neap_status neap_cond(const neap_array *a, neap_order order, neap_array **out) {
+neap_status neap_cond(const neap_array *a, neap_norm_order order, neap_array **out) {
   operation op;
   if (!decompose_begin(&op, "cond", a, false)) return operation_end(&op);
   if (a->ndim < 2) __builtin_unreachable(); /* for static analysis */
   check_order(&op, order);
   if (decompose_rows(a) == 0 || decompose_columns(a) == 0)
     operation_refuse(&op, "is not defined for the empty shape %s", SHAPE_TEXT(a));
-  if (order.kind == NEAP_ORDER_DEFAULT) order = (neap_order){NEAP_ORDER_POWER, 2};
+  if (order.kind == NEAP_NORM_DEFAULT) order = (neap_norm_order){NEAP_NORM_POWER, 2};
   neap_array result = has_power(order, 2) ? ratio_of_singular_values(&op, a, order.power)
                                           : product_of_norms(&op, a, order);
   return give(&op, &result, decompose_type(a->dtype), 3U << (a->ndim - 2), out);

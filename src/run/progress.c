@@ -20,7 +20,7 @@ static void leave_event(progress *progress, backend *gpu, uint64_t started) {
   if (gpu->table->record_event(gpu, &next->event) == NEAP_OK) progress->count++;
 }
 
-uint64_t neap_finished(neap_context *context) {
+uint64_t neap_finished_mark(neap_context *context) {
   progress *progress = &context->progress;
   backend *gpu = context->cuda;
   uint64_t started = progress_started(progress, context->tape.nodes_run);

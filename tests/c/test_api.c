@@ -209,6 +209,18 @@ static void two_contexts_run_on_two_threads(void **state) {
   }
 }
 
+static void a_misspelt_operation_is_refused(void **state) {
+  neap_array *sum = NULL;
+  const neap_value terms[] = {neap_boolean_value(true), neap_integer_value(2)};
+  assert_int_equal(neap_apply(*state, neap_op_named("plus"), terms, &sum), NEAP_ERROR_ARGUMENT);
+  assert_contains(neap_message(*state), "no such operation");
+  assert_null(sum);
+  neap_value value;
+  assert_ok(neap_apply(*state, neap_op_named("add"), terms, &sum));
+  assert_ok(neap_item(sum, &value));
+  assert_int_equal(value.integer, 3);
+}
+
 #define WITH_CONTEXT(test) cmocka_unit_test_setup_teardown(test, open_context, close_context)
 
 int main(void) {
@@ -216,6 +228,7 @@ int main(void) {
       WITH_CONTEXT(a_c_loop_rolls),
       WITH_CONTEXT(a_c_loop_is_explained),
       WITH_CONTEXT(a_refused_call_changes_nothing),
+      WITH_CONTEXT(a_misspelt_operation_is_refused),
       WITH_CONTEXT(bad_data_is_reported_once_with_its_line),
       cmocka_unit_test(a_context_outlives_running_out_of_memory),
       cmocka_unit_test(bad_options_leave_a_message),

@@ -27,6 +27,24 @@ static void arrays_cross_both_ways(void **state) {
   lua_close(L);
 }
 
+static int push_array(lua_State *L) {
+  neap_lua_push_array(L, lua_touserdata(L, 1));
+  return 1;
+}
+
+static void an_array_of_another_context_is_refused(void **state) {
+  (void)state;
+  lua_State *L = open_sandbox(NULL), *other = open_sandbox(NULL);
+  neap_array *x = count_to(neap_lua_context(other), 3, NEAP_CPU);
+  assert_ptr_equal(neap_context_of(x), neap_lua_context(other));
+  lua_pushcfunction(L, push_array);
+  lua_pushlightuserdata(L, x);
+  assert_int_equal(lua_pcall(L, 1, 1, 0), LUA_ERRRUN);
+  assert_contains(lua_tostring(L, -1), "another context");
+  lua_close(other);
+  lua_close(L);
+}
+
 static void a_sandbox_computes_and_prints(void **state) {
   (void)state;
   lua_State *L = open_sandbox(NULL);
@@ -204,6 +222,7 @@ static void a_thousand_contexts_leak_nothing(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(arrays_cross_both_ways),
+      cmocka_unit_test(an_array_of_another_context_is_refused),
       cmocka_unit_test(a_sandbox_computes_and_prints),
       cmocka_unit_test(a_host_leaves_out_files_and_programs),
       cmocka_unit_test(options_are_checked),

@@ -126,14 +126,14 @@ static void marks_follow_finished_work(void **state) {
   neap_context *context = *state;
   neap_array *x = count_to(context, 3, NEAP_DEVICE_DEFAULT);
   uint64_t first = neap_mark(context);
-  assert_true(neap_finished(context) < first);
+  assert_true(neap_finished_mark(context) < first);
   for (int i = 0; i < 3000; i++) add_in_place(context, x, INTEGER(1));
   uint64_t last = neap_mark(context);
-  while (neap_finished(context) < first) continue;
-  assert_true(neap_finished(context) < last);
+  while (neap_finished_mark(context) < first) continue;
+  assert_true(neap_finished_mark(context) < last);
   assert_int_equal(neap_get_stats(context).syncs, 0);
   assert_ok(neap_sync(context));
-  assert_true(neap_finished(context) >= last);
+  assert_true(neap_finished_mark(context) >= last);
 }
 
 /* ---- Reports ---- */
