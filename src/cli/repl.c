@@ -7,6 +7,7 @@
 #include "cli/interrupt.h"
 #include "cli/modules.h"
 #include "cli/run.h"
+#include "neap_lua.h"
 
 /* The loop's stack. */
 enum { INPUT = 1, IS_UNFINISHED, RUN, HANDLER, ENTRY };
@@ -41,7 +42,18 @@ static int describe_error(lua_State *L) {
   return 1;
 }
 
+/* Otherwise the next read, of any array, would seem to hang for no reason. */
+static void mention_queued_work(neap_context *context, uint64_t mark_before) {
+  uint64_t mark = neap_mark(context);
+  if (mark > mark_before && neap_finished_mark(context) < mark)
+    (void)fputs("hint: the next read goes on with the queued work; x:free() abandons what only x "
+                "needs\n",
+                stderr);
+}
+
 static void run_entry(lua_State *L) {
+  neap_context *context = neap_lua_context(L);
+  uint64_t mark = neap_mark(context);
   lua_pushvalue(L, RUN);
   lua_pushvalue(L, ENTRY);
   lua_pushinteger(L, cli_width());
@@ -50,6 +62,7 @@ static void run_entry(lua_State *L) {
   (void)fflush(stdout);
   if (cli_was_interrupted() && isatty(STDIN_FILENO)) (void)fputc('\n', stderr); /* after "^C" */
   (void)fprintf(stderr, "%s\n", message ? message : "(error object is not a string)");
+  if (cli_was_interrupted()) mention_queued_work(context, mark);
 }
 
 static int loop(lua_State *L) {

@@ -132,7 +132,7 @@ function suite.test_ctrl_c_stops_a_wait()
   os.execute("sleep 0.2") -- any moment would pass, but the wait is the one to try
   terminal:type(CTRL_C)
   terminal:expect("interrupted")
-  terminal:expect("\n> ")
+  lu.assertStrContains(terminal:expect("\n> "), "x:free() abandons")
   terminal:enter("total:free()")
   lu.assertEquals(terminal:enter("x + 1"), "[3 5 7]")
   leave(terminal)
