@@ -19,7 +19,7 @@ for _ = 1, steps do
 end
 
 -- This hump keeps its shape, and shrinks by the same factor in each step.
-local peak = dist.allreduce(u["2:-2"]:max(), "max")
+local peak = dist.allreduce(last >= first and u["2:-2"]:max() or 0, "max") -- a share may be empty
 local theory = (1 - 8 * rate * math.sin(math.pi / (2 * (n - 1))) ^ 2) ^ steps
 assert(math.abs(peak - theory) < 1e-12, "the plate has cooled at the wrong rate")
 

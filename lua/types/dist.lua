@@ -36,7 +36,8 @@ function dist.range(rows, rank) end
 function dist.generator(rows, seed) end
 
 ---Combines the ranks' values, element by element and in the order of the ranks. Each gets the same
----bits, of the type that `np.sum` and its kin give. A Lua number or boolean gives one.
+---bits, of the type that `np.sum` and its kin give. A Lua number or boolean gives one. A number
+---may stand for the other ranks' 0-d arrays, as where a share is empty.
 ---```lua
 ---local dist = require "neap.dist"
 ---print(dist.allreduce(np.array{1, 2}), dist.allreduce(dist.rank, "max")) --> [1 2]	1
@@ -106,7 +107,8 @@ function dist.lstsq(a, b, options) end
 ---@field name? string the array to load from a `.safetensors` file
 ---@field device? neap.Device
 
----This rank's share of the rows in a `.npy` or `.safetensors` file. It reads no others.
+---This rank's share of the rows in a `.npy` or `.safetensors` file. It reads no others, and only
+---once all ranks have come.
 ---```lua
 ---np.save("rows.npy", np.range(1, 3))
 ---print(require("neap.dist").load("rows.npy")) --> [1 2 3]	3

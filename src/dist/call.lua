@@ -7,6 +7,10 @@
 local np = require "neap"
 local native = require "src.dist.native"
 
+-- Memory that MPI has seen stays on a list that every wait goes through. A script may keep small
+-- arrays by the thousand, so MPI sees only copies of those.
+local FEW_ELEMENTS = 1 << 14
+
 ---@class neap.dist.Call
 ---@field name string
 ---@field cuda_aware boolean
@@ -15,11 +19,12 @@ local native = require "src.dist.native"
 local Call = {}
 Call.__index = Call
 
----Raises an error unless all ranks make the same claim, and gives the count of each.
+---Runs queued work. Raises an error unless all ranks make the same claim, and gives their counts.
 ---@param claim? string what the ranks must have in common
 ---@param count? integer
 ---@return integer[]
 function Call:agree(claim, count)
+  np.sync()
   self.concluded = true
   local answer = native.agree(claim and self.name .. " " .. claim or self.name, count or 0)
   if type(answer) == "string" then error(answer, 0) end
@@ -57,11 +62,12 @@ function Call:buffer(shape, dtype, device)
                                    pinned = staged or nil}))
 end
 
----x, or a copy of it if MPI could not take it as it is.
+---x, or a copy of it that MPI can take.
 ---@param x neap.Array
 ---@return neap.Array
 function Call:sendable(x)
-  if native.is_contiguous(x) and (x.device == "cpu" or self.cuda_aware) then return x end
+  local in_reach = x.device == "cpu" or self.cuda_aware
+  if in_reach and x.size > FEW_ELEMENTS and native.is_contiguous(x) then return x end
   local copy = self:buffer(x.shape, x.dtype, x.device)
   copy:set(x)
   return copy
@@ -72,7 +78,8 @@ end
 ---@param device neap.Device
 ---@return neap.Array
 function Call.deliver(_, buffer, device)
-  return buffer.device == device and buffer:reshape(buffer.shape) or buffer:to(device)
+  local as_it_is = buffer.device == device and buffer.size > FEW_ELEMENTS
+  return as_it_is and buffer:reshape(buffer.shape) or buffer:to(device)
 end
 
 ---@param message any

@@ -8,21 +8,33 @@ local collectives = {}
 
 ---@param call neap.dist.Call
 function collectives.barrier(call)
-  np.sync()
   call:conclude()
 end
 
----An array for x. Lua numbers become floats on every rank if they are on any.
+local INTEGER, FLOAT, ARRAY = 1, 2, 3
+
+---An array for x. A Lua number takes the type of another rank's 0-d array, or else becomes a float
+---if another rank's is one.
 ---@param call neap.dist.Call
 ---@param x any
 ---@param claim string the rest of what the ranks must have in common
 ---@return neap.Array
 local function operand(call, x, claim)
-  if type(x) == "number" then
-    local floats = call:agree("of a number" .. claim, math.type(x) == "float" and 1 or 0)
-    if shares.total(floats) > 0 then x = x + -0.0 end
+  local own = native.is_array(x) and x.ndim == 0 and ARRAY
+    or ({integer = INTEGER, float = FLOAT})[type(x) == "number" and math.type(x)]
+  if not own then return check.array(x, "x") end
+  local first_with = {}
+  for rank, kind in ipairs(call:agree("of a number" .. claim, own)) do
+    first_with[kind] = first_with[kind] or rank
   end
-  return check.array(x, "x")
+  local dtype = first_with[FLOAT] and "float64" or "int64"
+  if first_with[ARRAY] and (first_with[INTEGER] or first_with[FLOAT]) then
+    dtype = collectives.spread(call, own == ARRAY and x.dtype, first_with[ARRAY], "cpu", false)
+  end
+  if own == ARRAY then return x end
+  local array = np.empty({1}, {dtype = dtype, device = "cpu"})
+  array[1] = x
+  return array
 end
 
 ---@param value any
@@ -83,7 +95,8 @@ function collectives.allreduce(call, x, options)
   if not COMBINE[op] then check.refuse(op, "op", '"sum", "prod", "min", "max", "any" or "all"') end
   local array = operand(call, x, " by " .. op)
   local dtype, working = types_for(op, array.dtype)
-  local claim = ("of %s by %s"):format(is_plain(x) and "a " .. type(x) or check.describe(array), op)
+  local claim = ("of %s by %s"):format(
+    check.shape_text(array.dtype, is_plain(x) and {} or array.shape), op)
   local slices, lengths = trade_slices(call, call:own(array:reshape{array.size}), claim)
 
   local combined = slices[1]:astype(working)
@@ -167,7 +180,7 @@ function collectives.spread(call, x, root, device, is_last)
   local length = call:agree("from rank " .. root, #(own or ""))[root]
   local text = native.broadcast_text(own, length, root)
   local description, given = text:match("^a(.*)"), native.is_array(x)
-  if given and check.describe(x) ~= description or description and not given and x ~= nil then
+  if given and check.describe(x) ~= description or description and not given and x then
     local kind = description or type(decode(text))
     check.refuse(x, "x", ("nil or like rank %d's %s"):format(root, kind))
   end

@@ -19,12 +19,13 @@ function files.load(call, path, options)
   local name = options.name ~= nil and check.text(options.name, "name") or nil
   local device = options.device or np.device()
   if device ~= "cpu" and device ~= "cuda" then check.refuse(device, "device", '"cpu" or "cuda"') end
-  local reader = call:own(native.reader(check.text(path, "the path")))
+  local source = ("from '%s'%s"):format(check.text(path, "the path"), name and " as " .. name or "")
+  call:agree(source) -- a rank that comes later may still be writing it
+  local reader = call:own(native.reader(path))
   local dtype, shape = reader:describe(name)
   local first, last = shares.range(shape[1] or 0, native.rank)
   local share = reader:load(name, first, last, device)
-  call:conclude(("of %s from '%s'%s"):format(check.shape_text(dtype, shape), path,
-    name and " as " .. name or ""))
+  call:conclude(("of %s %s"):format(check.shape_text(dtype, shape), source))
   return share, shape[1]
 end
 

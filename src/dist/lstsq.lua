@@ -9,14 +9,49 @@ local shares = require "src.dist.shares"
 
 local EPSILON = 0x1p-52
 local BLOCK_ELEMENTS = {cpu = 1 << 17, cuda = 1 << 24} -- to fit a cache, or to fill a GPU
+local FEW_SIDES = 16
+
+---The most rows that a triangle has. Many columns of b share one row, for their residuals.
+---@param n integer the columns of A
+---@param columns integer those of [A b]
+---@return integer
+local function height_for(n, columns)
+  return columns - n <= math.max(n, FEW_SIDES) and columns or n + 1
+end
+
+---@param x neap.Array
+---@return neap.Array x with each column divided by its peak, unless that is 0
+---@return neap.Array peaks
+local function without_peaks(x)
+  local peaks = np.abs(x):max(1)
+  return x / np.where(peaks:gt(0), peaks, 1), peaks
+end
+
+---@param block neap.Array rows of [A b]
+---@param n integer
+---@return neap.Array triangle
+local function factor(block, n)
+  local columns = block.shape[2]
+  if height_for(n, columns) == columns then return (np.linalg.qr(block, "r")) end
+  if #block <= n + 1 then return block:copy() end
+  local of_a, of_b = {1, n}, {n + 1, columns}
+  local b, q, r = block[{{}, of_b}], np.linalg.qr(block[{{}, of_a}])
+  local projected = q.T:matmul(b)
+  local rest, peaks = without_peaks(b - q:matmul(projected))
+  local triangle = np.zeros({n + 1, columns}, {device = block.device})
+  triangle[{of_a, of_a}], triangle[{of_a, of_b}] = r, projected
+  triangle[{n + 1, of_b}] = peaks * np.sqrt((rest * rest):sum(1))
+  return triangle
+end
 
 ---@param above neap.Array
 ---@param below neap.Array
+---@param n integer
 ---@return neap.Array
-local function merge(above, below)
+local function merge(above, below, n)
   if #above == 0 or #below == 0 then return #above == 0 and below or above end
   local stacked <close> = np.concatenate{above, below}
-  return (np.linalg.qr(stacked, "r"))
+  return factor(stacked, n)
 end
 
 ---The triangle of `count` rows, on the CPU. Halving keeps the rounding from building up.
@@ -28,25 +63,29 @@ end
 local function triangle_of(a, b, skipped, count)
   local n, columns = a.shape[2], a.shape[2] + b.shape[2]
   if count * columns == 0 then return np.empty({0, columns}, {device = "cpu"}) end
-  if count > math.max(BLOCK_ELEMENTS[a.device] // columns, 8 * columns) then
+  if count > math.max(BLOCK_ELEMENTS[a.device] // columns, 8 * height_for(n, columns)) then
     local half = count // 2
-    return merge(triangle_of(a, b, skipped, half), triangle_of(a, b, skipped + half, count - half))
+    return merge(triangle_of(a, b, skipped, half),
+      triangle_of(a, b, skipped + half, count - half), n)
   end
   local block <close> = np.empty({count, columns}, {device = a.device})
   block[{{}, {1, n}}] = shares.rows(a, skipped, count)
   block[{{}, {n + 1, columns}}] = shares.rows(b, skipped, count)
-  return np.linalg.qr(block, "r"):to("cpu")
+  return factor(block, n):to("cpu")
 end
 
 ---Leaves the triangle of all rows on rank 1. Each other rank sends one triangle.
 ---@param call neap.dist.Call
 ---@param triangle neap.Array
+---@param n integer
+---@param rows integer of all ranks
 ---@return neap.Array
-local function merge_ranks(call, triangle)
+local function merge_ranks(call, triangle, n, rows)
   local columns, distance = triangle.shape[2], 1
+  local largest = {math.min(rows, height_for(n, columns)), columns}
   while distance < native.size do
     local place, other = (native.rank - 1) % (2 * distance), native.rank + distance
-    local received = call:buffer({columns, columns}, "float64", "cpu")
+    local received = call:buffer(largest, "float64", "cpu")
     local from, into = native.span(call:sendable(triangle)), native.span(received)
     local heights, row_bytes = call:agree(nil, #triangle), shares.row_bytes(triangle)
     if place == distance then
@@ -55,7 +94,7 @@ local function merge_ranks(call, triangle)
     elseif place == 0 and heights[other] then
       native.transfer({}, {{rank = other, span = into, offset = 0,
                             bytes = heights[other] * row_bytes}})
-      triangle = merge(triangle, shares.rows(received, 0, heights[other]))
+      triangle = merge(triangle, shares.rows(received, 0, heights[other]), n)
     end
     distance = 2 * distance
   end
@@ -68,8 +107,7 @@ end
 ---@param rows integer
 ---@return neap.Array
 local function kept_directions(a, rows)
-  local peaks = np.abs(a):max(1)
-  local scaled = a / np.where(peaks:gt(0), peaks, 1)
+  local scaled = without_peaks(a)
   local left, values = np.linalg.svd(scaled / np.maximum(np.sqrt((scaled * scaled):sum(1)), 1),
     {full_matrices = false})
   local rank = np.count_nonzero(values:gt(EPSILON * math.max(rows, a.shape[2]) * values[1]))
@@ -124,7 +162,8 @@ return function(call, a, b, options)
     check.describe_rows(b), rcond and (" with rcond %.17g"):format(rcond) or ""), #a))
 
   local n, k, is_vector = a.shape[2], b.shape[2] or 1, b.ndim == 1
-  local triangle = merge_ranks(call, triangle_of(a, is_vector and b:expand_dims(2) or b, 0, #a))
+  local own = triangle_of(a, is_vector and b:expand_dims(2) or b, 0, #a)
+  local triangle = merge_ranks(call, own, n, rows)
   local results = native.rank == 1 and solve(triangle, n, rows, rcond) or nil
   results = collectives.spread(call, results, 1, "cpu", true):to(a.device)
 

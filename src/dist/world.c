@@ -142,6 +142,22 @@ static void end_process(int status, void *unused) {
 
 /* ---- Joining ---- */
 
+/* Under a launcher that this MPI cannot talk to, each process would quietly do the whole job. */
+static void check_launcher(lua_State *L) {
+  static const char *const counts[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+  int size;
+  dist_check(L, MPI_Comm_size(MPI_COMM_WORLD, &size));
+  for (size_t i = 0; size == 1 && i < sizeof counts / sizeof *counts; i++) {
+    const char *launched = getenv(counts[i]);
+    if (!launched) continue;
+    if (strtol(launched, NULL, 10) <= 1) return; /* a launcher may itself run under Slurm */
+    luaL_error(L,
+               "neap.dist: %s is %s, but MPI finds this process alone; use the mpirun of the MPI "
+               "that neap was built with, or srun's --mpi option, or unset that to run alone",
+               counts[i], launched);
+  }
+}
+
 /* A host that has started MPI is also the one to end it. */
 static void start_mpi(lua_State *L) {
   int started;
@@ -161,19 +177,27 @@ static int rank_on_node(lua_State *L) {
   return rank;
 }
 
-/* An extension that Open MPI and MPICH share. */
+/* An extension that Open MPI and MPICH share. Open MPI 4 answers for how it was built, even when
+ * its own setting has turned that off. */
 extern int MPIX_Query_cuda_support(void) __attribute__((weak));
+extern bool opal_cuda_support __attribute__((weak));
+
+static bool takes_gpu_memory(void) {
+  if (&opal_cuda_support && !opal_cuda_support) return false;
+  return MPIX_Query_cuda_support && MPIX_Query_cuda_support();
+}
 
 dist_world *dist_join(lua_State *L) {
   if (world.ended) luaL_error(L, "this process has left the job");
   if (ballots) return &world;
   start_mpi(L);
+  check_launcher(L);
   dist_check(L, MPI_Comm_dup(MPI_COMM_WORLD, &world.processes));
   dist_check(L, MPI_Comm_set_errhandler(world.processes, MPI_ERRORS_RETURN));
   dist_check(L, MPI_Comm_rank(world.processes, &world.rank));
   dist_check(L, MPI_Comm_size(world.processes, &world.size));
   world.rank_on_node = rank_on_node(L);
-  world.cuda_aware = MPIX_Query_cuda_support && MPIX_Query_cuda_support();
+  world.cuda_aware = takes_gpu_memory();
   ballots = calloc((size_t)world.size, sizeof *ballots);
   if (!ballots) luaL_error(L, "not enough memory");
   int key;

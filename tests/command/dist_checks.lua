@@ -85,11 +85,26 @@ function groups.allreduce()
   same(dist.allreduce(rank), ranks_total)
   same(dist.allreduce(rank == 1 and 0.5 or 1), size - 0.5)
   same(dist.allreduce(rank == 1, "all"), size == 1)
+  local peak = dist.allreduce(rank == size and cpu({2.5}, "float32"):max() or -math.huge, "max")
+  same(np.item(peak), 2.5)
+  same(np.item(dist.allreduce(rank == 1 and placed(cpu{7}):sum() or 1)), 6 + size)
   same(np.isnan(dist.allreduce(cpu{rank == size and 0 / 0 or 1.0}, "max"))[1], true)
 
   local terms, in_order = {1e16, 1, -1e16, 1}, 0.0
   for other = 1, size do in_order = in_order + terms[other] end
   same(dist.allreduce(np.full({9}, terms[rank] + 0.0)), np.full({9}, in_order))
+end
+
+function groups.every_type()
+  for dtype in ([[bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32
+                  float64]]):gmatch("%S+") do
+    local all = (counting(size, 5) % 7):astype(dtype)[":, -1:1:-2"]
+    for _, op in ipairs{"sum", "prod", "min", "max", "any", "all"} do
+      same(dist.allreduce(all[rank], op), np[op](all, 1))
+    end
+    same(dist.allgather(all[{{rank, rank}}]), all)
+    same(dist.broadcast(all[rank], size), all[size])
+  end
 end
 
 function groups.allgather()
@@ -100,6 +115,8 @@ function groups.allgather()
   end
   same(dist.allgather(share_of(counting(9, 4)):col(2)), counting(9, 4):col(2))
   same(dist.allgather(rank), np.range(1, size, {device = "cpu"}))
+  same(dist.allgather(rank == size and cpu({size}, "int8"):max() or rank),
+    np.range(1, size, {device = "cpu"}):astype("int8"))
 end
 
 function groups.broadcast()
@@ -108,6 +125,7 @@ function groups.broadcast()
     local got = dist.broadcast(rank == root and placed(x).T or nil, root)
     same(got, x.T)
     same(got.device, np.device())
+    same(dist.broadcast(rank == root and x, root), x)
     local own = x * rank
     same(dist.broadcast(own, {root = root}), x * root)
     same(own, x * rank)
@@ -163,7 +181,8 @@ function groups.lstsq()
   for _, system in ipairs{
     {normal{50, 4}, normal{50}}, {normal{50, 4}, normal{50, 2}}, {normal{2, 4}, normal{2}},
     {repeated, normal{40}}, {repeated, normal{40}, {rcond = 1e-8}}, {normal{0, 4}, normal{0}},
-    {normal{90000, 4}, normal{90000}},
+    {normal{90000, 4}, normal{90000}}, {normal{70, 4}, normal{70, 40}}, {repeated, normal{40, 20}},
+    {normal{3, 4}, normal{3, 20}}, {normal{9, 0}, normal{9, 20}},
   } do
     local a, b, options = table.unpack(system)
     if #a < 1000 or not os.getenv("NEAP_TEST_STANDIN") then
@@ -176,6 +195,18 @@ function groups.lstsq()
   local a = counting(8, 2)
   a[8][1] = 0 / 0
   fails(function() dist.lstsq(share_of(a), share_of(a:col(2))) end, "NaN")
+end
+
+-- A square as wide as either system would take 80 GB.
+function groups.lstsq_of_many_columns()
+  local random = np.random.generator(3)
+  local wide, narrow = random:random{5, 100000}, random:random{5, 2}
+  for _, system in ipairs{{wide, narrow}, {narrow, wide}} do
+    local a, b = table.unpack(system)
+    local found = {dist.lstsq(share_of(a), share_of(b))}
+    for i, wanted in ipairs{np.linalg.lstsq(a, b)} do close(found[i], wanted) end
+  end
+  assert(np.stats().peak_bytes < 1 << 30)
 end
 
 function groups.files()
@@ -193,6 +224,13 @@ function groups.files()
   fails(function() dist.save(folder .. "/no/rows.npy", counting(1, 3)) end, "no/rows.npy")
   fails(function() dist.load(folder .. "/missing.npy") end, "missing.npy")
 
+  if rank == 1 then -- the others must not read the old file meanwhile
+    local start = np.clock()
+    repeat until np.clock() - start > 0.1
+    np.save(path, -counting(11, 3))
+  end
+  same(dist.load(path), share_of(-counting(11, 3)))
+
   if rank == 1 then
     np.save(folder .. "/x.safetensors", {a = counting(1, 1), x = counting(7, 2)})
     np.save(folder .. "/x.npz", {x = counting(7, 2)})
@@ -201,7 +239,6 @@ function groups.files()
     file:write("\x93NUMPY\1\0", ("<s2"):pack(header),
       (">" .. ("i2"):rep(10)):pack(0, 2, 4, 6, 8, 1, 3, 5, 7, 9))
   end
-  dist.barrier()
   same(dist.load(folder .. "/x.safetensors", "x"), share_of(counting(7, 2)))
   same(dist.load(folder .. "/columns.npy", {device = "cpu"}),
     counting(5, 2):astype("int16")[{{dist.range(5)}}])
@@ -224,7 +261,14 @@ function groups.mistakes()
   fails(function() dist.lstsq(x, x:row(1)) end, "A's 4 rows")
   fails(function() np.when(x:sum(), dist.barrier) end, "when")
   fails(function() dist.allgather(x[cpu{odd and 9 or 1}]) end, "9")
+  for _, call in ipairs{dist.generator, dist.broadcast} do
+    fails(function()
+      np.random.poisson(cpu{odd and -1.0 or 1.0})
+      call(1)
+    end, "the rate is -1")
+  end
   if size == 1 then return end
+  fails(function() dist.allreduce(odd and 0.5 or cpu{1}:sum()) end, "on rank " .. size, "astype")
   fails(function() dist.allreduce(odd and x.T or x) end,
     "the ranks disagree", "float64 {4, 3}", "rank " .. size .. " has allreduce of float64 {3, 4}")
   fails(function() dist.allreduce(odd and x:astype("float32") or x) end, "disagree", "float32")
@@ -242,7 +286,7 @@ end
 
 -- With no copy to pinned memory and back.
 function groups.as_if_cuda_aware()
-  local x = np.ones{3000}
+  local x = np.ones{20000}
   for _, aware in ipairs{false, true} do
     dist.cuda_aware = aware
     np.sync(x)

@@ -32,15 +32,33 @@ end
 for _, ranks in ipairs(SIZES) do
   suite["test_each_function_on_" .. ranks] = function()
     check(ranks, "range", "allreduce", "allgather", "broadcast", "exchange", "generator", "lstsq",
-      "files", "mistakes")
+      "files", "mistakes", "every_type")
   end
 end
 
 function suite.test_a_save_in_pieces() check(2, "a_save_in_pieces") end
 
+function suite.test_a_fit_with_many_columns()
+  lu.skipIf(shell.device ~= "cpu", "triangles are merged on the CPU")
+  check(2, "lstsq_of_many_columns")
+end
+
 function suite.test_gpu_memory_goes_as_it_is_to_an_mpi_that_can_take_it()
   lu.skipIf(not on_standin, "any MPI can reach the stand-in's memory")
   check(2, "as_if_cuda_aware", "allreduce", "allgather", "broadcast", "exchange", "files")
+end
+
+-- Open MPI 4 says yes if it was built with CUDA, as this library does in its place.
+function suite.test_an_open_mpi_with_cuda_turned_off_gets_no_gpu_memory()
+  shell.skip_without_mpi()
+  lu.skipIf(not shell.run{"mpirun", "--version"}.out:find("Open MPI"), "the setting is Open MPI's")
+  local library = shell.path("built-with-cuda.so")
+  output(shell.run{"cc", "-shared", "-fPIC", "-o", library,
+    shell.file("query.c", "int MPIX_Query_cuda_support(void) { return 1; }")})
+  local env = {LD_PRELOAD = library, OMPI_MCA_opal_cuda_support = "0",
+               ASAN_OPTIONS = "verify_asan_link_order=0:detect_leaks=0"}
+  lu.assertEquals(output(shell.neap{env = env, "-e", 'print(require("neap.dist").cuda_aware)'}),
+    "false\n")
 end
 
 function suite.test_arrays_past_2_gib()
@@ -130,6 +148,11 @@ end
 function suite.test_a_rank_that_ends_early_is_missed()
   failed(mpirun(3, {script "if dist.rank < 3 then dist.allreduce(1) end"}), 1,
     "script.lua:2: dist.allreduce: rank 3 has ended without making this call")
+end
+
+function suite.test_a_launcher_that_mpi_cannot_talk_to_is_refused()
+  shell.skip_without_mpi()
+  failed(shell.neap{env = {PMI_SIZE = "4"}, script ""}, 1, "PMI_SIZE is 4", "this process alone")
 end
 
 function suite.test_each_rank_takes_its_own_gpu()
