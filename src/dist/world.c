@@ -131,7 +131,7 @@ static void end_process(int status, void *unused) {
   (void)unused;
   if (world.ended) return;
   (void)fflush(NULL);
-  if (status == 0 || world.size == 1) {
+  if (status == 0 || world.size <= 1) {
     (void)MPI_Finalize();
     return;
   }

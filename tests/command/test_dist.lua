@@ -152,7 +152,9 @@ end
 
 function suite.test_a_launcher_that_mpi_cannot_talk_to_is_refused()
   shell.skip_without_mpi()
-  failed(shell.neap{env = {PMI_SIZE = "4"}, script ""}, 1, "PMI_SIZE is 4", "this process alone")
+  local result = shell.neap{env = {PMI_SIZE = "4"}, script ""}
+  failed(result, 1, "PMI_SIZE is 4", "this process alone")
+  lu.assertNotStrContains(result.err, "ends the job")
 end
 
 function suite.test_each_rank_takes_its_own_gpu()
