@@ -305,7 +305,7 @@ endif
 # Not `all`, which starts a second make that would race this one for the same objects.
 check-programs: all-am $(check_LTLIBRARIES) $(check_PROGRAMS)
 check-local: check-programs
-	$(srcdir)/scripts/test-suites ./neap all
+	$(srcdir)/scripts/test-suites ./neap all $(NEAP_TEST_SUITES)
 
 # For clang-tidy.
 print-flags:
