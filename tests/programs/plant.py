@@ -1,0 +1,113 @@
+"""Shows that check.py can fail: plants faults in a copy of neap, one at a time, and runs it.
+
+Usage: plant.py [WORD]    for the faults whose names hold WORD
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    file: str
+    right: str
+    wrong: str
+    options: str = "cpu --count 5000"
+
+
+ON_STANDIN = "cuda --count 300 --length 4 --large 0"
+ON_LARGE = "cpu --count 1500 --large 1"
+
+# fmt: off
+FAULTS = [
+    Fault("an overlap missed in fusion", "src/plan/fuse.c",
+          "default: return ACROSS_POSITIONS;", "default: return INDEPENDENT;"),
+    Fault("an overlap missed in a store", "src/core/store.c",
+          "regions_relate(&from, &to) != REGIONS_OVERLAP", "regions_relate(&from, &to) || true"),
+    Fault("an overlap of one element missed", "src/core/region.c",
+          "first.high < second.low ||", "first.high <= second.low ||"),
+    Fault("a gather fused past a store", "src/plan/fuse.c",
+          "operand_is_indirect(y)) return ACROSS_POSITIONS;",
+          "operand_is_indirect(y)) return INDEPENDENT;"),
+    Fault("two branches in one step", "src/plan/fuse.c",
+          "if (a->predicate != b->predicate) return CUT_BRANCH;", ""),
+    Fault("a branch that forgets the one around it", "src/core/when.c",
+          "if (outer) taken =", "if (outer && !open) taken ="),
+    Fault("a plan reused without its guards", "src/plan/cache.c",
+          "part->operands)) return false;", "part->operands)) break;"),
+    Fault("a wanted store pruned", "src/plan/prune.c",
+          "node->live |= at->wanted;", "node->live |= at->wanted && at->role == OPERAND_RESULT;"),
+    Fault("a stale mirror", "src/core/mirror.c",
+          "if (!mirror->window_count) return;", "if (!mirror->window_count || target) return;"),
+    Fault("a mirror without its own writes", "src/core/mirror.c",
+          "  apply_writes(mirror, window);\n", ""),
+    Fault("a reused counter", "src/core/random.c",
+          "if (!op.status) generator->draws++;",
+          "if (!op.status && !context->branch) generator->draws++;"),
+    Fault("dependent iterations side by side", "src/plan/independence.c",
+          "if (stride <= reach) return false;", "if (stride < reach) return false;"),
+    Fault("iterations merged with one scalar", "src/run/coalesce.c",
+          "first->scalars, program->scalar_count)", "first->scalars, 0)"),
+    Fault("a value recomputed from changed inputs", "src/core/replay.c",
+          "written > tape->nodes_run + reader", "written + reader == 0", ON_LARGE),
+    Fault("a hazard missed between steps", "src/cuda/hazard.c",
+          "&second) == REGIONS_OVERLAP;", "&second) == REGIONS_OVERLAP && !a->writes;",
+          ON_STANDIN + " --wide 1"),
+    Fault("a dropped barrier", "kernels/sequence.cuh",
+          "if (before == BEFORE_NOTHING) return;",
+          "if (before == BEFORE_NOTHING || before == BEFORE_BLOCK_BARRIER) return;", ON_STANDIN),
+]
+# fmt: on
+
+
+def build(tree, *targets):
+    make = ["make", "-s", f"-j{os.cpu_count()}", *targets]
+    subprocess.run(make, cwd=tree, check=True, stdout=subprocess.DEVNULL)
+
+
+def hunt(tree, fault):
+    """How many programs it took to find the fault, or None."""
+    command = [sys.executable, "-B", ROOT / "tests/programs/check.py", tree / "neap", "--no-shrink"]
+    standin = {"LD_LIBRARY_PATH": tree / "tests/standin/.libs", "NEAP_CACHE_DIR": tree / "cache"}
+    done = subprocess.run(
+        command + fault.options.split(), env=os.environ | standin, capture_output=True, text=True
+    )
+    count, failed = re.search(r"(\d+) programs in .* (\d+) failed", done.stdout).groups()
+    return int(count) if int(failed) else None
+
+
+def is_caught(tree, fault):
+    source = tree / fault.file
+    text = source.read_text()
+    if text.count(fault.right) != 1:
+        sys.exit(f"{fault.file} does not have one place for {fault.name}")
+    source.write_text(text.replace(fault.right, fault.wrong))
+    build(tree, "neap")
+    count = hunt(tree, fault)
+    source.write_text(text)
+    print(f"caught by program {count}:" if count else "MISSED:", fault.name, flush=True)
+    return bool(count)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = Path(scratch) / "neap"
+        shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns(".*", "build"))
+        configure = "autoreconf --install && ./configure CFLAGS=-O1"
+        subprocess.run(configure, shell=True, cwd=tree, check=True, capture_output=True)
+        build(tree, "check-programs")
+        chosen = [fault for fault in FAULTS if "".join(sys.argv[1:]) in fault.name]
+        sys.exit(not all([is_caught(tree, fault) for fault in chosen]))
+
+
+if __name__ == "__main__":
+    main()
