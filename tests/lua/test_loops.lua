@@ -58,6 +58,23 @@ function suite.test_a_body_that_calls_functions()
   end)
 end
 
+-- In each, only a barrier keeps the second statement from passing the first in another block.
+for name, body in pairs{
+  read_after_a_write = function(x, y, log, k) x:set(y + k) log[k] = x:flip(1) end,
+  write_after_a_read = function(x, y, log, k) log[k] = x:flip(1) x:set(y + k) end,
+  write_after_a_write = function(_, y, log, k) log[k] = y log[k]:flip(1):set(y + k) end,
+} do
+  suite["test_a_wide_" .. name] = function()
+    check(4, function(device, step)
+      local x, y, log = data({5e4}, device), data({5e4}, device), data({12, 5e4}, device)
+      return function()
+        for k = 1, 12 do step(body(x, y, log, k)) end
+        return {x, log}
+      end
+    end)
+  end
+end
+
 function suite.test_scalars_that_change_in_any_way()
   local coefficients = t.list(300, function(k) return k * k % 13 end)
   local loop = check(4, function(device, step)
