@@ -1,6 +1,6 @@
 -- Checks that cost grows no faster than the job. Each run is a process of its own, and is measured
 -- in CPU time, so other programs matter little. Exits with 1 if a ratio misses its bound.
--- Usage: neap [--device D] scaling.lua [examples|iterations|logs|heaps]...
+-- Usage: neap [--device D] scaling.lua [examples|iterations|logs|heaps|stores]...
 local np = require "neap"
 
 local root = (arg[0]:match("^(.*)/") or ".") .. "/.."
@@ -147,7 +147,15 @@ function groups.heaps()
   end
 end
 
-for _, name in ipairs(#arg > 0 and arg or {"examples", "iterations", "logs", "heaps"}) do
+-- This misses; see "Large Lua heaps" in docs/limits.md.
+function groups.stores()
+  local setup = "local x = np.ones{1e5} np.sync()"
+  local source = loop(500, "x = x * 0.5 + 1 kept[i] = {x:sum():item()}")
+  compare("storing among 10^6 tables", measure("local kept = {} " .. setup, source),
+    measure(heaps[1][2] .. " " .. setup, source), {seconds = 2})
+end
+
+for _, name in ipairs(#arg > 0 and arg or {"examples", "iterations", "logs", "heaps", "stores"}) do
   assert(groups[name], "there is no group " .. name)()
 end
 os.exit(not missed)
