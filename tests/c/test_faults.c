@@ -10,8 +10,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-/* Lua allocates thousands of times, mostly in code of its own, so by default that is sampled. */
-enum { LUA_TRIALS = 60, MOST_COMPLAINTS = 4, MOST_WORKLOADS = 32 };
+enum { LUA_TRIALS = 60, SANITIZED_STRIDE = 7, MOST_COMPLAINTS = 4, MOST_WORKLOADS = 32 };
 
 static char folder[] = P_tmpdir "/neap-faults-XXXXXX";
 static char *const *wanted;
@@ -150,6 +149,17 @@ static bool run_trial(const char *workload, injection_plan plan, long *chances) 
   return well && !injection_leak();
 }
 
+/* Lua allocates thousands of times, mostly in code of its own, and a sanitizer makes each trial
+ * several times slower, so by default those are sampled. */
+static long stride_for(injection_kind kind, long chances) {
+  if (getenv("NEAP_TEST_THOROUGH")) return 1;
+  long stride = kind == INJECT_LUA_MEMORY ? chances / LUA_TRIALS + 1 : 1;
+#ifdef __SANITIZE_ADDRESS__
+  stride *= SANITIZED_STRIDE;
+#endif
+  return stride;
+}
+
 /* Gives the number of trials that went wrong, and adds to the number in which something failed. */
 static int sweep(const char *workload, injection_kind kind, long count, long *injected) {
   long chances = 0, ignored;
@@ -157,8 +167,7 @@ static int sweep(const char *workload, injection_kind kind, long count, long *in
   for (int i = 0; i < 2; i++)
     if (!run_trial(workload, (injection_plan){kind, 0, 0}, &chances)) return 1;
   int wrong = 0, files = count_entries("/proc/self/fd");
-  bool samples = kind == INJECT_LUA_MEMORY && !getenv("NEAP_TEST_THOROUGH");
-  long stride = samples ? chances / LUA_TRIALS + 1 : 1;
+  long stride = stride_for(kind, chances);
   for (long first = 0; first < chances && wrong < MOST_COMPLAINTS; first += stride) {
     wrong += !run_trial(workload, (injection_plan){kind, first, count}, &ignored);
     *injected += injection_victim() != NULL;
