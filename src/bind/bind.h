@@ -50,6 +50,7 @@ struct bind_state {
   const char *composite; /* the name of the outermost one running, or NULL */
   unsigned handles_made;
   size_t bytes_released;   /* by the collection in progress */
+  size_t bytes_wanted;     /* of the arrays that np.sync is waiting for, which cannot be dead */
   size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
   size_t bytes_found_live; /* by the last full collection */
   bind_growth growth;

@@ -147,7 +147,8 @@ bool bind_collect(void *data, size_t bytes) {
     state->bytes_released = 0;
     lua_gc(L, LUA_GCSTEP, 0);
     note_growth(&state->growth, heap_bytes(L));
-    if (bytes > state->bytes_released) state->bytes_in_doubt += bytes - state->bytes_released;
+    size_t explained = state->bytes_released + state->bytes_wanted;
+    if (bytes > explained) state->bytes_in_doubt += bytes - explained;
   }
   if (exhausted || full_collection_pays(state, L)) {
     lua_gc(L, LUA_GCCOLLECT);

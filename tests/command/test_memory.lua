@@ -86,4 +86,18 @@ function suite.test_work_past_the_limit()
   lu.assertAlmostEquals(found[1].free, 1 << 19, 1 << 12)
 end
 
+-- Only a full collection finds an old object dead, so the witnesses count those.
+function suite.test_waiting_for_large_results_takes_no_full_collection()
+  lu.assertEquals(shell.output(shell.neap{"-e", [[
+    local x, witnesses, found = np.ones{1e6}, {}, 0
+    for i = 1, 20 do witnesses[i] = setmetatable({}, {__gc = function() found = found + 1 end}) end
+    np.sync(x)
+    collectgarbage()
+    for i = 1, 20 do
+      witnesses[i] = nil
+      np.sync(x + i)
+    end
+    io.write(found, " ", np.stats().peak_bytes // 8e6)]]}), "0 2.0")
+end
+
 return suite
