@@ -153,7 +153,7 @@ bool bind_collect(void *data, size_t bytes) {
   if (exhausted || full_collection_pays(state, L)) {
     lua_gc(L, LUA_GCCOLLECT);
     state->bytes_in_doubt = 0;
-    state->bytes_found_live = bytes_in_use(state);
+    state->bytes_found_live = bytes_in_use(state) + state->bytes_wanted;
   }
   state->phase = BIND_OPEN;
   return true;

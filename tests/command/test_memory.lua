@@ -86,18 +86,25 @@ function suite.test_work_past_the_limit()
   lu.assertAlmostEquals(found[1].free, 1 << 19, 1 << 12)
 end
 
--- Only a full collection finds an old object dead, so the witnesses count those.
-function suite.test_waiting_for_large_results_takes_no_full_collection()
-  lu.assertEquals(shell.output(shell.neap{"-e", [[
-    local x, witnesses, found = np.ones{1e6}, {}, 0
-    for i = 1, 20 do witnesses[i] = setmetatable({}, {__gc = function() found = found + 1 end}) end
+-- Only a full collection finds an old object dead, so the witnesses count those. One that comes
+-- while a result is live makes it old, which must not call for the next.
+function suite.test_waiting_for_large_results_takes_few_full_collections()
+  local source = [[
+    local x, witnesses, collections = np.ones{1e6}, {}, 0
+    local counted = false
+    local witness = {__gc = function() counted = true end}
+    for i = 1, 20 do witnesses[i] = setmetatable({}, witness) end
     np.sync(x)
     collectgarbage()
     for i = 1, 20 do
-      witnesses[i] = nil
-      np.sync(x + i)
+      witnesses[i], counted = nil, false
+      np.sync(x + np.full({4, 1}, i))
+      collections = collections + (counted and 1 or 0)
     end
-    io.write(found, " ", np.stats().peak_bytes // 8e6)]]}), "0 2.0")
+    io.write(collections, " ", np.stats().peak_bytes // 32e6)]]
+  local collections, results = shell.output(shell.neap{"-e", source}):match("(%d+) (%d+)")
+  lu.assertTrue(tonumber(collections) <= 2, collections .. " full collections")
+  lu.assertTrue(tonumber(results) <= 2, results .. " results held at once")
 end
 
 return suite
