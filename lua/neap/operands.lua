@@ -1,4 +1,5 @@
 -- Lists of arrays as arguments, and new arrays to go with given ones.
+local np = ... ---@type neap
 local check = require "neap.check"
 local native = require "neap.native"
 
@@ -153,6 +154,20 @@ function operands.sizes(value, what)
   local list = operands.integers(value, what)
   for i = 1, #list do operands.size(list[i], what) end
   return list
+end
+
+---Refuses a new array like `x`, with the bytes asked for and free. Its extents may be too large for
+---integers, so the free bytes are taken from the refusal of a shape that is not.
+---@param x neap.Array
+---@param extents number[]
+---@param reason string
+function operands.refuse_extents(x, extents, reason)
+  local bytes = tonumber(x.dtype:match("%d+") or 8) / 8
+  for _, extent in ipairs(extents) do bytes = bytes * extent end
+  local _, refusal = pcall(np.empty, {math.maxinteger}, {device = x.device})
+  local before, after = tostring(refusal):match("(; out of memory on %a+: )%d+(.*)")
+  if bytes == 0 or not before then check.fail("%s", reason) end
+  check.fail("%s%s%.0f%s", reason, before, bytes, after)
 end
 
 return operands

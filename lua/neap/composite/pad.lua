@@ -155,12 +155,15 @@ function np.pad(x, widths, mode, options)
   widths = pairs_for_axes(widths, #shape, "the widths")
   values = pairs_for_axes(values or ends or false, #shape,
                           ends and "end_values" or "constant_values")
+  local extents, widest = {}, 0
   for axis, pair in ipairs(widths) do
     pair[1], pair[2] = operands.size(pair[1], "a width"), operands.size(pair[2], "a width")
-    if math.max(pair[1], pair[2]) > 1 << 56 then
-      check.fail("a width of %d is too large", math.max(pair[1], pair[2]))
-    end
+    widest = math.max(widest, pair[1], pair[2])
+    extents[axis] = shape[axis] + 0.0 + pair[1] + pair[2]
     shape[axis] = shape[axis] + pair[1] + pair[2]
+  end
+  if widest > 1 << 56 then
+    operands.refuse_extents(x, extents, ("a width of %d is too large"):format(widest))
   end
   -- Band i is padded on the first i axes, so later axes decide the corners, as in NumPy.
   local bands = {[#shape] = np.empty(shape, {dtype = x.dtype, device = x.device})}

@@ -13,12 +13,16 @@ local AXIS, MOST_AXES = {"axis"}, 8
 ---@param whole boolean whether the axis repeats as a whole, or each element in its place
 ---@return neap.Array
 local function repeated(x, counts, whole)
-  local shape, spread = x.shape, x.shape
+  local shape, spread, extents, size = x.shape, x.shape, {}, 1
+  for axis, extent in ipairs(shape) do
+    extents[axis] = extent * (counts[axis] + 0.0)
+    size = size * math.max(extents[axis], 1)
+  end
+  if size > 2 ^ 56 then
+    operands.refuse_extents(x, extents, "the result is too large: it may have 2^56 elements")
+  end
   for axis = #shape, 1, -1 do
     local extent, count = shape[axis], counts[axis]
-    if extent * (count + 0.0) > 2 ^ 56 then
-      check.fail("%d times an extent of %d is too large", count, extent)
-    end
     shape[axis] = extent * count
     if extent == 1 then
       spread[axis] = count
@@ -66,7 +70,12 @@ local function repeated_unevenly(x, counts, axis)
     operands.size(least, "a count")
     total = native.number(sum, "a count")
   end
-  if total > 2 ^ 53 then check.fail("the counts add up to %g, which is too large", total) end
+  if total > 2 ^ 53 then
+    local extents = x.shape --[=[@as number[]]=]
+    extents[axis] = total
+    local reason = ("the counts add up to %g, which is too large"):format(total)
+    operands.refuse_extents(x, extents, reason)
+  end
   local places = np.range(1, math.floor(total), {device = x.device})
   return x:gather(np.searchsorted(np.cumsum(vector, {dtype = "int64"}), places), axis)
 end
