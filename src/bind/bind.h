@@ -243,6 +243,8 @@ neap_status bind_open(lua_State *L, const neap_options *options);
 
 /* Calls the function that lua/neap/`name`.lua returns, with all the values on the stack. */
 int bind_call_embedded(const bind_call *call, const char *name);
+/* The same, but as a composite runs, so that errors bear the name of `call`. */
+int bind_call_as_composite(const bind_call *call, const char *name);
 
 /* ---- The functions that scripts see ---- */
 

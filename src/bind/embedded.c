@@ -54,6 +54,27 @@ int bind_call_embedded(const bind_call *call, const char *name) {
   return 1;
 }
 
+static int call_named(lua_State *L) {
+  const bind_call *call = lua_touserdata(L, 1);
+  const char *name = lua_touserdata(L, 2);
+  lua_rotate(L, 1, -2);
+  lua_pop(L, 2);
+  return bind_call_embedded(call, name);
+}
+
+int bind_call_as_composite(const bind_call *call, const char *name) {
+  lua_State *L = call->L;
+  lua_pushcfunction(L, call_named);
+  lua_pushlightuserdata(L, (void *)call);
+  lua_pushlightuserdata(L, (void *)name);
+  lua_rotate(L, 1, 3);
+  const char *outer = call->state->composite;
+  call->state->composite = call->name;
+  int outcome = lua_pcall(L, lua_gettop(L) - 1, 1, 0);
+  call->state->composite = outer;
+  return outcome == LUA_OK ? 1 : lua_error(L);
+}
+
 /* ---- The environment ---- */
 
 /* The upvalue is the module neap.native. */

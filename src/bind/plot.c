@@ -2,29 +2,16 @@
 #include "bind/gnuplot.h"
 #include "bind/watch.h"
 
-static int call_figure(lua_State *L) {
-  const bind_call *call = lua_touserdata(L, 1);
-  lua_pushstring(L, call->name);
-  lua_replace(L, 1);
-  return bind_call_embedded(call, "plot/figure");
-}
-
-/* Runs as a composite does, so that errors bear the function's name. A plot for the terminal comes
- * back as text, and is printed after that, since `print` may be the script's own. */
+/* A plot for the terminal comes back as text, and is printed once the composite has ended, since
+ * `print` may be the script's own. */
 static int draw(const bind_call *call) {
   lua_State *L = call->L;
-  bind_state *state = call->state;
-  if (state->open_branches > 0)
+  if (call->state->open_branches > 0)
     bind_fail(call, "cannot read an array inside np.when, whose function runs before the condition "
                     "is known; draw after it");
-  lua_pushcfunction(L, call_figure);
-  lua_pushlightuserdata(L, (void *)call);
-  lua_rotate(L, 1, 2);
-  const char *outer = state->composite;
-  state->composite = call->name;
-  int outcome = lua_pcall(L, lua_gettop(L) - 1, 1, 0);
-  state->composite = outer;
-  if (outcome != LUA_OK) return lua_error(L);
+  lua_pushstring(L, call->name);
+  lua_insert(L, 1);
+  bind_call_as_composite(call, "plot/figure");
   if (lua_isnil(L, 1)) return 0;
   if (lua_getglobal(L, "print") == LUA_TNIL)
     bind_fail(call, "there is no 'print' to show the plot with; give a file");

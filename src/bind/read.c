@@ -75,7 +75,7 @@ static void push_scalar_text(const bind_call *call, const neap_array *x) {
 
 static int to_string(const bind_call *call) {
   const neap_array *x = bind_check_array(call, 1);
-  if (neap_ndim(x) > 0) return bind_call_embedded(call, "format");
+  if (neap_ndim(x) > 0) return bind_call_as_composite(call, "format");
   push_scalar_text(call, x);
   return 1;
 }
