@@ -141,19 +141,21 @@ bool bind_collect(void *data, size_t bytes) {
   if (!young_collection_pays(&state->growth, bytes) || !lua_checkstack(L, LUA_MINSTACK))
     return false;
 
+  /* An awaited array that is stored already, or is a broadcast view, adds nothing to the memory. */
+  size_t wanted = exhausted ? 0 : bytes < state->bytes_wanted ? bytes : state->bytes_wanted;
   state->phase = BIND_COLLECTING;
   loader_clear_stale_registers(L);
   if (!exhausted) {
     state->bytes_released = 0;
     lua_gc(L, LUA_GCSTEP, 0);
     note_growth(&state->growth, heap_bytes(L));
-    size_t explained = state->bytes_released + state->bytes_wanted;
+    size_t explained = state->bytes_released + wanted;
     if (bytes > explained) state->bytes_in_doubt += bytes - explained;
   }
   if (exhausted || full_collection_pays(state, L)) {
     lua_gc(L, LUA_GCCOLLECT);
     state->bytes_in_doubt = 0;
-    state->bytes_found_live = bytes_in_use(state) + state->bytes_wanted;
+    state->bytes_found_live = bytes_in_use(state) + wanted;
   }
   state->phase = BIND_OPEN;
   return true;

@@ -65,6 +65,20 @@ function suite.test_a_size_that_overflows()
   lu.assertEquals({found[1].asked, found[2].asked}, {2 ^ 83, 2 ^ 64})
 end
 
+function suite.test_counts_that_overflow()
+  local found = refusals("", [[
+    y = np.tile(kept, 1 << 62)
+    y = np.tile(kept:astype("int8"), {1 << 40, 1 << 40})
+    y = np.repeat_interleave(kept:gt(2), math.maxinteger)
+    y = np.repeat_interleave({{1, 2}, {3, 4}}, {1 << 62, 1 << 62}, 1)
+    y = np.repeat_interleave(kept, np.array{1 << 53, 1 << 53})
+    y = np.pad(kept, math.maxinteger)
+    y = np.pad({{1, 2}}, {{0, 1 << 62}, {1, 1}})]])
+  for i, power in ipairs{66, 81, 64, 67, 57, 67, 67} do
+    lu.assertEquals(found[i].asked, 2 ^ power, i)
+  end
+end
+
 function suite.test_work_past_the_limit()
   local start = ([[
     path = %q
@@ -105,6 +119,23 @@ function suite.test_waiting_for_large_results_takes_few_full_collections()
   local collections, results = shell.output(shell.neap{"-e", source}):match("(%d+) (%d+)")
   lu.assertTrue(tonumber(collections) <= 2, collections .. " full collections")
   lu.assertTrue(tonumber(results) <= 2, results .. " results held at once")
+end
+
+-- The results in the ring grow old before they die, so only a full collection frees them.
+function suite.test_waiting_for_a_broadcast_view_holds_memory_flat()
+  local results = shell.output(shell.neap{"-e", [[
+    local x, ring = np.ones{1 << 18, device = "cpu"}, {}
+    local wide = np.broadcast_to(x, {1 << 20, 1 << 18})
+    for i = 1, 100 do
+      ring[i % 4 + 1] = x + i
+      np.sync(wide)
+    end
+    io.write(np.stats().peak_bytes >> 21)]]})
+  lu.assertTrue(tonumber(results) <= 20, results .. " results held at once")
+end
+
+function suite.test_printing_names_itself_when_memory_runs_out()
+  shell.failed(shell.neap{"-e", "print(np.ones{1 << 45}:cumsum())"}, 1, "tostring: out of memory")
 end
 
 return suite
