@@ -45,7 +45,9 @@ static bool lay_out(operation *op, picking *pick, const selection *picked) {
     for (int axis = pick->place; axis < pick->slice.ndim; axis++)
       view_insert_axis(aligned, aligned->ndim, 1, 0);
   }
-  return operation_check_shape(op, pick->spread.ndim, pick->spread.shape);
+  const neap_array *spread = &pick->spread;
+  return operation_check_new(op, spread->dtype, spread->ndim, spread->shape,
+                             spread->buffer->device);
 }
 
 /* Also checks the ids, which is all that there is to do for an empty slice. */

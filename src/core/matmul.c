@@ -204,11 +204,13 @@ static neap_array multiply_batches(operation *op, const neap_array *a, const nea
                        SHAPE_TEXT(b));
     result.shape[result.ndim++] = in_a == 1 ? in_b : in_a;
   }
-  if (op->status || !operation_check_shape(op, result.ndim, result.shape))
-    return operation_nothing(op);
-  neap_array left = as_stack(op, *a, result), right = as_stack(op, *b, result);
+  neap_spec batch = result;
   if (a->ndim > 1) result.shape[result.ndim++] = extent_from_end(a, 2);
   result.shape[result.ndim++] = extent_from_end(b, 1);
+  neap_dtype dtype = dtype_promote(a->dtype, b->dtype);
+  if (!operation_check_new(op, dtype, result.ndim, result.shape, a->buffer->device))
+    return operation_nothing(op);
+  neap_array left = as_stack(op, *a, batch), right = as_stack(op, *b, batch);
   return multiply_stacks(op, &left, &right, &result);
 }
 

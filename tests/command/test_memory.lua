@@ -59,6 +59,8 @@ function suite.test_a_size_that_overflows()
     y = np.expand_dims(wide, 2) + wide
     y = np.matmul(np.expand_dims(wide, 2), np.expand_dims(wide, 1))
     y = np.vander(np.broadcast_to(1.0, {1 << 50}), 1 << 10)
+    y = np.matmul(wide[":, None, None, None"], wide["None, :, None, None"])
+    y = np.gather(np.ones{2, 2}, np.broadcast_to(1, {1 << 56}))
     y = np.kron(wide, wide)
     y = np.pad(kept, 1 << 56)
     y = np.bincount({1}, nil, 1 << 62)]])
