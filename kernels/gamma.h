@@ -64,7 +64,7 @@ SHARED double gamma_after_fall(double shape, double value, double fall) {
 }
 
 SHARED double gamma_scaled(double shape, double scale, double value) {
-  return (is_positive_finite(shape) & is_positive_finite(scale)) ? value * scale : 0;
+  return ((int)is_positive_finite(shape) & is_positive_finite(scale)) ? value * scale : 0;
 }
 
 /* A beta is x / (x + y), for gammas of shapes a and b. Only the ratio of their falls matters. */
@@ -85,7 +85,7 @@ SHARED double beta_share(double a, double b, beta_pair values) {
   bool most = values.x > values.y;
   double ratio = (most ? values.y : values.x) / (most ? values.x : values.y);
   double lesser = ratio / (1 + ratio), share = most ? 1 - lesser : lesser;
-  return (is_positive_finite(a) & is_positive_finite(b)) ? share : 0;
+  return ((int)is_positive_finite(a) & is_positive_finite(b)) ? share : 0;
 }
 
 /* Student's t, from a normal and the parts of a gamma whose shape is half the `freedom`. */

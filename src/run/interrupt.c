@@ -44,9 +44,9 @@ static void append_operand(neap_context *context, tape_operand operand, ptrdiff_
     bool named = buffer->last_mention >= tape->operands_run;
     operand.back = named ? (uint32_t)(number - buffer->last_mention) : 0;
     buffer->last_mention = number;
+    if (operand_writes(&operand)) buffer->written = tape->nodes_run + tape->node_count;
+    if (operand.role == OPERAND_RESULT) tape->result_bytes += buffer->bytes;
   }
-  if (operand_writes(&operand)) buffer->written = tape->nodes_run + tape->node_count;
-  if (operand.role == OPERAND_RESULT) tape->result_bytes += buffer->bytes;
   tape->operands[tape->operand_count++] = operand;
 }
 
