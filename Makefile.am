@@ -192,11 +192,12 @@ libbind_la_SOURCES = \
   src/bind/argument.c src/bind/axes.c src/bind/bar.c src/bind/bar.h src/bind/bind.h \
   src/bind/call.c src/bind/choice.c src/bind/composite.c src/bind/control.c src/bind/create.c \
   src/bind/elementwise.c src/bind/embedded.c src/bind/embedded.h src/bind/explain.c \
-  src/bind/files.c src/bind/gnuplot.c src/bind/gnuplot.h src/bind/handle.c src/bind/help.c \
-  src/bind/host.c src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c \
-  src/bind/module.c src/bind/order.c src/bind/parameters.c src/bind/parameters.h src/bind/plot.c \
-  src/bind/progress.c src/bind/random.c src/bind/random.h src/bind/read.c src/bind/reduce.c \
-  src/bind/shape.c src/bind/tables.c src/bind/value.c src/bind/watch.h src/bind/when.c \
+  src/bind/fields.h src/bind/files.c src/bind/garbage.c src/bind/gnuplot.c src/bind/gnuplot.h \
+  src/bind/handle.c src/bind/help.c src/bind/host.c src/bind/index.c src/bind/key.c \
+  src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/order.c src/bind/parameters.c \
+  src/bind/parameters.h src/bind/plot.c src/bind/progress.c src/bind/random.c src/bind/random.h \
+  src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/tables.c src/bind/value.c \
+  src/bind/watch.h src/bind/when.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
@@ -262,7 +263,7 @@ c_tests = \
   tests/c/test_rejection tests/c/test_samplers tests/c/test_shape tests/c/test_sharing \
   tests/c/test_tables tests/c/test_watching
 c_test_headers = \
-  tests/c/hosting.h tests/c/injection.h tests/c/lua_hosting.h
+  tests/c/hosting.h tests/c/injection.h tests/c/lua_hosting.h tests/c/without_cuda.h
 check_PROGRAMS = $(c_tests)
 LDADD = libbind.la libcore.la $(LUA_LIBS) $(CMOCKA_LIBS)
 

@@ -145,6 +145,9 @@ typedef struct neap_stats {
   uint64_t launches, copies, syncs, compiles, cache_hits, bytes_in_use, peak_bytes;
 } neap_stats;
 NEAP_API neap_stats neap_get_stats(const neap_context *context);
+/* What neap has yet to reserve of the device's memory and of the limit. On the CPU, the memory of
+ * other programs counts as free. */
+NEAP_API neap_status neap_free_bytes(neap_context *context, neap_device device, size_t *out);
 
 /* Between these two, the context keeps an account of what queued work becomes: its kernels, their
  * source lines and trip counts, and the reason for each cut. Both start what is queued, and calls
@@ -181,6 +184,7 @@ NEAP_API neap_context *neap_context_of(const neap_array *x);
 NEAP_API int neap_ndim(const neap_array *x);
 NEAP_API const int64_t *neap_shape(const neap_array *x);
 NEAP_API int64_t neap_size(const neap_array *x);
+NEAP_API size_t neap_nbytes(const neap_array *x); /* of its elements, as neap_read gives them */
 NEAP_API neap_dtype neap_dtype_of(const neap_array *x);
 NEAP_API neap_device neap_device_of(const neap_array *x);
 

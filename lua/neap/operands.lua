@@ -1,5 +1,4 @@
 -- Lists of arrays as arguments, and new arrays to go with given ones.
-local np = ... ---@type neap
 local check = require "neap.check"
 local native = require "neap.native"
 
@@ -156,18 +155,16 @@ function operands.sizes(value, what)
   return list
 end
 
----Refuses a new array like `x`, with the bytes asked for and free. Its extents may be too large for
----integers, so the free bytes are taken from the refusal of a shape that is not.
+---Refuses a new array like `x`, with the bytes asked for and free.
 ---@param x neap.Array
----@param extents number[]
+---@param extents number[] Floats, since they may be too large for integers
 ---@param reason string
 function operands.refuse_extents(x, extents, reason)
-  local bytes = tonumber(x.dtype:match("%d+") or 8) / 8
+  local bytes, free = native.room(x)
   for _, extent in ipairs(extents) do bytes = bytes * extent end
-  local _, refusal = pcall(np.empty, {math.maxinteger}, {device = x.device})
-  local before, after = tostring(refusal):match("(; out of memory on %a+: )%d+(.*)")
-  if bytes == 0 or not before then check.fail("%s", reason) end
-  check.fail("%s%s%.0f%s", reason, before, bytes, after)
+  if bytes == 0 then check.fail("%s", reason) end
+  check.fail("%s; out of memory on %s: %.0f bytes were asked for, and %.0f are free", reason,
+    x.device, bytes, free)
 end
 
 return operands

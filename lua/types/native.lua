@@ -37,4 +37,10 @@ function native.integer(value, what) end
 ---@return number
 function native.number(value, what) end
 
+---Both results are floats, so that their products do not wrap round.
+---@param x neap.Array
+---@return number element The bytes of each of its elements
+---@return number free The bytes that are free on its device
+function native.room(x) end
+
 return native

@@ -31,12 +31,24 @@ typedef struct bind_row {
   bind_handle *handle; /* valid only while the weak table of rows holds it */
 } bind_row;
 
-/* What a script keeps between one young collection and the next; see handle.c. */
+/* What a script keeps between one young collection and the next. */
 typedef struct bind_growth {
   int64_t heap;      /* in bytes, as the last one left it */
   int64_t gradual;   /* how much of that came a little at a time */
+  int64_t walks;     /* how many in a row have been slow */
   size_t bytes_owed; /* to be at stake, in all, before the next */
 } bind_growth;
+
+/* What garbage.c knows of the collector's work. */
+typedef struct bind_garbage {
+  unsigned handles_made;
+  size_t bytes_released;   /* by the collection in progress */
+  size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
+  size_t bytes_found_live; /* by the last full collection */
+  bool just_full, needs_witness;
+  const bind_handle *witness; /* made dead just after the last collection; NULL once finalized */
+  bind_growth growth;
+} bind_garbage;
 
 /* One for each Lua state: a userdata, anchored in the registry. */
 struct bind_state {
@@ -48,12 +60,7 @@ struct bind_state {
   int open_branches;
   unsigned omitted;      /* NEAP_LUA_NO_FILES and its kin */
   const char *composite; /* the name of the outermost one running, or NULL */
-  unsigned handles_made;
-  size_t bytes_released;   /* by the collection in progress */
-  size_t bytes_wanted;     /* of the arrays that np.sync is waiting for, which cannot be dead */
-  size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
-  size_t bytes_found_live; /* by the last full collection */
-  bind_growth growth;
+  bind_garbage garbage;
   uint64_t last_serial;
   lua_Debug position;
   bind_row rows[BIND_ROW_SLOTS];
@@ -103,8 +110,6 @@ int bind_leave(lua_State *L, int results);
 void bind_push_function(lua_State *L, bind_state *state, const bind_function *function);
 /* Adds the functions to the table on top of the stack. */
 void bind_set_functions(lua_State *L, bind_state *state, const bind_function *functions);
-/* Copies the fields of the table at the absolute index `from` to the one on top of the stack. */
-void bind_copy_fields(lua_State *L, int from);
 /* Finds the nearest line of a script on the call stack. */
 bool bind_locate(lua_State *L, lua_Debug *position);
 /* Raises "position: name: message". The format is lua_pushfstring's. */
@@ -131,6 +136,15 @@ _Noreturn void bind_fail_freed(const bind_call *call);
 void bind_drop(bind_handle *handle);
 int bind_free(lua_State *L); /* upvalue: the state */
 int bind_finalize(lua_State *L);
+
+/* ---- garbage.c: running the collector ---- */
+
+static inline bool bind_in_finalizer(lua_State *L) {
+  return lua_gc(L, LUA_GCISRUNNING) < 0;
+}
+
+/* Comes before each new handle. */
+void bind_charge_handle(const bind_call *call);
 bool bind_collect(void *state, size_t bytes);
 
 /* ---- value.c: operands and results ---- */

@@ -73,13 +73,6 @@ void bind_set_functions(lua_State *L, bind_state *state, const bind_function *fu
   }
 }
 
-void bind_copy_fields(lua_State *L, int from) {
-  for (lua_pushnil(L); lua_next(L, from); lua_rawset(L, -4)) {
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-  }
-}
-
 bool bind_locate(lua_State *L, lua_Debug *position) {
   for (int level = 1; lua_getstack(L, level, position); level++) {
     lua_getinfo(L, "Sl", position);

@@ -6,15 +6,8 @@
 
 /* The arguments have only to be referenced, which they are, from the stack, and not freed. */
 static int sync_all(const bind_call *call) {
-  size_t wanted = 0;
-  for (int i = 1; i <= lua_gettop(call->L); i++) {
-    const neap_array *x = bind_test_array(call, i);
-    if (x) wanted += (size_t)neap_size(x) * neap_dtype_size(neap_dtype_of(x));
-  }
-  call->state->bytes_wanted = wanted;
-  neap_status status = neap_sync(call->state->context);
-  call->state->bytes_wanted = 0;
-  bind_check(call, status);
+  for (int i = 1; i <= lua_gettop(call->L); i++) bind_test_array(call, i);
+  bind_check(call, neap_sync(call->state->context));
   return 0;
 }
 

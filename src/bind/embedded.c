@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include "bind/fields.h"
+
 static const char environment_key, module_key; /* their addresses are keys in the registry */
 
 static const embedded_file *find_file(const bind_call *call, const char *name) {
@@ -116,7 +118,7 @@ static void copy_basic_functions(lua_State *L) {
 
 void bind_open_embedded(lua_State *L, int module, int natives) {
   lua_newtable(L);
-  bind_copy_fields(L, module);
+  fields_copy(L, module);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
 
   lua_newtable(L);

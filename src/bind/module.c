@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bind/embedded.h"
+#include "bind/fields.h"
 #include "bind/loader/loader.h"
 #include "neap_lua.h"
 
@@ -94,7 +95,7 @@ static void set_constants(lua_State *L) {
 
 static void push_module(lua_State *L, bind_state *state, int methods) {
   lua_newtable(L);
-  bind_copy_fields(L, methods);
+  fields_copy(L, methods);
   bind_set_composites(L, state, false);
   bind_set_functions(L, state, bind_creation_functions);
   bind_set_functions(L, state, bind_control_functions);

@@ -65,7 +65,7 @@ static int write_picture(const bind_call *call) {
 
 static int read_bytes(const bind_call *call) {
   const neap_array *x = bind_check_array(call, 1);
-  size_t size = (size_t)neap_size(x) * neap_dtype_size(neap_dtype_of(x));
+  size_t size = neap_nbytes(x);
   void *data = lua_newuserdatauv(call->L, size, 0);
   bind_check(call, neap_read(x, data));
   lua_pushlstring(call->L, data, size);

@@ -43,7 +43,7 @@ static int totable(const bind_call *call) {
       bind_fail(call, "the array is too large for Lua tables, which may have %d items in all",
                 INT_MAX);
   }
-  size_t bytes = (size_t)neap_size(x) * neap_dtype_size(neap_dtype_of(x));
+  size_t bytes = neap_nbytes(x);
   void *data = lua_newuserdatauv(call->L, bytes, 0);
   bind_check(call, neap_read(x, data));
   push_nested(call->L, &(table_source){x, data, 0}, 0);

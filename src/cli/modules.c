@@ -3,6 +3,7 @@
 #include <lauxlib.h>
 #include <string.h>
 
+#include "bind/fields.h"
 #include "core/embedded.h"
 
 static const char environment_key; /* its address is a key in the registry */
@@ -33,13 +34,7 @@ static int require_module(lua_State *L) {
 }
 
 void cli_open_modules(lua_State *L) {
-  lua_newtable(L);
-  lua_pushglobaltable(L);
-  for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, -5)) {
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-  }
-  lua_pop(L, 1);
+  fields_push_globals(L);
   lua_getfield(L, -1, "np");
   lua_setfield(L, -2, "neap");
   lua_pushcfunction(L, require_module);

@@ -68,6 +68,10 @@ int64_t neap_size(const neap_array *x) {
   return x->size;
 }
 
+size_t neap_nbytes(const neap_array *x) {
+  return (size_t)x->size * dtype_size(x->dtype);
+}
+
 neap_dtype neap_dtype_of(const neap_array *x) {
   return x->dtype;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "bind/fields.h"
 #include "core/embedded.h"
 
 extern const embedded_file embedded_dist[]; /* "src/dist/init.lua", ... */
@@ -99,15 +100,8 @@ static void push_natives(lua_State *L, const dist_world *world) {
   lua_setfield(L, -2, "cuda_aware");
 }
 
-/* A copy of the globals, so that a script may go on to use their names. */
 static void push_environment(lua_State *L, const dist_world *world) {
-  lua_newtable(L);
-  lua_pushglobaltable(L);
-  for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, -5)) {
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-  }
-  lua_pop(L, 1);
+  fields_push_globals(L);
   luaL_requiref(L, "neap", luaopen_neap, false);
   lua_setfield(L, -2, "neap");
   push_natives(L, world);

@@ -46,7 +46,7 @@ static int new_span(lua_State *L) {
   void *data;
   dist_check_neap(L, neap_data(x, NULL, &data));
   if (data && neap_device_of(x) == NEAP_CUDA) dist_enter_gpu(L, data);
-  *made = (span){data, neap_size(x) * (int64_t)neap_dtype_size(neap_dtype_of(x))};
+  *made = (span){data, (int64_t)neap_nbytes(x)};
   return 1;
 }
 

@@ -1,5 +1,6 @@
 #include "run/memory.h"
 #include "core/numeric.h"
+#include "core/operation.h"
 #include "core/share.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
@@ -86,14 +87,30 @@ void memory_make_room(neap_context *context) {
   }
 }
 
+static size_t bytes_allowed(const pool *pool) {
+  return pool->limit - pool->reserved;
+}
+
+static size_t bytes_free(const pool *pool) {
+  size_t there = pool->backend->table->free_bytes(pool->backend);
+  return bytes_allowed(pool) < there ? bytes_allowed(pool) : there;
+}
+
+neap_status neap_free_bytes(neap_context *context, neap_device device, size_t *out) {
+  operation op;
+  operation_begin(&op, context, "free_bytes");
+  neap_device place = operation_device(&op, device);
+  if (!op.status) *out = bytes_free(pool_of(context, place));
+  return operation_end(&op);
+}
+
 neap_status memory_report(neap_context *context, neap_device place, long double bytes) {
   const pool *pool = pool_of(context, place);
-  size_t allowed = pool->limit - pool->reserved,
-         there = pool->backend->table->free_bytes(pool->backend);
-  bool limited = context->memory_limit && allowed <= there;
+  size_t left = bytes_free(pool);
+  bool limited = context->memory_limit && left == bytes_allowed(pool);
   return context_fail(context, NEAP_ERROR_MEMORY,
                       "out of memory on %s: %.0Lf bytes were asked for, and %zu are free%s",
-                      place == NEAP_CUDA ? "cuda" : "cpu", bytes, allowed < there ? allowed : there,
+                      place == NEAP_CUDA ? "cuda" : "cpu", bytes, left,
                       limited ? " under the memory limit" : "");
 }
 

@@ -113,15 +113,5 @@ int main(void) {
 }
 
 #else
-
-static void built_without_cuda(void **state) {
-  (void)state;
-  skip();
-}
-
-int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(built_without_cuda)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
+#include "without_cuda.h"
 #endif

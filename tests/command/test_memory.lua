@@ -106,21 +106,42 @@ end
 -- while a result is live makes it old, which must not call for the next.
 function suite.test_waiting_for_large_results_takes_few_full_collections()
   local source = [[
-    local x, witnesses, collections = np.ones{1e6}, {}, 0
-    local counted = false
+    local x, witnesses, collections = np.ones{4e6}, {}, 0
+    local quarter, counted = np.ones{1e6}, false
     local witness = {__gc = function() counted = true end}
     for i = 1, 20 do witnesses[i] = setmetatable({}, witness) end
     np.sync(x)
     collectgarbage()
     for i = 1, 20 do
       witnesses[i], counted = nil, false
-      np.sync(x + np.full({4, 1}, i))
+      do %s end
       collections = collections + (counted and 1 or 0)
     end
-    io.write(collections, " ", np.stats().peak_bytes // 32e6)]]
-  local collections, results = shell.output(shell.neap{"-e", source}):match("(%d+) (%d+)")
-  lu.assertTrue(tonumber(collections) <= 2, collections .. " full collections")
-  lu.assertTrue(tonumber(results) <= 2, results .. " results held at once")
+    io.write(collections, " ", np.stats().peak_bytes // 32000000)]]
+  for _, body in ipairs{
+    "x = nil; np.sync(quarter + np.full({4, 1}, i))",
+    "x = x * 0.5 + 1; x:sum():item()",
+    "x = x * 0.5 + 1; np.sync()",
+    "local y = x + i; assert(y[1] == 1 + i)",
+  } do
+    local output = shell.output(shell.neap{"-e", source:format(body)})
+    local collections, results = output:match("(%d+) (%d+)")
+    lu.assertTrue(tonumber(collections) <= 2, collections .. " full collections in " .. body)
+    lu.assertTrue(tonumber(results) <= 3, results .. " results held at once in " .. body)
+  end
+end
+
+-- A step of that collector finds nothing in so large a heap, even just after a full collection.
+function suite.test_an_incremental_collector_still_finds_temporaries()
+  local output = shell.output(shell.neap{"-e", [[
+    collectgarbage("incremental")
+    local kept = {}
+    for i = 1, 2e4 do kept[i] = {} end
+    local x = np.ones{1 << 23}
+    np.sync()
+    for _ = 1, 3 do assert((x + 1):sum() == 1 << 24) end
+    io.write(np.stats().peak_bytes >> 26, " ", #kept)]]})
+  lu.assertEquals(output, "1 20000")
 end
 
 -- The results in the ring grow old before they die, so only a full collection frees them.
