@@ -1,5 +1,5 @@
 // The loops around a generated step. A step is a struct with
-//   Index, LANES, AHEAD, REDUCES_LANES, HAS_TAIL, UNROLL
+//   Index, LANES, AHEAD, REDUCES_LANES, HAS_TAIL
 //   load<N>(row, kept, reduced, inputs)                   at N neighbouring positions, its loads
 //   run<N>(launch, row, kept, reduced, inputs, totals)    and the rest of its program
 // and, if it reduces,
@@ -92,11 +92,20 @@ template <class Step> struct Reduction {
   }
 
   DEVICE void accumulate(Index pack, uint32_t split) {
-    Index count = row[ROW_REDUCED], whole = count / REDUCED_LANES;
-    Index first = split * group.size + group.member;
-#pragma unroll Step::UNROLL
-    for (Index at = first; at < whole; at += splits * group.size)
-      visit<Step, Step::LANES>(launch, row, pack * KEPT_LANES, at * REDUCED_LANES, totals);
+    Index count = row[ROW_REDUCED], whole = count / REDUCED_LANES, kept = pack * KEPT_LANES;
+    Index first = split * group.size + group.member, leap = splits * group.size, at = first;
+    // Left to unroll this, the compiler waits for each position's loads before it starts the next.
+#pragma unroll 1
+    for (; Step::AHEAD > 1 && at + (Step::AHEAD - 1) * leap < whole; at += Step::AHEAD * leap) {
+      typename Step::template Inputs<Step::LANES> inputs[Step::AHEAD];
+      EACH(Step::AHEAD) Step::load(row, kept, (at + k * leap) * REDUCED_LANES, inputs[k]);
+      EACH(Step::AHEAD) {
+        Step::run(launch, row, kept, (at + k * leap) * REDUCED_LANES, inputs[k], totals);
+      }
+    }
+#pragma unroll 1
+    for (; at < whole; at += leap)
+      visit<Step, Step::LANES>(launch, row, kept, at * REDUCED_LANES, totals);
     if constexpr (Step::HAS_TAIL)
       if (first < count % REDUCED_LANES)
         visit<Step, 1>(launch, row, pack, whole * REDUCED_LANES + first, totals);

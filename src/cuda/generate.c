@@ -325,12 +325,13 @@ static void write_finish(const generator *g) {
   text_add(g->out, "    echo(launch, bits_of(v%d));\n  }\n", last);
 }
 
-/* Unrolling helps only where the next loads may pass what comes between: no store, and no call. */
-static int unrolling(const gpu_step *step) {
+/* A light reduction loads ahead, unless that would pass a store or a call. */
+static int packs_ahead(const gpu_step *step) {
   const program *program = step->program;
+  if (!step->form.reduced) return step->form.ahead;
   for (const instruction *at = program->code; at < program->code + program->length; at++)
     if (at->code == CODE_STORE || at->code == CODE_SCATTER || at->code == CODE_CHECK) return 1;
-  return program->cost > 8 ? 1 : step->form.lanes > 1 ? 2 : 8;
+  return program->cost > 8 ? 1 : step->form.lanes > 1 ? 2 : 4;
 }
 
 static void write_step(text *out, const gpu_step *step, int number) {
@@ -339,8 +340,7 @@ static void write_step(text *out, const gpu_step *step, int number) {
   find_uniform(&g);
   text_add(out, "struct Step%d {\n  typedef uint%d_t Index;\n  typedef int%d_t Offset;\n", number,
            form->wide ? 64 : 32, form->wide ? 64 : 32);
-  text_add(out, "  static constexpr int LANES = %d, AHEAD = %d, UNROLL = %d;\n", form->lanes,
-           form->ahead, unrolling(step));
+  text_add(out, "  static constexpr int LANES = %d, AHEAD = %d;\n", form->lanes, packs_ahead(step));
   text_add(
       out,
       "  static constexpr bool REDUCES = %d, REDUCES_LANES = %d, HAS_TAIL = %d, STREAMED = %d;\n",
