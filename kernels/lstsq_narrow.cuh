@@ -267,7 +267,9 @@ extern "C" __global__ void __launch_bounds__(32 * LSTSQ_PASS_WARPS, BLOCKS)
     lstsq_narrow(const lstsq_pass pass) {
   __shared__ lstsq_problem s;
   const int team = blockIdx.x / pass.team_blocks, teams = gridDim.x / pass.team_blocks;
-  const int part = (blockIdx.x % pass.team_blocks * blockDim.x + threadIdx.x) / 32;
+  /* Shown that a warp stays together, the compiler makes no slow copy of each later shuffle. */
+  const int part =
+      __shfl_sync(~0U, (blockIdx.x % pass.team_blocks * blockDim.x + threadIdx.x) / 32, 0);
   if (pass.finishes && threadIdx.x == blockDim.x - 1) {
     lstsq_problem placed = pass.problem;
     lstsq_lay_out(&placed, {(char *)near, pass.rooms + team * pass.room_bytes, sizeof near, 0});
