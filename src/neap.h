@@ -143,11 +143,10 @@ NEAP_API neap_status neap_finish(neap_context *context);
 
 typedef struct neap_stats {
   uint64_t launches, copies, syncs, compiles, cache_hits, bytes_in_use, peak_bytes;
+  uint64_t bytes_borrowed; /* wrapped with a `release`, and still held by an array */
+  uint64_t reserved[8];    /* for later releases */
 } neap_stats;
 NEAP_API neap_stats neap_get_stats(const neap_context *context);
-/* What neap has yet to reserve of the device's memory and of the limit. On the CPU, the memory of
- * other programs counts as free. */
-NEAP_API neap_status neap_free_bytes(neap_context *context, neap_device device, size_t *out);
 
 /* Between these two, the context keeps an account of what queued work becomes: its kernels, their
  * source lines and trip counts, and the reason for each cut. Both start what is queued, and calls
@@ -710,6 +709,9 @@ NEAP_API uint64_t neap_finished_mark(neap_context *context);
 /* For a function that has made `x` by several calls since `mark`. If one of their stores into it
  * cannot run, `x` is then lost, as any result would be, rather than left half made. */
 NEAP_API void neap_seal(const neap_array *x, uint64_t mark);
+/* For such a function whose result would be too large. Returns NEAP_ERROR_MEMORY, with the usual
+ * message: that `bytes` were asked for, and how many are free on x's device. */
+NEAP_API neap_status neap_refuse_bytes(const neap_array *x, double bytes);
 
 /* ---- Reports ---- */
 

@@ -160,11 +160,9 @@ end
 ---@param extents number[] Floats, since they may be too large for integers
 ---@param reason string
 function operands.refuse_extents(x, extents, reason)
-  local bytes, free = native.room(x)
-  for _, extent in ipairs(extents) do bytes = bytes * extent end
-  if bytes == 0 then check.fail("%s", reason) end
-  check.fail("%s; out of memory on %s: %.0f bytes were asked for, and %.0f are free", reason,
-    x.device, bytes, free)
+  local elements = 1.0
+  for _, extent in ipairs(extents) do elements = elements * extent end
+  native.refuse_size(x, elements, reason)
 end
 
 return operands

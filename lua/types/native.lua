@@ -37,10 +37,10 @@ function native.integer(value, what) end
 ---@return number
 function native.number(value, what) end
 
----Both results are floats, so that their products do not wrap round.
+---Raises `reason`, with the bytes that so many elements like x's would take, and the bytes free.
 ---@param x neap.Array
----@return number element The bytes of each of its elements
----@return number free The bytes that are free on its device
-function native.room(x) end
+---@param elements number
+---@param reason string
+function native.refuse_size(x, elements, reason) end
 
 return native

@@ -36,6 +36,7 @@ typedef struct bind_growth {
   int64_t heap;      /* in bytes, as the last one left it */
   int64_t gradual;   /* how much of that came a little at a time */
   int64_t walks;     /* how many in a row have been slow */
+  int64_t batches;   /* of handles made since the last */
   size_t bytes_owed; /* to be at stake, in all, before the next */
 } bind_growth;
 
@@ -45,8 +46,9 @@ typedef struct bind_garbage {
   size_t bytes_released;   /* by the collection in progress */
   size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
   size_t bytes_found_live; /* by the last full collection */
-  bool just_full, needs_witness;
-  const bind_handle *witness; /* made dead just after the last collection; NULL once finalized */
+  uint64_t full_in_a_row;
+  bool needs_witness;
+  const bind_handle *witness; /* made before the next handle, and dropped; NULL once finalized */
   bind_growth growth;
 } bind_garbage;
 

@@ -139,18 +139,17 @@ static int to_number(const bind_call *call) {
   return 1;
 }
 
-static int measure_room(const bind_call *call) {
+static int refuse_size(const bind_call *call) {
   const neap_array *x = bind_check_array(call, 1);
-  size_t left = 0;
-  bind_check(call, neap_free_bytes(call->state->context, neap_device_of(x), &left));
-  lua_pushnumber(call->L, (lua_Number)neap_dtype_size(neap_dtype_of(x)));
-  lua_pushnumber(call->L, (lua_Number)left);
-  return 2;
+  double bytes = luaL_checknumber(call->L, 2) * (double)neap_dtype_size(neap_dtype_of(x));
+  if (bytes == 0) bind_fail(call, "%s", text_argument(call, 3));
+  (void)neap_refuse_bytes(x, bytes);
+  bind_fail(call, "%s; %s", text_argument(call, 3), neap_message(call->state->context));
 }
 
 const bind_function bind_composite_natives[] = {
-    {"room", measure_room, .max_arguments = 1}, {"fail", fail, .max_arguments = 1},
-    {"refuse", refuse, .max_arguments = 3},     {"is_array", is_array, .max_arguments = 1},
-    {"array", to_array, .max_arguments = 2},    {"integer", to_integer, .max_arguments = 2},
-    {"number", to_number, .max_arguments = 2},  {0},
+    {"refuse_size", refuse_size, .max_arguments = 3}, {"fail", fail, .max_arguments = 1},
+    {"refuse", refuse, .max_arguments = 3},           {"is_array", is_array, .max_arguments = 1},
+    {"array", to_array, .max_arguments = 2},          {"integer", to_integer, .max_arguments = 2},
+    {"number", to_number, .max_arguments = 2},        {0},
 };

@@ -8,32 +8,27 @@ enum {
    * handles pile up without bound: Lua counts an object awaiting its finalizer as live. */
   CHARGE_BATCH = 64,
   CHARGE_KIB = 8,
+  /* A large heap gets a young collection after a batch for every so many of its bytes. */
+  LARGE_HEAP_BYTES = 4 << 20,
+  HEAP_BYTES_PER_BATCH = 1 << 20,
   /* A full collection must stand to save this many bytes for each byte of the Lua heap. */
   FULL_COLLECTION_RATIO = 16,
   /* More than this between two collections, or a quarter of all so far, is no gradual growth. */
   GRADUAL_BYTES = 64 * 1024,
-  /* Young collections walk a huge table if, so many times in a row, they find a heap this large
-   * still growing, and take a nanosecond for every so many of its bytes. */
+  /* Young collections walk a huge table if, so many times in a row, they find a large heap still
+   * growing, and take a time that fits its size and is too long for the new objects alone. */
   WALKS_IN_A_ROW = 4,
-  WALKED_HEAP_BYTES = 4 << 20,
-  WALKED_BYTES_PER_NANOSECOND = 64
+  WALKED_BYTES_PER_NANOSECOND = 64,
+  NANOSECONDS_PER_NEW_BYTE = 8,
+  /* So many full collections in a row are taken to be causing each other. */
+  FULL_IN_A_CYCLE = 3
 };
 
-/* Even live results, past this size, are worth a search for old arrays to make room. */
-#define MOST_BYTES_TRUSTED ((size_t)2 << 30)
+/* Results larger than this hide the cost of such a cycle, and need the room that it makes. */
+#define MOST_BYTES_EXCUSED ((size_t)2 << 30)
 
 static bool collector_runs(lua_State *L) {
   return lua_gc(L, LUA_GCISRUNNING) > 0;
-}
-
-void bind_charge_handle(const bind_call *call) {
-  bind_garbage *garbage = &call->state->garbage;
-  if (++garbage->handles_made % CHARGE_BATCH == 0 && collector_runs(call->L))
-    lua_gc(call->L, LUA_GCSTEP, CHARGE_KIB);
-  if (!garbage->needs_witness) return;
-  garbage->needs_witness = false;
-  garbage->witness = bind_new_handle(call);
-  lua_pop(call->L, 1);
 }
 
 /* Finalizers need a thread that can run. A host that calls the C API itself may do so after the
@@ -43,24 +38,33 @@ static lua_State *runnable_thread(const bind_state *state) {
 }
 
 static size_t bytes_in_use(const bind_state *state) {
-  return neap_get_stats(state->context).bytes_in_use;
+  neap_stats stats = neap_get_stats(state->context);
+  return stats.bytes_in_use + stats.bytes_borrowed;
 }
 
 static int64_t heap_bytes(lua_State *L) {
   return (int64_t)lua_gc(L, LUA_GCCOUNT) * 1024 + lua_gc(L, LUA_GCCOUNTB);
 }
 
+static bool walked_much(int64_t heap, int64_t new_bytes, int64_t nanoseconds) {
+  return heap > LARGE_HEAP_BYTES &&
+         nanoseconds > heap / WALKED_BYTES_PER_NANOSECOND + new_bytes * NANOSECONDS_PER_NEW_BYTE;
+}
+
 /* A young collection walks all of each old table that has been given a new object, so a loop that
  * appends to a log would take quadratic time. While the heap grows in that way, collections wait
  * for as many bytes as the log has. Sizes decide, so that runs repeat, but only the clock can show
  * that the log is a table which was huge already. Then it stands for the whole heap. */
-static void note_growth(bind_growth *growth, int64_t heap, int64_t nanoseconds) {
-  int64_t more = heap - growth->heap;
+static void step_and_note_growth(lua_State *L, bind_growth *growth) {
+  int64_t new_bytes = heap_bytes(L) - growth->heap, start = clock_nanoseconds();
+  lua_gc(L, LUA_GCSTEP, 0);
+  int64_t nanoseconds = clock_nanoseconds() - start;
+  int64_t heap = heap_bytes(L), more = heap - growth->heap;
   growth->heap = heap;
+  growth->batches = 0;
   if (more <= GRADUAL_BYTES || more <= growth->gradual / 4) growth->gradual += more;
   if (growth->gradual < 0) growth->gradual = 0;
-  bool slow = heap > WALKED_HEAP_BYTES && nanoseconds > heap / WALKED_BYTES_PER_NANOSECOND;
-  growth->walks = more > 0 && slow ? growth->walks + 1 : 0;
+  growth->walks = more > 0 && walked_much(heap, new_bytes, nanoseconds) ? growth->walks + 1 : 0;
   growth->bytes_owed = growth->walks >= WALKS_IN_A_ROW ? heap : more > 0 ? growth->gradual : 0;
 }
 
@@ -70,27 +74,50 @@ static bool young_collection_pays(bind_growth *growth, size_t bytes) {
   return false;
 }
 
-/* The queued results that a full collection found live have been stored since, and count too. */
-static void note_live_results(bind_state *state) {
-  bind_garbage *garbage = &state->garbage;
-  size_t in_use = bytes_in_use(state);
-  if (garbage->just_full && in_use > garbage->bytes_found_live) garbage->bytes_found_live = in_use;
-  garbage->just_full = false;
+/* Lua waits for a fifth of its heap to be new. In a large one, that many dead handles would have
+ * left the processor's caches. */
+static void collect_handles(lua_State *L, bind_growth *growth) {
+  int64_t heap = heap_bytes(L);
+  bool due = heap > LARGE_HEAP_BYTES && ++growth->batches > heap / HEAP_BYTES_PER_BATCH;
+  if (due) growth->batches = 0;
+  if (due && young_collection_pays(growth, HEAP_BYTES_PER_BATCH))
+    step_and_note_growth(L, growth);
+  else
+    lua_gc(L, LUA_GCSTEP, CHARGE_KIB);
+}
+
+void bind_charge_handle(const bind_call *call) {
+  bind_garbage *garbage = &call->state->garbage;
+  if (++garbage->handles_made % CHARGE_BATCH == 0 && collector_runs(call->L))
+    collect_handles(call->L, &garbage->growth);
+  if (!garbage->needs_witness) return;
+  garbage->needs_witness = false;
+  garbage->witness = bind_new_handle(call);
+  lua_pop(call->L, 1);
+}
+
+/* A full collection makes the live results old, so the next young one cannot release them, which
+ * calls for a full one again. A step that finalizes the witness has met all the newer handles, and
+ * may break that cycle. The results have been stored by now, and count as found live. */
+static bool breaks_cycle(bind_garbage *garbage, bool watched, size_t in_use, size_t bytes) {
+  if (!watched || garbage->witness || bytes > MOST_BYTES_EXCUSED) return false;
+  if (in_use > garbage->bytes_found_live) garbage->bytes_found_live = in_use;
+  return true;
 }
 
 /* In generational mode one step is a whole young collection, finalizers included, and finds the
  * temporaries of recent expressions for next to nothing. It misses old handles, and in incremental
- * mode all of them, so what it does not release of `bytes` is in doubt. But a step that finalizes
- * the witness is the first to meet the handles made since, and so those that it leaves are live. */
-static void collect_young(bind_garbage *garbage, lua_State *L, size_t bytes) {
+ * mode all of them, so what it does not release of `bytes` is in doubt. An eighth is to spare,
+ * as the core adds a share of what it has stored since the last time. */
+static void collect_young(bind_state *state, lua_State *L, size_t bytes) {
+  bind_garbage *garbage = &state->garbage;
   bool watched = garbage->witness;
+  size_t in_use = bytes_in_use(state);
   garbage->bytes_released = 0;
-  int64_t start = clock_nanoseconds();
-  lua_gc(L, LUA_GCSTEP, 0);
-  note_growth(&garbage->growth, heap_bytes(L), clock_nanoseconds() - start);
-  size_t explained = garbage->bytes_released;
-  if (watched && !garbage->witness) explained += MOST_BYTES_TRUSTED;
-  if (bytes > explained) garbage->bytes_in_doubt += bytes - explained;
+  step_and_note_growth(L, &garbage->growth);
+  size_t explained = garbage->bytes_released + garbage->bytes_released / 8;
+  if (!breaks_cycle(garbage, watched, in_use, bytes) && bytes > explained)
+    garbage->bytes_in_doubt += bytes - explained;
 }
 
 /* Weighs the heap against what dead handles may cost: values stored for nothing, and whatever is
@@ -102,28 +129,26 @@ static bool full_collection_pays(const bind_state *state, lua_State *L) {
   return (state->garbage.bytes_in_doubt + excess) / FULL_COLLECTION_RATIO > heap;
 }
 
-static void collect_fully(bind_state *state, lua_State *L) {
-  bind_garbage *garbage = &state->garbage;
-  lua_gc(L, LUA_GCCOLLECT);
-  garbage->bytes_in_doubt = 0;
-  garbage->bytes_found_live = bytes_in_use(state);
-  garbage->just_full = true;
-}
-
 bool bind_collect(void *data, size_t bytes) {
   bind_state *state = data;
+  bind_garbage *garbage = &state->garbage;
   lua_State *L = runnable_thread(state);
   bool exhausted = bytes == SIZE_MAX;
-  note_live_results(state);
   if (exhausted ? bind_in_finalizer(L) : !collector_runs(L)) return false;
-  if (!young_collection_pays(&state->garbage.growth, bytes) || !lua_checkstack(L, LUA_MINSTACK))
+  if (!young_collection_pays(&garbage->growth, bytes) || !lua_checkstack(L, LUA_MINSTACK))
     return false;
 
   state->phase = BIND_COLLECTING;
   loader_clear_stale_registers(L);
-  if (!exhausted) collect_young(&state->garbage, L, bytes);
-  if (exhausted || full_collection_pays(state, L)) collect_fully(state, L);
-  state->garbage.needs_witness = true;
+  if (!exhausted) collect_young(state, L, bytes);
+  bool full = exhausted || full_collection_pays(state, L);
+  if (full) {
+    lua_gc(L, LUA_GCCOLLECT);
+    garbage->bytes_in_doubt = 0;
+    garbage->bytes_found_live = bytes_in_use(state);
+  }
+  garbage->full_in_a_row = full ? garbage->full_in_a_row + 1 : 0;
+  garbage->needs_witness = garbage->full_in_a_row >= FULL_IN_A_CYCLE;
   state->phase = BIND_OPEN;
   return true;
 }

@@ -216,7 +216,9 @@ const char *neap_message(const neap_context *context) {
 }
 
 neap_stats neap_get_stats(const neap_context *context) {
-  return context->stats;
+  neap_stats stats = context->stats;
+  stats.bytes_borrowed = share_borrowed_bytes(context);
+  return stats;
 }
 
 void neap_set_host(neap_context *context, const neap_host *host) {

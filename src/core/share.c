@@ -35,6 +35,13 @@ share *share_of(operation *op, const neap_array *x) {
   return context->shares->first = made;
 }
 
+size_t share_borrowed_bytes(const neap_context *context) {
+  size_t bytes = 0;
+  for (const share *at = context->shares ? context->shares->first : NULL; at; at = at->next)
+    if (at->loans && at->buffer->handles > 1) bytes += at->buffer->bytes;
+  return bytes;
+}
+
 /* ---- Letting go ---- */
 
 static void end_share(neap_context *context, share **link) {

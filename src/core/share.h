@@ -58,6 +58,7 @@ static inline bool share_any(const neap_context *context) {
 
 /* The share of x's buffer, which is made if need be. NULL if the operation has failed. */
 share *share_of(operation *op, const neap_array *x);
+size_t share_borrowed_bytes(const neap_context *context);
 /* Only the host's handle is left. */
 void share_abandon(neap_context *context, const buffer *buffer);
 /* Lets go of what neither an array nor any work still needs. The batch must be empty. */

@@ -47,6 +47,14 @@ static void shift_down(tape *tape, uint32_t first, uint32_t operands, uint32_t w
   }
 }
 
+size_t tape_held_result_bytes(const tape *tape) {
+  size_t bytes = 0;
+  for (const tape_operand *at = tape->operands; at < tape->operands + tape->operand_count; at++)
+    if (at->role == OPERAND_RESULT && at->buffer->handles && bytes < SIZE_MAX / 4)
+      bytes += at->buffer->bytes;
+  return bytes;
+}
+
 void tape_advance(tape *tape, uint32_t count) {
   bool all = count == tape->node_count;
   uint32_t operands = all ? tape->operand_count : tape->nodes[count].first;

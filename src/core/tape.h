@@ -100,6 +100,8 @@ static inline bool tape_is_due(const tape *tape) {
 
 /* Forgets the first `count` nodes, which have run. */
 void tape_advance(tape *tape, uint32_t count);
+/* The part of `result_bytes` that handles still refer to. */
+size_t tape_held_result_bytes(const tape *tape);
 
 /* Notes that a buffer's last handle is going before any host has seen it. */
 void tape_mark_private(tape *tape, const buffer *buffer);

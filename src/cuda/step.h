@@ -14,7 +14,7 @@ typedef enum access_kind { ACCESS_STRIDED, ACCESS_ALIGNED, ACCESS_UNIFORM } acce
 typedef struct step_form {
   uint8_t rank, reduced;
   uint8_t lanes; /* neighbouring positions that one thread takes at once */
-  uint8_t ahead; /* packs of those that it loads for before it computes */
+  uint8_t ahead; /* packs of those that a map loads for before it computes */
   bool wide;     /* positions or offsets need more than 31 bits */
   bool streamed;
   uint8_t accesses[PROGRAM_MAX_WORDS];

@@ -40,7 +40,7 @@ static void run(neap_context *context, bool all) {
     return;
   }
   if (context->profile) profile_charge(context);
-  memory_collect(context, tape->result_bytes);
+  memory_collect_before_flush(context);
   /* A finalizer may have read something, and so emptied the tape. */
   if (!tape->node_count) return;
   if (!choose_segments(context, all)) {

@@ -1,6 +1,5 @@
 #include "run/memory.h"
 #include "core/numeric.h"
-#include "core/operation.h"
 #include "core/share.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
@@ -58,9 +57,18 @@ static void ask_host_to_collect(neap_context *context, size_t bytes) {
   if (host->collect && host->collect(host->data, bytes)) context->bytes_since_collection = 0;
 }
 
-void memory_collect(neap_context *context, size_t bytes) {
+static void collect(neap_context *context, size_t bytes) {
   bytes += context->bytes_since_collection / OLD_BYTES_DISCOUNT;
   if (bytes >= LEAST_WORTH_COLLECTING) ask_host_to_collect(context, bytes);
+}
+
+/* Results that the host has released by itself are not at stake. It is still asked about the few
+ * that may remain, so that what is stored does not depend on when it last looked. */
+void memory_collect_before_flush(neap_context *context) {
+  size_t bytes = context->tape.result_bytes;
+  if (context->host.collect && bytes > LEAST_WORTH_COLLECTING)
+    bytes = greater((int64_t)tape_held_result_bytes(&context->tape), LEAST_WORTH_COLLECTING);
+  collect(context, bytes);
 }
 
 void memory_collect_within(neap_context *context, size_t bytes) {
@@ -69,7 +77,7 @@ void memory_collect_within(neap_context *context, size_t bytes) {
   if (bytes == SIZE_MAX)
     ask_host_to_collect(context, bytes);
   else
-    memory_collect(context, bytes);
+    collect(context, bytes);
   context->running = running;
 }
 
@@ -87,31 +95,19 @@ void memory_make_room(neap_context *context) {
   }
 }
 
-static size_t bytes_allowed(const pool *pool) {
-  return pool->limit - pool->reserved;
-}
-
-static size_t bytes_free(const pool *pool) {
-  size_t there = pool->backend->table->free_bytes(pool->backend);
-  return bytes_allowed(pool) < there ? bytes_allowed(pool) : there;
-}
-
-neap_status neap_free_bytes(neap_context *context, neap_device device, size_t *out) {
-  operation op;
-  operation_begin(&op, context, "free_bytes");
-  neap_device place = operation_device(&op, device);
-  if (!op.status) *out = bytes_free(pool_of(context, place));
-  return operation_end(&op);
-}
-
 neap_status memory_report(neap_context *context, neap_device place, long double bytes) {
   const pool *pool = pool_of(context, place);
-  size_t left = bytes_free(pool);
-  bool limited = context->memory_limit && left == bytes_allowed(pool);
+  size_t allowed = pool->limit - pool->reserved,
+         there = pool->backend->table->free_bytes(pool->backend);
+  bool limited = context->memory_limit && allowed <= there;
   return context_fail(context, NEAP_ERROR_MEMORY,
                       "out of memory on %s: %.0Lf bytes were asked for, and %zu are free%s",
-                      place == NEAP_CUDA ? "cuda" : "cpu", bytes, left,
+                      place == NEAP_CUDA ? "cuda" : "cpu", bytes, allowed < there ? allowed : there,
                       limited ? " under the memory limit" : "");
+}
+
+neap_status neap_refuse_bytes(const neap_array *x, double bytes) {
+  return memory_report(x->context, x->buffer->device, bytes);
 }
 
 neap_status memory_refuse_size(neap_context *context, neap_device place, long double bytes) {

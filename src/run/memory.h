@@ -21,10 +21,10 @@ neap_status memory_take_scratch(neap_context *context, neap_device place, size_t
                                 pool_block **out);
 void memory_give_scratch(neap_context *context, neap_device place, size_t bytes, pool_block *block);
 
-/* Asks the host to release unreachable handles, if `bytes` more make that worth its while. */
-void memory_collect(neap_context *context, size_t bytes);
-/* The same while a step or a node may be half done, so finalizers may release handles but not
- * record. SIZE_MAX asks for all that can be found. */
+/* Asks the host to release unreachable handles, if the queued results make that worth its while. */
+void memory_collect_before_flush(neap_context *context);
+/* The same for `bytes`, while a step or a node may be half done, so finalizers may release handles
+ * but not record. SIZE_MAX asks for all that can be found. */
 void memory_collect_within(neap_context *context, size_t bytes);
 
 #endif

@@ -143,11 +143,10 @@ static void a_context_outlives_running_out_of_memory(void **state) {
   neap_status status = neap_full(context, &spec, INTEGER(1), &large);
   assert_int_equal(status ? status : neap_sync(context), NEAP_ERROR_MEMORY);
   assert_contains(neap_message(context), "memory");
-  size_t left = 0;
   assert_int_equal(neap_nbytes(large), 128 << 20);
-  assert_ok(neap_free_bytes(context, NEAP_DEVICE_DEFAULT, &left));
-  assert_in_range(left, 4 << 20, 8 << 20);
-  assert_int_equal(neap_free_bytes(context, (neap_device)9, &left), NEAP_ERROR_ARGUMENT);
+  assert_int_equal(neap_refuse_bytes(x, 0x1p64), NEAP_ERROR_MEMORY);
+  assert_contains(neap_message(context), "18446744073709551616 bytes were asked for");
+  assert_contains(neap_message(context), "are free under the memory limit");
   neap_release(large);
   assert_holds(x, start);
   neap_close(context);

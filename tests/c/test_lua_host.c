@@ -116,21 +116,32 @@ static void free_frame(void *frame) {
   free(frame);
 }
 
-static void dead_handles_do_not_hoard_the_hosts_memory(void **state) {
-  (void)state;
+static void lend_frames(bool generational, const char *script) {
   const neap_spec spec = {1, {1 << 20}, NEAP_INT64, NEAP_CPU};
   lua_State *L = open_sandbox(NULL);
+  lua_gc(L, generational ? LUA_GCGEN : LUA_GCINC, 0, 0, 0);
   for (int i = 0; i < 40; i++) {
     void *frame = calloc(spec.shape[0], sizeof(int64_t));
     neap_wrap_options options = {.release = free_frame, .owner = frame};
     frames_lent++;
     assert_ok(neap_wrap(neap_lua_context(L), &spec, frame, &options, neap_lua_new_array(L)));
     lua_setglobal(L, "frame");
-    run(L, "frame[1] = 1");
+    run(L, script);
     assert_true(frames_lent <= 6);
+    assert_in_range(neap_get_stats(neap_lua_context(L)).bytes_borrowed >> 23, 1, frames_lent);
   }
   lua_close(L);
   assert_int_equal(frames_lent, 0);
+}
+
+/* A frame grows old while the script has it, and its views die young. */
+static void dead_handles_do_not_hoard_the_hosts_memory(void **state) {
+  (void)state;
+  for (int generational = 0; generational < 2; generational++) {
+    lend_frames(generational, "frame[1] = 1");
+    lend_frames(generational, "frame:sum():item()");
+    lend_frames(generational, "frame:reshape{2, -1}");
+  }
 }
 
 static void closing_the_state_makes_its_stores(void **state) {

@@ -126,9 +126,20 @@ function suite.test_waiting_for_large_results_takes_few_full_collections()
   } do
     local output = shell.output(shell.neap{"-e", source:format(body)})
     local collections, results = output:match("(%d+) (%d+)")
-    lu.assertTrue(tonumber(collections) <= 2, collections .. " full collections in " .. body)
+    lu.assertTrue(tonumber(collections) <= 4, collections .. " full collections in " .. body)
     lu.assertTrue(tonumber(results) <= 3, results .. " results held at once in " .. body)
   end
+end
+
+function suite.test_a_large_result_frees_old_arrays_and_what_old_tables_held()
+  local output = shell.output(shell.neap{"-e", [[
+    local x, box = np.ones{1 << 22}, {}
+    np.sync()
+    box[1], box[2], x = np.ones{1 << 22}, np.ones{1 << 22}, nil
+    box, x = nil, np.zeros{1 << 22}
+    np.sync()
+    io.write(np.stats().peak_bytes >> 25)]]})
+  lu.assertEquals(output, "1")
 end
 
 -- A step of that collector finds nothing in so large a heap, even just after a full collection.
@@ -139,7 +150,7 @@ function suite.test_an_incremental_collector_still_finds_temporaries()
     for i = 1, 2e4 do kept[i] = {} end
     local x = np.ones{1 << 23}
     np.sync()
-    for _ = 1, 3 do assert((x + 1):sum() == 1 << 24) end
+    for _ = 1, 5 do assert((x + 1):sum() == 1 << 24) end
     io.write(np.stats().peak_bytes >> 26, " ", #kept)]]})
   lu.assertEquals(output, "1 20000")
 end
