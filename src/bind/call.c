@@ -40,7 +40,7 @@ int bind_leave(lua_State *L, int results) {
   for (int i = 1; i <= results; i++) lua_copy(L, i - results - 1, i);
   lua_settop(L, results);
   lua_settop(L, WIPED_SLOTS);
-  lua_settop(L, results);
+  if (results) lua_settop(L, results);
   return results;
 }
 

@@ -133,12 +133,17 @@ static bool is_name(lua_State *L, int index) {
 }
 
 static int get_other(lua_State *L, bind_handle *self) {
-  lua_pushvalue(L, 2);
-  int found = lua_rawget(L, METHODS);
+  int found = LUA_TNIL;
+  bool text = lua_type(L, 2) == LUA_TSTRING;
+  if (text) {
+    lua_pushvalue(L, 2);
+    found = lua_rawget(L, METHODS);
+  }
   if (found == LUA_TFUNCTION) return 1;
   bind_call call = enter(L, self, "index");
   if (found == LUA_TNUMBER) return get_field(&call, self->array, lua_tointeger(L, -1));
-  if (is_name(L, 2)) bind_fail(&call, "an array has no field or method '%s'", lua_tostring(L, 2));
+  if (text && is_name(L, 2))
+    bind_fail(&call, "an array has no field or method '%s'", lua_tostring(L, 2));
   return bind_leave(L, get_by_key(&call, self));
 }
 
@@ -165,13 +170,19 @@ static int set_by_key(const bind_call *call, const bind_handle *self) {
   return bind_leave(call->L, 0);
 }
 
+static int set_line(const bind_call *call, const bind_handle *self, int64_t index) {
+  neap_index line = {.kind = NEAP_INDEX_AT, .first = index};
+  bind_check(call, neap_assign(self->array, 1, &line, bind_stored_value(call, 3, self->array)));
+  return bind_leave(call->L, 0);
+}
+
 static int set(lua_State *L) {
   bind_handle *self = lua_touserdata(L, 1);
   bind_call call = enter(L, self, "set");
-  neap_value value;
-  if (self->ndim != 1 || !lua_isinteger(L, 2) || !bind_test_plain(L, 3, &value))
-    return set_by_key(&call, self);
+  if (!lua_isinteger(L, 2)) return set_by_key(&call, self);
   int64_t index = lua_tointeger(L, 2);
+  neap_value value;
+  if (self->ndim != 1 || !bind_test_plain(L, 3, &value)) return set_line(&call, self, index);
   bind_check(&call, neap_set(self->array, &index, value));
   return 0;
 }

@@ -3,9 +3,10 @@
 
 #include "bind/bind.h"
 
-static void append(const bind_call *call, bind_key *key, neap_index index) {
+/* An index is filled in where it stays: to copy one that was just written stalls the processor. */
+static neap_index *next_index(const bind_call *call, bind_key *key) {
   if (key->count == NEAP_MAX_INDICES) bind_fail(call, "more than %d indices", NEAP_MAX_INDICES);
-  key->indices[key->count++] = index;
+  return &key->indices[key->count++];
 }
 
 /* ---- Slice strings. Parsing one costs no more than finding it in a cache would. ---- */
@@ -53,22 +54,24 @@ static bool accept_integer(slice_parser *parser, int64_t *out) {
   return true;
 }
 
-static neap_index parse_index(slice_parser *parser) {
-  neap_index index = {.kind = NEAP_INDEX_AT, .step = 1};
-  bool has_first = accept_integer(parser, &index.first);
+static neap_index_kind parse_kind_without_numbers(slice_parser *parser) {
+  if (accept(parser, "...")) return NEAP_INDEX_ELLIPSIS;
+  if (accept(parser, "None")) return NEAP_INDEX_NEW_AXIS;
+  fail_slice(parser, "expected an integer, first:last, first:last:step, ':', '...' or 'None'");
+}
+
+static void parse_index(slice_parser *parser, neap_index *index) {
+  *index = (neap_index){.kind = NEAP_INDEX_AT, .step = 1};
+  bool has_first = accept_integer(parser, &index->first);
   if (!accept(parser, ":")) {
-    if (has_first) return index;
-    if (accept(parser, "...")) return (neap_index){.kind = NEAP_INDEX_ELLIPSIS};
-    if (accept(parser, "None")) return (neap_index){.kind = NEAP_INDEX_NEW_AXIS};
-    fail_slice(parser, "expected an integer, first:last, first:last:step, ':', '...' or 'None'");
+    if (!has_first) index->kind = parse_kind_without_numbers(parser);
+    return;
   }
-  bool has_last = accept_integer(parser, &index.last), has_step = accept(parser, ":");
-  if (!has_first && !has_last && !has_step) return (neap_index){.kind = NEAP_INDEX_ALL};
-  if (!has_first || !has_last)
+  bool has_last = accept_integer(parser, &index->last), has_step = accept(parser, ":");
+  index->kind = has_first || has_last || has_step ? NEAP_INDEX_RANGE : NEAP_INDEX_ALL;
+  if (index->kind == NEAP_INDEX_RANGE && !(has_first && has_last))
     fail_slice(parser, "a range other than ':' must give both ends, as in 2:-1 or -1:1:-1");
-  if (has_step && !accept_integer(parser, &index.step)) fail_slice(parser, "the step is missing");
-  index.kind = NEAP_INDEX_RANGE;
-  return index;
+  if (has_step && !accept_integer(parser, &index->step)) fail_slice(parser, "the step is missing");
 }
 
 static void read_slice(const bind_call *call, int index, bind_key *key) {
@@ -76,7 +79,7 @@ static void read_slice(const bind_call *call, int index, bind_key *key) {
   const char *text = lua_tolstring(call->L, index, &length);
   slice_parser parser = {call, text, text};
   skip_spaces(&parser);
-  do append(call, key, parse_index(&parser));
+  do parse_index(&parser, next_index(call, key));
   while (accept(&parser, ","));
   if (parser.next != text + length) fail_slice(&parser, "expected a comma between indices");
 }
@@ -92,21 +95,24 @@ static int list_length(const bind_call *call, int table) {
   return (int)length;
 }
 
-static neap_index read_range(const bind_call *call, int table) {
+/* Leaves the part on the stack. */
+static int64_t read_part(const bind_call *call, int table, int number) {
+  lua_rawgeti(call->L, table, number);
+  return bind_integer(call, -1, "each part of a range");
+}
+
+static void read_range(const bind_call *call, int table, neap_index *range) {
   int length = list_length(call, table);
-  if (length == 0) return (neap_index){.kind = NEAP_INDEX_ALL};
+  *range = (neap_index){.kind = length ? NEAP_INDEX_RANGE : NEAP_INDEX_ALL, .step = 1};
+  if (length == 0) return;
   if (length != 2 && length != 3)
     bind_fail(call,
               "a range is {first, last}, {first, last, step} or {}, not a table of %d; for a "
               "list of indices, use np.array",
               length);
-  int64_t parts[] = {0, 0, 1};
-  for (int i = 0; i < length; i++) {
-    lua_rawgeti(call->L, table, i + 1);
-    parts[i] = bind_integer(call, -1, "each part of a range");
-    lua_pop(call->L, 1);
-  }
-  return (neap_index){NEAP_INDEX_RANGE, parts[0], parts[1], parts[2], NULL};
+  range->first = read_part(call, table, 1);
+  range->last = read_part(call, table, 2);
+  if (length == 3) range->step = read_part(call, table, 3);
 }
 
 neap_index bind_read_position(const bind_call *call, int index) {
@@ -115,25 +121,30 @@ neap_index bind_read_position(const bind_call *call, int index) {
   return (neap_index){.kind = NEAP_INDEX_AT, .first = bind_integer(call, index, "an index")};
 }
 
-static void read_item(const bind_call *call, int index, bind_key *key) {
-  int type = lua_type(call->L, index);
-  if (type == LUA_TSTRING)
+static void read_item(const bind_call *call, int index, int type, bind_key *key) {
+  if (type == LUA_TSTRING) {
     read_slice(call, index, key);
+    return;
+  }
+  neap_index *item = next_index(call, key);
+  if (type == LUA_TTABLE)
+    read_range(call, index, item);
+  else if (type == LUA_TNUMBER)
+    *item = (neap_index){.kind = NEAP_INDEX_AT, .first = bind_integer(call, index, "an index")};
   else
-    append(call, key,
-           type == LUA_TTABLE ? read_range(call, index) : bind_read_position(call, index));
+    *item = bind_read_position(call, index);
 }
 
 void bind_read_key(const bind_call *call, int index, bind_key *key) {
   lua_State *L = call->L;
+  int type = lua_type(L, index);
   key->count = 0;
-  if (!lua_istable(L, index)) {
-    read_item(call, index, key);
+  if (type != LUA_TTABLE) {
+    read_item(call, index, type, key);
     return;
   }
-  for (int i = 1, length = list_length(call, index), item = lua_gettop(L) + 1; i <= length; i++) {
-    lua_rawgeti(L, index, i);
-    read_item(call, item, key);
-    lua_pop(L, 1);
+  for (int i = 1, length = list_length(call, index), top = lua_gettop(L); i <= length; i++) {
+    read_item(call, top + 1, lua_rawgeti(L, index, i), key);
+    lua_settop(L, top);
   }
 }
