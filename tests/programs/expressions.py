@@ -32,6 +32,10 @@ class Operands:
     def __call__(self, shape):
         return expression(self.w, tuple(shape), self.depth, self.place)
 
+    @property
+    def device(self):
+        return PLACES[self.place]
+
     def broadcasting(self, shape):
         """An array or a number that broadcasts to `shape`."""
         w = self.w
@@ -134,7 +138,7 @@ def conversion(w, sub, shape):
 @kind(3)
 def transfer(w, sub, shape):
     x = expression(w, shape, sub.depth, w.choose(list(PLACES)))
-    return w.term(f"$:to({PLACES[sub.place]})", lambda _, x: result(x), x, place=sub.place)
+    return w.term(f"$:to({sub.device})", lambda _, x: result(x), x, place=sub.place)
 
 
 @kind(2)
@@ -194,7 +198,7 @@ def next_draw(world, shape):
 @kind(3, 1)
 def draw(w, sub, shape):
     require(math.prod(shape) < 1e6)
-    text = f"random:random({braces([*shape, f'device = {PLACES[sub.place]}'])})"
+    text = f"random:random({braces([*shape, f'device = {sub.device}'])})"
     x = w.term(text, lambda world: next_draw(world, shape), place=sub.place)
     return apply(w, "floor", apply(w, "multiply", x, w.number(16))) if w.chance(70) else x
 

@@ -4,6 +4,7 @@ import numpy as np
 import reference as ref
 from expressions import Operands, apply, storable
 from tree import REFUSALS, Control, Node, Program, block, number, require
+from vocabulary import CALLS
 from writer import PLACES, Writer, offsets, subscript
 
 STORES, SIMPLE, COMPOUND = [], [], []
@@ -81,6 +82,23 @@ def store_element(w):
     key = w.key([w.position(extent) for extent in x.value.shape])
     value = storable(w, operands(w, x.node.place).broadcasting(()), x.value.dtype)
     return node("$[$] = $", assign, x, key, value)
+
+
+@kind(STORES, 1)
+def copy_rows(w):
+    def compute(world, x, source):
+        require(x.flags.c_contiguous and source.flags.c_contiguous)
+        rows = [np.arange(height)[:, None] * pitch + np.arange(width) for pitch in pitches]
+        write(world, x.reshape(-1), rows[0], source.reshape(-1)[rows[1]])
+
+    x, source = (w.choose(w.variables()) for _ in range(2))
+    width = w.choose([1, 2, 3, 17])
+    pitches = [width + w.integer(0, 2) for _ in range(2)]
+    height = min(x.value.size // pitches[0], source.value.size // pitches[1])
+    require(height > 1 or w.chance(10))
+    source = storable(w, source, x.value.dtype)
+    text = f"np.copy2d($, {pitches[0]}, $, {pitches[1]}, {width}, {height})"
+    return node(text, compute, x, source)
 
 
 def scatter_add(world, x, ids, value):
@@ -187,9 +205,24 @@ def read(w):
     return node("see($)", see, x)
 
 
+@kind(SIMPLE, 2)
+def read_call(w):
+    require(not w.trips or w.chance(25))
+    return node("see($)", see, w.choose(CALLS).write(w, operands(w, any_place(w)), w.shape()))
+
+
 def picked_by_mask(_, x, mask):
     require(mask.dtype == ref.BOOL and mask.shape == x.shape)
     return x[mask]
+
+
+ONE_DRAW = ["poisson($)", "normal(1, $)", "gamma($, 2)", "beta(2, $)", "exponential($)"]
+# These have a generator of their own, as NumPy's side does not count their draws.
+OTHER_DRAWS = [
+    "uniform(0, $)", "lognormal(0, 1 / $)", "chisquare($)", "standard_t($)", "bernoulli(1 / $)",
+    "binomial(50, 1 / $)", "geometric(1 / $)", "permutation($)", "choice($, {3})",
+    "integers(1, 9, $.shape)", "standard_normal($.shape)",
+]  # fmt: skip
 
 
 @kind(SIMPLE, 1)
@@ -198,13 +231,14 @@ def sample(w):
 
     def compute(world, parameter):
         require(parameter.ndim and ((parameter >= 1) & (parameter < 1e6)).all())
-        world.draws += 1
+        require(call in ONE_DRAW or parameter.size)
+        world.draws += call in ONE_DRAW
         world.seen.append(None)
 
     x = w.astype(operands(w, "device")(w.shape()), ref.FLOAT64)
     x = apply(w, "add", apply(w, "remainder", x, w.number(40)), w.number(1))
-    call = w.choose(["poisson($)", "normal(1, $)", "gamma($, 2)", "beta(2, $)", "exponential($)"])
-    return node(f"see(random:{call})", compute, x)
+    call = w.choose(ONE_DRAW + OTHER_DRAWS)
+    return node(f"see({'random' if call in ONE_DRAW else 'other'}:{call})", compute, x)
 
 
 @kind(SIMPLE, 2)

@@ -110,7 +110,8 @@ class Program:
     def lua(self):
         return (
             "local np, see, device = ...\n"
-            f"local random = np.random.generator({self.seed})\n{self.body.lines()}"
+            f"local random, other = np.random.generator({self.seed}), np.random.generator(0)\n"
+            + self.body.lines()
         )
 
     def expected(self):
