@@ -42,19 +42,11 @@ class Spec(ctypes.Structure):
     _fields_ = [("ndim", c_int), ("shape", c_int64 * 8), ("dtype", c_int), ("device", c_int)]
 
 
+COUNTERS = "launches copies syncs compiles cache_hits bytes_in_use peak_bytes bytes_borrowed"
+
+
 class Stats(ctypes.Structure):
-    _fields_ = [
-        (name, c_uint64)
-        for name in [
-            "launches",
-            "copies",
-            "syncs",
-            "compiles",
-            "cache_hits",
-            "bytes_in_use",
-            "peak_bytes",
-        ]
-    ]
+    _fields_ = [*((name, c_uint64) for name in COUNTERS.split()), ("reserved", c_uint64 * 8)]
 
 
 def python_api(name, result, *arguments):
