@@ -47,7 +47,7 @@ typedef struct bind_garbage {
   size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
   size_t bytes_found_live; /* by the last full collection */
   uint64_t full_in_a_row;
-  bool needs_witness;
+  bool needs_witness, was_incremental;
   const bind_handle *witness; /* made before the next handle, and dropped; NULL once finalized */
   bind_growth growth;
 } bind_garbage;

@@ -46,6 +46,22 @@ static int64_t heap_bytes(lua_State *L) {
   return (int64_t)lua_gc(L, LUA_GCCOUNT) * 1024 + lua_gc(L, LUA_GCCOUNTB);
 }
 
+/* Lua tells its mode only when it is set, which costs nothing if that changes nothing. */
+static bool is_generational(lua_State *L, bind_garbage *garbage) {
+  int expected = garbage->was_incremental ? LUA_GCINC : LUA_GCGEN;
+  int mode = lua_gc(L, expected, 0, 0, 0);
+  if (mode != expected) lua_gc(L, mode, 0, 0, 0);
+  garbage->was_incremental = mode == LUA_GCINC;
+  return mode == LUA_GCGEN;
+}
+
+/* A step of size 0 is never a major collection, and puts off Lua's own, so old garbage would stay.
+ * Restarting clears the collector's credit, and then the least step is one of Lua's choosing. */
+static void step_now(lua_State *L) {
+  lua_gc(L, LUA_GCRESTART);
+  lua_gc(L, LUA_GCSTEP, 1);
+}
+
 static bool walked_much(int64_t heap, int64_t new_bytes, int64_t nanoseconds) {
   return heap > LARGE_HEAP_BYTES &&
          nanoseconds > heap / WALKED_BYTES_PER_NANOSECOND + new_bytes * NANOSECONDS_PER_NEW_BYTE;
@@ -57,7 +73,7 @@ static bool walked_much(int64_t heap, int64_t new_bytes, int64_t nanoseconds) {
  * that the log is a table which was huge already. Then it stands for the whole heap. */
 static void step_and_note_growth(lua_State *L, bind_growth *growth) {
   int64_t new_bytes = heap_bytes(L) - growth->heap, start = clock_nanoseconds();
-  lua_gc(L, LUA_GCSTEP, 0);
+  step_now(L);
   int64_t nanoseconds = clock_nanoseconds() - start;
   int64_t heap = heap_bytes(L), more = heap - growth->heap;
   growth->heap = heap;
@@ -75,12 +91,13 @@ static bool young_collection_pays(bind_growth *growth, size_t bytes) {
 }
 
 /* Lua waits for a fifth of its heap to be new. In a large one, that many dead handles would have
- * left the processor's caches. */
-static void collect_handles(lua_State *L, bind_growth *growth) {
+ * left the processor's caches. An incremental step would free none, and end Lua's pause. */
+static void collect_handles(lua_State *L, bind_garbage *garbage) {
+  bind_growth *growth = &garbage->growth;
   int64_t heap = heap_bytes(L);
   bool due = heap > LARGE_HEAP_BYTES && ++growth->batches > heap / HEAP_BYTES_PER_BATCH;
   if (due) growth->batches = 0;
-  if (due && young_collection_pays(growth, HEAP_BYTES_PER_BATCH))
+  if (due && young_collection_pays(growth, HEAP_BYTES_PER_BATCH) && is_generational(L, garbage))
     step_and_note_growth(L, growth);
   else
     lua_gc(L, LUA_GCSTEP, CHARGE_KIB);
@@ -89,7 +106,7 @@ static void collect_handles(lua_State *L, bind_growth *growth) {
 void bind_charge_handle(const bind_call *call) {
   bind_garbage *garbage = &call->state->garbage;
   if (++garbage->handles_made % CHARGE_BATCH == 0 && collector_runs(call->L))
-    collect_handles(call->L, &garbage->growth);
+    collect_handles(call->L, garbage);
   if (!garbage->needs_witness) return;
   garbage->needs_witness = false;
   garbage->witness = bind_new_handle(call);
@@ -115,6 +132,9 @@ static void collect_young(bind_state *state, lua_State *L, size_t bytes) {
   size_t in_use = bytes_in_use(state);
   garbage->bytes_released = 0;
   step_and_note_growth(L, &garbage->growth);
+  /* An incremental step may begin a cycle, which goes on to walk the whole heap. */
+  if (garbage->growth.heap > LARGE_HEAP_BYTES && !is_generational(L, garbage))
+    garbage->growth.bytes_owed = garbage->growth.heap;
   size_t explained = garbage->bytes_released + garbage->bytes_released / 8;
   if (!breaks_cycle(garbage, watched, in_use, bytes) && bytes > explained)
     garbage->bytes_in_doubt += bytes - explained;

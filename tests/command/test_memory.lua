@@ -155,6 +155,35 @@ function suite.test_an_incremental_collector_still_finds_temporaries()
   lu.assertEquals(output, "1 20000")
 end
 
+-- Views make handles, and reads make flushes. Both bring on collections of neap's own.
+function suite.test_old_lua_garbage_is_still_collected()
+  for value, count in pairs{["x[{{1, 2}}]"] = 100000, ["(x + i):sum():item()"] = 2000} do
+    local mebibytes = shell.output(shell.neap{"-e", ([[
+      local x, ring, peak, count = np.ones{1 << 17}, {}, 0, %d
+      for i = 1, count do
+        ring[i %% (count // 20) + 1] = ("x"):rep(100000000 // count)
+        local _ = %s
+        peak = math.max(peak, collectgarbage("count"))
+      end
+      io.write(peak // 1024)]]):format(count, value)})
+    lu.assertTrue(tonumber(mebibytes) < 25, mebibytes .. " MiB for 5 live, with " .. value)
+  end
+end
+
+function suite.test_small_arrays_leave_an_incremental_collector_its_pauses_and_its_mode()
+  local output = shell.output(shell.neap{"-e", [[
+    collectgarbage("incremental")
+    local x, kept, cycles = np.ones{64}, {}, 0
+    for i = 1, 3e5 do kept[i] = {} end
+    local function watch() setmetatable({}, {__gc = function() cycles = cycles + 1 watch() end}) end
+    watch()
+    for _ = 1, 1e5 do x = x * 0.5 + 1 end
+    io.write(cycles, " ", collectgarbage("incremental"))]]})
+  local cycles, mode = output:match("(%d+) (%a+)")
+  lu.assertTrue(tonumber(cycles) <= 15, cycles .. " cycles")
+  lu.assertEquals(mode, "incremental")
+end
+
 -- The results in the ring grow old before they die, so only a full collection frees them.
 function suite.test_waiting_for_a_broadcast_view_holds_memory_flat()
   local results = shell.output(shell.neap{"-e", [[
