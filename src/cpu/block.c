@@ -102,22 +102,32 @@ static const void *act(const block *block, const action *at, void *out, int coun
   return out;
 }
 
-/* Asks for the `share`th part of the next block's inputs: a few lines between each two actions. */
-static void prefetch(const block *block, int share) {
-  const job *job = block->job;
-  for (int i = 0; i < job->prefetched_count; i++) {
-    const cursor *input = job->prefetched[i];
-    int bytes = job->block * input->size, part = bytes / CACHE_LINE / job->action_count + 1;
-    const char *next = cursor_at(input, block->place, block->rank) + bytes;
-    for (int line = share * part; line < (share + 1) * part && line * CACHE_LINE < bytes; line++)
-      __builtin_prefetch(next + (ptrdiff_t)line * CACHE_LINE, 0, 2);
-  }
+/* What is left to ask for of an input's next block: a share of its lines before each action. */
+typedef struct upcoming {
+  const char *line;
+  int lines, share;
+} upcoming;
+
+static upcoming next_block_of(const block *block, const cursor *input) {
+  int bytes = block->job->block * input->size, lines = bytes / CACHE_LINE;
+  return (upcoming){cursor_at(input, block->place, block->rank) + bytes, lines,
+                    lines / block->job->action_count + 1};
+}
+
+/* This must change something: GCC drops the calls of a function that only prefetches. */
+static void prefetch_share(upcoming *next) {
+  int count = (int)lesser(next->share, next->lines);
+  next->lines -= count;
+  for (; count > 0; count--, next->line += CACHE_LINE) __builtin_prefetch(next->line, 0, 2);
 }
 
 void job_run_block(const job *job, cpu_worker *worker, const int64_t *place, int count) {
   const block block = {job, &job->cpu->loops, worker, worker->values, place, job->launch->rank};
+  upcoming next[MOST_PREFETCHED];
+  int prefetched = job->prefetched_count;
+  for (int i = 0; i < prefetched; i++) next[i] = next_block_of(&block, job->prefetched[i]);
   for (const action *at = job->actions; at < job->actions + job->action_count; at++) {
-    if (job->prefetched_count) prefetch(&block, (int)(at - job->actions));
+    for (int i = 0; i < prefetched; i++) prefetch_share(&next[i]);
     char *out = at->direct ? address(&block, at) : worker_register(worker, at->home);
     worker->values[at->value] = act(&block, at, out, at->uniform ? 1 : count);
     if (at->spread) block.loops->move[at->size].fill(out, out, (int)lesser(at->spread, count));

@@ -6,7 +6,8 @@
 #define SHORTEST_GOOD_AXIS 24
 /* Writing more than the caches hold is quicker if it skips them. */
 #define LEAST_STREAMED_BYTES (32 * MIB)
-#define LEAST_PREFETCHED_BYTES (2 * MIB)
+/* Asking for what a cache holds already slows a light step by half. */
+#define LEAST_PREFETCHED_BYTES (16 * MIB)
 #define STRIDED_ACCESS_COST 12
 
 static bool needs_register(const instruction *at) {
