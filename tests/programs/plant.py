@@ -54,7 +54,8 @@ FAULTS = [
           "if (!op.status) generator->draws++;",
           "if (!op.status && !context->branch) generator->draws++;"),
     Fault("dependent iterations side by side", "src/plan/independence.c",
-          "if (stride <= reach) return false;", "if (stride < reach) return false;"),
+          "if (stride <= reach) return false;", "if (stride < reach) return false;",
+          ON_STANDIN + " --count 1500"),  # the CPU takes them in order, which mostly hides this
     Fault("iterations merged with one scalar", "src/run/coalesce.c",
           "first->scalars, program->scalar_count)", "first->scalars, 0)"),
     Fault("a value recomputed from changed inputs", "src/core/replay.c",

@@ -322,15 +322,17 @@ def loop(w):
 
 @kind(COMPOUND, 2)
 def slide(w):
-    """A loop that updates a moving window, which overlaps the last one, touches it or does not."""
-    x, width, step = w.choose(w.variables()), w.integer(1, 3), w.integer(1, 3)
+    """A loop that updates a moving window, which shares one element with the last, more or none.
+    It subtracts, since additions would give the same answer in any order."""
+    x, step = w.choose(w.variables()), w.integer(1, 3)
+    width = step + w.choose([0, 1, 1, 2])
     require(x.value.ndim and len(x.value) >= width + 3 * step)
     text = f"{{{step} * (i - 1) + 1, {step} * (i - 1) + {width}}}"
     window = w.of_i(text, lambda i: (step * (i - 1) + 1, step * (i - 1) + width, 1))
     w.trips = min((len(x.value) - width) // step + 1, 40)
-    amount = w.choose([w.number(1), w.of_i("i", lambda i: i)])
+    amount = w.number(1) if w.chance(30) else w.of_i("i", lambda i: i)
     try:
-        value = storable(w, apply(w, "add", w.index(x, [window]), amount), x.value.dtype)
+        value = storable(w, apply(w, "subtract", amount, w.index(x, [window])), x.value.dtype)
         return repeated(w.trips, block([node("$[$] = $", assign, x, w.key([window]), value)]))
     finally:
         w.trips = None
