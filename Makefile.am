@@ -157,9 +157,9 @@ cuda_sources = \
   src/cuda/compile.c src/cuda/count.c src/cuda/decompose.c src/cuda/describe.c src/cuda/driver.h \
   src/cuda/entries.h src/cuda/events.c src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h \
   src/cuda/hazard.c src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c src/cuda/scan.c \
-  src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/single.c src/cuda/solver.c \
-  src/cuda/solver.h src/cuda/sort.c src/cuda/sort.h src/cuda/step.c src/cuda/step.h \
-  src/cuda/stream.c src/cuda/table.c src/cuda/transfer.c
+  src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/signals.c src/cuda/signals.h \
+  src/cuda/single.c src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c src/cuda/sort.h \
+  src/cuda/step.c src/cuda/step.h src/cuda/stream.c src/cuda/table.c src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
 endif
@@ -261,7 +261,7 @@ c_tests = \
   tests/c/test_api tests/c/test_cuda_host tests/c/test_disk_cache tests/c/test_faults \
   tests/c/test_files tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api \
   tests/c/test_rejection tests/c/test_samplers tests/c/test_shape tests/c/test_sharing \
-  tests/c/test_tables tests/c/test_watching
+  tests/c/test_signals tests/c/test_tables tests/c/test_watching
 c_test_headers = \
   tests/c/hosting.h tests/c/injection.h tests/c/lua_hosting.h tests/c/without_cuda.h
 check_PROGRAMS = $(c_tests)

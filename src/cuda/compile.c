@@ -3,6 +3,7 @@
 #include "core/embedded.h"
 #include "cuda/cache.h"
 #include "cuda/gpu.h"
+#include "cuda/signals.h"
 #include <dlfcn.h>
 #include <limits.h>
 #include <nvrtc.h>
@@ -94,6 +95,17 @@ static void open_builtins_beside(const char *path, int major, int minor) {
   if (slash) (void)dlopen(builtins, RTLD_LAZY | RTLD_LOCAL);
 }
 
+/* A program that fails is quick, and NVRTC's own cache cannot answer for it. Whatever else goes
+ * wrong here goes wrong again in the compile that follows. */
+static void compile_nothing(const void *data) {
+  const gpu_compiler *compiler = data;
+  const char *const options[] = {compiler->target, OPTIONS};
+  nvrtcProgram program = NULL;
+  if (compiler->nvrtc.nvrtcCreateProgram(&program, "#error\n", "nothing.cu", 0, NULL, NULL)) return;
+  (void)compiler->nvrtc.nvrtcCompileProgram(program, COUNT_OF(options), options);
+  (void)compiler->nvrtc.nvrtcDestroyProgram(&program);
+}
+
 static neap_status open_nvrtc(gpu *gpu) {
   static const char *const names[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
   gpu_compiler *compiler = gpu->compiler;
@@ -109,6 +121,7 @@ static neap_status open_nvrtc(gpu *gpu) {
   if (dladdr((void *)compiler->nvrtc.nvrtcVersion, &found) && found.dli_fname)
     snprintf(identity.path, sizeof identity.path, "%s", found.dli_fname);
   open_builtins_beside(identity.path, major, minor);
+  signals_guard_once(compile_nothing, compiler);
   if (stamp(&identity))
     disk_cache_write(compiler->folder, identity_key(compiler), &identity, sizeof identity);
   adopt_identity(compiler, &identity);

@@ -115,6 +115,7 @@ function suite.test_ctrl_c_stops_lua_and_keeps_the_arrays()
   interrupt(terminal, "coroutine.wrap(function() " .. START .. "while true do end end)()")
   interrupt(terminal, START .. "while true do io.read() end")
   interrupt(terminal, "np.when(x:sum(), function() " .. START .. "while true do end end)")
+  lu.assertEquals(terminal:enter("x:sum():item()"), "12") -- c/signals tries the first compile
   interrupt(terminal, START .. "while true do x:sum():item() end")
   lu.assertEquals(terminal:enter("x"), "[2 4 6]")
   leave(terminal)

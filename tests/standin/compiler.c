@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,23 @@ static int remove_entry(const char *path, const struct stat *facts, int type, st
 
 /* ---- The host's compiler ---- */
 
+/* The real compiler is no process of its own, so a terminal's Ctrl-C must not end this one. */
+static int spawn_deaf(const posix_spawn_file_actions_t *actions, const char *const *command,
+                      pid_t *child) {
+  sigset_t interrupt;
+  sigemptyset(&interrupt);
+  sigaddset(&interrupt, SIGINT);
+  posix_spawnattr_t attributes;
+  int error = posix_spawnattr_init(&attributes);
+  if (error) return error;
+  error = posix_spawnattr_setsigmask(&attributes, &interrupt);
+  if (!error) error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  if (!error)
+    error = posix_spawnp(child, *command, actions, &attributes, (char **)command, environ);
+  posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
 static int spawn(const workshop *shop, const char *const *command, pid_t *child) {
   posix_spawn_file_actions_t actions;
   int error = posix_spawn_file_actions_init(&actions);
@@ -75,7 +93,7 @@ static int spawn(const workshop *shop, const char *const *command, pid_t *child)
   if (!error)
     error = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "errors.txt",
                                              O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  if (!error) error = posix_spawnp(child, *command, &actions, NULL, (char **)command, environ);
+  if (!error) error = spawn_deaf(&actions, command, child);
   posix_spawn_file_actions_destroy(&actions);
   return error;
 }
