@@ -170,6 +170,7 @@ static int set_by_key(const bind_call *call, const bind_handle *self) {
   return bind_leave(call->L, 0);
 }
 
+/* As set_by_key for one integer, without reading a key: loops store rows one by one. */
 static int set_line(const bind_call *call, const bind_handle *self, int64_t index) {
   neap_index line = {.kind = NEAP_INDEX_AT, .first = index};
   bind_check(call, neap_assign(self->array, 1, &line, bind_stored_value(call, 3, self->array)));

@@ -129,7 +129,7 @@ static void read_item(const bind_call *call, int index, int type, bind_key *key)
   neap_index *item = next_index(call, key);
   if (type == LUA_TTABLE)
     read_range(call, index, item);
-  else if (type == LUA_TNUMBER)
+  else if (type == LUA_TNUMBER) /* the commonest index, spared the test for an array */
     *item = (neap_index){.kind = NEAP_INDEX_AT, .first = bind_integer(call, index, "an index")};
   else
     *item = bind_read_position(call, index);

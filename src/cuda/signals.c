@@ -1,13 +1,15 @@
 #include "cuda/signals.h"
 
+#include "core/vector.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <unistd.h>
 
+#define POLL_NANOSECONDS 500000
+
 static const int seized[] = {SIGINT, SIGTERM, SIGXFSZ};
-enum { SEIZED_COUNT = sizeof seized / sizeof *seized, POLL_NANOSECONDS = 500000 };
 
 typedef struct guarded_job {
   void (*function)(const void *);
@@ -39,17 +41,17 @@ static void run_and_collect(guarded_job *job, const sigset_t *awaited, sigset_t 
 
 static void guard(guarded_job *job) {
   sigset_t all, before, awaited, collected;
-  struct sigaction actions[SEIZED_COUNT];
+  struct sigaction actions[COUNT_OF(seized)];
   sigfillset(&all);
   sigemptyset(&awaited);
   sigemptyset(&collected);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  for (int i = 0; i < SEIZED_COUNT; i++) {
+  for (int i = 0; i < COUNT_OF(seized); i++) {
     sigaction(seized[i], NULL, &actions[i]);
     if (!sigismember(&before, seized[i])) sigaddset(&awaited, seized[i]);
   }
   run_and_collect(job, &awaited, &collected);
-  for (int i = 0; i < SEIZED_COUNT; i++) {
+  for (int i = 0; i < COUNT_OF(seized); i++) {
     sigaction(seized[i], &actions[i], NULL);
     if (sigismember(&collected, seized[i])) kill(getpid(), seized[i]);
   }
