@@ -4,19 +4,23 @@
 #include "core/region.h"
 #include "core/numeric.h"
 
-/* With a modulus, leaves out the axes that move by whole multiples of it. */
-static region_span span_modulo(const region *r, int64_t modulus) {
+/* Leaves out the axes that move by whole multiples of the modulus. Most need no division. */
+static inline region_span span_modulo(const region *r, int64_t modulus) {
   region_span span = {r->offset, r->offset};
   for (int axis = 0; axis < r->ndim; axis++) {
     int64_t stride = r->strides[axis];
-    if (modulus && (stride == modulus || stride % modulus == 0)) continue;
-    *(stride < 0 ? &span.low : &span.high) += (r->shape[axis] - 1) * stride;
+    if (stride == modulus || (magnitude(stride) >= modulus && stride % modulus == 0)) continue;
+    region_span_extend(&span, (r->shape[axis] - 1) * stride);
   }
   return span;
 }
 
-region_span region_bounds(const region *r) {
-  return span_modulo(r, 0);
+static bool same_strides(const region *a, const region *b) {
+  if (a->ndim != b->ndim) return false;
+  for (int axis = 0; axis < a->ndim; axis++)
+    if (a->strides[axis] != b->strides[axis] || (a->shape[axis] > 1) != (b->shape[axis] > 1))
+      return false;
+  return true;
 }
 
 static bool disjoint_modulo(const region *a, const region *b, int64_t modulus) {
@@ -37,5 +41,5 @@ static bool disjoint_by_strides_of(const region *a, const region *b) {
 bool regions_disjoint(const region *a, const region *b) {
   region_span first = region_bounds(a), second = region_bounds(b);
   if (first.high < second.low || second.high < first.low) return true;
-  return disjoint_by_strides_of(a, b) || disjoint_by_strides_of(b, a);
+  return disjoint_by_strides_of(a, b) || (!same_strides(a, b) && disjoint_by_strides_of(b, a));
 }

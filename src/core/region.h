@@ -34,7 +34,18 @@ static inline bool regions_identical(const region *a, const region *b) {
   return true;
 }
 
-region_span region_bounds(const region *r);
+static inline void region_span_extend(region_span *span, int64_t reach) {
+  span->low += reach < 0 ? reach : 0;
+  span->high += reach < 0 ? 0 : reach;
+}
+
+static inline region_span region_bounds(const region *r) {
+  region_span span = {r->offset, r->offset};
+  for (int axis = 0; axis < r->ndim; axis++)
+    region_span_extend(&span, (r->shape[axis] - 1) * r->strides[axis]);
+  return span;
+}
+
 bool regions_disjoint(const region *a, const region *b);
 
 static inline region_relation regions_relate(const region *a, const region *b) {
