@@ -89,8 +89,7 @@ void tape_close(tape *tape);
 /* Until it is full, there is room for any one public operation. */
 bool tape_is_full(const tape *tape);
 
-/* A GPU should start on a loop while the host is still recording it, but each start costs a launch.
- * So each waits for a third as many nodes as have run since the last read, or for this many. */
+/* The fewest nodes that are worth a launch while the host is still recording. */
 #define TAPE_FIRST_DUE 512
 #define TAPE_ORPHANED_BYTES_LIMIT ((size_t)256 << 20)
 

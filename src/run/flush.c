@@ -12,11 +12,29 @@
 #include <stdio.h>
 
 #define MOST_PROGRAMS 8192
+#define ENOUGH_ITERATIONS 100
 
 static void forget_program(void *data, program *program) {
   neap_context *context = data;
   backend *backend = program->device == NEAP_CUDA ? context->cuda : context->cpu;
   backend->table->forget_program(backend, program);
+}
+
+static int64_t longest_body(const roller *roller) {
+  int64_t longest = 0;
+  for (size_t i = 0; i < roller->segments.count; i++)
+    if (roller->segments.items[i].iterations > 1)
+      longest = greater(longest, roller->segments.items[i].period);
+  return longest;
+}
+
+/* A GPU should start on a loop while the host is still recording it. Each piece costs a launch, but
+ * the host waits out the last one, so pieces grow with the `nodes_run` since the last read: by a
+ * third until they hold enough iterations, and then by an eighth. */
+static uint32_t next_piece(const roller *roller, int64_t nodes_run) {
+  int64_t enough = ENOUGH_ITERATIONS * longest_body(roller);
+  int64_t piece = lesser(nodes_run / 3, greater(nodes_run / 8, enough));
+  return (uint32_t)lesser(greater(piece, TAPE_FIRST_DUE), INT32_MAX / 2);
 }
 
 /* False if it is better to go on recording. */
@@ -28,7 +46,7 @@ static bool choose_segments(neap_context *context, bool all) {
   all |= tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
   if (all) tape->last_emptied = tape->nodes_run + tape->node_count;
   int64_t since = (int64_t)(tape->nodes_run + tape->node_count - tape->last_emptied);
-  tape->nodes_due = (uint32_t)lesser(greater(since / 3, TAPE_FIRST_DUE), INT32_MAX / 2);
+  tape->nodes_due = next_piece(&context->roller, since);
   return all || segments_leave_open_loop(context, tape->node_count / 2) || full;
 }
 
