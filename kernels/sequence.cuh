@@ -25,7 +25,8 @@ template <class Step> DEVICE void take_turn(const Turn &turn, const uint64_t *ro
     for (uint32_t tile = 0; turn.finishing && tile < reduction.tiles; tile++)
       reduction.finish_tile(tile);
   } else {
-    map<Step>(turn.launch, row, turn.crew);
+    // The host leaves out barriers between steps that give a position to the same thread.
+    map<Step, true>(turn.launch, row, turn.crew);
   }
 }
 

@@ -35,21 +35,24 @@ DEVICE void visit(const launch_head &launch, const uint64_t *row, typename Step:
   Step::template run<N>(launch, row, kept, reduced, inputs, totals);
 }
 
-// A thread loads for AHEAD packs, a block apart, before it runs the first.
-template <class Step> DEVICE void map(const launch_head &launch, const uint64_t *row, Crew crew) {
+// A thread loads for AHEAD packs before it runs the first. They lie a block apart, or with
+// CREW_APART a whole crew, which gives each pack to the same thread whatever AHEAD is.
+template <class Step, bool CREW_APART>
+DEVICE void map(const launch_head &launch, const uint64_t *row, Crew crew) {
   typedef typename Step::Index Index;
   constexpr int N = Step::LANES;
   Index count = row[ROW_KEPT], packs = count / N, stretch = Step::AHEAD * blockDim.x;
-  Index first = crew.block * stretch + threadIdx.x;
+  Index apart = CREW_APART ? crew.blocks * blockDim.x : blockDim.x;
+  Index first = crew.block * (CREW_APART ? blockDim.x : stretch) + threadIdx.x;
 #pragma unroll 1
   for (Index pack = first; pack < packs; pack += crew.blocks * stretch) {
     typename Step::template Inputs<N> inputs[Step::AHEAD];
     EACH(Step::AHEAD) {
-      Index at = pack + k * blockDim.x;
+      Index at = pack + k * apart;
       if (k == 0 || at < packs) Step::template load<N>(row, at * N, 0, inputs[k]);
     }
     EACH(Step::AHEAD) {
-      Index at = pack + k * blockDim.x;
+      Index at = pack + k * apart;
       if (k == 0 || at < packs) Step::template run<N>(launch, row, at * N, 0, inputs[k], nullptr);
     }
   }
@@ -174,6 +177,6 @@ DEVICE void run_step(const StepArguments<WORDS> &given) {
     __shared__ uint64_t exchange[2 * THREADS];
     Reduction<Step>(given.launch, given.row, exchange).template run<true>(crew);
   } else {
-    map<Step>(given.launch, given.row, crew);
+    map<Step, false>(given.launch, given.row, crew);
   }
 }

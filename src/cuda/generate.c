@@ -2,6 +2,10 @@
 #include "cuda/step.h"
 #include <stdio.h>
 
+/* Twice this much still fits a thread's registers, and compiles quickly. */
+#define LIGHT_STEP_BULK 40
+#define LIGHT_KERNEL_BULK 300
+
 typedef struct generator {
   text *out;
   const program *program;
@@ -334,13 +338,13 @@ static int packs_ahead(const gpu_step *step) {
   return program->cost > 8 ? 1 : step->form.lanes > 1 ? 2 : 4;
 }
 
-static void write_step(text *out, const gpu_step *step, int number) {
+static void write_step(text *out, const gpu_step *step, int number, int ahead) {
   generator g = {.out = out, .program = step->program, .form = &step->form};
   const step_form *form = g.form;
   find_uniform(&g);
   text_add(out, "struct Step%d {\n  typedef uint%d_t Index;\n  typedef int%d_t Offset;\n", number,
            form->wide ? 64 : 32, form->wide ? 64 : 32);
-  text_add(out, "  static constexpr int LANES = %d, AHEAD = %d;\n", form->lanes, packs_ahead(step));
+  text_add(out, "  static constexpr int LANES = %d, AHEAD = %d;\n", form->lanes, ahead);
   text_add(
       out,
       "  static constexpr bool REDUCES = %d, REDUCES_LANES = %d, HAS_TAIL = %d, STREAMED = %d;\n",
@@ -364,17 +368,26 @@ static void write_includes(text *out, const char *driver, const gpu_step *const 
 
 void generate_single(text *source, const gpu_step *step, const char *name) {
   write_includes(source, "step.cuh", &step, 1);
-  write_step(source, step, 0);
+  write_step(source, step, 0, packs_ahead(step));
   text_add(source,
            "extern \"C\" __global__ void __launch_bounds__(%d) %s("
            "const __grid_constant__ StepArguments<%d> given) {\n  run_step<Step0, %d>(given);\n}\n",
            GPU_BLOCK, name, step_row_words(step->program, step->form.rank), GPU_BLOCK);
 }
 
+/* A sequence has one block to a multiprocessor, so a light map would wait for each load in turn. */
+static int packs_ahead_in_sequence(const gpu_step *step, int kernel_bulk) {
+  bool light = step->bulk <= LIGHT_STEP_BULK && kernel_bulk <= LIGHT_KERNEL_BULK;
+  return light && !step->form.reduced ? 2 : packs_ahead(step);
+}
+
 void generate_sequence(text *source, gpu_step *const *steps, int count, int inline_words,
                        const char *name) {
   write_includes(source, "sequence.cuh", (const gpu_step *const *)steps, count);
-  for (int i = 0; i < count; i++) write_step(source, steps[i], i);
+  int bulk = 0;
+  for (int i = 0; i < count; i++) bulk += steps[i]->bulk;
+  for (int i = 0; i < count; i++)
+    write_step(source, steps[i], i, packs_ahead_in_sequence(steps[i], bulk));
   text_add(source, "struct Steps {\n  static DEVICE void run(int kind, const Turn &turn, "
                    "const uint64_t *row) {\n    switch (kind) {\n");
   for (int i = 0; i < count; i++)

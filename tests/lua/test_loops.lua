@@ -75,6 +75,21 @@ for name, body in pairs{
   end
 end
 
+-- No barrier parts the heavy step from the next light one, and only the light one loads ahead.
+function suite.test_light_and_heavy_steps_give_a_position_to_the_same_thread()
+  local n = t.size(700001, 50001)
+  check(4, function(device, step)
+    local y, log = data({n}, device), data({12, n}, device)
+    return function()
+      for k = 1, 12 do
+        log[k] = y + k
+        step(y:set(log[k]:flip(1) % 89 + log[k] // 2))
+      end
+      return {y, log}
+    end
+  end)
+end
+
 function suite.test_scalars_that_change_in_any_way()
   local coefficients = t.list(300, function(k) return k * k % 13 end)
   local loop = check(4, function(device, step)
