@@ -10,6 +10,7 @@
 #define MOST_GPU_WRITES (1 << 20)
 /* After so many, running the tape to get at the memory itself is the cheaper way. */
 #define MOST_CPU_WRITES 256
+#define FEWEST_WORTH_THINNING 4096
 
 static mirror *mirror_of(operation *op, const neap_array *x) {
   if (x->buffer->mirror) return x->buffer->mirror;
@@ -156,6 +157,24 @@ bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
   return true;
 }
 
+/* Keeps each element's last write, once that is sure to halve them. Without memory, all stay. */
+static void drop_overwritten(mirror *mirror) {
+  size_t count = mirror->writes.count, first_kept = count;
+  size_t elements = mirror->buffer->bytes / dtype_size(mirror->dtype);
+  if (count < FEWEST_WORTH_THINNING || count / 2 < elements) return;
+  bool *seen = calloc(elements, sizeof *seen);
+  if (!seen) return;
+  mirror_write *writes = mirror->writes.items;
+  for (size_t i = count; i-- > 0;) {
+    if (seen[writes[i].offset]) continue;
+    seen[writes[i].offset] = true;
+    writes[--first_kept] = writes[i];
+  }
+  free(seen);
+  mirror->writes.count = count - first_kept;
+  memmove(writes, writes + first_kept, mirror->writes.count * sizeof *writes);
+}
+
 void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits) {
   buffer *buffer = x->buffer;
   if (is_idle_on_host(buffer) && !keeps_windows(buffer->mirror)) {
@@ -166,18 +185,20 @@ void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bit
   }
   mirror *mirror = mirror_of(op, x);
   if (!mirror) return;
+  drop_overwritten(mirror);
   if (!VECTOR_RESERVE(mirror->writes, 1)) {
     operation_adopt(op, context_out_of_memory(op->context));
     return;
   }
   gather_write(buffer, offset, bits);
-  if (mirror->writes.count >= MOST_GPU_WRITES) {
-    mirror_commit(op, buffer);
-  } else if (mirror->writes.count == MOST_CPU_WRITES && buffer->device == NEAP_CPU &&
-             buffer->mentions) {
-    operation_hold(op, x);
-    run_queued(op->context);
-  }
+  size_t count = mirror->writes.count;
+  bool full = count >= MOST_GPU_WRITES;
+  if (!full && !(count == MOST_CPU_WRITES && buffer->device == NEAP_CPU && buffer->mentions))
+    return;
+  operation_hold(op, x);
+  /* Left on the tape, such uploads would pile up. */
+  if (full) mirror_commit(op, buffer);
+  if (!op->status) run_queued(op->context);
 }
 
 static neap_array slice_of(neap_context *context, const mirror *mirror, int64_t first,

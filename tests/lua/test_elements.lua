@@ -130,6 +130,24 @@ function suite.test_operations_that_only_read_do_not_make_a_loop_wait()
   t.same(total, {0, 399, 2 * 398})
 end
 
+function suite.test_the_last_of_many_writes_to_an_element_stays()
+  local x, expected = np.zeros({70}, "int64"), t.list(70, function() return 0 end)
+  for i = 1, 30000 do
+    local at = i < 50 and i + 10 or i * i % 37 + 1
+    x[at], expected[at] = i, i
+  end
+  t.same(x + 0, expected)
+end
+
+-- A large array needs room for two uploads of 16 MiB, and for the scratch of their scatter.
+function suite.test_a_long_loop_of_writes_holds_no_more_than_a_short_one()
+  for size, limit in pairs{[64] = 1 << 20, [1 << 20] = 64 << 20} do
+    local peak = t.extra_peak(("local x = np.zeros{%d}"):format(size),
+      "for i = 1, 6000000 do x[i % 64 + 1] = i end assert(x[1] == 6000000)")
+    t.at_most(peak, limit, "bytes")
+  end
+end
+
 function suite.test_at_copies_an_element_without_waiting()
   local x, element = t.counting{2, 2}, nil
   local cost = t.cost(function()
