@@ -108,7 +108,7 @@ SHARED void jacobi_svd(const lstsq_svd &svd, double *rotations, int p, int n) {
   __shared__ double lengths[LSTSQ_JACOBI_ROWS];
   double *const matrix = svd.matrix;
   if (rotations)
-    IN_PARALLEL (at, p * p) rotations[at] = at / p == at % p;
+    IN_PARALLEL (at, p * p) rotations[at] = at == lstsq_row_of(at, p) * (p + 1);
   __syncthreads();
   SERIAL (int sweep = 0; sweep < JACOBI_MOST_SWEEPS; sweep++)
     if (!jacobi_sweep<(MOST_COLUMNS + JACOBI_LANES - 1) / JACOBI_LANES>(matrix, rotations, p, n))
@@ -128,7 +128,7 @@ SHARED void jacobi_svd(const lstsq_svd &svd, double *rotations, int p, int n) {
     if (!rotations) continue;
     SERIAL (int j = 0; j < p; j++) svd.left[j * p + place] = rotations[i * p + j];
     SERIAL (int j = 0; j < n; j++)
-      svd.right[place * n + j] = length > 0 ? matrix[i * n + j] / length : 0;
+      svd.right[place * n + j] = length > 0 ? lstsq_divide(matrix[i * n + j], length) : 0;
   }
   __syncthreads();
 }

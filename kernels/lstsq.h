@@ -39,9 +39,11 @@ typedef struct lstsq_problem {
   lstsq_output out;
   int64_t systems; /* in the batch */
   int64_t m, n, k, p;
-  double rcond; /* negative to judge rank on columns of equal length */
+  double rcond;          /* negative to judge rank on columns of equal length */
+  int64_t height, pitch; /* of the triangle */
 
-  /* The results, until they are delivered. */
+  /* From here on, every field points into the working memory. First the results, until they are
+   * delivered. */
   double *solution, *residuals, *singular_values;
   int64_t *rank;
   double *flaw; /* NaN or infinity if the input holds one, else 0 */
@@ -50,7 +52,6 @@ typedef struct lstsq_problem {
    * triangle is column-major {height, n + k}, and a tall system's is junk below the diagonal. */
   uint64_t *peaks;
   double *triangle;
-  int64_t height, pitch;
 
   /* The second stage's working memory. */
   lstsq_svd full, values_only;

@@ -5,10 +5,10 @@
 #include "kernels/report.cuh"
 
 /* product {rows, k} = transpose(a {p, rows}) b {p, k} */
-SHARED void lstsq_multiply(const lstsq_problem &s, double *product, const double *a,
-                           const double *b, int64_t rows) {
+SHARED_RARE void lstsq_multiply(const lstsq_problem &s, double *product, const double *a,
+                                const double *b, int64_t rows) {
   IN_PARALLEL (at, rows * s.k) {
-    const int row = at / (int)s.k, column = at % (int)s.k;
+    const int row = lstsq_row_of(at, (int)s.k), column = at - row * (int)s.k;
     double sum = 0;
     SERIAL (int i = 0; i < s.p; i++) sum = fma(a[i * rows + row], b[i * s.k + column], sum);
     product[at] = sum;

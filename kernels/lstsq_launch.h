@@ -7,6 +7,10 @@
 
 /* The most warps in a block of lstsq_narrow. */
 #define LSTSQ_PASS_WARPS 4
+/* Its words of shared memory, for tiles of `pitch` columns: what a system of full rank needs, or as
+ * much as fits. */
+#define LSTSQ_NEAR_WORDS(pitch)                                                                    \
+  ((pitch) <= 32 ? 3 * (pitch) * ((pitch) + 3) : (pitch) * ((pitch) + 12))
 
 /* How to report NaN or infinity. */
 typedef struct lstsq_alarm {
@@ -16,7 +20,8 @@ typedef struct lstsq_alarm {
   int kind;
 } lstsq_alarm;
 
-/* A block of rows of narrow systems; the problem's inputs start at its first row. */
+/* A block of rows of narrow systems; the problem's inputs start at its first row. It is laid out
+ * for the first team, as if that team's shared memory lay just before `rooms`. */
 typedef struct lstsq_pass {
   lstsq_problem problem;
   lstsq_alarm alarm;

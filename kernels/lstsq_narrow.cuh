@@ -9,13 +9,11 @@
 #include "kernels/lstsq_narrow.h"
 
 constexpr int GROUPS = 32 / LANES, PITCH = LANES * SLOTS;
-/* Shared memory for what a system of full rank needs, or as much as fits. */
-constexpr int NEAR_WORDS = PITCH <= 32 ? 3 * PITCH * (PITCH + 3) : PITCH * (PITCH + 12);
 
 /* Wider tiles wait on arithmetic, not on memory. */
 constexpr bool PREFETCHES = PITCH <= 16;
 
-__shared__ double near[NEAR_WORDS];
+__shared__ double near[LSTSQ_NEAR_WORDS(PITCH)];
 
 typedef double tile_values[SLOTS][DEPTH];
 
@@ -242,6 +240,21 @@ SHARED bool reduce(const lstsq_pass &pass, int64_t system, int base, int part) {
 
 /* ---- Solving ---- */
 
+/* The block's last warp copies the problem, and points it at the team's own working memory. */
+SHARED void move_in(lstsq_problem &s, const lstsq_pass &pass, int team) {
+  const int from_last = blockDim.x - 1 - threadIdx.x;
+  if (from_last == 0) s = pass.problem;
+  __syncwarp();
+  char **const places = (char **)&s.solution;
+  const int count = from_last < 32 ? (int)((char **)(&s + 1) - places) : 0;
+  SERIAL (int i = from_last; i < count; i += 32) {
+    const int64_t offset = places[i] - pass.rooms;
+    places[i] = offset < 0 ? (char *)near + (sizeof near + offset)
+                           : pass.rooms + team * pass.room_bytes + offset;
+  }
+  __syncwarp();
+}
+
 SHARED_RARE void decompose(const lstsq_svd &svd, double *rotations, int n) {
   jacobi_svd(svd, rotations, n, n);
 }
@@ -270,12 +283,7 @@ extern "C" __global__ void __launch_bounds__(32 * LSTSQ_PASS_WARPS, BLOCKS)
   /* Shown that a warp stays together, the compiler makes no slow copy of each later shuffle. */
   const int part =
       __shfl_sync(~0U, (blockIdx.x % pass.team_blocks * blockDim.x + threadIdx.x) / 32, 0);
-  if (pass.finishes && threadIdx.x == blockDim.x - 1) {
-    lstsq_problem placed = pass.problem;
-    lstsq_lay_out(&placed, {(char *)near, pass.rooms + team * pass.room_bytes, sizeof near, 0});
-    s = placed;
-  }
-  __syncwarp();
+  if (pass.finishes) move_in(s, pass, team);
   /* A team of several blocks never has a second system. */
   SERIAL (int64_t system = team; system < pass.problem.systems; system += teams) {
     if (!__syncthreads_or(part < pass.parts && reduce(pass, system, team * pass.parts, part)))

@@ -25,9 +25,27 @@
 /* Columns whose lengths are within this ratio gain little from being made equal. */
 #define LSTSQ_SIMILAR 8
 
-/* One copy of ldexp is much quicker to compile than a dozen. */
+/* On a GPU each of these is dozens of instructions. One copy compiles much quicker than a dozen. */
 SHARED_RARE double lstsq_shift(double x, int exponent) {
   return ldexp(x, exponent);
+}
+
+SHARED_BULKY double lstsq_divide(double x, double y) {
+  return x / y;
+}
+
+SHARED_BULKY double lstsq_root(double x) {
+  return sqrt(x);
+}
+
+/* The row of an element in a row-major matrix. */
+SHARED_BULKY int lstsq_row_of(int at, int columns) {
+  return (int)((unsigned)at / (unsigned)columns);
+}
+
+/* x times the scale of one column, over that of another. */
+SHARED_BULKY double lstsq_rescale(const lstsq_problem *s, double x, int times, int over) {
+  return lstsq_shift(x, lstsq_exponent(s, times) - lstsq_exponent(s, over));
 }
 
 SHARED double lstsq_entry(const lstsq_problem *s, int64_t row, int64_t column) {
@@ -35,9 +53,9 @@ SHARED double lstsq_entry(const lstsq_problem *s, int64_t row, int64_t column) {
 }
 
 /* The sum of squares in a column of the triangle, from row `first` down. */
-SHARED double lstsq_squares(const lstsq_problem *s, int64_t first, int64_t column) {
+SHARED_BULKY double lstsq_squares(const lstsq_problem *s, int first, int column) {
   double sum = 0;
-  SERIAL (int i = (int)first; i < s->height; i++)
+  SERIAL (int i = first; i < s->height; i++)
     sum += lstsq_entry(s, i, column) * lstsq_entry(s, i, column);
   return sum;
 }
@@ -59,8 +77,9 @@ SHARED_RARE lstsq_choices lstsq_choose(const lstsq_problem *s) {
 
 /* Fills the matrices of both SVDs, and the right sides. After a flaw they are all zeros. */
 SHARED void lstsq_prepare(const lstsq_problem *s) {
+  int n = (int)s->n, k = (int)s->k;
   ONCE *s->flaw = 0;
-  IN_PARALLEL (j, s->n) s->lengths[j] = s->peaks[j] ? sqrt(lstsq_squares(s, 0, j)) : 1;
+  IN_PARALLEL (j, s->n) s->lengths[j] = s->peaks[j] ? lstsq_root(lstsq_squares(s, 0, j)) : 1;
   BARRIER();
   ONCE {
     /* Should a library's QR break down, an error is better than a rank of 0. */
@@ -75,13 +94,14 @@ SHARED void lstsq_prepare(const lstsq_problem *s) {
   double *equal = s->choices->equalised ? s->full.matrix : s->values_only.matrix;
   double *plain = s->choices->equalised ? s->values_only.matrix : s->full.matrix;
   IN_PARALLEL (at, s->p * s->n) {
-    int64_t j = at % (int)s->n;
-    double entry = lstsq_entry(s, at / (int)s->n, j);
-    equal[at] = sound ? entry / s->lengths[j] : 0;
+    int i = lstsq_row_of(at, n), j = at - i * n;
+    double entry = lstsq_entry(s, i, j);
+    equal[at] = sound ? lstsq_divide(entry, s->lengths[j]) : 0;
     plain[at] = sound ? lstsq_shift(entry, lstsq_exponent(s, j) - s->choices->top_exponent) : 0;
   }
   IN_PARALLEL (at, s->p * s->k) {
-    s->sides[at] = sound ? lstsq_entry(s, at / (int)s->k, s->n + at % (int)s->k) : 0;
+    int i = lstsq_row_of(at, k);
+    s->sides[at] = sound ? lstsq_entry(s, i, n + (at - i * k)) : 0;
   }
 }
 
@@ -114,7 +134,7 @@ SHARED bool lstsq_needs_shortening(const lstsq_problem *s) {
 }
 
 /* Subtracts factors[i] times equation `from` from each equation i. */
-SHARED_RARE void lstsq_subtract(const lstsq_problem *s, int64_t from) {
+SHARED_RARE void lstsq_subtract(const lstsq_problem *s, int from) {
   int n = (int)s->n, k = (int)s->k, rank = (int)*s->rank;
   double *rows = s->full.right, *sides = s->projections;
   BARRIER();
@@ -129,7 +149,7 @@ SHARED_RARE void lstsq_subtract(const lstsq_problem *s, int64_t from) {
 
 /* Zeroes the noise in the equations not yet solved. Gives the column of their largest entry in the
  * caller's variables, or -1 if nothing is left. */
-SHARED_RARE int64_t lstsq_pivot_column(const lstsq_problem *s) {
+SHARED_RARE int lstsq_pivot_column(const lstsq_problem *s) {
   double noise = fmax(lstsq_tolerance(s), 16 * LSTSQ_EPSILON) * s->full.values[0];
   IN_PARALLEL (j, s->n) s->scores[j] = 0;
   SERIAL (int i = 0; i < *s->rank; i++) {
@@ -145,15 +165,15 @@ SHARED_RARE int64_t lstsq_pivot_column(const lstsq_problem *s) {
     s->scores[j] = size > 0 ? log2(size) + lstsq_exponent(s, j) : -INFINITY;
   }
   BARRIER();
-  int64_t best = 0;
+  int best = 0;
   SERIAL (int j = 1; j < s->n; j++)
     if (s->scores[j] > s->scores[best]) best = j;
   return s->scores[best] > -INFINITY ? best : -1;
 }
 
-SHARED int64_t lstsq_pivot_row(const lstsq_problem *s, int64_t column) {
+SHARED int lstsq_pivot_row(const lstsq_problem *s, int column) {
   const double *entries = s->full.right + column;
-  int64_t best = -1;
+  int best = -1;
   SERIAL (int i = 0; i < *s->rank; i++)
     if (s->pivots[i] < 0 && (best < 0 || fabs(entries[i * s->n]) > fabs(entries[best * s->n])))
       best = i;
@@ -164,15 +184,15 @@ SHARED int64_t lstsq_pivot_row(const lstsq_problem *s, int64_t column) {
 SHARED void lstsq_eliminate(const lstsq_problem *s) {
   int n = (int)s->n, rank = (int)*s->rank;
   double *rows = s->full.right;
-  IN_PARALLEL (at, rank * n) rows[at] *= s->full.values[at / n];
+  IN_PARALLEL (at, rank * n) rows[at] *= s->full.values[lstsq_row_of(at, n)];
   IN_PARALLEL (i, rank) s->pivots[i] = -1;
   BARRIER();
   SERIAL (int step = 0; step < rank; step++) {
-    int64_t column = lstsq_pivot_column(s);
+    int column = lstsq_pivot_column(s);
     if (column < 0) break;
-    int64_t row = lstsq_pivot_row(s, column);
+    int row = lstsq_pivot_row(s, column);
     IN_PARALLEL (i, rank) {
-      s->factors[i] = i == row ? 0 : rows[i * n + column] / rows[row * n + column];
+      s->factors[i] = i == row ? 0 : lstsq_divide(rows[i * n + column], rows[row * n + column]);
     }
     lstsq_subtract(s, row);
     IN_PARALLEL (i, rank)
@@ -191,17 +211,13 @@ SHARED void lstsq_unscale_equations(const lstsq_problem *s) {
   IN_PARALLEL (at, *s->rank * k) s->sides[at] = s->projections[at];
   BARRIER();
   SERIAL (int i = 0; i < *s->rank; i++) {
-    int64_t pivot = s->pivots[i];
-    double unit = pivot < 0 ? 0 : 1 / (scaled[i * n + pivot] * s->lengths[pivot]);
-    int exponent = pivot < 0 ? 0 : lstsq_exponent(s, pivot);
-    IN_PARALLEL (j, n) {
-      double entry = scaled[i * n + j] * s->lengths[j] * unit;
-      rows[i * n + j] = lstsq_shift(entry, lstsq_exponent(s, j) - exponent);
-    }
-    IN_PARALLEL (c, k) {
-      double side = s->sides[i * k + c] * unit;
-      s->projections[i * k + c] = lstsq_shift(side, lstsq_exponent(s, n + c) - exponent);
-    }
+    bool solved = s->pivots[i] >= 0;
+    int pivot = solved ? (int)s->pivots[i] : 0;
+    double unit = solved ? lstsq_divide(1, scaled[i * n + pivot] * s->lengths[pivot]) : 0;
+    IN_PARALLEL (j, n)
+      rows[i * n + j] = lstsq_rescale(s, scaled[i * n + j] * s->lengths[j] * unit, j, pivot);
+    IN_PARALLEL (c, k)
+      s->projections[i * k + c] = lstsq_rescale(s, s->sides[i * k + c] * unit, n + c, pivot);
   }
   BARRIER();
 }
@@ -215,16 +231,17 @@ SHARED double lstsq_dot(const double *a, const double *b, int64_t count) {
 /* Gram-Schmidt, which is enough: the pivots make these rows well conditioned. Each right side
  * becomes its row's weight in the shortest solution. */
 SHARED void lstsq_orthogonalise(const lstsq_problem *s) {
-  int64_t n = s->n;
-  SERIAL (int from = 0; from < *s->rank; from++) {
+  int n = (int)s->n, k = (int)s->k, rank = (int)*s->rank;
+  double *rows = s->full.right, *sides = s->projections;
+  SERIAL (int from = 0; from < rank; from++) {
     if (s->pivots[from] < 0) continue;
-    const double *row = s->full.right + from * n;
+    const double *row = &rows[from * n];
     double square = lstsq_dot(row, row, n);
-    IN_PARALLEL (i, *s->rank) {
-      s->factors[i] = i > from ? lstsq_dot(s->full.right + i * n, row, n) / square : 0;
+    IN_PARALLEL (i, rank) {
+      s->factors[i] = i > from ? lstsq_divide(lstsq_dot(&rows[i * n], row, n), square) : 0;
     }
     lstsq_subtract(s, from);
-    IN_PARALLEL (c, s->k) s->projections[from * s->k + c] /= square;
+    IN_PARALLEL (c, k) sides[from * k + c] = lstsq_divide(sides[from * k + c], square);
   }
 }
 
@@ -232,18 +249,16 @@ SHARED void lstsq_orthogonalise(const lstsq_problem *s) {
 SHARED void lstsq_settle_pivots(const lstsq_problem *s) {
   int n = (int)s->n, k = (int)s->k;
   IN_PARALLEL (at, *s->rank * k) {
-    int64_t c = at % k, pivot = s->pivots[at / k];
+    int i = lstsq_row_of(at, k), c = at - i * k, pivot = (int)s->pivots[i];
     if (pivot < 0) continue;
-    const double *row = s->full.matrix + at / k * n;
-    int exponent = lstsq_exponent(s, n + c);
+    const double *row = &s->full.matrix[i * n];
     double rest = s->sides[at];
     SERIAL (int j = 0; j < n; j++) {
       if (j == pivot || row[j] == 0) continue;
-      rest -= row[j] * s->lengths[j] *
-              lstsq_shift(s->solution[j * k + c], lstsq_exponent(s, j) - exponent);
+      rest -= row[j] * s->lengths[j] * lstsq_rescale(s, s->solution[j * k + c], j, n + c);
     }
     s->solution[pivot * k + c] =
-        lstsq_shift(rest / (row[pivot] * s->lengths[pivot]), exponent - lstsq_exponent(s, pivot));
+        lstsq_rescale(s, lstsq_divide(rest, row[pivot] * s->lengths[pivot]), n + c, pivot);
   }
 }
 
@@ -255,7 +270,7 @@ SHARED void lstsq_report(const lstsq_problem *s, int64_t rank) {
   IN_PARALLEL (i, s->p)
     s->singular_values[i] = lstsq_shift(fabs(values[i]), s->choices->top_exponent);
   IN_PARALLEL (c, s->k) {
-    double sum = lstsq_squares(s, s->p, s->n + c);
+    double sum = lstsq_squares(s, (int)s->p, (int)s->n + c);
     SERIAL (int i = (int)rank; i < s->p; i++)
       sum += s->projections[i * s->k + c] * s->projections[i * s->k + c];
     s->residuals[c] = *s->flaw == 0 ? lstsq_shift(sum, 2 * lstsq_exponent(s, s->n + c)) : 0;
@@ -268,10 +283,11 @@ SHARED void lstsq_weigh(const lstsq_problem *s) {
   lstsq_report(s, rank);
   BARRIER();
   IN_PARALLEL (at, s->p * s->k) {
-    if (at / (int)s->k >= rank)
+    int i = lstsq_row_of(at, (int)s->k);
+    if (i >= rank)
       s->projections[at] = 0;
     else if (!lstsq_needs_shortening(s))
-      s->projections[at] /= s->full.values[at / (int)s->k];
+      s->projections[at] = lstsq_divide(s->projections[at], s->full.values[i]);
   }
   if (!lstsq_needs_shortening(s)) return;
   lstsq_eliminate(s);
@@ -286,12 +302,12 @@ SHARED void lstsq_finish(const lstsq_problem *s) {
   }
   bool equalised = s->choices->equalised;
   IN_PARALLEL (at, s->n * s->k) {
-    int64_t j = at / (int)s->k;
-    int exponent = lstsq_exponent(s, s->n + at % (int)s->k) -
-                   (equalised ? lstsq_exponent(s, j) : s->choices->top_exponent);
+    int j = lstsq_row_of(at, (int)s->k), c = at - j * (int)s->k;
+    int exponent =
+        lstsq_exponent(s, s->n + c) - (equalised ? lstsq_exponent(s, j) : s->choices->top_exponent);
     bool counts = *s->rank > 0 && s->peaks[j] != 0;
-    s->solution[at] =
-        counts ? lstsq_shift(s->solution[at] / (equalised ? s->lengths[j] : 1), exponent) : 0;
+    double scaled = lstsq_divide(s->solution[at], equalised ? s->lengths[j] : 1);
+    s->solution[at] = counts ? lstsq_shift(scaled, exponent) : 0;
   }
 }
 

@@ -85,12 +85,15 @@ static neap_status launch_passes(gpu *gpu, const call *call, tiling tile, narrow
 static neap_status fit_narrow(gpu *gpu, const call *call, lstsq_pass *pass) {
   tiling tile = tiling_for(pass->problem.n + pass->problem.k);
   narrow_grid grid = plan_grid(gpu, tile, pass);
-  size_t bytes = grid.teams * (pass->room_bytes + pass->parts * grid.part_bytes);
+  int64_t near_bytes = 8 * LSTSQ_NEAR_WORDS((int64_t)tile.lanes * tile.slots);
+  int64_t lead = divide_up(near_bytes, 256) * 256;
+  size_t bytes = lead + grid.teams * (pass->room_bytes + pass->parts * grid.part_bytes);
   pool_block *scratch;
   neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
   if (status) return status;
-  pass->rooms = scratch->address;
-  pass->triangles = (double *)(scratch->address + grid.teams * pass->room_bytes);
+  pass->rooms = scratch->address + lead;
+  pass->triangles = (double *)(pass->rooms + grid.teams * pass->room_bytes);
+  lstsq_lay_out(&pass->problem, (lstsq_room){pass->rooms - near_bytes, pass->rooms, near_bytes, 0});
   status = launch_passes(gpu, call, tile, grid, pass);
   memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
   return status;
