@@ -4,6 +4,7 @@
 
 /* Twice this much still fits a thread's registers, and compiles quickly. */
 #define LIGHT_STEP_BULK 40
+#define LIGHT_STEP_RANK 3
 #define LIGHT_KERNEL_BULK 300
 
 typedef struct generator {
@@ -377,7 +378,8 @@ void generate_single(text *source, const gpu_step *step, const char *name) {
 
 /* A sequence has one block to a multiprocessor, so a light map would wait for each load in turn. */
 static int packs_ahead_in_sequence(const gpu_step *step, int kernel_bulk) {
-  bool light = step->bulk <= LIGHT_STEP_BULK && kernel_bulk <= LIGHT_KERNEL_BULK;
+  bool light = step->bulk <= LIGHT_STEP_BULK && step->form.rank <= LIGHT_STEP_RANK &&
+               kernel_bulk <= LIGHT_KERNEL_BULK;
   return light && !step->form.reduced ? 2 : packs_ahead(step);
 }
 

@@ -38,15 +38,19 @@ static bool goes_before(const gpu_step *a, const gpu_step *b) {
   return memcmp(&a->form, &b->form, offsetof(step_form, accesses)) < 0;
 }
 
+/* Adds the code that finds a position along each axis, and that combines each total. */
+static int bulk_in_sequence(const gpu_step *step) {
+  int bulk = step->bulk + 10 * (int)greater(step->form.rank, 1);
+  return step->form.reduced ? bulk + 20 + 40 * step_totals(step->program) : bulk;
+}
+
 /* False if the kernel would grow too large. */
 static bool add_kind(sequence *run, gpu_step *step) {
-  int bulk = 0;
   for (int i = 0; i < run->kind_count; i++)
     if (run->kinds[i] == step) return true;
-  for (int i = 0; i < run->kind_count; i++)
-    bulk += run->kinds[i]->bulk + (run->kinds[i]->form.reduced ? 60 : 10);
-  if (run->kind_count == SEQUENCE_MOST_KINDS || (bulk && bulk + step->bulk > MOST_BULK))
-    return false;
+  int bulk = bulk_in_sequence(step);
+  for (int i = 0; i < run->kind_count; i++) bulk += bulk_in_sequence(run->kinds[i]);
+  if (run->kind_count == SEQUENCE_MOST_KINDS || (run->kind_count && bulk > MOST_BULK)) return false;
   int place = run->kind_count++;
   for (; place && goes_before(step, run->kinds[place - 1]); place--)
     run->kinds[place] = run->kinds[place - 1];

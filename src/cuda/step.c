@@ -8,6 +8,7 @@
 #define MOST_COST_FOR_LANES 100
 #define MOST_LOADS_FOR_LANES 12
 #define MOST_BULK_IN_LANES 1200
+#define BULK_OF_TOTAL 100
 #define LEAST_IN_EACH_SPLIT 4
 #define WAVES 4
 
@@ -51,6 +52,12 @@ static int program_bulk(const program *program) {
   return bulk;
 }
 
+int step_totals(const program *program) {
+  int totals = 0;
+  for (int i = 0; i < program->length; i++) totals += program->code[i].code == CODE_REDUCE;
+  return totals;
+}
+
 static int choose_lanes(const launch *launch) {
   const program *program = launch->program;
   if (launch_positions(launch) < LEAST_POSITIONS_FOR_LANES || program->cost > MOST_COST_FOR_LANES)
@@ -66,11 +73,14 @@ static int choose_lanes(const launch *launch) {
   }
   if (!widest || loads > MOST_LOADS_FOR_LANES) return 1;
   int lanes = WIDEST_LOAD / widest;
+  int bulk = program_bulk(program);
   /* Each lane of a kept axis has totals of its own. */
-  if (launch->reduced && !(launch->reduced >> last & 1)) lanes = (int)lesser(lanes, 4);
+  if (launch->reduced && !(launch->reduced >> last & 1)) {
+    lanes = (int)lesser(lanes, 4);
+    bulk += BULK_OF_TOTAL * step_totals(program);
+  }
   while (launch->rank > 1 && launch->extents[last] % lanes) lanes /= 2;
-  for (int bulk = program_bulk(program); lanes > 1 && lanes * bulk > MOST_BULK_IN_LANES;)
-    lanes /= 2;
+  while (lanes > 1 && lanes * bulk > MOST_BULK_IN_LANES) lanes /= 2;
   return lanes;
 }
 

@@ -30,6 +30,9 @@ typedef struct gpu_step {
   int resident_blocks; /* of that kernel, on the whole GPU */
 } gpu_step;
 
+/* The number of reductions in it. */
+int step_totals(const program *program);
+
 /* How the threads of a reduction share its outputs. */
 typedef struct sharing {
   int64_t group, splits, tiles;

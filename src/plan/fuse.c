@@ -37,6 +37,7 @@ typedef enum dependence {
 
 /* What a node adds to the time that its kernel takes to compile. */
 static int node_weight(const tape_node *node) {
+  if (node->form.kind == NODE_REDUCE) return 4;
   if (node->form.kind == NODE_DRAW) return node->form.op >= SAMPLER_NORMAL ? 10 : 3;
   return node->form.kind == NODE_MAP && op_table[node->form.op].elementary ? 3 : 1;
 }

@@ -394,6 +394,42 @@ function suite.test_a_round_trip_is_one_launch()
   t.same(product, host:matmul(host))
 end
 
+-- ---- Bodies that would be slow to compile ----
+
+function suite.test_many_reductions_are_not_one_step()
+  local x, totals = np.ones{8}, {}
+  np.sync(x)
+  local text = np.explain(function()
+    for i = 1, 20 do
+      x = x + 1
+      totals[i] = i * i % 23 % 2 == 0 and x:sum() or x:max()
+    end
+  end)
+  lu.assertStrContains(text, "cut: a step holds no more operations")
+  for i, total in ipairs(totals) do t.same(total, (i * i % 23 % 2 == 0 and 8 or 1) * (i + 1)) end
+end
+
+function suite.test_a_body_of_many_axes_is_not_one_kernel()
+  lu.skipIf(np.device() ~= "cuda", "only a GPU compiles")
+  local turns = {np.negative, np.abs, np.square, np.sign}
+  local function launches(shape)
+    local x = np.ones(shape)
+    local cost = t.cost(function()
+      for _ = 1, 6 do
+        for i = 0, 19 do
+          local y = turns[i % 4 + 1](turns[i // 4 % 4 + 1](x:transpose()))
+          x:set((i < 16 and y or y + y) * 0 + x)
+        end
+      end
+      np.sync()
+    end)
+    t.same(x:sum(), 256)
+    return cost.launches
+  end
+  t.at_most(launches{16, 16}, 4, "launches for two axes")
+  t.at_most(120, launches{2, 2, 2, 2, 2, 2, 2, 2}, "launches for eight")
+end
+
 -- ---- Long tapes ----
 
 function suite.test_a_million_iterations_take_constant_memory_and_few_kernels()
