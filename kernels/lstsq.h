@@ -42,8 +42,9 @@ typedef struct lstsq_problem {
   double rcond;          /* negative to judge rank on columns of equal length */
   int64_t height, pitch; /* of the triangle */
 
-  /* From here on, every field points into the working memory. First the results, until they are
-   * delivered. */
+  /* Only pointers into the working memory may follow: lstsq_narrow.cuh moves them as one list. */
+
+  /* The results, until they are delivered. */
   double *solution, *residuals, *singular_values;
   int64_t *rank;
   double *flaw; /* NaN or infinity if the input holds one, else 0 */

@@ -248,6 +248,7 @@ SHARED void move_in(lstsq_problem &s, const lstsq_pass &pass, int team) {
   char **const places = (char **)&s.solution;
   const int count = from_last < 32 ? (int)((char **)(&s + 1) - places) : 0;
   SERIAL (int i = from_last; i < count; i += 32) {
+    if (!places[i]) continue;
     const int64_t offset = places[i] - pass.rooms;
     places[i] = offset < 0 ? (char *)near + (sizeof near + offset)
                            : pass.rooms + team * pass.room_bytes + offset;

@@ -46,9 +46,7 @@ static int64_t heap_bytes(lua_State *L) {
   return (int64_t)lua_gc(L, LUA_GCCOUNT) * 1024 + lua_gc(L, LUA_GCCOUNTB);
 }
 
-/* Lua tells its mode only when it is set, which costs nothing if that changes nothing. But after a
- * heap has grown fast, Lua makes no young collections until it has walked all of it twice. Setting
- * the mode does that in one walk, so it comes before a step. */
+/* Lua tells its mode only when it is set, which mostly costs nothing if that changes nothing. */
 static bool is_generational(lua_State *L, bind_garbage *garbage) {
   int expected = garbage->was_incremental ? LUA_GCINC : LUA_GCGEN;
   int mode = lua_gc(L, expected, 0, 0, 0);
@@ -133,6 +131,8 @@ static void collect_young(bind_state *state, lua_State *L, size_t bytes) {
   bool watched = garbage->witness;
   size_t in_use = bytes_in_use(state);
   garbage->bytes_released = 0;
+  /* Before the step. After fast growth Lua makes no young collections: setting the mode resumes
+   * them in one walk of the heap, where steps would take two. */
   bool incremental = heap_bytes(L) > LARGE_HEAP_BYTES && !is_generational(L, garbage);
   step_and_note_growth(L, &garbage->growth);
   /* An incremental step may begin a cycle, which goes on to walk the whole heap. */

@@ -158,12 +158,6 @@ static int64_t kept_count(const launch *launch) {
   return count;
 }
 
-static int count_reductions(const program *program) {
-  int count = 0;
-  for (int i = 0; i < program->length; i++) count += program->code[i].code == CODE_REDUCE;
-  return count;
-}
-
 /* Neighbouring threads must read neighbouring elements. Beyond that, outputs get more threads only
  * while there are too few outputs to keep the GPU busy, since combining is not free. */
 static int64_t group_size(bool reduces_lanes, int64_t outputs, int64_t each, int threads,
@@ -189,7 +183,7 @@ sharing step_share(const gpu_step *step, const launch *launch, int threads, int6
   if (2 * shared.tiles > lesser(blocks, MOST_TILES)) return shared;
   /* A light step gains less from more blocks than it loses in combining them. */
   int64_t least = step->program->cost > MOST_COST_FOR_LANES / 4 ? 1 : LEAST_IN_EACH_SPLIT;
-  int64_t room = PARTIAL_BYTES / (TOTAL_BYTES * kept * greater(count_reductions(step->program), 1));
+  int64_t room = PARTIAL_BYTES / (TOTAL_BYTES * kept * greater(step_totals(step->program), 1));
   shared.splits = lesser(blocks / shared.tiles, divide_up(each, shared.group * least));
   shared.splits = greater(lesser(shared.splits, lesser(room, 32 * shared.group)), 1);
   return shared;
