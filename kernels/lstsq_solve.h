@@ -34,10 +34,6 @@ SHARED_BULKY double lstsq_divide(double x, double y) {
   return x / y;
 }
 
-SHARED_BULKY double lstsq_root(double x) {
-  return sqrt(x);
-}
-
 /* The row of an element in a row-major matrix. */
 SHARED_BULKY int lstsq_row_of(int at, int columns) {
   return (int)((unsigned)at / (unsigned)columns);
@@ -79,7 +75,7 @@ SHARED_RARE lstsq_choices lstsq_choose(const lstsq_problem *s) {
 SHARED void lstsq_prepare(const lstsq_problem *s) {
   int n = (int)s->n, k = (int)s->k;
   ONCE *s->flaw = 0;
-  IN_PARALLEL (j, s->n) s->lengths[j] = s->peaks[j] ? lstsq_root(lstsq_squares(s, 0, j)) : 1;
+  IN_PARALLEL (j, s->n) s->lengths[j] = s->peaks[j] ? sqrt(lstsq_squares(s, 0, j)) : 1;
   BARRIER();
   ONCE {
     /* Should a library's QR break down, an error is better than a rank of 0. */

@@ -48,9 +48,9 @@ static int bulk_in_sequence(const gpu_step *step) {
 static bool add_kind(sequence *run, gpu_step *step) {
   for (int i = 0; i < run->kind_count; i++)
     if (run->kinds[i] == step) return true;
-  int bulk = bulk_in_sequence(step);
-  for (int i = 0; i < run->kind_count; i++) bulk += bulk_in_sequence(run->kinds[i]);
+  int bulk = run->bulk + bulk_in_sequence(step);
   if (run->kind_count == SEQUENCE_MOST_KINDS || (run->kind_count && bulk > MOST_BULK)) return false;
+  run->bulk = bulk;
   int place = run->kind_count++;
   for (; place && goes_before(step, run->kinds[place - 1]); place--)
     run->kinds[place] = run->kinds[place - 1];

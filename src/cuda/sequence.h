@@ -21,6 +21,7 @@ typedef struct sequence {
   gpu_step
       *kinds[SEQUENCE_MOST_KINDS]; /* the distinct steps, in an order that every run agrees on */
   int kind_count;
+  int bulk; /* how much code the launches' own steps make, in additions */
   int threads, blocks;
 } sequence;
 
