@@ -1,6 +1,6 @@
 -- Checks that cost grows no faster than the job. Each run is a process of its own, and is measured
 -- in CPU time, so other programs matter little. Exits with 1 if a ratio misses its bound.
--- Usage: neap [--device D] scaling.lua [examples|iterations|logs|heaps|stores]...
+-- Usage: neap [--device D] scaling.lua [examples|iterations|tapes|logs|heaps|stores]...
 local np = require "neap"
 
 local root = (arg[0]:match("^(.*)/") or ".") .. "/.."
@@ -108,6 +108,20 @@ function groups.iterations()
   end
 end
 
+-- The differences of the Thue-Morse sequence never have the same stretch twice in a row.
+local without_repeats = [[
+  local x = np.array{1, 2}
+  local steps = {[-1] = function(y, i) return y + i end, [0] = function(y) return y * 3 end,
+                 function(y, i) return y ~ i end}
+  local function parity(i) return i == 0 and 0 or parity(i >> 1) ~ i & 1 end
+]]
+
+function groups.tapes()
+  local body = "x = steps[parity(i) - parity(i - 1)](x, i)"
+  compare("10^6 against 10^5 steps with no repeats", measure(without_repeats, loop(1e5, body), 2),
+    measure(without_repeats, loop(1e6, body), 2), {seconds = 15})
+end
+
 function groups.logs()
   local setup = "local x, log = np.ones{1e5}, {}"
   local body = "local s = (x * 0.5 + i):sum():item() for _ = 1, 50 do log[#log + 1] = {s} end"
@@ -155,7 +169,8 @@ function groups.stores()
     measure(heaps[1][2] .. " " .. setup, source), {seconds = 2})
 end
 
-for _, name in ipairs(#arg > 0 and arg or {"examples", "iterations", "logs", "heaps", "stores"}) do
+local all = {"examples", "iterations", "tapes", "logs", "heaps", "stores"}
+for _, name in ipairs(#arg > 0 and arg or all) do
   assert(groups[name], "there is no group " .. name)()
 end
 os.exit(not missed)

@@ -106,7 +106,8 @@ function suite.test_a_usage_error_exits_2()
   failed(neap{"-e"}, 2, "-e")
   failed(neap{"--seed"}, 2, "--seed")
   for _, bad in ipairs{{"--seed", "soon"}, {"--threads", "-3"}, {"--threads", "2x"},
-                       {"--device", "tpu"}, {"--device", "cuda:x"}, {"--memory-limit", "lots"}} do
+                       {"--threads", "1025"}, {"--device", "tpu"}, {"--device", "cuda:x"},
+                       {"--memory-limit", "lots"}} do
     local result = neap{bad[1], bad[2], "-e", "print('ran')"}
     failed(result, 2, bad[2])
     lu.assertEquals(result.out, "")
