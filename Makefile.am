@@ -142,7 +142,7 @@ libcore_la_SOURCES = \
   src/io/table_values.c \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
-  src/plan/roll.c src/plan/roll.h \
+  src/plan/recall.c src/plan/recall.h src/plan/roll.c src/plan/roll.h \
   src/run/backend.h src/run/batch.c src/run/batch.h src/run/coalesce.c src/run/coalesce.h \
   src/run/explain.c src/run/explain.h src/run/feed.c src/run/feed.h src/run/flush.c \
   src/run/flush.h src/run/interrupt.c src/run/interrupt.h src/run/loss.c src/run/loss.h \

@@ -6,7 +6,7 @@
 #include "core/site.h"
 #include "core/tape.h"
 #include "plan/cache.h"
-#include "plan/roll.h"
+#include "plan/recall.h"
 #include "run/backend.h"
 #include "run/batch.h"
 #include "run/pool.h"
@@ -48,6 +48,7 @@ struct neap_context {
   plan_cache plans;
   batch batch;
   roller roller;
+  recall recall;
   uint64_t stamps; /* counts the passes that leave marks on buffers */
   struct explanation *explanation;
   char *explained;

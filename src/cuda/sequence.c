@@ -38,9 +38,9 @@ static bool goes_before(const gpu_step *a, const gpu_step *b) {
   return memcmp(&a->form, &b->form, offsetof(step_form, accesses)) < 0;
 }
 
-/* Adds the code that finds a position along each axis, and that combines each total. */
+/* Adds the code that finds each base and a position along each axis, and combines each total. */
 static int bulk_in_sequence(const gpu_step *step) {
-  int bulk = step->bulk + 10 * (int)greater(step->form.rank, 1);
+  int bulk = step->bulk + step->program->access_count + 10 * (int)greater(step->form.rank, 1);
   return step->form.reduced ? bulk + 20 + 40 * step_totals(step->program) : bulk;
 }
 
@@ -192,18 +192,18 @@ static bool has_every_kind(const sequence_kernel *known, const sequence *run) {
 }
 
 /* A kernel with steps to spare serves as well as a new one. */
-static void borrow_kinds(const gpu *gpu, sequence *run) {
+static bool borrow_kinds(const gpu *gpu, sequence *run) {
   for (size_t i = 0; i < gpu->sequences->kernels.count; i++) {
     const sequence_kernel *known = &gpu->sequences->kernels.items[i];
     if (known->inline_words != FEW_INLINE_WORDS || !has_every_kind(known, run)) continue;
     run->kind_count = known->kind_count;
     memcpy(run->kinds, known->kinds, sizeof run->kinds);
-    return;
+    return true;
   }
+  return false;
 }
 
-static neap_status run_sequence(gpu *gpu, sequence *run, batch_kind kind) {
-  if (kind != BATCH_STRAIGHT) borrow_kinds(gpu, run);
+static neap_status run_sequence(gpu *gpu, sequence *run) {
   shape_grid(gpu, run);
   while (run->count) {
     int taken = table_lay_out(gpu, run, &gpu->sequences->table);
@@ -238,7 +238,7 @@ static neap_status run_alone(gpu *gpu, const launch *launch) {
   sequence run = {.launches = launch, .count = 1};
   bool fits = false;
   neap_status status = find_steps(gpu, &run, &fits);
-  return status ? status : run_sequence(gpu, &run, BATCH_STRAIGHT);
+  return status ? status : run_sequence(gpu, &run);
 }
 
 /* Each set of steps is a kernel to compile, where steps by themselves are shared by all scripts. So
@@ -254,7 +254,11 @@ static neap_status run_short(gpu *gpu, const launch *launches, int count, batch_
   sequence run = {.launches = launches, .count = count, .independent = kind == BATCH_INDEPENDENT};
   bool fits = false;
   neap_status status = find_steps(gpu, &run, &fits);
-  if (!status && fits && is_worth_a_kernel(&run, kind)) return run_sequence(gpu, &run, kind);
+  if (status) return status;
+  if (!fits)
+    gpu->backend.apart |= APART_BULKY;
+  else if ((kind != BATCH_STRAIGHT && borrow_kinds(gpu, &run)) || is_worth_a_kernel(&run, kind))
+    return run_sequence(gpu, &run);
   for (int i = 0; i < count && !status; i++) status = run_alone(gpu, &launches[i]);
   return status;
 }
@@ -263,7 +267,10 @@ neap_status gpu_run_batch(gpu *gpu, const launch *launches, int count, batch_kin
   neap_status status = NEAP_OK;
   for (int first = 0, end; first < count && !status; first = end) {
     end = first + 1;
-    while (!is_long(&launches[first]) && end < count && !is_long(&launches[end])) end++;
+    if (is_long(&launches[first]))
+      gpu->backend.apart |= APART_LONG;
+    else
+      while (end < count && !is_long(&launches[end])) end++;
     status = run_short(gpu, launches + first, end - first, kind);
   }
   return status;

@@ -21,7 +21,7 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
   return hash ^ hash >> 32;
 }
 
-static uint32_t hash_node(const tape *tape, const tape_node *node) {
+uint32_t roll_hash(const tape *tape, const tape_node *node) {
   uint64_t form, operands = 0;
   memcpy(&form, &node->form, sizeof form);
   for (const tape_operand *at = &tape->operands[node->first], *end = at + node->count; at < end;
@@ -106,7 +106,7 @@ static uint32_t best_rotation(const tape *tape, const segment *loop) {
 }
 
 static bool add_straight(roller *roller, uint32_t first, uint32_t end) {
-  return first == end || VECTOR_PUSH(roller->segments, (segment){first, end - first, 1, 0});
+  return first == end || VECTOR_PUSH(roller->segments, straight_segment(first, end));
 }
 
 bool roller_open(roller *roller) {
@@ -120,7 +120,7 @@ bool roll_tape(roller *roller, const tape *tape, bool find_loops) {
   if (!VECTOR_RESERVE(roller->hashes, count) || !VECTOR_RESERVE(roller->next_alike, count))
     return false;
   for (uint32_t at = 0; at < count; at++)
-    roller->hashes.items[at] = hash_node(tape, &tape->nodes[at]);
+    roller->hashes.items[at] = roll_hash(tape, &tape->nodes[at]);
   link_alike(roller, count);
   for (uint32_t at = 0, reach; at < count;) {
     segment loop = longest_loop(roller, tape, at, &reach);

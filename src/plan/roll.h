@@ -9,7 +9,7 @@
 #define LOOP_FEWEST_ITERATIONS 4
 #define LOOP_FEWEST_NODES 24
 
-/* `iterations` runs of `period` nodes. Straight code has one. */
+/* `iterations` runs of `period` nodes. Straight code has one, and no `body`. */
 typedef struct segment {
   uint32_t first, period, iterations;
   uint64_t body; /* of a loop: equal for two that do the same things */
@@ -24,6 +24,16 @@ static inline uint32_t segment_end(const segment *part) {
   return part->first + part->period * part->iterations;
 }
 
+static inline bool segment_is_loop(const segment *part) {
+  return part->iterations > 1 || part->body;
+}
+
+static inline segment straight_segment(uint32_t first, uint32_t end) {
+  return (segment){first, end - first, 1, 0};
+}
+
+/* Equal for nodes that do the same thing, whatever their parameters. */
+uint32_t roll_hash(const tape *tape, const tape_node *node);
 bool roller_open(roller *roller);
 /* Cuts the whole tape into segments. False if memory has run out, which it cannot without loops. */
 bool roll_tape(roller *roller, const tape *tape, bool find_loops);

@@ -70,6 +70,9 @@ typedef enum batch_kind {
   BATCH_INDEPENDENT /* a loop in which no iteration touches what another writes */
 } batch_kind;
 
+/* Why a GPU launched steps one by one: some were long, or too many for one kernel. */
+enum { APART_LONG = 1, APART_BULKY = 2 };
+
 typedef struct backend backend;
 typedef struct CUevent_st backend_event;
 struct CUstream_st;
@@ -115,6 +118,7 @@ struct backend {
   bool busy;                          /* work may still be running */
   bool torn;                          /* the call in hand has changed part of its target */
   bool stoppable;       /* the launch in hand may be left half done, with NEAP_ERROR_INTERRUPTED */
+  unsigned apart;       /* APART_ bits, since this was last cleared */
   double backlog;       /* a rough cost, in additions, of the work since it was last idle */
   int64_t compile_time; /* in all, in nanoseconds */
   backend_event *stopwatch; /* unless NULL, recorded again after a compile, to leave that out */

@@ -24,6 +24,7 @@ typedef struct entry {
   text place, steps;
   batch_kind kind;
   bool has_call, has_both_devices, leads_batch;
+  unsigned apart;
   uint64_t times, iterations, launches, copies, reads;
   uint32_t read_site;
   repetition repeated;
@@ -217,6 +218,7 @@ static entry *entry_for(neap_context *context, explanation *account, const segme
 
 /* The launches of a batch go to its first segment, which the others ride along with. */
 void explain_batch(neap_context *context, const segment *first, const segment *end) {
+  if (context->cuda) context->cuda->apart = 0;
   for (explanation *account = context->explanation; account; account = account->outer) {
     account->before = context->stats;
     account->latest = SIZE_MAX;
@@ -241,6 +243,7 @@ void explain_outcome(neap_context *context) {
     if (!told) continue;
     told->launches += context->stats.launches - account->before.launches;
     told->copies += context->stats.copies - account->before.copies;
+    if (context->cuda) told->apart |= context->cuda->apart;
   }
 }
 
@@ -286,10 +289,13 @@ static void add_why_straight(text *out, const neap_context *context, const entry
   }
 }
 
+/* NULL if it was not. */
 static const char *why_step_by_step(const entry *told) {
+  if (told->launches + told->copies < told->iterations) return NULL;
   if (told->has_call) return "a library call or a copy between devices is launched by itself";
   if (told->has_both_devices) return "it works on both devices";
-  return "its steps are long enough to hide their launches, or too many for one kernel";
+  if (told->apart & APART_BULKY) return "one kernel for all its steps would be slow to compile";
+  return told->apart & APART_LONG ? "its steps are long enough to hide their launches" : NULL;
 }
 
 static void add_loop_notes(text *out, const neap_context *context, const entry *told) {
@@ -301,8 +307,8 @@ static void add_loop_notes(text *out, const neap_context *context, const entry *
     add_site(out, context, "cut", told->read_site);
     text_add(out, " waits for it %" PRIu64 " times\n", told->reads);
   }
-  if (told->launches + told->copies >= told->iterations)
-    text_add(out, "  launched step by step: %s\n", why_step_by_step(told));
+  const char *why = why_step_by_step(told);
+  if (why) text_add(out, "  launched step by step: %s\n", why);
 }
 
 static void add_entry(text *out, const neap_context *context, const entry *told) {

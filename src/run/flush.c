@@ -71,6 +71,7 @@ static void run(neap_context *context, bool all) {
   memcpy(message, context->message, strlen(context->message) + 1);
   context->running = context->unchecked = true;
   prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
+  recall_cut(&context->recall, tape, &context->roller);
   segments_run(context);
   tape->nodes_due += tape->node_count;
   context->bytes_passed_over = tape->result_bytes;
@@ -221,6 +222,7 @@ void run_close(neap_context *context) {
   plan_cache_clear(&context->plans, forget_program, context);
   batch_close(&context->batch);
   roller_close(&context->roller);
+  recall_close(&context->recall);
   explain_close(context);
   profile_close(context);
   progress_close(context);

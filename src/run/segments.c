@@ -87,7 +87,14 @@ static uint32_t unrolling(neap_context *context, const segment *loop) {
   return times;
 }
 
+static void remember_body(neap_context *context, const segment *loop) {
+  stretch part = stretch_of(&context->tape, loop->first, loop->period);
+  const plan *plan = plan_of(context, &part);
+  if (plan) recall_remember(&context->recall, &context->tape, loop, plan->steps.count);
+}
+
 static bool run_loop(neap_context *context, const segment *loop, stopping_place *stop) {
+  remember_body(context, loop);
   uint32_t times = unrolling(context, loop), end = segment_end(loop);
   for (uint32_t at = loop->first, count; at < end; at += count) {
     count = at + times * loop->period <= end ? times * loop->period : loop->period;
@@ -102,16 +109,17 @@ static bool run_loop(neap_context *context, const segment *loop, stopping_place 
  * that only some of its iterations have. */
 static const segment *batch_end(const segment *first, const segment *end) {
   const segment *last = first;
-  for (const segment *next = first + 1; first->iterations > 1 && next < end; next++) {
+  for (const segment *next = first + 1; segment_is_loop(first) && next < end; next++) {
     if (next->first - segment_end(last) > LONGEST_INTERRUPTION + first->period) break;
-    if (next->iterations > 1 && next->body == first->body) last = next;
+    if (segment_is_loop(next) && next->body == first->body) last = next;
   }
   return last + 1;
 }
 
 static batch_kind kind_of(neap_context *context, const segment *first, const segment *end) {
-  if (first->iterations == 1) return BATCH_STRAIGHT;
-  bool independent = end == first + 1 && !(context->disabled & PASS_COALESCE) &&
+  if (!segment_is_loop(first)) return BATCH_STRAIGHT;
+  bool independent = end == first + 1 && first->iterations > 1 &&
+                     !(context->disabled & PASS_COALESCE) &&
                      loop_is_independent(&context->tape, first, ++context->stamps);
   return independent ? BATCH_INDEPENDENT : BATCH_LOOP;
 }
@@ -122,8 +130,8 @@ static bool run_batch(neap_context *context, const segment *first, const segment
   if (context->explanation) explain_batch(context, first, end);
   bool going = true;
   for (const segment *at = first; at < end && going; at++)
-    going = at->iterations > 1 ? run_loop(context, at, stop)
-                               : run_stretch(context, at->first, at->period, stop);
+    going = segment_is_loop(at) ? run_loop(context, at, stop)
+                                : run_stretch(context, at->first, at->period, stop);
   context_defer(context, batch_submit(context));
   if (context->explanation) explain_outcome(context);
   batch_begin(context, BATCH_STRAIGHT);

@@ -66,11 +66,27 @@ function suite.test_a_rolled_loop_that_is_read_now_and_then()
 end
 
 function suite.test_other_reasons_for_not_rolling()
-  says(explain("for _ = 1, 3 do x:set(x / x:sum()) end"), "not rolled", "is in 3 steps", "too few")
+  says(explain("for _ = 1, 3 do x:set(x - x:min()) end"), "not rolled", "is in 3 steps", "too few")
   says(explain([[local f = {np.sin, np.cos, np.exp, np.tanh, np.abs, np.sqrt, np.floor, np.log}
     for i = 1, #f do x:set(f[i](x) / x:sum()) end]]), "not rolled", "job:2 is in 8 steps", "differ")
   says(explain("for _ = 1, 30 do m:set(m:matmul(m) / 100) end"),
     "a loop of 30 iterations", "launched step by step: a library call")
+end
+
+function suite.test_a_short_run_of_a_body_that_has_rolled_is_a_loop()
+  explain("for _ = 1, 30 do x:set(x * x:mean()) end")
+  local text = explain("for _ = 1, 2 do x:set(x * x:mean()) end")
+  says(text, "a loop of 2 iterations, in 1 launch")
+  lu.assertNotStrContains(text, "step by step")
+end
+
+function suite.test_long_steps_are_launched_one_by_one()
+  lu.skipIf(t.standin or not t.gpu, "needs a real GPU")
+  local x = np.ones({1 << 21}, "float32")
+  local text = np.explain(function()
+    for _ = 1, 12 do x:set(x / x:max()) end
+  end)
+  says(text, "launched step by step: its steps are long enough to hide their launches\n")
 end
 
 function suite.test_a_long_line_is_not_taken_for_a_loop()

@@ -36,10 +36,11 @@ local function check(most, prepare, tolerance)
   return loop
 end
 
-local function check_rerun(loop, ...)
-  local arguments = {...}
-  local cost = t.cost(function() np.sync(loop(table.unpack(arguments))) end)
-  t.at_most(cost.compiles, 2, "compiles on another run")
+local function check_rerun(loop, many, scalar)
+  for _, trips in ipairs{many, 1, 2, 3, 5} do
+    local cost = t.cost(function() np.sync(loop(trips, scalar)) end)
+    t.at_most(cost.compiles, 2, ("compiles on a run of %d"):format(trips))
+  end
 end
 
 -- ---- Kinds of body ----
@@ -394,7 +395,64 @@ function suite.test_a_round_trip_is_one_launch()
   t.same(product, host:matmul(host))
 end
 
+-- ---- A loop run again, too few times to roll ----
+
+local function launches_of(fn, ...)
+  local arguments = {...}
+  return t.cost(function() np.sync(fn(table.unpack(arguments))) end).launches
+end
+
+-- Each is a loop's source. In the second, the body is best cut in the middle.
+for name, source in pairs{
+  whole = "for k = 1, trips do step(x:set(x / x:max() + k)) x:set(x:flip(1) * 2) end",
+  rotated = [[local y = x * 3
+    for k = 1, trips do step(x:set(y + k)) y = x:flip(1) / x:max() end
+    x:set(y)]],
+} do
+  suite["test_a_short_rerun_takes_the_kernel_of_the_long_one_" .. name] = function()
+    local loop = assert(load("local x, trips, step = ...\n" .. source, "=" .. name))
+    local x, expected = data{40}, data({40}, "cpu")
+    local most = launches_of(loop, x, 30, nothing)
+    loop(expected, 30, np.sync)
+    for trips = 1, 3 do
+      t.at_most(launches_of(loop, x, trips, nothing), most, ("launches for %d"):format(trips))
+      loop(expected, trips, np.sync)
+      t.same(x, expected)
+    end
+  end
+end
+
+function suite.test_code_that_looks_like_a_short_body_still_fuses()
+  local x = data{40}
+  local function alike()
+    local y = x + 1
+    x:set(y / y:max())
+    return x * 2
+  end
+  local before = launches_of(alike)
+  for _ = 1, 30 do x:set(x / x:max()) end
+  lu.assertEquals(launches_of(alike), before)
+end
+
 -- ---- Bodies that would be slow to compile ----
+
+function suite.test_gathers_weigh_more_than_additions()
+  lu.skipIf(not t.gpu, "only a GPU compiles")
+  local function explain(link)
+    local x = np.ones({8}, "int64")
+    return np.explain(function()
+      for _ = 1, 4 do
+        for i = 1, 8 do
+          local y = x
+          for k = 1, 10 do y = link(k == i and y | 1 or y, x) end
+          x:set(y:flip(1))
+        end
+      end
+    end)
+  end
+  lu.assertStrContains(explain(np.multiply), "a loop of 4 iterations, in 1 launch")
+  lu.assertStrContains(explain(function(y, x) return x[y] end), "would be slow to compile")
+end
 
 function suite.test_many_reductions_are_not_one_step()
   local x, totals = np.ones{8}, {}
@@ -410,7 +468,7 @@ function suite.test_many_reductions_are_not_one_step()
 end
 
 function suite.test_a_body_of_many_axes_is_not_one_kernel()
-  lu.skipIf(np.device() ~= "cuda", "only a GPU compiles")
+  lu.skipIf(not t.gpu, "only a GPU compiles")
   local turns = {np.negative, np.abs, np.square, np.sign}
   local function launches(shape)
     local x = np.ones(shape)

@@ -113,8 +113,7 @@ local function window(skipped)
   skipped = math.min(skipped, trips * n)
   return flat[{{skipped + 1, skipped + n}}]
 end
-np.sync()
-for i = 1, trips do
+for _, count in ipairs{trips, %s} do np.sync() for i = 1, count do
 ]]
 
 local function pick(list) return list[math.random(#list)] end
@@ -136,12 +135,12 @@ end
 local function write(seed, plan)
   math.randomseed(seed)
   local dtype = t.standin and not t.thorough and "int64" or pick{"int64", "int32", "float64"}
-  local lines = {PROLOGUE:format(pick(plan.sizes), pick(plan.trips), dtype, seed)}
+  local lines = {PROLOGUE:format(pick(plan.sizes), pick(plan.trips), dtype, seed, plan.again or "")}
   for _ = 1, math.random(plan.longest) do
     local statement = plan.statement():gsub("%$(%u)", function(name) return pick(holes[name]) end)
     lines[#lines + 1] = ("  %s; step()\n"):format(statement)
   end
-  lines[#lines + 1] = "end\nreturn {a, b, c, s, log, m, host, table.unpack(kept)}"
+  lines[#lines + 1] = "end end\nreturn {a, b, c, s, log, m, host, table.unpack(kept)}"
   return table.concat(lines)
 end
 
@@ -181,6 +180,11 @@ end
 function suite.test_loops_that_outlast_a_flush()
   check(100001, {counts = {30, 3, 1}, sizes = {1, 5, 70}, trips = {150, 401, 1000}, longest = 4,
                  statement = any_statement})
+end
+
+function suite.test_loops_run_again_too_few_times_to_roll()
+  check(500001, {counts = {100, 12, 3}, sizes = {1, 33, t.size(24001, 257)}, trips = {26},
+                 again = "1, 2, 3", longest = 5, statement = any_statement})
 end
 
 function suite.test_loops_over_many_blocks()
