@@ -1,30 +1,41 @@
--- Times the largest kernels' compiles: what a job's first run takes beyond its second. Exits with 1
--- if that is over two seconds for each kernel. Both caches must be cold.
+-- Times the slowest compile in jobs with large kernels. Exits with 1 if any is over two seconds.
+-- Both caches must be cold.
 -- Usage: export CUDA_CACHE_DISABLE=1 NEAP_CACHE_DIR=$(mktemp -d)
---        neap --device cuda compiles.lua [lstsq|loops|steps]...
+--        neap --device cuda compiles.lua [lstsq|loops|chains|steps]...
 local np = require "neap"
 
 local MOST_SECONDS = 2
 local missed = false
 
----@param job fun(): ...
----@return number seconds, integer compiles
-local function run(job)
-  local start, compiles = np.clock(), np.stats().compiles
-  np.sync(job())
-  return np.clock() - start, np.stats().compiles - compiles
+---@param command string
+---@return number[] sorted
+local function numbers_from(command)
+  local output <close> = assert(io.popen(command))
+  local numbers = {}
+  for number in output:lines("n") do numbers[#numbers + 1] = number end
+  table.sort(numbers)
+  return numbers
 end
 
+-- A kernel goes to the cache as it is made, so the time since the last one bounds its compile.
 ---@param name string
 ---@param job fun(): ...
 local function measure(name, job)
   np.sync()
-  local first, compiles = run(job)
-  local seconds = first - run(job)
-  local over = compiles > 0 and seconds > MOST_SECONDS * compiles
+  local compiles, start = np.stats().compiles, numbers_from("date +%s.%N")[1]
+  np.sync(job())
+  compiles = np.stats().compiles - compiles
+  local last, slowest, written = start, 0.0, 0
+  for _, time in ipairs(numbers_from([[find "$NEAP_CACHE_DIR" -type f -printf '%T@\n']])) do
+    if time > start then
+      last, slowest, written = time, math.max(slowest, time - last), written + 1
+    end
+  end
+  assert(written >= compiles, "the kernels are not in NEAP_CACHE_DIR")
+  local over = slowest > MOST_SECONDS
   missed = missed or over
   local verdict = over and "MISS" or "ok"
-  print(("%-4s  %-32s %5.2f s  kernels: %d"):format(verdict, name, seconds, compiles))
+  print(("%-4s  %-36s %5.2f s  kernels: %d"):format(verdict, name, slowest, compiles))
   io.flush()
 end
 
@@ -89,9 +100,39 @@ function groups.loops()
   end
 end
 
+---@type [string, string, fun(y: neap.Array, x: neap.Array): neap.Array][]
+local links = {
+  {"additions", "float64", function(y, x) return y + x end},
+  {"gathers", "int64", function(y, x) return x[y | 1] end},
+  {"shifts", "int8", function(y, x) return y << x end},
+  {"quotients", "int64", function(y, x) return y // x end},
+  {"reciprocals", "float64", function(y) return np.reciprocal(y) end},
+  {"nextafters", "float64", function(y, x) return np.nextafter(y, x) end},
+  {"lgammas", "float32", function(y) return np.lgamma(y) end},
+}
+
+-- Each statement is a long chain of one operation, with a product at a place of its own.
+function groups.chains()
+  for _, case in ipairs(links) do
+    for _, length in ipairs{2, 3, 4, 6, 8, 12, 16} do
+      local x = np.ones({64}, case[2])
+      measure(("a loop of %d chains of %s"):format(length, case[1]), function()
+        for _ = 1, 12 do
+          for i = 1, length do
+            local y = x
+            for link = 1, 16 do y = case[3](link == i and y * x or y, x) end
+            x:set(np.flip(y))
+          end
+        end
+      end)
+    end
+  end
+end
+
 -- Chains fuse until a step is full. These have no period, so they do not roll.
 function groups.steps()
   local start = np.ones({512, 256}, "float32")
+  measure("one product, for comparison", function() return start * start end)
   for _, reduction in ipairs{"sum", "argmax"} do
     for axis = 1, 2 do
       measure(("32 of %s along axis %d"):format(reduction, axis), function()
@@ -115,7 +156,7 @@ end
 
 np.sync(np.ones{3} + 1) -- loads the compiler
 assert(np.stats().compiles > 0, "the kernel cache is not cold")
-for _, name in ipairs(#arg > 0 and arg or {"lstsq", "loops", "steps"}) do
+for _, name in ipairs(#arg > 0 and arg or {"lstsq", "loops", "chains", "steps"}) do
   assert(groups[name], "there is no group " .. name)()
 end
 os.exit(not missed)

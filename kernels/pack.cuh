@@ -16,10 +16,11 @@ template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16
   }
 };
 
+// To assume __isGlobal gives the same code, but is slow to compile.
 template <class T> DEVICE T *global(uint64_t address) {
   T *pointer = (T *)address;
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(pointer));
+  pointer = (T *)__cvta_global_to_generic(__cvta_generic_to_global(pointer));
 #endif
   return pointer;
 }

@@ -32,16 +32,38 @@ static bool moves_memory(const instruction *at) {
   return at->slot_kind == SLOT_ACCESS && at->code != CODE_POSITION && at->code != CODE_REDUCE;
 }
 
+/* Branches and calls are what slow the compiler. */
+static int map_bulk(op_id op) {
+  switch (op) {
+  case OP_LGAMMA: return 32;
+  case OP_FLOOR_DIVIDE:
+  case OP_REMAINDER:
+  case OP_FMOD: return 16;
+  case OP_DIVIDE:
+  case OP_RECIPROCAL:
+  case OP_SQRT:
+  case OP_NEXTAFTER:
+  case OP_NEXT_FLOAT16:
+  case OP_NEXT_BFLOAT16: return 5;
+  case OP_SIGN:
+  case OP_LEFT_SHIFT:
+  case OP_RIGHT_SHIFT:
+  case OP_INDEX_FROM_ONE:
+  case OP_OFFSET: return 2;
+  default: return op_table[op].elementary ? 20 : 1;
+  }
+}
+
 /* Unlike its cost, this counts a store that is mostly skipped, and a check that never fails. */
 static int instruction_bulk(const instruction *at) {
   switch (at->code) {
   case CODE_SCALAR: return 0;
   case CODE_CAST: return dtype_is_float(at->dtype) ? 1 : 3;
   case CODE_DRAW: return 2 * sampler_uses[at->op].cost;
-  case CODE_MAP:
-    if (op_table[at->op].elementary) return 20;
-    if (at->op == OP_FLOOR_DIVIDE || at->op == OP_REMAINDER || at->op == OP_FMOD) return 16;
-    return at->op == OP_DIVIDE || at->op == OP_SQRT ? 5 : 1;
+  case CODE_MAP: return map_bulk(at->op);
+  case CODE_CHECK: return 8;
+  case CODE_GATHER:
+  case CODE_SCATTER: return 5;
   default: return 3;
   }
 }
