@@ -199,7 +199,7 @@ static bool describe(neap_context *context, entry *told, const stretch *part, bo
 
 static entry *entry_for(neap_context *context, explanation *account, const segment *told) {
   stretch part = stretch_of(&context->tape, told->first, told->period);
-  bool is_loop = told->iterations > 1;
+  bool is_loop = told->iterations > 1; /* a known loop that runs once is told as straight code */
   uint64_t key = 2 * context->batch.kind + is_loop;
   for (const tape_node *node = part.nodes; node < part.nodes + part.node_count; node++)
     key = XXH3_64bits_withSeed(&node->form, sizeof node->form,

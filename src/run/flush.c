@@ -42,6 +42,8 @@ static bool choose_segments(neap_context *context, bool all) {
   tape *tape = &context->tape;
   bool find_loops = !(context->disabled & PASS_ROLL);
   if (!roll_tape(&context->roller, tape, find_loops)) roll_tape(&context->roller, tape, false);
+  if (all && !(context->disabled & PASS_FUSE))
+    recall_cut(&context->recall, tape, &context->plans, &context->roller);
   bool full = tape_is_full(tape);
   all |= tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
   if (all) tape->last_emptied = tape->nodes_run + tape->node_count;
@@ -71,7 +73,6 @@ static void run(neap_context *context, bool all) {
   memcpy(message, context->message, strlen(context->message) + 1);
   context->running = context->unchecked = true;
   prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
-  recall_cut(&context->recall, tape, &context->roller);
   segments_run(context);
   tape->nodes_due += tape->node_count;
   context->bytes_passed_over = tape->result_bytes;

@@ -402,9 +402,13 @@ local function launches_of(fn, ...)
   return t.cost(function() np.sync(fn(table.unpack(arguments))) end).launches
 end
 
--- Each is a loop's source. In the second, the body is best cut in the middle.
+-- Each is a loop's source. In the last, the body is best cut in the middle.
 for name, source in pairs{
   whole = "for k = 1, trips do step(x:set(x / x:max() + k)) x:set(x:flip(1) * 2) end",
+  nested = [[for k = 1, trips do
+      for _ = 1, 12 do x["2:-1"] = x["1:-2"] * 0.5 end
+      step(x:set(x / x:max() + k))
+    end]],
   rotated = [[local y = x * 3
     for k = 1, trips do step(x:set(y + k)) y = x:flip(1) / x:max() end
     x:set(y)]],
@@ -422,16 +426,45 @@ for name, source in pairs{
   end
 end
 
-function suite.test_code_that_looks_like_a_short_body_still_fuses()
+-- `other` must take as few launches after `loop` has rolled as it did before.
+local function check_undisturbed(loop, other)
+  local before = launches_of(other)
+  launches_of(loop)
+  t.at_most(launches_of(other), before, "launches")
+end
+
+function suite.test_a_chain_that_looks_like_a_known_body_still_fuses()
+  local a, b = data{5}, data{6}
+  check_undisturbed(function()
+    for _ = 1, 40 do a, b = a - 1, b / 2 end
+  end, function() return ((((a * a - 1) / 2 - 3) / 4 - 5) / 6):sum() end)
+end
+
+function suite.test_no_large_temporary_is_stored_to_match_a_known_body()
+  local extra = t.extra_peak([[
+    local small, column = np.ones({4, 4}, {device = "cpu"}), np.ones({600, 1}, {device = "cpu"})
+    local function body(x, y) return y:min() * x:min() end
+    for _ = 1, 30 do body(small, small:flip(1)) end]],
+    [[assert(body(column * column.T, column + column.T):item() == 2)]])
+  t.at_most(extra, 1 << 16, "extra bytes")
+end
+
+function suite.test_known_bodies_do_not_break_up_an_irregular_loop()
   local x = data{40}
-  local function alike()
-    local y = x + 1
-    x:set(y / y:max())
-    return x * 2
+  local bodies = {function() x:set(x:flip(1) - x:min()) end,
+                  function() x:set(np.abs(x:flip(1)) / x:sum()) end}
+  local random = np.random.generator(3):integers(1, 3, {200}, {device = "cpu"}):totable()
+  local function irregular()
+    for k, stores in ipairs(random) do
+      bodies[k % 2 + 1]()
+      for i = 1, stores do x[i] = x:at(40) end
+    end
   end
-  local before = launches_of(alike)
-  for _ = 1, 30 do x:set(x / x:max()) end
-  lu.assertEquals(launches_of(alike), before)
+  check_undisturbed(function()
+    for _, body in ipairs(bodies) do
+      for _ = 1, 30 do body() end
+    end
+  end, irregular)
 end
 
 -- ---- Bodies that would be slow to compile ----
