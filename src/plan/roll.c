@@ -21,7 +21,7 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
   return hash ^ hash >> 32;
 }
 
-uint32_t roll_hash(const tape *tape, const tape_node *node) {
+static uint32_t hash_node(const tape *tape, const tape_node *node) {
   uint64_t form, operands = 0;
   memcpy(&form, &node->form, sizeof form);
   for (const tape_operand *at = &tape->operands[node->first], *end = at + node->count; at < end;
@@ -56,13 +56,14 @@ uint32_t roll_fewest_iterations(const tape *tape, const segment *loop) {
 }
 
 /* Gives the loop that starts at `first`, if there is one, and where its nodes stop repeating. */
-static segment longest_loop(const roller *roller, const tape *tape, uint32_t first,
+static segment longest_loop(const roller *roller, const tape *tape, uint32_t first, uint32_t count,
                             uint32_t *reach) {
   const uint32_t *hashes = roller->hashes.items, *next_alike = roller->next_alike.items;
   segment best = {0};
-  uint32_t again = next_alike[first], count = tape->node_count;
+  uint32_t again = next_alike[first];
   *reach = first;
-  for (int tries = 0; tries < MOST_TRIES && again - first <= LOOP_LONGEST_BODY; tries++) {
+  for (int tries = 0; tries < MOST_TRIES && again < count && again - first <= LOOP_LONGEST_BODY;
+       tries++) {
     uint32_t period = again - first, end = again;
     while (end < count && hashes[end] == hashes[end - period]) end++;
     segment found = {first, period, (end - first) / period, 0};
@@ -106,24 +107,23 @@ static uint32_t best_rotation(const tape *tape, const segment *loop) {
 }
 
 static bool add_straight(roller *roller, uint32_t first, uint32_t end) {
-  return first == end || VECTOR_PUSH(roller->segments, straight_segment(first, end));
+  return first == end || VECTOR_PUSH(roller->segments, (segment){first, end - first, 1, 0});
 }
 
 bool roller_open(roller *roller) {
   return VECTOR_RESERVE(roller->segments, 1);
 }
 
-bool roll_tape(roller *roller, const tape *tape, bool find_loops) {
-  uint32_t count = tape->node_count, straight = 0;
-  roller->segments.count = 0;
-  if (!find_loops || count < LOOP_FEWEST_NODES) return add_straight(roller, 0, count);
-  if (!VECTOR_RESERVE(roller->hashes, count) || !VECTOR_RESERVE(roller->next_alike, count))
-    return false;
-  for (uint32_t at = 0; at < count; at++)
-    roller->hashes.items[at] = roll_hash(tape, &tape->nodes[at]);
-  link_alike(roller, count);
-  for (uint32_t at = 0, reach; at < count;) {
-    segment loop = longest_loop(roller, tape, at, &reach);
+static bool add_loop(roller *roller, segment loop, uint32_t *straight) {
+  if (!add_straight(roller, *straight, loop.first)) return false;
+  *straight = segment_end(&loop);
+  return !loop.iterations || VECTOR_PUSH(roller->segments, loop);
+}
+
+/* Adds the loops from `straight` to `end`, and moves that to the end of the last. */
+static bool add_loops(roller *roller, const tape *tape, uint32_t *straight, uint32_t end) {
+  for (uint32_t at = *straight, reach; at + LOOP_FEWEST_NODES <= end;) {
+    segment loop = longest_loop(roller, tape, at, end, &reach);
     if (!loop.iterations) {
       at++;
       continue;
@@ -132,11 +132,30 @@ bool roll_tape(roller *roller, const tape *tape, bool find_loops) {
     loop.iterations = (reach - loop.first) / loop.period;
     for (uint32_t k = 0; k < loop.period; k++)
       loop.body = mix(loop.body, roller->hashes.items[loop.first + k]);
-    if (!add_straight(roller, straight, loop.first) || !VECTOR_PUSH(roller->segments, loop))
-      return false;
-    at = straight = segment_end(&loop);
+    if (!add_loop(roller, loop, straight)) return false;
+    at = *straight;
   }
-  return add_straight(roller, straight, count);
+  return true;
+}
+
+bool roll_tape(roller *roller, const tape *tape, bool find_loops) {
+  uint32_t count = tape->node_count, straight = 0;
+  roller->segments.count = 0;
+  if (!find_loops) return add_straight(roller, 0, count);
+  if (!VECTOR_RESERVE(roller->hashes, count) || !VECTOR_RESERVE(roller->next_alike, count))
+    return false;
+  for (uint32_t at = 0; at < count; at++)
+    roller->hashes.items[at] = hash_node(tape, &tape->nodes[at]);
+  if (count >= LOOP_FEWEST_NODES) link_alike(roller, count);
+  return add_loops(roller, tape, &straight, count) && add_straight(roller, straight, count);
+}
+
+bool roll_around(roller *roller, const tape *tape, const loop_run *given) {
+  uint32_t count = tape->node_count, straight = 0;
+  roller->segments.count = 0;
+  return add_loops(roller, tape, &straight, given->first) &&
+         add_loop(roller, given->loop, &straight) && add_loops(roller, tape, &straight, count) &&
+         add_straight(roller, straight, count);
 }
 
 void roller_close(roller *roller) {

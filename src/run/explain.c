@@ -289,7 +289,7 @@ static void add_why_straight(text *out, const neap_context *context, const entry
   }
 }
 
-/* NULL if it was not. */
+/* NULL if the loop was not launched so. */
 static const char *why_step_by_step(const entry *told) {
   if (told->launches + told->copies < told->iterations) return NULL;
   if (told->has_call) return "a library call or a copy between devices is launched by itself";

@@ -40,10 +40,10 @@ static uint32_t next_piece(const roller *roller, int64_t nodes_run) {
 /* False if it is better to go on recording. */
 static bool choose_segments(neap_context *context, bool all) {
   tape *tape = &context->tape;
-  bool find_loops = !(context->disabled & PASS_ROLL);
-  if (!roll_tape(&context->roller, tape, find_loops)) roll_tape(&context->roller, tape, false);
-  if (all && !(context->disabled & PASS_FUSE))
-    recall_cut(&context->recall, tape, &context->plans, &context->roller);
+  bool rolled = roll_tape(&context->roller, tape, !(context->disabled & PASS_ROLL));
+  if (rolled && all && !(context->disabled & (PASS_ROLL | PASS_FUSE)))
+    rolled = recall_cut(&context->recall, tape, &context->plans, &context->roller);
+  if (!rolled) roll_tape(&context->roller, tape, false);
   bool full = tape_is_full(tape);
   all |= tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
   if (all) tape->last_emptied = tape->nodes_run + tape->node_count;

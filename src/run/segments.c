@@ -90,7 +90,7 @@ static uint32_t unrolling(neap_context *context, const segment *loop) {
 static void remember_body(neap_context *context, const segment *loop) {
   stretch part = stretch_of(&context->tape, loop->first, loop->period);
   const plan *plan = plan_of(context, &part);
-  if (plan) recall_remember(&context->recall, &context->tape, loop, plan);
+  if (plan) recall_remember(&context->recall, &context->tape, &context->roller, loop, plan);
 }
 
 static bool run_loop(neap_context *context, const segment *loop, stopping_place *stop) {

@@ -442,11 +442,21 @@ end
 
 function suite.test_no_large_temporary_is_stored_to_match_a_known_body()
   local extra = t.extra_peak([[
-    local small, column = np.ones({4, 4}, {device = "cpu"}), np.ones({600, 1}, {device = "cpu"})
-    local function body(x, y) return y:min() * x:min() end
-    for _ = 1, 30 do body(small, small:flip(1)) end]],
-    [[assert(body(column * column.T, column + column.T):item() == 2)]])
+    local column = np.ones({600, 1}, {device = "cpu"})
+    local function body(x) return (x - column.T):sum(2):min() * 2 end
+    for _ = 1, 30 do body(column) end]],
+    [[assert(body(column * column.T * 2):item() == 1200)]])
   t.at_most(extra, 1 << 16, "extra bytes")
+end
+
+function suite.test_a_loop_beside_a_short_rerun_still_rolls()
+  local x, rows, sums = data{40}, data{7, 40}, data{7}
+  local function job(trips)
+    for _ = 1, trips do x:set(np.sqrt(x:flip(1)) / x:max() + x:min() * x:mean() * 2 - 1) end
+    for i = 1, 7 do sums[i] = np.abs(rows[i] * 2):sum() end
+  end
+  local most = launches_of(job, 30)
+  t.at_most(launches_of(job, 3), most, "launches")
 end
 
 function suite.test_known_bodies_do_not_break_up_an_irregular_loop()
