@@ -51,8 +51,9 @@ uint32_t roll_fewest_iterations(const tape *tape, const segment *loop) {
        node++)
     could_fuse &= node->form.kind != NODE_REDUCE && node->form.kind != NODE_CALL &&
                   tape->operands[node->first].role == OPERAND_RESULT;
-  int64_t nodes = could_fuse ? PROGRAM_MAX_NODES + 1 : LOOP_FEWEST_NODES;
-  return (uint32_t)greater(LOOP_FEWEST_ITERATIONS, divide_up(nodes, loop->period));
+  uint32_t nodes = could_fuse ? PROGRAM_MAX_NODES + 1 : LOOP_FEWEST_NODES;
+  /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a period is never 0 */
+  return (uint32_t)greater(LOOP_FEWEST_ITERATIONS, (nodes - 1) / loop->period + 1);
 }
 
 /* Gives the loop that starts at `first`, if there is one, and where its nodes stop repeating. */
@@ -62,8 +63,7 @@ static segment longest_loop(const roller *roller, const tape *tape, uint32_t fir
   segment best = {0};
   uint32_t again = next_alike[first];
   *reach = first;
-  for (int tries = 0; tries < MOST_TRIES && again < count && again - first <= LOOP_LONGEST_BODY;
-       tries++) {
+  for (int tries = 0; tries < MOST_TRIES && again - first <= LOOP_LONGEST_BODY; tries++) {
     uint32_t period = again - first, end = again;
     while (end < count && hashes[end] == hashes[end - period]) end++;
     segment found = {first, period, (end - first) / period, 0};
