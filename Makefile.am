@@ -72,7 +72,7 @@ command: neap$(EXEEXT) $(luasubmodule_LTLIBRARIES)
 # ---- What else is installed ----
 
 dist_man_MANS = docs/neap.1
-dist_doc_DATA = \
+dist_doc_DATA = CHANGELOG.md \
   docs/architecture.md docs/development.md docs/dist.md docs/embedding.md docs/files.md \
   docs/language.md docs/laziness.md docs/least-squares.md docs/limits.md docs/linear-algebra.md \
   docs/numpy-users.md docs/performance.md docs/plots.md docs/random.md docs/reference.md \
