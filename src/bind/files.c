@@ -19,26 +19,6 @@ static void check_options(const bind_call *call, int index) {
 
 /* ---- Loading ---- */
 
-static int close_file(lua_State *L) {
-  neap_file **file = lua_touserdata(L, 1);
-  neap_file_close(*file);
-  *file = NULL;
-  return 0;
-}
-
-/* Pushes an owner, which closes the file when it is popped or an error passes. */
-static neap_file *push_file(const bind_call *call, const char *path) {
-  lua_State *L = call->L;
-  neap_file **file = lua_newuserdatauv(L, sizeof(neap_file *), 0);
-  *file = NULL;
-  static const luaL_Reg events[] = {{"__close", close_file}, {"__gc", close_file}, {0}};
-  luaL_newlib(L, events);
-  lua_setmetatable(L, -2);
-  lua_toclose(L, -1);
-  bind_check(call, neap_file_open(call->state->context, path, file));
-  return *file;
-}
-
 static void push_array(const bind_call *call, neap_file *file, const char *name,
                        neap_device device) {
   bind_handle *out = bind_new_handle(call);
@@ -77,27 +57,42 @@ static neap_device read_place(const bind_call *call, int device_index, int pinne
   return NEAP_CPU_PINNED;
 }
 
+typedef struct loading {
+  const bind_call *call;
+  neap_file *file;
+  const char *name;
+  neap_device device;
+  bool with_metadata;
+} loading;
+
+static int push_contents(lua_State *L) {
+  const loading *job = lua_touserdata(L, 1);
+  if (job->name || !neap_file_names(job->file, &(size_t){0}))
+    push_array(job->call, job->file, job->name, job->device);
+  else
+    push_arrays(job->call, job->file, job->device);
+  if (job->with_metadata) push_metadata(L, job->file);
+  return 1 + job->with_metadata;
+}
+
+/* A protected call closes the file, not lua_toclose: Lua 5.4.4's lua_settop keeps a stale pointer
+ * if closing a slot moves the stack. */
 static int load(const bind_call *call) {
   enum { PATH = 1, NAME, DEVICE, PINNED, METADATA };
   lua_State *L = call->L;
   const char *path = read_text(call, PATH, "the path");
   check_options(call, NAME);
   BIND_PARAMETERS(call, NAME, "name", "device", "pinned", "metadata");
-  const char *name = lua_isnil(L, NAME) ? NULL : read_text(call, NAME, "name");
-  neap_device device = read_place(call, DEVICE, PINNED);
-  bool with_metadata = bind_flag_or(call, METADATA, "metadata", false);
-  neap_file *file = push_file(call, path);
-  if (name || !neap_file_names(file, &(size_t){0}))
-    push_array(call, file, name, device);
-  else
-    push_arrays(call, file, device);
-  lua_replace(L, 1);
-  if (with_metadata) {
-    push_metadata(L, file);
-    lua_replace(L, 2);
-  }
-  lua_settop(L, 1 + with_metadata);
-  return 1 + with_metadata;
+  loading job = {.call = call};
+  job.name = lua_isnil(L, NAME) ? NULL : read_text(call, NAME, "name");
+  job.device = read_place(call, DEVICE, PINNED);
+  job.with_metadata = bind_flag_or(call, METADATA, "metadata", false);
+  bind_check(call, neap_file_open(call->state->context, path, &job.file));
+  lua_pushcfunction(L, push_contents);
+  lua_pushlightuserdata(L, &job);
+  int status = lua_pcall(L, 1, 1 + job.with_metadata, 0);
+  neap_file_close(job.file);
+  return status == LUA_OK ? 1 + job.with_metadata : lua_error(L);
 }
 
 /* ---- Saving ---- */
