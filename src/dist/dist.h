@@ -20,7 +20,7 @@ typedef struct dist_world {
   bool ended;
 } dist_world;
 
-/* Starts MPI if need be. */
+/* Starts MPI if need be, and raises an error if it can no longer be called. */
 dist_world *dist_join(lua_State *L);
 /* Finds the innermost line that is the script's own. */
 bool dist_locate(lua_State *L, lua_Debug *position);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #define STATEMENT_SIZE 1024
 #define SPIN_SECONDS 2e-3
@@ -23,6 +24,13 @@ typedef struct ballot {
 
 static dist_world world;
 static ballot *ballots; /* one for each rank; NULL until the job has been joined */
+static pid_t member;    /* the process that MPI knows, unlike a child that it forks */
+
+/* Any other call of MPI would then end the process. */
+static bool mpi_has_ended(void) {
+  int finalized = 0;
+  return world.ended || MPI_Finalized(&finalized) != MPI_SUCCESS || finalized;
+}
 
 void dist_check(lua_State *L, int result) {
   if (result == MPI_SUCCESS) return;
@@ -129,7 +137,7 @@ static int take_leave(MPI_Comm self, int key, void *value, void *extra) {
 /* The other ranks may be deep in their work, so a failure does not wait to be voted on. */
 static void end_process(int status, void *unused) {
   (void)unused;
-  if (world.ended) return;
+  if (getpid() != member || mpi_has_ended()) return;
   (void)fflush(NULL);
   if (status == 0 || world.size <= 1) {
     (void)MPI_Finalize();
@@ -188,7 +196,9 @@ static bool takes_gpu_memory(void) {
 }
 
 dist_world *dist_join(lua_State *L) {
-  if (world.ended) luaL_error(L, "this process has left the job");
+  if (!member) member = getpid();
+  if (getpid() != member) luaL_error(L, "a forked process is not a rank of the job");
+  if (mpi_has_ended()) luaL_error(L, "MPI has been finalised, and cannot start again");
   if (ballots) return &world;
   start_mpi(L);
   check_launcher(L);

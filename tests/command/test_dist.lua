@@ -177,6 +177,65 @@ function suite.test_stock_lua_can_be_a_rank()
   lu.assertEquals(output(result), "23\t[1 2]\n")
 end
 
+-- ---- A host that uses MPI too ----
+
+local HOST = [[
+#include <mpi.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+int start(void *L) { return MPI_Init(NULL, NULL); }
+int finalize(void *L) { return MPI_Finalize(); }
+/* Only the child gets a result: its last argument. */
+int split(void *L) { return fork() == 0 || (wait(NULL), 0); }
+]]
+
+-- The output of `source`, to which the functions above are globals.
+local function hosted(source, env)
+  shell.skip_without_mpi()
+  local library = shell.path("host.so")
+  output(shell.run{"mpicc", "-shared", "-fPIC", "-o", library, shell.file("host.c", HOST)})
+  return output(shell.neap{"--device", "cpu", env = env, "-e", ([[
+    for name in ("start finalize split"):gmatch("%%a+") do
+      _G[name] = assert(package.loadlib(%q, name))
+    end
+    %s]]):format(library, source)})
+end
+
+function suite.test_require_after_the_host_has_finalised_mpi_is_an_error()
+  lu.assertStrContains(hosted 'start(); finalize(); print(pcall(require, "neap.dist"))',
+    "MPI has been finalised")
+end
+
+function suite.test_each_call_after_the_host_has_finalised_mpi_is_an_error()
+  for _, start in ipairs{"start()", ""} do
+    lu.assertEquals(hosted(start .. [[
+      local dist, x = require "neap.dist", np.ones{4, 1}
+      finalize()
+      for name, arguments in pairs{
+        allreduce = {x}, allgather = {x}, broadcast = {"text"}, barrier = {}, exchange = {x},
+        generator = {4}, lstsq = {x, x}, load = {"none.npy"}, save = {"/none/x.npy", x},
+      } do
+        local _, message = pcall(dist[name], table.unpack(arguments))
+        assert(message:find("MPI has been finalised"), message)
+      end
+      print(dist.range(4))]]), "1\t4\n")
+  end
+end
+
+function suite.test_mpi_is_finalised_once_after_a_refused_launcher()
+  lu.assertEquals(hosted('print((pcall(require, "neap.dist"))); finalize()', {PMI_SIZE = "4"}),
+    "false\n")
+end
+
+function suite.test_a_forked_child_leaves_mpi_to_its_parent()
+  lu.assertStrMatches(hosted [[
+    local dist = require "neap.dist"
+    if split(true) then print(select(2, pcall(dist.barrier))) else print(dist.allreduce(2)) end]],
+    ".*a forked process is not a rank of the job\n2\n")
+end
+
 function suite.test_mpi_is_loaded_only_on_request()
   shell.skip_without_mpi()
   lu.assertEquals(output(shell.neap{"-e", [[
