@@ -31,10 +31,19 @@ AC_CHECK_HEADERS([cblas.h lapack.h], [],
                  [AC_MSG_ERROR([the headers of OpenBLAS and LAPACKE are needed])])
 CPPFLAGS=$saved_CPPFLAGS
 
+# Before 5.4.4, Lua's collector can be started again from a finalizer.
 for lua in lua5.4 lua-5.4 lua54 lua; do
-  PKG_CHECK_EXISTS([$lua >= 5.4 $lua < 5.5], [break])
+  PKG_CHECK_EXISTS([$lua >= 5.4.4 $lua < 5.5], [break])
 done
-PKG_CHECK_MODULES([LUA], [$lua >= 5.4 $lua < 5.5])
+PKG_CHECK_MODULES([LUA], [$lua >= 5.4.4 $lua < 5.5])
+# LUA_CFLAGS may name a Lua that pkg-config does not know, as it does under LuaRocks.
+CPPFLAGS="$CPPFLAGS $LUA_CFLAGS"
+AC_MSG_CHECKING([for the headers of Lua 5.4.4 or a later 5.4])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <lua.h>
+                     _Static_assert(LUA_VERSION_NUM == 504 && LUA_VERSION_RELEASE_NUM >= 50404, "");]])],
+                  [AC_MSG_RESULT([yes])],
+                  [AC_MSG_RESULT([no]); AC_MSG_ERROR([neap needs Lua 5.4.4 or a later 5.4])])
+CPPFLAGS=$saved_CPPFLAGS
 # Like Lua's own command, ours links Lua statically where it can: the interpreter runs faster.
 lua_archive=$($PKG_CONFIG --variable=libdir $lua)/lib$lua.a
 AS_IF([test -f "$lua_archive"], [LUA_LIBS=$lua_archive])

@@ -8,6 +8,7 @@ description = {
   detailed = "Queues array operations, fuses them, and turns a plain Lua loop into one kernel.",
 }
 supported_platforms = {"linux"}
+-- LuaRocks knows Lua only as "5.4", so it is `configure` that refuses 5.4.0 to 5.4.3.
 dependencies = {"lua >= 5.4, < 5.5"}
 build = {
   type = "command",

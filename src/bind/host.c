@@ -3,12 +3,39 @@
 #include "bind/loader/loader.h"
 #include "neap_lua.h"
 
+#include <string.h>
+
+/* "$LuaVersion: Lua 5.4.6  Copyright ...", which alone tells the release that is running. A host
+ * may export only Lua's functions. */
+#pragma weak lua_ident
+
+/* Before 5.4.4, lua_gc does not tell that a finalizer is running, and collects again inside it.
+ * This comes before any use of the registry, whose index differs in 5.5. */
+static void check_lua_release(lua_State *L) {
+  const char *release = lua_ident ? strstr(lua_ident, "Lua 5.") : NULL;
+  if (release) {
+    size_t length = strspn(release, "Lua 0123456789.");
+    while (release[length - 1] == ' ') length--;
+    if (strncmp(release, "Lua 5.4.", strlen("Lua 5.4.")) != 0 ||
+        strverscmp(release, "Lua 5.4.4") < 0)
+      luaL_error(L, "neap needs Lua 5.4.4 or a later 5.4, not %s",
+                 lua_pushlstring(L, release, length));
+  }
+  luaL_checkversion(L);
+}
+
+static void open_with_defaults(lua_State *L) {
+  check_lua_release(L);
+  if (bind_open(L, NULL) != NEAP_OK) lua_error(L);
+}
+
 static bind_call enter(lua_State *L) {
-  if (!bind_find_state(L) && bind_open(L, NULL) != NEAP_OK) lua_error(L);
+  if (!bind_find_state(L)) open_with_defaults(L);
   return bind_enter(L, bind_find_state(L), "neap");
 }
 
 int luaopen_neap(lua_State *L) {
+  check_lua_release(L);
   lua_rawgeti(L, LUA_REGISTRYINDEX, enter(L).state->module_ref);
   return 1;
 }
@@ -30,6 +57,7 @@ static neap_status open_as_asked(lua_State *L, const neap_options *options) {
 
 static int open_protected(lua_State *L) {
   opening *request = lua_touserdata(L, 1);
+  check_lua_release(L);
   if (!bind_find_state(L)) {
     request->status = open_as_asked(L, request->options);
     if (request->status != NEAP_OK) return 1;

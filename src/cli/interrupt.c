@@ -67,7 +67,11 @@ static int resume_wrapped(lua_State *L) {
   lua_State *thread = lua_tothread(L, 1);
   if (lua_status(thread) > LUA_YIELD) {
     lua_xmove(L, thread, 1); /* its to-be-closed variables see the error, and may replace it */
+#if LUA_VERSION_RELEASE_NUM == 50405 /* which alone has a second parameter */
+    (void)lua_resetthread(thread, L);
+#else
     (void)lua_resetthread(thread);
+#endif
     lua_xmove(thread, L, 1);
   }
   if (lua_type(L, -1) == LUA_TSTRING) {

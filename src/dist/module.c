@@ -112,6 +112,7 @@ static void push_environment(lua_State *L, const dist_world *world) {
 }
 
 NEAP_API int luaopen_neap_dist(lua_State *L) {
+  lua_pop(L, luaopen_neap(L)); /* first, as it refuses a Lua that neither module can run in */
   neap_context *context = neap_lua_context(L);
   const dist_world *world = dist_join(L);
   if (neap_choose_gpu(context, world->rank_on_node) != NEAP_OK)

@@ -55,4 +55,23 @@ function suite.test_the_hosts_collector_is_left_as_it_was()
     print((x * 2 + 1):sum(), collectgarbage("isrunning"))]]), "900000.0\tfalse\n")
 end
 
+-- The interpreter's own lua_ident cannot be overridden, so a copy of it gets another.
+function suite.test_a_lua_that_neap_cannot_run_in_is_refused()
+  local path = output(shell.run{"sh", "-c", "command -v lua5.4"}):match("[^\n]+")
+  local binary = shell.read(path)
+  lu.skipIf(not binary:find("$LuaVersion: ", 1, true), "lua5.4 has Lua in a shared library")
+  for release, works in pairs{["5.4.0 "] = false, ["5.4.3 "] = false, ["5.5.0 "] = false,
+                              ["5.4.4 "] = true, ["5.4.10"] = true} do
+    local copy = shell.file("lua", (binary:gsub("(%$LuaVersion: Lua )......", "%1" .. release)))
+    output(shell.run{"chmod", "+x", copy})
+    local result = shell.run{copy, "-e", 'io.write(#require("neap").ones{2, device = "cpu"})',
+                             env = {LD_PRELOAD = os.getenv("NEAP_TEST_PRELOAD")}}
+    if works then
+      lu.assertEquals(output(result), "2")
+    else
+      shell.failed(result, 1, "needs Lua 5.4.4 or a later 5.4, not Lua " .. release:sub(1, 5))
+    end
+  end
+end
+
 return suite
