@@ -15,6 +15,10 @@
 #define NO_NODE UINT32_MAX
 #define GRAM 3
 #define GRAM_BUCKETS 1024
+/* Fewer are more likely a formula than a loop, and have few trip counts to offer anyway. */
+#define SHORT_LOOP_FEWEST_NODES 8
+/* On the CPU a compile takes microseconds, which is less than an extra pass over so many. */
+#define MOST_CPU_POSITIONS_UNFUSED (256 * KIB)
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9e3779b97f4a7c15;
@@ -56,27 +60,61 @@ uint32_t roll_fewest_iterations(const tape *tape, const segment *loop) {
   return (uint32_t)greater(LOOP_FEWEST_ITERATIONS, (nodes - 1) / loop->period + 1);
 }
 
-/* Gives the loop that starts at `first`, if there is one, and where its nodes stop repeating. */
+/* Gives the loop that starts at `first`, if there is one, and where its nodes stop repeating. It is
+ * too short to roll only if there is no other. */
 static segment longest_loop(const roller *roller, const tape *tape, uint32_t first, uint32_t count,
                             uint32_t *reach) {
   const uint32_t *hashes = roller->hashes.items, *next_alike = roller->next_alike.items;
   segment best = {0};
   uint32_t again = next_alike[first];
+  bool best_rolls = false;
   *reach = first;
   for (int tries = 0; tries < MOST_TRIES && again - first <= LOOP_LONGEST_BODY; tries++) {
     uint32_t period = again - first, end = again;
     while (end < count && hashes[end] == hashes[end - period]) end++;
     segment found = {first, period, (end - first) / period, 0};
-    if (end > *reach && found.iterations >= LOOP_FEWEST_ITERATIONS &&
-        found.iterations >= roll_fewest_iterations(tape, &found)) {
-      best = found;
-      *reach = end;
+    if (found.iterations >= LOOP_FEWEST_ITERATIONS && end - first >= SHORT_LOOP_FEWEST_NODES) {
+      bool rolls = found.iterations >= roll_fewest_iterations(tape, &found);
+      if (rolls == best_rolls ? end > *reach : rolls) {
+        best = found;
+        best_rolls = rolls;
+        *reach = end;
+      }
     }
     /* A period that ends well inside this run would stop repeating where the run does. */
     do again = next_alike[again];
     while (again != NO_NODE && again + period <= end && again - first <= LOOP_LONGEST_BODY);
   }
   return best;
+}
+
+static bool is_large_for_cpu(const tape *tape, const segment *loop) {
+  for (const tape_node *node = &tape->nodes[loop->first], *end = node + loop->period; node < end;
+       node++) {
+    int64_t positions = 1;
+    for (int axis = 0; axis < node->form.ndim; axis++) positions *= node->shape[axis];
+    if (node->form.device == NEAP_CPU && positions > MOST_CPU_POSITIONS_UNFUSED) return true;
+  }
+  return false;
+}
+
+/* As straight code, a short loop is a new program for each trip count. It gets a few of those, and
+ * is then rolled. The nodes on each side tell it from other code with the same body. */
+static bool trip_count_varies(roller *roller, const tape *tape, const segment *loop,
+                              uint32_t reach) {
+  if (is_large_for_cpu(tape, loop)) return false;
+  const uint32_t *hashes = roller->hashes.items;
+  uint64_t key = mix(loop->first ? hashes[loop->first - 1] : 0, loop->period);
+  key = mix(key, reach < tape->node_count ? hashes[reach] : 0);
+  for (uint32_t k = 0; k < loop->period; k++) key = mix(key, hashes[loop->first + k]);
+  short_loop *known = &roller->short_loops[key % ROLL_SHORT_LOOPS];
+  if (known->key != key) *known = (short_loop){.key = key};
+  for (uint32_t *count = known->trip_counts; count < known->trip_counts + ROLL_FUSED_TRIP_COUNTS;
+       count++) {
+    if (!*count) *count = loop->iterations;
+    if (*count == loop->iterations) return false;
+  }
+  return true;
 }
 
 /* The node of the last `period` that made what `operand` reads, if a cut would force a store. */
@@ -122,8 +160,14 @@ static bool add_loop(roller *roller, segment loop, uint32_t *straight) {
 
 /* Adds the loops from `straight` to `end`, and moves that to the end of the last. */
 static bool add_loops(roller *roller, const tape *tape, uint32_t *straight, uint32_t end) {
-  for (uint32_t at = *straight, reach; at + LOOP_FEWEST_NODES <= end;) {
+  for (uint32_t at = *straight, judged = 0, reach; at + SHORT_LOOP_FEWEST_NODES <= end;) {
     segment loop = longest_loop(roller, tape, at, end, &reach);
+    /* The tail of a short loop that has been left straight is no other trip count of it. */
+    if (loop.iterations && loop.iterations < roll_fewest_iterations(tape, &loop) &&
+        (reach <= judged || !trip_count_varies(roller, tape, &loop, reach))) {
+      judged = (uint32_t)greater(judged, reach);
+      loop.iterations = 0;
+    }
     if (!loop.iterations) {
       at++;
       continue;
@@ -146,7 +190,7 @@ bool roll_tape(roller *roller, const tape *tape, bool find_loops) {
     return false;
   for (uint32_t at = 0; at < count; at++)
     roller->hashes.items[at] = hash_node(tape, &tape->nodes[at]);
-  if (count >= LOOP_FEWEST_NODES) link_alike(roller, count);
+  if (count >= SHORT_LOOP_FEWEST_NODES) link_alike(roller, count);
   return add_loops(roller, tape, &straight, count) && add_straight(roller, straight, count);
 }
 

@@ -22,9 +22,19 @@ typedef struct loop_run {
   segment loop;
 } loop_run;
 
+#define ROLL_FUSED_TRIP_COUNTS 3
+#define ROLL_SHORT_LOOPS 64
+
+/* A loop that is too short to roll, and the trip counts for which it has been left straight. */
+typedef struct short_loop {
+  uint64_t key;
+  uint32_t trip_counts[ROLL_FUSED_TRIP_COUNTS];
+} short_loop;
+
 typedef struct roller {
   VECTOR(segment) segments;
   VECTOR(uint32_t) hashes, next_alike;
+  short_loop short_loops[ROLL_SHORT_LOOPS]; /* by key; a new one takes the place of an old */
 } roller;
 
 static inline uint32_t segment_end(const segment *part) {
