@@ -117,7 +117,8 @@ libcore_la_SOURCES = \
   src/core/element.c src/core/embedded.h src/core/gather.c src/core/generator.c \
   src/core/histogram.c src/core/index.c src/core/index.h src/core/info.c src/core/info.h \
   src/core/join.c src/core/library.c src/core/library.h src/core/linalg.c src/core/lstsq.c \
-  src/core/lstsq.h src/core/map.c src/core/map.h src/core/mask.c src/core/matmul.c \
+  src/core/lstsq.h src/core/map.c src/core/map.h src/core/mask.c src/core/mask.h \
+  src/core/matmul.c \
   src/core/matmul.h src/core/mirror.c src/core/mirror.h src/core/norm.c src/core/numeric.h \
   src/core/operation.c src/core/operation.h src/core/ops.c src/core/ops.h src/core/order.h \
   src/core/placement.c src/core/polynomial.c src/core/random.c src/core/record.c src/core/record.h \
@@ -128,6 +129,7 @@ libcore_la_SOURCES = \
   src/core/tape.h src/core/text.c src/core/text.h src/core/vector.h src/core/view.c \
   src/core/view.h src/core/when.c src/core/when.h src/core/wrap.c \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/call.c src/cpu/call.h \
+  src/cpu/compress.c src/cpu/compress.h \
   src/cpu/count.c src/cpu/cpu.h src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/keys.h \
   src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
   src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/search.c src/cpu/sort.c src/cpu/tasks.c \
@@ -143,7 +145,8 @@ libcore_la_SOURCES = \
   src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/plan/recall.c src/plan/recall.h src/plan/roll.c src/plan/roll.h \
-  src/run/backend.h src/run/batch.c src/run/batch.h src/run/coalesce.c src/run/coalesce.h \
+  src/run/backend.h src/run/batch.c src/run/batch.h src/run/cgroup.c src/run/cgroup.h \
+  src/run/coalesce.c src/run/coalesce.h src/run/compress.h \
   src/run/explain.c src/run/explain.h src/run/feed.c src/run/feed.h src/run/flush.c \
   src/run/flush.h src/run/interrupt.c src/run/interrupt.h src/run/loss.c src/run/loss.h \
   src/run/memory.c src/run/memory.h src/run/order.h src/run/pool.c src/run/pool.h \
@@ -154,7 +157,8 @@ libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)
 
 cuda_sources = \
   src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/call.c src/cuda/call.h \
-  src/cuda/compile.c src/cuda/count.c src/cuda/decompose.c src/cuda/describe.c src/cuda/driver.h \
+  src/cuda/compile.c src/cuda/compress.c \
+  src/cuda/count.c src/cuda/decompose.c src/cuda/describe.c src/cuda/driver.h \
   src/cuda/entries.h src/cuda/events.c src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h \
   src/cuda/hazard.c src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c src/cuda/scan.c \
   src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/signals.c src/cuda/signals.h \
@@ -209,7 +213,8 @@ nodist_libbind_la_SOURCES = embedded_lua.c
 # ---- Embedded sources ----
 
 kernel_files = \
-  kernels/binomial.h kernels/calls.cuh kernels/count.cuh kernels/count.h kernels/decompose.cuh \
+  kernels/binomial.h kernels/calls.cuh kernels/compress.cuh kernels/compress.h \
+  kernels/count.cuh kernels/count.h kernels/decompose.cuh \
   kernels/decompose.h kernels/eliminate.h kernels/fault.h kernels/faults.def kernels/fetch.cuh \
   kernels/gamma.h kernels/jacobi.cuh kernels/lstsq.cuh kernels/lstsq.h kernels/lstsq_block.cuh \
   kernels/lstsq_launch.h kernels/lstsq_narrow.cuh kernels/lstsq_narrow.h kernels/lstsq_solve.h \
@@ -259,6 +264,7 @@ CLEANFILES = embedded_dist.c embedded_kernels.c embedded_lua.c embedded_standin.
 
 c_tests = \
   tests/c/test_api tests/c/test_cuda_host tests/c/test_disk_cache tests/c/test_faults \
+  tests/c/test_cgroup \
   tests/c/test_files tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api \
   tests/c/test_rejection tests/c/test_samplers tests/c/test_shape tests/c/test_sharing \
   tests/c/test_signals tests/c/test_tables tests/c/test_watching

@@ -27,6 +27,12 @@ typedef enum call_id {
   CALL_HISTOGRAM,
   /* counts, values (integers). The same, but bin k holds the value k. */
   CALL_BINCOUNT,
+  /* counts (int64), mask: contiguous vectors, not empty. Counts the true elements in each tile of
+   * COMPRESS_TILE (kernels/compress.h). */
+  CALL_TALLY,
+  /* out, mask, the running sums of those counts, and a source of the mask's size, which may be
+   * positions. Packs the source's elements where the mask holds, as many as `out` has room for. */
+  CALL_COMPRESS,
   /* target, offsets (int64, contiguous {n}), values {n, target's shape...}. For i in order, stores
    * values[i] into the target moved by offsets[i] elements, skipping NO_OFFSET. Different offsets
    * give disjoint regions. Two scalars follow: the lowest and the highest possible offset. */

@@ -4,6 +4,7 @@
 #include "core/share.h"
 #include "run/flush.h"
 #include "run/loss.h"
+#include "run/memory.h"
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -43,14 +44,11 @@ neap_status cuda_open(neap_context *context, backend **out) {
 }
 #endif
 
-static pool pool_for(const neap_context *context, backend *backend, neap_device place) {
-  size_t limit = context->memory_limit;
-  /* The system would promise the host more than it has, and then kill the process. */
-  if (place != NEAP_CUDA && !limit) limit = context->cpu->table->free_bytes(context->cpu);
+static pool pool_for(neap_context *context, backend *backend, neap_device place) {
   return (pool){.backend = backend,
                 .place = place,
                 .exact = context->disabled & PASS_POOL,
-                .limit = limit ? limit : SIZE_MAX};
+                .budget = place == NEAP_CUDA ? &context->cuda_budget : &context->host_budget};
 }
 
 neap_status context_need_gpu(neap_context *context) {
@@ -173,6 +171,7 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
     return context_out_of_memory(context);
   status = cpu_open(context, &context->cpu);
   if (status) return status;
+  memory_set_limits(context);
   context->host_pool = pool_for(context, context->cpu, NEAP_CPU);
   return context->default_device == NEAP_CUDA ? context_need_gpu(context) : NEAP_OK;
 }

@@ -62,6 +62,7 @@ struct neap_context {
 
   backend *cpu, *cuda; /* the second is NULL until a GPU is first wanted */
   pool host_pool, pinned_pool, cuda_pool;
+  memory_budget host_budget, cuda_budget;
   buffer *in_flight;
   size_t in_flight_bytes, bytes_since_collection;
   size_t bytes_passed_over; /* the tape's result_bytes when it was last due */

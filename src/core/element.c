@@ -59,6 +59,7 @@ neap_status neap_get(const neap_array *x, const int64_t *index, neap_value *out)
     const mirror_window *window =
         is_readable_in_place(x->context, x->buffer) ? &whole : mirror_window_at(x->buffer, offset);
     if (window) {
+      if (window != &whole) mirror_note_read(x->buffer, offset);
       *out = dtype_decode(x->dtype, window->data, offset - window->first);
       return NEAP_OK;
     }

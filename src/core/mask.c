@@ -1,12 +1,22 @@
 /* Reads and stores through a mask. The mask's axes in the array stand against one axis of picked
- * elements, and each true element's rank among the true ones is its index on that axis. */
+ * elements. One pass counts the true elements of each tile of the mask, and a second packs them,
+ * or their offsets; so apart from those passes, the cost is that of what is picked. */
+#include "core/mask.h"
 #include "core/index.h"
 #include "core/map.h"
+#include "core/numeric.h"
 #include "core/order.h"
 #include "core/store.h"
 #include "core/view.h"
 #include "core/when.h"
+#include "kernels/compress.h"
 #include "run/flush.h"
+
+/* A store looks at its mask before it passes over so many elements, in rows at least so wide, and
+ * goes to the rows alone if no more than this fraction of them is picked. */
+#define LEAST_ELEMENTS_SPARED (2 * MIB)
+#define NARROWEST_ROW_SPARED 8
+#define SPARSE_FRACTION 8
 
 static bool check_mask(operation *op, const selection *picked) {
   const neap_array *mask = picked->arrays[0], *x = &picked->view;
@@ -18,98 +28,131 @@ static bool check_mask(operation *op, const selection *picked) {
   return !op->status;
 }
 
-/* Makes an array of the mask's shape broadcast against the view. */
-static neap_array align(const selection *picked, neap_array like_mask) {
-  for (int axis = picked->axes[0] + picked->arrays[0]->ndim; axis < picked->view.ndim; axis++)
-    view_insert_axis(&like_mask, like_mask.ndim, 1, 0);
-  return like_mask;
-}
-
+/* The first picked element, or row, repeated `count` times. */
 static neap_array picked_shape(const selection *picked, int64_t count) {
   neap_array shape = picked->view;
   for (int i = 0; i < picked->arrays[0]->ndim; i++) view_remove_axis(&shape, picked->axes[0]);
   view_insert_axis(&shape, picked->place, count, 0);
+  array_update_size(&shape);
   return shape;
 }
 
-/* Views an array of the picked shape in the view's shape, with its picked axis left to `index`. */
-static neap_array spread(const selection *picked, neap_array values, record_index *index) {
-  const neap_array *mask = picked->arrays[0];
-  index->length = values.shape[picked->place];
-  index->stride = values.strides[picked->place];
-  view_remove_axis(&values, picked->place);
-  for (int i = 0; i < mask->ndim; i++)
-    view_insert_axis(&values, picked->axes[0] + i, mask->shape[i], 0);
-  return values;
+/* The view along the mask's axes alone. */
+static neap_array masked_axes(const selection *picked) {
+  neap_array x = picked->view;
+  x.ndim = picked->arrays[0]->ndim;
+  for (int axis = 0; axis < x.ndim; axis++) {
+    x.shape[axis] = picked->view.shape[picked->axes[0] + axis];
+    x.strides[axis] = picked->view.strides[picked->axes[0] + axis];
+  }
+  array_update_size(&x);
+  return x;
 }
 
-/* The true elements so far at each of a mask's own, and in all. */
+/* ---- Counting and packing ---- */
+
+/* A mask as a vector, and its true elements up to the end of each tile, and in all. */
 typedef struct tally {
-  neap_array so_far, total;
+  neap_array mask, ends, total;
 } tally;
 
 static tally count_true(operation *op, const neap_array *mask) {
-  neap_array flat = view_reshape(op, mask, 1, &mask->size);
-  neap_array sums = scan_along(op, CALL_CUMSUM, &flat, 0), total = sums;
-  if (op->status || mask->size == 0) {
-    total = operation_array(op, NEAP_INT64, 0, NULL, mask->buffer->device);
-    record_copy(op, &total, value_integer(0));
-  } else {
-    total.offset += mask->size - 1;
-    view_remove_axis(&total, 0);
-  }
-  return (tally){view_reshape(op, &sums, mask->ndim, mask->shape), total};
+  neap_device device = mask->buffer->device;
+  int64_t tiles = greater(divide_up(mask->size, COMPRESS_TILE), 1);
+  tally counted = {.mask = view_reshape(op, mask, 1, &mask->size)};
+  counted.ends = operation_array(op, NEAP_INT64, 1, &tiles, device);
+  record_argument arguments[] = {{OPERAND_WRITE, &counted.ends, 0},
+                                 {OPERAND_READ, &counted.mask, 0}};
+  if (mask->size)
+    record_call(op, CALL_TALLY, device, COUNT_OF(arguments), arguments);
+  else
+    record_copy(op, &counted.ends, value_integer(0));
+  if (tiles > 1 && !op->status) counted.ends = scan_along(op, CALL_CUMSUM, &counted.ends, 0);
+  counted.total = counted.ends;
+  counted.total.offset = tiles - 1;
+  counted.total.ndim = 0;
+  counted.total.size = 1;
+  return counted;
 }
 
-/* A true element's rank counts from 1. The others get 0, which picks nothing. */
-static neap_array ranks_of(operation *op, const neap_array *mask, const tally *counted) {
-  return MAP(op, OP_MULTIPLY, value_array(&counted->so_far), value_array(mask));
-}
-
-static record_indexing by_rank(neap_array ranks) {
-  return (record_indexing){.base = 1, .count = 1, .index = {{.ids = ranks}}};
-}
-
-/* Gives the number of true elements. The ranks are queued after the wait, so that they fuse. */
-static int64_t wait_for_ranks(operation *op, const neap_array *mask, neap_array *ranks) {
-  operation_hold(op, mask);
-  tally counted = count_true(op, mask);
+static int64_t wait_for_count(operation *op, const tally *counted) {
   int64_t count = 0;
   if (!op->status)
-    operation_adopt(op, run_read(op->context, counted.total.buffer,
-                                 counted.total.offset * sizeof count, sizeof count, &count));
-  *ranks = count ? ranks_of(op, mask, &counted) : counted.so_far;
+    operation_adopt(op, run_read(op->context, counted->total.buffer,
+                                 counted->total.offset * sizeof count, sizeof count, &count));
   return count;
 }
 
+/* Fills a new contiguous array with the elements of `source` where the mask holds. */
+static void compress(operation *op, const neap_array *out, const tally *counted,
+                     const neap_array *source) {
+  if (op->status || out->size == 0) return;
+  neap_array flat = view_reshape(op, out, 1, &out->size);
+  record_argument arguments[] = {{OPERAND_WRITE, &flat, 0},
+                                 {OPERAND_READ, &counted->mask, 0},
+                                 {OPERAND_READ, &counted->ends, 0},
+                                 {OPERAND_READ, source, 0}};
+  record_call(op, CALL_COMPRESS, out->buffer->device, COUNT_OF(arguments), arguments);
+}
+
+/* The picked rows, as a gather or a scatter takes them. An id is a row's offset from the lowest. */
+typedef struct picked_rows {
+  neap_array lowest;
+  record_indexing indexing;
+} picked_rows;
+
+static picked_rows find_rows(operation *op, const selection *picked, const tally *counted,
+                             int64_t count) {
+  neap_array offsets = masked_axes(picked);
+  region starts = region_of(&offsets);
+  region_span span = region_bounds(&starts);
+  offsets.buffer = NULL;
+  offsets.dtype = NEAP_INT64;
+  offsets.offset += 1 - span.low;
+  neap_array ids = operation_array(op, NEAP_INT64, 1, &count, picked->view.buffer->device);
+  compress(op, &ids, counted, &offsets);
+  picked_rows rows = {.lowest = picked_shape(picked, count)};
+  rows.lowest.offset = span.low;
+  for (int axis = picked->place + 1; axis < rows.lowest.ndim; axis++)
+    view_insert_axis(&ids, ids.ndim, 1, 0);
+  rows.indexing =
+      (record_indexing){.base = 1, .count = 1, .index = {{ids, span.high - span.low + 1, 1}}};
+  return rows;
+}
+
+/* ---- Reads ---- */
+
 neap_array gather_mask(operation *op, const selection *picked) {
   if (!check_mask(op, picked) || !when_allows_read(op)) return operation_nothing(op);
-  operation_hold(op, &picked->view);
-  neap_array ranks;
-  neap_array shape = picked_shape(picked, wait_for_ranks(op, picked->arrays[0], &ranks));
+  /* A finalizer may free either handle during the wait. */
+  neap_array mask = *picked->arrays[0];
+  selection held = *picked;
+  held.arrays[0] = &mask;
+  operation_hold(op, &held.view);
+  operation_hold(op, &mask);
+  tally counted = count_true(op, &mask);
+  int64_t count = wait_for_count(op, &counted);
+  neap_array shape = picked_shape(&held, count);
   neap_array out = operation_array(op, shape.dtype, shape.ndim, shape.shape, shape.buffer->device);
   if (op->status || out.size == 0) return out;
-  record_indexing indexing = by_rank(align(picked, ranks));
-  neap_array target = spread(picked, out, &indexing.index[0]);
-  record_scatter(op, &target, value_array(&picked->view), &indexing);
+  if (out.size == count) {
+    neap_array elements = masked_axes(&held);
+    compress(op, &out, &counted, &elements);
+  } else {
+    picked_rows rows = find_rows(op, &held, &counted, count);
+    record_gather(op, &out, &rows.lowest, &rows.indexing);
+  }
   return out;
 }
 
 /* Each true element's index along one axis. */
-static neap_array indices_along(operation *op, const neap_array *ranks, int64_t count, int axis) {
-  neap_array out = operation_array(op, NEAP_INT64, 1, &count, ranks->buffer->device);
-  if (op->status || count == 0) return out;
-  neap_array indices = record_positions(op, ranks->ndim, ranks->shape), target = *ranks;
+static neap_array indices_along(operation *op, const neap_array *mask, const tally *counted,
+                                int64_t count, int axis) {
+  neap_array out = operation_array(op, NEAP_INT64, 1, &count, mask->buffer->device);
+  neap_array indices = record_positions(op, mask->ndim, mask->shape);
   indices.offset = 1;
-  target.buffer = out.buffer;
-  for (int i = 0; i < ranks->ndim; i++) {
-    indices.strides[i] = i == axis;
-    target.strides[i] = 0;
-  }
-  record_indexing indexing = by_rank(*ranks);
-  indexing.index[0].length = count;
-  indexing.index[0].stride = 1;
-  record_scatter(op, &target, value_array(&indices), &indexing);
+  for (int i = 0; i < mask->ndim; i++) indices.strides[i] = i == axis;
+  compress(op, &out, counted, &indices);
   return out;
 }
 
@@ -119,50 +162,102 @@ neap_status neap_nonzero(const neap_array *x, neap_array **out) {
   if (x->ndim == 0) operation_refuse(&op, "a 0-d array has no indices");
   if (!operation_use(&op, x) || !when_allows_read(&op)) return operation_end(&op);
   int ndim = x->ndim;
-  neap_array mask = map_contiguous(&op, x, NEAP_BOOL), ranks, indices[NEAP_MAX_AXES];
-  int64_t count = wait_for_ranks(&op, &mask, &ranks);
-  for (int axis = 0; axis < ndim; axis++) indices[axis] = indices_along(&op, &ranks, count, axis);
+  neap_array mask = map_contiguous(&op, x, NEAP_BOOL), indices[NEAP_MAX_AXES];
+  operation_hold(&op, &mask);
+  tally counted = count_true(&op, &mask);
+  int64_t count = wait_for_count(&op, &counted);
+  for (int axis = 0; axis < ndim; axis++)
+    indices[axis] = indices_along(&op, &mask, &counted, count, axis);
   return operation_return_all(&op, ndim, indices, out);
 }
 
-/* Puts each value at its place in an array of the view's shape. A wrong number of them is found on
- * the device, and then `mask` is cleared so that nothing is stored. */
-static neap_array deal_out(operation *op, const selection *picked, const neap_array *values,
-                           neap_array *mask) {
+/* ---- Stores ---- */
+
+/* Stores `value` in `count` rows. A wrong count is found on the device, and then the ids become 0,
+ * which picks nothing. */
+static void store_rows(operation *op, const selection *picked, neap_value value, int64_t count) {
   tally counted = count_true(op, picked->arrays[0]);
-  record_indexing indexing = by_rank(align(picked, ranks_of(op, picked->arrays[0], &counted)));
-  neap_array source = spread(picked, *values, &indexing.index[0]);
-  neap_value count = value_integer(indexing.index[0].length);
-  record_check(op, FAULT_MASK_COUNT, &counted.total, count);
-  neap_array matches = MAP(op, OP_EQ, value_array(&counted.total), count);
-  *mask = MAP(op, OP_AND, value_array(mask), value_array(&matches));
-  neap_array dealt =
-      operation_array(op, source.dtype, source.ndim, source.shape, source.buffer->device);
-  record_gather(op, &dealt, &source, &indexing);
-  return dealt;
+  record_check(op, FAULT_MASK_COUNT, &counted.total, value_integer(count));
+  if (op->status || count > counted.mask.size || picked->view.size == 0) return;
+  picked_rows rows = find_rows(op, picked, &counted, count);
+  neap_array *ids = &rows.indexing.index[0].ids;
+  neap_array matches = MAP(op, OP_EQ, value_array(&counted.total), value_integer(count));
+  *ids = MAP(op, OP_MULTIPLY, value_array(ids), value_array(&matches));
+  record_scatter(op, &rows.lowest, value, &rows.indexing);
 }
 
-static neap_array in_view_shape(operation *op, const selection *picked, const neap_array *given,
-                                neap_array *mask) {
+/* Stores one number or row wherever the mask holds, in a pass over the view that fuses. */
+static void store_in_one_pass(operation *op, const selection *picked, neap_value value) {
+  const neap_array *target = &picked->view;
+  neap_array mask = *picked->arrays[0], row;
+  int first = picked->axes[0], ndim = mask.ndim;
+  if (value.kind == NEAP_ARRAY) {
+    row = *value.array;
+    view_remove_axis(&row, picked->place);
+    for (int i = 0; i < ndim; i++) view_insert_axis(&row, first + i, mask.shape[i], 0);
+    value = value_array(&row);
+  }
+  for (int axis = first + ndim; axis < target->ndim; axis++)
+    view_insert_axis(&mask, mask.ndim, 1, 0);
+  mask = store_source(op, target, &mask);
+  record_map(op, target, OP_WHERE, target->dtype,
+             (neap_value[]){value_array(&mask), value, value_array(target)});
+}
+
+/* Whether queued work passes over much of `x` anyway, so that a store may ride along. */
+static bool has_queued_pass(const neap_array *x) {
+  const tape *tape = &x->context->tape;
+  if (x->buffer->written <= tape->nodes_run) return false;
+  const tape_node *writer = &tape->nodes[x->buffer->written - 1 - tape->nodes_run];
+  int64_t positions = 1;
+  for (int axis = 0; axis < writer->form.ndim; axis++) positions *= writer->shape[axis];
+  return positions > x->size / SPARSE_FRACTION;
+}
+
+/* The number of rows that a mask picks from a large array on the CPU, if they are few; else -1.
+ * The CPU can find that out with nothing to wait for. */
+static int64_t count_few_rows(operation *op, const selection *picked) {
+  const neap_array *x = &picked->view, *mask = picked->arrays[0];
+  neap_context *context = op->context;
+  const buffer *bits = mask->buffer;
+  if (op->status || bits->device != NEAP_CPU || bits->pinned || bits->shared || context->branch ||
+      x->size < LEAST_ELEMENTS_SPARED || x->size / mask->size < NARROWEST_ROW_SPARED ||
+      !array_is_contiguous(mask) || has_queued_pass(x))
+    return -1;
+  if (bits->written > context->tape.nodes_run) run_queued(context);
+  if (bits->written > context->tape.nodes_run || !bits->data || bits->lost) return -1;
+  int64_t count = mask_count((const uint8_t *)bits->data + mask->offset, mask->size);
+  return count <= mask->size / SPARSE_FRACTION ? count : -1;
+}
+
+/* An array's values in the picked shape, with as many rows as it has. */
+static neap_array rows_of(operation *op, const selection *picked, const neap_array *given) {
   neap_array shape = picked_shape(picked, 1);
   int own_axis = given->ndim - (shape.ndim - picked->place);
   if (own_axis >= 0) shape.shape[picked->place] = given->shape[own_axis];
   neap_array values = store_source(op, &picked->view, given);
-  values = view_broadcast(op, &values, shape.ndim, shape.shape);
-  if (op->status) return values;
-  if (shape.shape[picked->place] != 1) return deal_out(op, picked, &values, mask);
-  return spread(picked, values, &(record_index){0});
+  return view_broadcast(op, &values, shape.ndim, shape.shape);
 }
 
 void scatter_mask(operation *op, const selection *picked, neap_value value) {
   if (!check_mask(op, picked)) return;
-  const neap_array *target = &picked->view;
-  neap_array mask = align(picked, *picked->arrays[0]), values;
+  /* A finalizer may free any handle while the mask is computed. */
+  neap_array mask = *picked->arrays[0], values;
+  selection held = *picked;
+  held.arrays[0] = &mask;
+  operation_hold(op, &held.view);
+  operation_hold(op, &mask);
+  int64_t count = 1;
   if (value.kind == NEAP_ARRAY) {
-    values = in_view_shape(op, picked, value.array, &mask);
+    values = rows_of(op, &held, value.array);
+    if (op->status) return;
+    operation_hold(op, &values);
     value = value_array(&values);
+    count = values.shape[held.place];
   }
-  mask = store_source(op, target, &mask);
-  record_map(op, target, OP_WHERE, target->dtype,
-             (neap_value[]){value_array(&mask), value, value_array(target)});
+  if (count == 1) count = count_few_rows(op, &held);
+  if (count < 0)
+    store_in_one_pass(op, &held, value);
+  else
+    store_rows(op, &held, value, count);
 }

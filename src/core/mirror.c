@@ -1,16 +1,31 @@
+/* A read that misses fetches a window, and each window is many times the last, so a loop over
+ * elements misses a handful of times. But an array store may make a window useless at once:
+ *
+ *   for _ = 1, 50 do m[i] = m[i] + 1; print(m[j][1]) end
+ *
+ * So a large window has to be paid for. Each read earns the bytes that could have been fetched in
+ * the time that it takes, or would take if it missed; and so fetching never costs much more than
+ * the reads do. A run of misses with no store between them may also draw on an advance, which
+ * covers the array and is given once. */
 #include "core/mirror.h"
-#include "core/numeric.h"
 #include "core/store.h"
 #include "run/flush.h"
 #include "run/memory.h"
 
 #define FIRST_WINDOW_BYTES (4 * KIB)
+#define MISSES_BEFORE_ADVANCE 3
+/* In sizes of the array: enough for windows that grow until one holds it all. */
+#define ADVANCE 3
 /* So few writes are ordinary stores, which a loop can repeat with no upload. */
 #define MOST_PLAIN_STORES 8
 #define MOST_GPU_WRITES (1 << 20)
 /* After so many, running the tape to get at the memory itself is the cheaper way. */
 #define MOST_CPU_WRITES 256
 #define FEWEST_WORTH_THINNING 4096
+/* Gathered writes, and their upload, each take at most this fraction of the host's budget. */
+#define WRITES_SHARE 32
+
+#define EVERYTHING ((region_span){0, INT64_MAX})
 
 static mirror *mirror_of(operation *op, const neap_array *x) {
   if (x->buffer->mirror) return x->buffer->mirror;
@@ -20,19 +35,42 @@ static mirror *mirror_of(operation *op, const neap_array *x) {
     return NULL;
   }
   *made = (mirror){.next = op->context->mirrors,
+                   .context = op->context,
                    .buffer = x->buffer,
                    .dtype = x->dtype,
-                   .next_window_bytes = FIRST_WINDOW_BYTES};
+                   .next_window_bytes = FIRST_WINDOW_BYTES,
+                   .advance_bytes = ADVANCE * (int64_t)x->buffer->bytes};
   if (made->next) made->next->previous = made;
   return op->context->mirrors = x->buffer->mirror = made;
+}
+
+static void free_window(neap_context *context, neap_dtype dtype, const mirror_window *window) {
+  memory_refund(context, window->count * dtype_size(dtype));
+  free(window->data);
+}
+
+static region_span span_of(const mirror_window *window) {
+  return (region_span){window->first, window->first + window->count - 1};
+}
+
+static bool drop_windows(mirror *mirror, region_span span) {
+  int kept = 0, count = mirror->window_count;
+  for (mirror_window *window = mirror->windows; window < mirror->windows + count; window++) {
+    if (window->first > span.high || window->first + window->count <= span.low)
+      mirror->windows[kept++] = *window;
+    else
+      free_window(mirror->context, mirror->dtype, window);
+  }
+  mirror->window_count = kept;
+  return kept < count;
 }
 
 void mirror_free(neap_context *context, buffer *buffer) {
   mirror *gone = buffer->mirror;
   *(gone->previous ? &gone->previous->next : &context->mirrors) = gone->next;
   if (gone->next) gone->next->previous = gone->previous;
-  mirror_invalidate(gone, NULL);
-  free(gone->writes.items);
+  drop_windows(gone, EVERYTHING);
+  MEMORY_FREE(context, gone->writes);
   free(gone);
   buffer->mirror = NULL;
 }
@@ -44,26 +82,21 @@ void mirror_free_all(neap_context *context) {
   }
 }
 
-static bool drop_windows(mirror *mirror, region_span span) {
-  int kept = 0, count = mirror->window_count;
-  for (mirror_window *window = mirror->windows; window < mirror->windows + count; window++) {
-    if (window->first > span.high || window->first + window->count <= span.low)
-      mirror->windows[kept++] = *window;
-    else
-      free(window->data);
-  }
-  mirror->window_count = kept;
-  return kept < count;
-}
-
 void mirror_invalidate(mirror *mirror, const neap_array *target) {
+  if (mirror->committing) return;
+  mirror->misses = 0;
   if (!mirror->window_count) return;
-  region_span span = {0, INT64_MAX};
+  region_span span = EVERYTHING;
   if (target) {
     region written = region_of(target);
     span = region_bounds(&written);
   }
   if (drop_windows(mirror, span)) mirror->next_window_bytes = FIRST_WINDOW_BYTES;
+}
+
+void mirror_invalidate_all(neap_context *context) {
+  for (mirror *at = context->mirrors; at; at = at->next)
+    if (drop_windows(at, EVERYTHING)) at->next_window_bytes = FIRST_WINDOW_BYTES;
 }
 
 static void put_element(char *data, int64_t index, int size, uint64_t bits) {
@@ -83,39 +116,6 @@ static void apply_writes(const mirror *mirror, mirror_window window) {
   }
 }
 
-/* Reads the window around `offset`. Scattered reads of a huge array grow it more slowly. */
-static mirror_window *fetch_window(operation *op, const neap_array *x, int64_t offset) {
-  operation_hold(op, x);
-  mirror *mirror = mirror_of(op, x);
-  if (!mirror) return NULL;
-  int64_t size = dtype_size(x->dtype), bytes = mirror->next_window_bytes;
-  mirror_window window = {.first = offset - offset % (bytes / size)};
-  window.count = lesser(bytes / size, (int64_t)x->buffer->bytes / size - window.first);
-  window.data = malloc(window.count * size);
-  neap_status status = window.data ? run_read(op->context, x->buffer, window.first * size,
-                                              window.count * size, window.data)
-                                   : context_out_of_memory(op->context);
-  /* A finalizer may have run meanwhile, and replaced the mirror. */
-  mirror = operation_adopt(op, status) ? mirror_of(op, x) : NULL;
-  if (!mirror) {
-    free(window.data);
-    return NULL;
-  }
-  apply_writes(mirror, window);
-  if (mirror->window_count == MIRROR_MAX_WINDOWS) mirror_invalidate(mirror, NULL);
-  drop_windows(mirror, (region_span){window.first, window.first + window.count - 1});
-  if (window.count * size == bytes) mirror->next_window_bytes = bytes * (bytes < 16 * MIB ? 16 : 4);
-  mirror->windows[mirror->window_count] = window;
-  return &mirror->windows[mirror->window_count++];
-}
-
-void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out) {
-  mirror_window *window = mirror_window_at(x->buffer, offset);
-  neap_dtype dtype = x->dtype;
-  if (!window) window = fetch_window(op, x, offset);
-  if (window) *out = neap_decode(dtype, window->data, offset - window->first);
-}
-
 static bool is_idle_on_host(const buffer *buffer) {
   return buffer->device == NEAP_CPU && !buffer->mentions && !buffer->in_flight;
 }
@@ -127,6 +127,111 @@ static bool write_through(operation *op, buffer *buffer) {
   apply_writes(buffer->mirror, (mirror_window){0, INT64_MAX, buffer->data});
   buffer->mirror->writes.count = 0;
   return true;
+}
+
+static mirror_window window_around(const mirror *mirror, int64_t offset, int64_t bytes) {
+  int64_t size = dtype_size(mirror->dtype), first = offset - offset % (bytes / size);
+  return (mirror_window){first, lesser(bytes / size, (int64_t)mirror->buffer->bytes / size - first),
+                         NULL};
+}
+
+static bool pay_for(mirror *mirror, int64_t bytes) {
+  mirror->earned_bytes = lesser(mirror->earned_bytes, ADVANCE * (int64_t)mirror->buffer->bytes);
+  bool borrows = bytes > mirror->earned_bytes && mirror->misses > MISSES_BEFORE_ADVANCE;
+  int64_t *account = borrows ? &mirror->advance_bytes : &mirror->earned_bytes;
+  if (bytes > *account) return false;
+  *account -= bytes;
+  return true;
+}
+
+/* The size of the next window. Scattered reads of a huge array grow it more slowly. */
+static int64_t choose_window_bytes(mirror *mirror, int64_t offset) {
+  int64_t bytes = mirror->next_window_bytes, size = dtype_size(mirror->dtype);
+  while (bytes > FIRST_WINDOW_BYTES && (size_t)bytes > mirror->context->host_budget.limit)
+    bytes /= 2;
+  int64_t fetched = window_around(mirror, offset, bytes).count * size;
+  mirror->misses++;
+  /* Every fetch goes through the gathered writes, too. */
+  mirror->earned_bytes += (int64_t)(mirror->writes.count * sizeof(mirror_write));
+  if (bytes > FIRST_WINDOW_BYTES && !pay_for(mirror, fetched)) return FIRST_WINDOW_BYTES;
+  if (fetched == bytes) mirror->next_window_bytes = bytes * (bytes < 16 * MIB ? 16 : 4);
+  return bytes;
+}
+
+/* Queued work runs while the new window is held, so that leaves it room. */
+static bool charge_window(const mirror *mirror, size_t bytes) {
+  neap_context *context = mirror->context;
+  size_t spared = context->tape.node_count ? 7 * bytes : 0;
+  return (!spared || bytes + spared <= budget_room(&context->host_budget)) &&
+         memory_try_charge(context, bytes);
+}
+
+/* A window only saves time, so with little memory it is smaller, or has no data. */
+static mirror_window allocate_window(mirror *mirror, int64_t offset, int64_t bytes) {
+  int64_t size = dtype_size(mirror->dtype);
+  while (bytes >= size) {
+    mirror_window window = window_around(mirror, offset, bytes);
+    drop_windows(mirror, span_of(&window));
+    if (charge_window(mirror, window.count * size)) {
+      window.data = malloc(window.count * size);
+      if (window.data) return window;
+      memory_refund(mirror->context, window.count * size);
+    }
+    if (!drop_windows(mirror, EVERYTHING)) bytes /= 2;
+  }
+  return (mirror_window){0};
+}
+
+static void keep_window(mirror *mirror, mirror_window window) {
+  drop_windows(mirror, span_of(&window));
+  if (mirror->window_count == MIRROR_MAX_WINDOWS) {
+    const mirror_window *smallest = mirror->windows;
+    for (int i = 1; i < MIRROR_MAX_WINDOWS; i++)
+      if (mirror->windows[i].count < smallest->count) smallest = &mirror->windows[i];
+    drop_windows(mirror, span_of(smallest));
+  }
+  mirror->windows[mirror->window_count++] = window;
+}
+
+/* Gives x's mirror, or NULL on failure. A finalizer may replace the mirror during the wait. */
+static mirror *fill_window(operation *op, const neap_array *x, mirror_window window) {
+  int64_t size = dtype_size(x->dtype);
+  neap_status status =
+      run_read(op->context, x->buffer, window.first * size, window.count * size, window.data);
+  mirror *mirror = operation_adopt(op, status) ? mirror_of(op, x) : NULL;
+  if (mirror) apply_writes(mirror, window);
+  return mirror;
+}
+
+static void fetch(operation *op, const neap_array *x, int64_t offset, neap_value *out) {
+  mirror *mirror = mirror_of(op, x);
+  if (!mirror) return;
+  mirror_note_read(x->buffer, offset);
+  /* After this read, the next can go to such a buffer itself. */
+  bool direct = is_idle_on_host(x->buffer) && x->buffer->data && write_through(op, x->buffer);
+  int64_t bytes = direct ? FIRST_WINDOW_BYTES : choose_window_bytes(mirror, offset);
+  mirror_window window = allocate_window(mirror, offset, bytes);
+  uint64_t element;
+  bool kept = window.data;
+  if (!kept) window = (mirror_window){offset, 1, (char *)&element};
+  mirror = fill_window(op, x, window);
+  if (mirror) *out = neap_decode(x->dtype, window.data, offset - window.first);
+  if (kept && mirror)
+    keep_window(mirror, window);
+  else if (kept)
+    free_window(op->context, x->dtype, &window);
+}
+
+void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out) {
+  const mirror_window *window = mirror_window_at(x->buffer, offset);
+  if (window) {
+    mirror_note_read(x->buffer, offset);
+    *out = neap_decode(x->dtype, window->data, offset - window->first);
+    return;
+  }
+  operation_hold(op, x);
+  neap_array held = *x; /* a finalizer may free the handle */
+  fetch(op, &held, offset, out);
 }
 
 /* Windows spare a loop that also queues operations from waiting on each turn, so a CPU buffer gives
@@ -142,6 +247,11 @@ static void gather_write(buffer *buffer, int64_t offset, uint64_t bits) {
   if (window) put_element(window->data, offset - window->first, dtype_size(mirror->dtype), bits);
 }
 
+static size_t most_writes(const neap_context *context) {
+  size_t affordable = context->host_budget.limit / WRITES_SHARE / sizeof(mirror_write);
+  return lesser((int64_t)affordable, MOST_GPU_WRITES);
+}
+
 bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
   buffer *buffer = x->buffer;
   const mirror *mirror = buffer->mirror;
@@ -150,8 +260,8 @@ bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
     put_element(buffer->data, offset, dtype_size(x->dtype), bits);
     return true;
   }
-  if (!mirror ||
-      mirror->writes.count + 1 >= (size_t)lesser((int64_t)mirror->writes.capacity, MOST_GPU_WRITES))
+  if (!mirror || mirror->writes.count + 1 >= mirror->writes.capacity ||
+      mirror->writes.count + 1 >= most_writes(x->context))
     return false;
   gather_write(buffer, offset, bits);
   return true;
@@ -186,16 +296,16 @@ void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bit
   mirror *mirror = mirror_of(op, x);
   if (!mirror) return;
   drop_overwritten(mirror);
-  if (!VECTOR_RESERVE(mirror->writes, 1)) {
-    operation_adopt(op, context_out_of_memory(op->context));
-    return;
+  if (mirror->writes.count == mirror->writes.capacity) {
+    operation_hold(op, x); /* making room may run finalizers */
+    if (!operation_adopt(op, MEMORY_RESERVE(op->context, mirror->writes, 1))) return;
   }
   gather_write(buffer, offset, bits);
   size_t count = mirror->writes.count;
-  bool full = count >= MOST_GPU_WRITES;
+  bool full = count >= most_writes(op->context);
   if (!full && !(count == MOST_CPU_WRITES && buffer->device == NEAP_CPU && buffer->mentions))
     return;
-  operation_hold(op, x);
+  if (!op->held_count) operation_hold(op, x);
   /* Left on the tape, such uploads would pile up. */
   if (full) mirror_commit(op, buffer);
   if (!op->status) run_queued(op->context);
@@ -260,16 +370,17 @@ void mirror_commit(operation *op, buffer *buffer) {
   }
   /* The writes came before any open branch, and the windows hold them already. */
   branch *open = op->context->branch;
-  int windows = mirror->window_count;
   op->context->branch = NULL;
-  mirror->window_count = 0;
+  mirror->committing = true;
   if (mirror->writes.count <= MOST_PLAIN_STORES)
     record_one_by_one(op, mirror);
   else
     record_together(op, mirror);
   op->context->branch = open;
-  mirror->window_count = windows;
-  if (!op->status) mirror->writes.count = 0;
+  mirror->committing = false;
+  if (op->status) return;
+  mirror->writes.count = 0;
+  if (mirror->writes.capacity > MOST_CPU_WRITES) MEMORY_FREE(op->context, mirror->writes);
 }
 
 neap_status mirror_commit_all(neap_context *context) {

@@ -3,9 +3,10 @@
 #ifndef NEAP_CORE_MIRROR_H
 #define NEAP_CORE_MIRROR_H
 
+#include "core/numeric.h"
 #include "core/operation.h"
 
-/* Windows grow geometrically, and each swallows those inside it, so few exist at once. */
+/* Each window swallows those inside it. Past this many, the smallest makes way. */
 #define MIRROR_MAX_WINDOWS 24
 
 typedef struct mirror_window {
@@ -20,10 +21,14 @@ typedef struct mirror_write {
 
 typedef struct mirror {
   struct mirror *previous, *next;
+  neap_context *context;
   buffer *buffer;
   neap_dtype dtype;
   int window_count;
-  int64_t next_window_bytes;
+  bool committing; /* the stores being recorded are its own writes, which the windows hold */
+  /* What decides the size of the next window; see mirror.c. */
+  int64_t next_window_bytes, earned_bytes, advance_bytes, last_read;
+  int64_t misses; /* since the last array store */
   mirror_window windows[MIRROR_MAX_WINDOWS];
   /* Already in the windows, and later than every node on the tape that names the buffer. */
   VECTOR(mirror_write) writes;
@@ -38,6 +43,21 @@ static inline mirror_window *mirror_window_at(const buffer *buffer, int64_t offs
   return NULL;
 }
 
+/* In the bytes that could be fetched in the same time: a read from Lua, and a fetch itself. */
+#define MIRROR_READ_COST 256
+#define MIRROR_CPU_FETCH_COST 4096
+#define MIRROR_GPU_FETCH_COST 32768
+/* In elements: a read further than this from the last would have missed a small window. */
+#define MIRROR_NEAR 512
+
+static inline void mirror_note_read(const buffer *buffer, int64_t offset) {
+  mirror *mirror = buffer->mirror;
+  int64_t fetch = buffer->device == NEAP_CPU ? MIRROR_CPU_FETCH_COST : MIRROR_GPU_FETCH_COST;
+  mirror->earned_bytes +=
+      magnitude(offset - mirror->last_read) < MIRROR_NEAR ? MIRROR_READ_COST : fetch;
+  mirror->last_read = offset;
+}
+
 /* False if the write needs memory, or makes work due, and must go through mirror_set. */
 bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits);
 void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out);
@@ -48,6 +68,7 @@ void mirror_commit(operation *op, buffer *buffer);
 neap_status mirror_commit_all(neap_context *context);
 /* Forgets what a store to `target`, or for NULL to anywhere, may change. */
 void mirror_invalidate(mirror *mirror, const neap_array *target);
+void mirror_invalidate_all(neap_context *context);
 void mirror_free(neap_context *context, buffer *buffer);
 void mirror_free_all(neap_context *context);
 

@@ -29,6 +29,12 @@ bool tape_is_full(const tape *tape) {
          tape->word_count >= LIMIT(WORD_ROOM) || tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
 }
 
+/* Whether running it gives a new array memory. A join fills its result piece by piece. */
+static bool starts_array(const tape_operand *operand) {
+  return operand->role == OPERAND_RESULT ||
+         (operand_writes(operand) && !operand->back && !operand->buffer->data);
+}
+
 /* Moves the nodes from `first` on to the front. */
 static void shift_down(tape *tape, uint32_t first, uint32_t operands, uint32_t words) {
   memmove(tape->nodes, tape->nodes + first, tape->node_count * sizeof *tape->nodes);
@@ -43,15 +49,14 @@ static void shift_down(tape *tape, uint32_t first, uint32_t operands, uint32_t w
     if (operand->role == OPERAND_SCALAR) continue;
     operand->region.shape -= words;
     operand->region.strides -= words;
-    if (operand->role == OPERAND_RESULT) tape->result_bytes += operand->buffer->bytes;
+    if (starts_array(operand)) tape->result_bytes += operand->buffer->bytes;
   }
 }
 
 size_t tape_held_result_bytes(const tape *tape) {
   size_t bytes = 0;
   for (const tape_operand *at = tape->operands; at < tape->operands + tape->operand_count; at++)
-    if (at->role == OPERAND_RESULT && at->buffer->handles && bytes < SIZE_MAX / 4)
-      bytes += at->buffer->bytes;
+    if (starts_array(at) && at->buffer->handles && bytes < SIZE_MAX / 4) bytes += at->buffer->bytes;
   return bytes;
 }
 
@@ -129,7 +134,7 @@ void tape_add_array(tape *tape, operand_role role, const neap_array *x) {
   operand->back = buffer->mentions++ ? (uint32_t)(number - buffer->last_mention) : 0;
   buffer->last_mention = number;
   if (operand_writes(operand)) buffer->written = tape->nodes_run + tape->node_count;
-  if (role == OPERAND_RESULT &&
+  if (starts_array(operand) &&
       __builtin_add_overflow(tape->result_bytes, buffer->bytes, &tape->result_bytes))
     tape->result_bytes = SIZE_MAX / 2;
 }

@@ -12,6 +12,8 @@ neap_status gpu_call(gpu *gpu, const call *call) {
   case CALL_SEARCH: return gpu_search(gpu, call);
   case CALL_HISTOGRAM:
   case CALL_BINCOUNT: return gpu_count(gpu, call);
+  case CALL_TALLY: return gpu_tally(gpu, call);
+  case CALL_COMPRESS: return gpu_compress(gpu, call);
   case CALL_MATMUL: return gpu_matmul(gpu, call);
   case CALL_DECOMPOSE: return gpu_decompose(gpu, call);
   case CALL_LSTSQ: return gpu_lstsq(gpu, call);

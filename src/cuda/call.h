@@ -9,6 +9,8 @@ neap_status gpu_scan(gpu *gpu, const call *call);
 neap_status gpu_sort(gpu *gpu, const call *call);
 neap_status gpu_search(gpu *gpu, const call *call);
 neap_status gpu_count(gpu *gpu, const call *call);
+neap_status gpu_tally(gpu *gpu, const call *call);
+neap_status gpu_compress(gpu *gpu, const call *call);
 neap_status gpu_scatter(gpu *gpu, const call *call);
 neap_status gpu_matmul(gpu *gpu, const call *call);
 neap_status gpu_decompose(gpu *gpu, const call *call);

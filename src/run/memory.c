@@ -1,6 +1,8 @@
 #include "run/memory.h"
+#include "core/mirror.h"
 #include "core/numeric.h"
 #include "core/share.h"
+#include "run/cgroup.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
 #include "run/step.h"
@@ -8,6 +10,22 @@
 #define LEAST_WORTH_COLLECTING MIB
 /* Memory that is merely old garbage costs less than memory about to be written for nothing. */
 #define OLD_BYTES_DISCOUNT 16
+
+/* A cgroup also counts the interpreter, its heap and the libraries, and kills at its limit. */
+size_t memory_default_limit(size_t physical, size_t allowed) {
+  if (allowed >= physical) return physical;
+  return allowed - lesser((int64_t)allowed / 4, 64 * MIB + (int64_t)allowed / 64);
+}
+
+void memory_set_limits(neap_context *context) {
+  size_t given = context->memory_limit;
+  context->cuda_budget.limit = given ? given : SIZE_MAX;
+  /* The system would promise the host more than it has, and then kill the process. */
+  context->host_budget.limit =
+      given ? given
+            : memory_default_limit(context->cpu->table->free_bytes(context->cpu),
+                                   cgroup_memory_limit(""));
+}
 
 static pool *pool_of(neap_context *context, neap_device place) {
   if (place == NEAP_CUDA) return &context->cuda_pool;
@@ -18,15 +36,17 @@ static neap_device place_of(const buffer *buffer) {
   return buffer->pinned ? NEAP_CPU_PINNED : buffer->device;
 }
 
-static neap_status take(neap_context *context, neap_device place, size_t bytes, pool_block **out) {
-  pool *pool = pool_of(context, place);
-  if (pool_is_bloated(pool) && batch_is_empty(&context->batch)) pool_trim(pool);
-  neap_status status = pool_take(pool, bytes, out);
-  if (status) return status;
-  neap_stats *stats = &context->stats;
+static void count_in_use(neap_stats *stats, size_t bytes) {
   stats->bytes_in_use += bytes;
   if (stats->bytes_in_use > stats->peak_bytes) stats->peak_bytes = stats->bytes_in_use;
-  return NEAP_OK;
+}
+
+static neap_status take(neap_context *context, neap_device place, size_t bytes, pool_block **out) {
+  pool *pool = pool_of(context, place);
+  if (pool_is_bloated(pool) && batch_is_empty(&context->batch)) pool_shrink(pool);
+  neap_status status = pool_take(pool, bytes, out);
+  if (!status) count_in_use(&context->stats, bytes);
+  return status;
 }
 
 void memory_give_scratch(neap_context *context, neap_device place, size_t bytes,
@@ -81,8 +101,17 @@ void memory_collect_within(neap_context *context, size_t bytes) {
   context->running = running;
 }
 
+neap_status memory_shrink_pools(neap_context *context) {
+  pool *pool = pool_of(context, context->batch.device);
+  if (pool->exact || !pool_is_bloated(pool)) return NEAP_OK;
+  neap_status status = batch_submit(context);
+  pool_shrink(pool);
+  return status;
+}
+
 void memory_make_room(neap_context *context) {
   memory_collect_within(context, SIZE_MAX);
+  mirror_invalidate_all(context);
   /* Rows in the batch may still use blocks that have been given back. */
   if (!batch_is_empty(&context->batch)) return;
   /* If the GPU has failed, the next use of it will say so. */
@@ -96,10 +125,10 @@ void memory_make_room(neap_context *context) {
 }
 
 neap_status memory_report(neap_context *context, neap_device place, long double bytes) {
-  const pool *pool = pool_of(context, place);
-  size_t allowed = pool->limit - pool->reserved,
-         there = pool->backend->table->free_bytes(pool->backend);
-  bool limited = context->memory_limit && allowed <= there;
+  const memory_budget *budget = pool_of(context, place)->budget;
+  backend *device = place == NEAP_CUDA ? context->cuda : context->cpu;
+  size_t allowed = budget_room(budget), there = device->table->free_bytes(device);
+  bool limited = (context->memory_limit || budget->limit < there) && allowed <= there;
   return context_fail(context, NEAP_ERROR_MEMORY,
                       "out of memory on %s: %.0Lf bytes were asked for, and %zu are free%s",
                       place == NEAP_CUDA ? "cuda" : "cpu", bytes, allowed < there ? allowed : there,
@@ -137,4 +166,49 @@ neap_status memory_take_scratch(neap_context *context, neap_device place, size_t
   memory_make_room(context);
   status = take(context, place, bytes, out);
   return status == NEAP_ERROR_MEMORY ? memory_report(context, place, bytes) : status;
+}
+
+bool memory_try_charge(neap_context *context, size_t bytes) {
+  memory_budget *budget = &context->host_budget;
+  pool *pool = &context->host_pool;
+  size_t room = budget_room(budget);
+  if (bytes > room && bytes - room <= pool->reserved - pool->taken &&
+      batch_is_empty(&context->batch))
+    pool_trim(pool);
+  if (bytes > budget_room(budget)) return false;
+  budget->used += bytes;
+  count_in_use(&context->stats, bytes);
+  return true;
+}
+
+neap_status memory_charge(neap_context *context, size_t bytes) {
+  if (memory_try_charge(context, bytes)) return NEAP_OK;
+  memory_make_room(context);
+  return memory_try_charge(context, bytes) ? NEAP_OK : memory_report(context, NEAP_CPU, bytes);
+}
+
+void memory_refund(neap_context *context, size_t bytes) {
+  context->host_budget.used -= bytes;
+  context->stats.bytes_in_use -= bytes;
+}
+
+/* It doubles while there is plenty of room. Near the limit it grows by little, so that what fits is
+ * not refused. */
+neap_status memory_grow(neap_context *context, void *items_pointer, size_t *capacity, size_t wanted,
+                        size_t size) {
+  size_t spare = budget_room(&context->host_budget) / 8 / size;
+  size_t more =
+      greater((int64_t)(wanted - *capacity), lesser((int64_t)*capacity + 8, (int64_t)spare));
+  neap_status status = memory_charge(context, more * size);
+  if (status) return status;
+  void *items;
+  memcpy(&items, items_pointer, sizeof items);
+  items = realloc(items, (*capacity + more) * size);
+  if (!items) {
+    memory_refund(context, more * size);
+    return context_out_of_memory(context);
+  }
+  memcpy(items_pointer, &items, sizeof items);
+  *capacity += more;
+  return NEAP_OK;
 }

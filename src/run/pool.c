@@ -5,7 +5,13 @@
 #define GRAIN 256
 #define SMALL_SLAB_BYTES (256 * KIB)
 #define LARGE_SLAB_BYTES (2 * MIB)
-#define IDLE_BYTES_ALLOWED (512 * MIB)
+/* Besides half of the most that was in use. An array that grows in a loop leaves idle blocks in
+ * each size that it has passed, so this starts low, and rises if the program turns out to reuse
+ * them. */
+#define LEAST_IDLE_BYTES_ALLOWED (16 * MIB)
+#define MOST_IDLE_BYTES_ALLOWED (512 * MIB)
+/* A size that is asked for within so many blocks of being given up was not idle. */
+#define REGRET_TIME 1024
 
 /* One allocation from the device, cut into blocks of one size. */
 typedef struct pool_slab {
@@ -25,7 +31,7 @@ static int size_class(size_t bytes, size_t *rounded) {
 
 static int blocks_in_slab(const pool *pool, size_t block_bytes) {
   size_t slab_bytes = block_bytes <= 4 * KIB ? SMALL_SLAB_BYTES : LARGE_SLAB_BYTES;
-  bool roomy = pool->limit - pool->reserved > 32 * LARGE_SLAB_BYTES;
+  bool roomy = budget_room(pool->budget) > 32 * LARGE_SLAB_BYTES;
   return pool->exact || !roomy || block_bytes > slab_bytes / 4 ? 1
                                                                : (int)(slab_bytes / block_bytes);
 }
@@ -33,7 +39,7 @@ static int blocks_in_slab(const pool *pool, size_t block_bytes) {
 static neap_status add_slab(pool *pool, int bin, size_t block_bytes) {
   int count = blocks_in_slab(pool, block_bytes);
   size_t bytes = count * block_bytes;
-  if (bytes > pool->limit - pool->reserved) return NEAP_ERROR_MEMORY;
+  if (bytes > budget_room(pool->budget)) return NEAP_ERROR_MEMORY;
   pool_slab *slab = malloc(sizeof *slab + count * sizeof(pool_block));
   if (!slab) return NEAP_ERROR_MEMORY;
   char *address;
@@ -43,24 +49,29 @@ static neap_status add_slab(pool *pool, int bin, size_t block_bytes) {
     return status;
   }
   *slab = (pool_slab){pool->slabs, block_bytes, bin, count, 0};
+  pool_class *size = &pool->classes[bin];
   for (int i = count - 1; i >= 0; i--) {
-    slab->blocks[i] = (pool_block){address + i * block_bytes, pool->free[bin], slab};
-    pool->free[bin] = &slab->blocks[i];
+    slab->blocks[i] = (pool_block){address + i * block_bytes, size->free, slab};
+    size->free = &slab->blocks[i];
   }
+  if (size->last_shrunk && pool->time - size->last_shrunk < REGRET_TIME) pool->regretted += bytes;
   pool->slabs = slab;
   pool->reserved += bytes;
+  pool->budget->used += bytes;
   return NEAP_OK;
 }
 
 neap_status pool_take(pool *pool, size_t bytes, pool_block **out) {
   size_t rounded;
   int bin = size_class(bytes, &rounded);
-  if (pool->exact || !pool->free[bin]) {
+  pool_class *size = &pool->classes[bin];
+  if (pool->exact || !size->free) {
     neap_status status = add_slab(pool, bin, pool->exact && bytes ? bytes : rounded);
     if (status) return status;
   }
-  pool_block *block = *out = pool->free[bin];
-  pool->free[bin] = block->next;
+  pool_block *block = *out = size->free;
+  size->free = block->next;
+  size->last_taken = ++pool->time;
   block->slab->taken++;
   pool->taken += block->slab->block_bytes;
   if (pool->taken > pool->most_taken) pool->most_taken = pool->taken;
@@ -71,8 +82,8 @@ static void make_free(pool *pool, pool_block *block) {
   pool_slab *slab = block->slab;
   slab->taken--;
   pool->taken -= slab->block_bytes;
-  block->next = pool->free[slab->size_class];
-  pool->free[slab->size_class] = block;
+  block->next = pool->classes[slab->size_class].free;
+  pool->classes[slab->size_class].free = block;
 }
 
 void pool_give(pool *pool, pool_block *block) {
@@ -94,9 +105,14 @@ void pool_free_held(pool *pool) {
   pool->held_bytes = 0;
 }
 
+static size_t excess_allowed(const pool *pool) {
+  int64_t idle = LEAST_IDLE_BYTES_ALLOWED + 2 * (int64_t)pool->regretted;
+  return pool->most_taken / 2 + lesser(idle, MOST_IDLE_BYTES_ALLOWED);
+}
+
 bool pool_is_bloated(const pool *pool) {
   if (pool->exact) return pool->reserved > pool->taken + LARGE_SLAB_BYTES;
-  return pool->reserved > pool->most_taken + pool->most_taken / 2 + IDLE_BYTES_ALLOWED;
+  return pool->reserved > pool->most_taken + excess_allowed(pool);
 }
 
 static void free_slab(pool *pool, pool_slab **link) {
@@ -105,26 +121,46 @@ static void free_slab(pool *pool, pool_slab **link) {
   *link = slab->next;
   pool->backend->table->deallocate(pool->backend, pool->place, slab->blocks[0].address, bytes);
   pool->reserved -= bytes;
+  pool->budget->used -= bytes;
   free(slab);
 }
 
-void pool_trim(pool *pool) {
-  for (int bin = 0; bin < POOL_CLASSES; bin++) {
-    for (pool_block **link = &pool->free[bin]; *link;) {
-      if ((*link)->slab->taken)
-        link = &(*link)->next;
-      else
-        *link = (*link)->next;
-    }
-  }
-  for (pool_slab **link = &pool->slabs; *link;) {
-    if ((*link)->taken)
+/* Takes the blocks of idle slabs off a class's list. */
+static void unlist_idle(pool_class *size) {
+  for (pool_block **link = &size->free; *link;) {
+    if ((*link)->slab->taken)
       link = &(*link)->next;
     else
-      free_slab(pool, link);
+      *link = (*link)->next;
   }
+}
+
+/* Frees the idle slabs of the classes that have not been used since `time`. */
+static void free_idle(pool *pool, uint64_t time) {
+  for (pool_class *size = pool->classes; size < pool->classes + POOL_CLASSES; size++)
+    if (size->last_taken <= time) unlist_idle(size);
+  for (pool_slab **link = &pool->slabs; *link;) {
+    pool_class *size = &pool->classes[(*link)->size_class];
+    if ((*link)->taken || size->last_taken > time) {
+      link = &(*link)->next;
+    } else {
+      size->last_shrunk = pool->time;
+      free_slab(pool, link);
+    }
+  }
+}
+
+void pool_trim(pool *pool) {
+  free_idle(pool, pool->time);
   /* What is still reserved is in use, if only in part. */
   if (pool->reserved > pool->most_taken) pool->most_taken = pool->reserved;
+}
+
+void pool_shrink(pool *pool) {
+  size_t goal = pool->exact ? 0 : pool->most_taken + excess_allowed(pool) / 2;
+  for (uint64_t age = pool->time / 2; age && pool->reserved > goal; age /= 2)
+    free_idle(pool, pool->time - age);
+  if (pool->reserved > goal) pool_trim(pool);
 }
 
 void pool_close(pool *pool) {

@@ -15,16 +15,35 @@ typedef struct pool_block {
   struct pool_slab *slab;
 } pool_block;
 
+/* What a device may hold, and holds. The host's two pools share one, with all else that is charged.
+ */
+typedef struct memory_budget {
+  size_t limit, used;
+} memory_budget;
+
+static inline size_t budget_room(const memory_budget *budget) {
+  return budget->limit - budget->used;
+}
+
+/* The blocks of one size. Times are counts of the blocks that the pool has handed out. */
+typedef struct pool_class {
+  pool_block *free;
+  uint64_t last_taken, last_shrunk;
+} pool_class;
+
 typedef struct pool {
   backend *backend;
   neap_device place;
   bool exact; /* one allocation for each block, so that memory checkers see its edges */
-  size_t limit, reserved, taken, most_taken;
+  memory_budget *budget;
+  size_t reserved, taken, most_taken;
+  size_t regretted; /* bytes that were given up as idle, and soon needed again */
+  uint64_t time;
   bool holding; /* blocks that are given back are not yet to be taken again */
   size_t held_bytes;
   pool_block *held;
   struct pool_slab *slabs;
-  pool_block *free[POOL_CLASSES];
+  pool_class classes[POOL_CLASSES];
 } pool;
 
 /* NEAP_ERROR_MEMORY, with no message, if it would pass the limit or the device has no room. */
@@ -33,7 +52,9 @@ void pool_give(pool *pool, pool_block *block);
 void pool_free_held(pool *pool);
 /* Whether far more lies idle than the program has been seen to need. */
 bool pool_is_bloated(const pool *pool);
-/* Returns idle memory to the device. Work on it must have reached the back end. */
+/* Both return idle memory to the device, so work on it must have reached the back end. The first
+ * returns enough to end the bloat, of the sizes that were asked for longest ago; the second all. */
+void pool_shrink(pool *pool);
 void pool_trim(pool *pool);
 void pool_close(pool *pool);
 

@@ -32,6 +32,8 @@ static size_t run_next(neap_context *context, const plan *plan, size_t place, co
                        bool at_once) {
   const plan_step *step = &plan->steps.items[place];
   if (must_stop(context, plan, step, part)) return 0;
+  if (place == 0 || context->batch.kind == BATCH_STRAIGHT)
+    context_defer(context, memory_shrink_pools(context));
   size_t fed = 0;
   if (step->program && step->cut == CUT_CALL && feed_run(context, plan, place, part, &fed))
     return fed;
