@@ -69,6 +69,56 @@ SHARED_BULKY double restore_exponent(double a, double logarithm) {
   return ldexp(a, (int)fmax(-4096.0, fmin(4096.0, rint(logarithm - log2(fabs(a))))));
 }
 
+/* A sum of squares, of numbers that were first multiplied by `scale`: 2^600, 1 or 2^-600, as the
+ * largest so far demands. So it never overflows, loses only squares too small to count, and for
+ * ordinary numbers has the plain sum's bits. The three ranges are from Blue (1978). */
+typedef struct squares {
+  double sum, scale;
+} squares;
+
+#define SQUARES_FIRST_SCALE 0x1p600
+#define SQUARES_BOUND 0x1p300 /* a scaled number above this needs a smaller scale */
+
+SHARED double squares_scale_for(double magnitude, double bound) {
+  return magnitude > bound       ? 1 / SQUARES_FIRST_SCALE
+         : magnitude > 1 / bound ? 1
+                                 : SQUARES_FIRST_SCALE;
+}
+
+SHARED double reciprocal_of_scale(double scale) {
+  return double_from_bits((0x7feULL << 52) - double_bits(scale));
+}
+
+/* The same total at `scale`, if that is the smaller. */
+SHARED squares squares_rescale(squares total, double scale) {
+  const double least = scale < total.scale ? scale : total.scale;
+  const double ratio = least * reciprocal_of_scale(total.scale);
+  const squares rescaled = {total.sum * ratio * ratio, least};
+  return rescaled;
+}
+
+SHARED squares squares_merge(squares a, squares b) {
+  squares total = squares_rescale(a, b.scale);
+  total.sum += squares_rescale(b, a.scale).sum;
+  return total;
+}
+
+SHARED double squares_root(squares total) {
+  return sqrt(total.sum) * reciprocal_of_scale(total.scale);
+}
+
+SHARED_BULKY uint64_t integer_power(uint64_t base, uint64_t exponent) {
+  uint64_t power = 1;
+  for (; exponent; exponent >>= 1, base *= base)
+    if (exponent & 1) power *= base;
+  return power;
+}
+
+/* By how much an integer's double exceeds it. Without its last 11 bits, any converts exactly. */
+SHARED int64_t rounding_error(double rounded, double leading, uint64_t bits) {
+  return (int64_t)(rounded - leading) - (int64_t)(bits & 0x7ff);
+}
+
 SHARED int64_t index_from_one(int64_t id, int64_t length) {
   uint64_t index = (uint64_t)id + (id < 0 ? (uint64_t)length : (uint64_t)-1);
   return index < (uint64_t)length ? (int64_t)index : -1;

@@ -51,6 +51,28 @@ template <class T> struct Product {
   }
 };
 
+template <class T> struct Norm {
+  squares total;
+  static DEVICE Norm none() {
+    return {{0, SQUARES_FIRST_SCALE}};
+  }
+  DEVICE void add(T a) {
+    if (fabs(a * total.scale) > SQUARES_BOUND)
+      total = squares_rescale(total, squares_scale_for(fabs(a), SQUARES_BOUND));
+    T scaled = a * total.scale;
+    total.sum += scaled * scaled;
+  }
+  DEVICE void merge(const Norm &other) {
+    total = squares_merge(total, other.total);
+  }
+  DEVICE Norm across(int distance) const {
+    return {{shuffled(total.sum, distance), shuffled(total.scale, distance)}};
+  }
+  DEVICE T root() const {
+    return squares_root(total);
+  }
+};
+
 // NaN beats any number.
 template <bool LEAST, class T> DEVICE bool beats(T a, T b) {
   return (LEAST ? a < b : a > b) || (a != a && b == b);

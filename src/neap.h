@@ -310,6 +310,11 @@ NEAP_API int neap_op_arity(const neap_op *op);
 /* Takes as many operands as the arity. A NULL `op` is refused. */
 NEAP_API neap_status neap_apply(neap_context *context, const neap_op *op,
                                 const neap_value *operands, neap_array **out);
+/* The same, computed in `dtype` and giving that, as with NumPy's `dtype`. "power" is exact in an
+ * integer type. It refuses a type that the operation cannot give, or an operand of a higher kind.
+ */
+NEAP_API neap_status neap_apply_as(neap_context *context, const neap_op *op,
+                                   const neap_value *operands, neap_dtype dtype, neap_array **out);
 
 /* ---- Reductions ---- */
 

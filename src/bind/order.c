@@ -60,7 +60,13 @@ static int sort(const bind_call *call) {
 
 static int searchsorted(const bind_call *call) {
   const neap_array *pair[2];
+  lua_Integer number = lua_isinteger(call->L, 2) ? lua_tointeger(call->L, 2) : 0;
   bind_array_pair(call, pair);
+  if (number < 0 && neap_dtype_of(pair[0]) == NEAP_UINT64)
+    bind_fail(call,
+              "beside uint64, %I could be negative or 2^64 more; say which, with "
+              "np.array(n, \"int64\") or np.array(n, \"uint64\")",
+              number);
   BIND_PARAMETERS(call, 3, "side", "sorter");
   bool right = bind_choice(call, 3, "side", (const char *const[]){"left", "right", NULL});
   const neap_array *sorter = optional_array(call, 4, "the sorter", pair[0]);

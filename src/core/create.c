@@ -1,6 +1,8 @@
 /* Arrays made from nothing, from host data, and from arithmetic progressions. */
 #include "core/map.h"
+#include "core/numeric.h"
 #include "core/store.h"
+#include "kernels/scalar.h"
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -215,8 +217,12 @@ static void record_linspace(operation *op, const neap_array *x, neap_value start
   stop = real_end(op, x, stop, &rooms[1]);
   check_end_fits(op, x, start);
   neap_array values = operation_array(op, NEAP_FLOAT64, 1, x->shape, x->buffer->device);
-  record_progression(op, &values, NEAP_FLOAT64, start,
-                     step_between(op, start, stop, gaps, &rooms[2]));
+  /* Halves are exact, and their difference cannot overflow. */
+  bool halved = start.kind == NEAP_REAL && stop.kind == NEAP_REAL && isinf(stop.real - start.real);
+  neap_value from = halved ? value_real(start.real / 2) : start;
+  neap_value to = halved ? value_real(stop.real / 2) : stop;
+  record_progression(op, &values, NEAP_FLOAT64, from, step_between(op, from, to, gaps, &rooms[2]));
+  if (halved) values = MAP(op, OP_MULTIPLY, value_array(&values), value_real(2));
   if (endpoint && gaps > 0) {
     check_end_fits(op, x, stop);
     neap_array positions = record_positions(op, 1, x->shape);
@@ -229,6 +235,67 @@ static void record_linspace(operation *op, const neap_array *x, neap_value start
   record_copy(op, x, value_array(&values));
 }
 
+/* ---- Integers between integers, which a float64 would round ---- */
+
+/* Makes a whole float an integer. */
+static bool is_whole(neap_value *end) {
+  if (end->kind == NEAP_REAL && end->real == trunc(end->real) && fabs(end->real) < 0x1p63)
+    *end = value_integer((int64_t)end->real);
+  return end->kind == NEAP_INTEGER ||
+         (end->kind == NEAP_ARRAY && end->array->ndim == 0 && dtype_is_integer(end->array->dtype));
+}
+
+/* (stop `id` gaps) - (start `id` gaps), wrapping; kept in `room` if it is an array. */
+static neap_value difference_of(operation *op, op_id id, const neap_value ends[2], int64_t gaps,
+                                neap_array *room) {
+  neap_value parts[OP_MAX_ARITY] = {0};
+  neap_array arrays[2];
+  neap_device device = NEAP_DEVICE_DEFAULT;
+  for (int i = 0; i < 2; i++) {
+    if (ends[i].kind == NEAP_INTEGER) {
+      parts[1 - i] = value_integer(id == OP_REMAINDER ? remainder_signed(ends[i].integer, gaps)
+                                                      : floor_divide_signed(ends[i].integer, gaps));
+      continue;
+    }
+    arrays[i] = MAP(op, id, ends[i], value_integer(gaps));
+    parts[1 - i] = value_array(&arrays[i]);
+    device = arrays[i].buffer->device;
+  }
+  if (!device)
+    return value_integer((int64_t)((uint64_t)parts[0].integer - (uint64_t)parts[1].integer));
+  *room = operation_array(op, NEAP_INT64, 0, NULL, device);
+  record_map(op, room, OP_SUBTRACT, NEAP_INT64, parts);
+  return value_array(room);
+}
+
+/* With stop - start = whole * gaps + rest, value i is start + i * whole + floor(i * rest / gaps).
+ * As |rest| < gaps, the last product fits; the others may wrap, since the value itself fits. */
+static void record_whole_linspace(operation *op, const neap_array *x, neap_value ends[2],
+                                  bool endpoint) {
+  int64_t gaps = greater(x->size - endpoint, 1);
+  neap_array rooms[4];
+  for (int i = 0; i < 2; i++) {
+    if (ends[i].kind == NEAP_ARRAY) {
+      rooms[i] = store_source(op, x, ends[i].array);
+      if (rooms[i].dtype != NEAP_UINT64) rooms[i] = map_copy(op, &rooms[i], NEAP_INT64);
+      ends[i] = value_array(&rooms[i]);
+    } else if (i == 0 || (endpoint && x->size > 1)) {
+      /* A negative end is no uint64's bits here, as the values between would not be in order. */
+      bool negative = ends[i].integer < 0 && x->dtype == NEAP_UINT64;
+      operation_encode(op, x->dtype, negative ? value_real((double)ends[i].integer) : ends[i]);
+    }
+  }
+  neap_value whole = difference_of(op, OP_FLOOR_DIVIDE, ends, gaps, &rooms[2]);
+  neap_value rest = difference_of(op, OP_REMAINDER, ends, gaps, &rooms[3]);
+  neap_array steps = operation_array(op, NEAP_INT64, 1, x->shape, x->buffer->device);
+  neap_array rests = operation_array(op, NEAP_INT64, 1, x->shape, x->buffer->device);
+  record_progression(op, &steps, NEAP_INT64, ends[0], whole);
+  record_progression(op, &rests, NEAP_INT64, value_integer(0), rest);
+  neap_array carries = MAP(op, OP_FLOOR_DIVIDE, value_array(&rests), value_integer(gaps));
+  record_map(op, x, OP_ADD, NEAP_INT64,
+             (neap_value[OP_MAX_ARITY]){value_array(&steps), value_array(&carries)});
+}
+
 neap_status neap_linspace(neap_context *context, neap_value start, neap_value stop, int64_t count,
                           bool endpoint, const neap_spec *spec, neap_array **out) {
   operation op;
@@ -239,6 +306,11 @@ neap_status neap_linspace(neap_context *context, neap_value start, neap_value st
   neap_value leader = start.kind == NEAP_ARRAY ? start : stop;
   if (leader.kind == NEAP_ARRAY && !placed.device) placed.device = leader.array->buffer->device;
   neap_array x = new_vector(&op, &placed, count, NEAP_FLOAT64);
-  record_linspace(&op, &x, start, stop, endpoint);
+  neap_value ends[] = {start, stop};
+  if (dtype_is_integer(x.dtype) && count > 0 && count <= INT32_MAX && is_whole(&ends[0]) &&
+      is_whole(&ends[1]))
+    record_whole_linspace(&op, &x, ends, endpoint);
+  else
+    record_linspace(&op, &x, start, stop, endpoint);
   return operation_return(&op, &x, out);
 }

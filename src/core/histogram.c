@@ -158,17 +158,24 @@ static neap_array given_bins(operation *op, const neap_array *x, const neap_arra
   return map_copy(op, edges, edges->dtype);
 }
 
-static neap_array edges_of(operation *op, const neap_array *x, const neap_bins *bins) {
+/* As in NumPy, the caller's own edges may repeat, unless the bins are to be divided by widths. */
+static neap_array edges_of(operation *op, const neap_array *x, const neap_bins *bins,
+                           bool needs_widths) {
   operation_use(op, x);
   neap_array edges = bins->edges ? given_bins(op, x, bins->edges) : equal_bins(op, x, bins);
-  require_ascending(op, &edges);
+  if (bins->edges && !needs_widths) {
+    require_ascending(op, &edges);
+  } else if (!op->status) {
+    neap_array lower = part(&edges, 0, edges.size - 1), upper = part(&edges, 1, edges.size - 1);
+    record_check(op, FAULT_BIN_WIDTH, &lower, OF(upper));
+  }
   return edges;
 }
 
 neap_status neap_histogram_bin_edges(const neap_array *x, const neap_bins *bins, neap_array **out) {
   operation op;
   operation_begin(&op, x->context, "histogram_bin_edges");
-  neap_array edges = edges_of(&op, x, bins);
+  neap_array edges = edges_of(&op, x, bins, false);
   return operation_return(&op, &edges, out);
 }
 
@@ -177,6 +184,12 @@ neap_status neap_histogram_bin_edges(const neap_array *x, const neap_bins *bins,
 static neap_dtype widest_of_kind(neap_dtype dtype) {
   if (dtype_is_float(dtype)) return NEAP_FLOAT64;
   return dtype == NEAP_UINT64 ? NEAP_UINT64 : NEAP_INT64;
+}
+
+/* Then no type holds both exactly. */
+static bool have_mixed_signs(const neap_array *x, const neap_array *edges) {
+  return dtype_is_integer(x->dtype) && dtype_is_integer(edges->dtype) &&
+         map_rounding_loses_order(x->dtype, edges->dtype);
 }
 
 static neap_array count_between(operation *op, const neap_array *x, const neap_array *edges) {
@@ -191,7 +204,9 @@ static neap_array weigh_between(operation *op, const neap_array *x, const neap_a
                                 const neap_array *weights) {
   int64_t bins = edges->size - 1;
   neap_dtype common = dtype_promote(x->dtype, edges->dtype);
-  neap_array values = map_contiguous(op, x, common), bounds = map_contiguous(op, edges, common);
+  bool mixed = have_mixed_signs(x, edges);
+  neap_array values = map_contiguous(op, x, mixed ? x->dtype : common);
+  neap_array bounds = map_contiguous(op, edges, mixed ? edges->dtype : common);
   neap_array lower = part(&bounds, 0, bins), top = bounds;
   top.offset += bins;
   if (!op->status) view_remove_axis(&top, 0);
@@ -218,8 +233,14 @@ neap_status neap_histogram(const neap_array *x, const neap_bins *bins, const nea
   operation op;
   operation_begin(&op, x->context, "histogram");
   if (weights) check_weights(&op, x, weights);
-  neap_array edges = edges_of(&op, x, bins);
+  neap_array edges = edges_of(&op, x, bins, density);
   if (op.status) return operation_end(&op);
+  neap_array ones;
+  if (!weights && have_mixed_signs(x, &edges)) {
+    ones = operation_array(&op, NEAP_INT64, x->ndim, x->shape, x->buffer->device);
+    record_copy(&op, &ones, value_integer(1));
+    weights = &ones;
+  }
   neap_array counts =
       weights ? weigh_between(&op, x, &edges, weights) : count_between(&op, x, &edges);
   if (density) counts = as_density(&op, &counts, &edges);

@@ -1,4 +1,8 @@
 #include "core/map.h"
+#include <inttypes.h>
+#include <math.h>
+
+#define WHOLE_DOUBLES ((int64_t)1 << 53) /* a float64 holds every integer up to this */
 
 static const char *device_name(neap_device device) {
   return device == NEAP_CUDA ? "cuda" : "cpu";
@@ -76,33 +80,138 @@ static neap_array map_as(operation *op, op_id id, neap_dtype type, const neap_va
   return out;
 }
 
-/* int64 and uint64 promote to float64, which is exact about a negative value's order but rounds
- * large ones. So the others are compared as uint64. */
-static neap_array compare_mixed_signs(operation *op, op_id id, const neap_value *inputs) {
-  neap_value with_sign = inputs[inputs[0].array->dtype == NEAP_UINT64];
-  neap_value zero[OP_MAX_ARITY] = {with_sign, value_integer(0)};
-  neap_array negative = map_as(op, OP_LT, NEAP_INT64, zero);
-  neap_array rough = map_as(op, id, NEAP_FLOAT64, inputs);
-  neap_array exact = map_as(op, id, NEAP_UINT64, inputs);
-  neap_value choice[] = {value_array(&negative), value_array(&rough), value_array(&exact)};
-  return map_as(op, OP_WHERE, NEAP_BOOL, choice);
+static bool dtype_is_wide_integer(neap_dtype dtype) {
+  return dtype == NEAP_INT64 || dtype == NEAP_UINT64;
 }
 
-static bool is_integer_array(neap_value value) {
-  return value.kind == NEAP_ARRAY && dtype_is_integer(value.array->dtype);
+static bool dtype_may_be_huge(neap_dtype dtype) {
+  return dtype_is_wide_integer(dtype) || dtype_is_float(dtype);
 }
 
-neap_array map_apply(operation *op, op_id id, const neap_value *inputs) {
-  const neap_op *row = &op_table[id];
-  neap_dtype type = computing_type(op, row, inputs);
-  if (id >= OP_EQ && id <= OP_GE && type == NEAP_FLOAT64 && is_integer_array(inputs[0]) &&
-      is_integer_array(inputs[1]))
-    return compare_mixed_signs(op, id, inputs);
+bool map_rounding_loses_order(neap_dtype a, neap_dtype b) {
+  return a != b && dtype_may_be_huge(a) && dtype_may_be_huge(b) &&
+         (dtype_is_wide_integer(a) || dtype_is_wide_integer(b));
+}
+
+/* Whether it is an integer that a float64 may not hold. */
+static bool is_wide_integer(neap_value value) {
+  if (value.kind == NEAP_INTEGER)
+    return value.integer > WHOLE_DOUBLES || value.integer < -WHOLE_DOUBLES;
+  return value.kind == NEAP_ARRAY && dtype_is_wide_integer(value.array->dtype);
+}
+
+/* Whether it may be as large as such an integer. A smaller number is in order with a rounded one.
+ */
+static bool may_be_huge(neap_value value) {
+  if (value.kind == NEAP_ARRAY) return dtype_may_be_huge(value.array->dtype);
+  double magnitude = fabs(number_as_real(value));
+  return magnitude >= (double)WHOLE_DOUBLES && isfinite(magnitude);
+}
+
+/* Rounding to float64 moves an integer by less than the gap to the next float64. So a - b has the
+ * sign of (rounded a - rounded b) - (a's error - b's error). Each part has the result's shape, so
+ * that they all fuse. */
+static neap_array compare_exactly(operation *op, op_id id, const neap_value *inputs) {
+  neap_array gap = map_as(op, OP_SUBTRACT, NEAP_FLOAT64, inputs), errors[2];
+  neap_value sides[OP_MAX_ARITY] = {value_array(&gap)};
+  for (int i = 0; i < 2; i++) {
+    if (!is_wide_integer(inputs[i])) continue;
+    errors[i] = operation_array(op, NEAP_INT64, gap.ndim, gap.shape, gap.buffer->device);
+    record_map(op, &errors[i], OP_ROUNDING_ERROR, dtype_of_value(inputs[i]),
+               (neap_value[OP_MAX_ARITY]){inputs[i]});
+  }
+  if (is_wide_integer(inputs[1]))
+    gap = map_as(op, OP_ADD, NEAP_FLOAT64,
+                 (neap_value[OP_MAX_ARITY]){value_array(&gap), value_array(&errors[1])});
+  sides[1] = is_wide_integer(inputs[0]) ? value_array(&errors[0]) : value_real(0);
+  return map_as(op, id, NEAP_FLOAT64, sides);
+}
+
+static bool loses_order_in_float64(const neap_value *inputs) {
+  return (is_wide_integer(inputs[0]) && may_be_huge(inputs[1])) ||
+         (is_wide_integer(inputs[1]) && may_be_huge(inputs[0]));
+}
+
+/* A negative integer also stands for the uint64 with its bits. Wrapping arithmetic and the bitwise
+ * operations are the same for both, and only the second can equal a uint64. These tell them apart.
+ */
+static bool depends_on_sign(op_id id) {
+  static const bool depends[OP_COUNT] = {
+      [OP_LT] = true,           [OP_LE] = true,        [OP_GT] = true,   [OP_GE] = true,
+      [OP_MINIMUM] = true,      [OP_MAXIMUM] = true,   [OP_FMIN] = true, [OP_FMAX] = true,
+      [OP_FLOOR_DIVIDE] = true, [OP_REMAINDER] = true, [OP_FMOD] = true, [OP_INTEGER_POWER] = true};
+  return depends[id];
+}
+
+static void refuse_negative_numbers(operation *op, const neap_value *inputs) {
+  for (int i = 0; i < 2; i++)
+    if (inputs[i].kind == NEAP_INTEGER && inputs[i].integer < 0)
+      operation_refuse(op,
+                       "beside uint64, %" PRId64 " could be negative or %" PRIu64
+                       "; say which, with np.array(n, \"int64\") or np.array(n, \"uint64\")",
+                       inputs[i].integer, (uint64_t)inputs[i].integer);
+}
+
+static neap_array apply_in(operation *op, op_id id, neap_dtype type, const neap_value *inputs) {
+  if (type == NEAP_UINT64 && depends_on_sign(id)) refuse_negative_numbers(op, inputs);
+  if (id >= OP_EQ && id <= OP_GE && type == NEAP_FLOAT64 && loses_order_in_float64(inputs))
+    return compare_exactly(op, id, inputs);
   if (id == OP_POWER && inputs[1].kind != NEAP_ARRAY && number_as_real(inputs[1]) == 2)
     return map_as(op, OP_MULTIPLY, type, (neap_value[OP_MAX_ARITY]){inputs[0], inputs[0]});
   if (id == OP_NEXTAFTER && dtype_is_half(type))
     id = type == NEAP_FLOAT16 ? OP_NEXT_FLOAT16 : OP_NEXT_BFLOAT16;
   return map_as(op, id, type, inputs);
+}
+
+neap_array map_apply(operation *op, op_id id, const neap_value *inputs) {
+  return apply_in(op, id, computing_type(op, &op_table[id], inputs), inputs);
+}
+
+/* ---- With a type that the caller chose ---- */
+
+static bool rule_gives(op_rule rule, neap_dtype dtype) {
+  switch (rule) {
+  case RULE_ANY:
+  case RULE_CHOICE: return true;
+  case RULE_SIGNS:
+  case RULE_NUMBERS: return dtype != NEAP_BOOL;
+  case RULE_QUOTIENT:
+  case RULE_REAL: return dtype_is_float(dtype);
+  case RULE_LOGIC: return !dtype_is_float(dtype);
+  case RULE_SHIFT: return dtype_is_integer(dtype);
+  case RULE_COMPARE: return dtype == NEAP_BOOL;
+  }
+  return false;
+}
+
+/* NumPy's "same_kind" rule. An integer that is a number need only fit. */
+static void check_conversion(operation *op, neap_value value, neap_dtype dtype) {
+  neap_dtype from = dtype_of_value(value);
+  dtype_kind kind = value.kind == NEAP_INTEGER ? KIND_UNSIGNED : dtype_table[from].kind;
+  if (kind > dtype_table[dtype].kind)
+    operation_refuse(op, "cannot compute with %s values as %s; convert them with astype",
+                     neap_dtype_name(from), neap_dtype_name(dtype));
+}
+
+static void check_exponent(operation *op, neap_value exponent) {
+  char text[NUMBER_TEXT_SIZE];
+  if (exponent.kind == NEAP_INTEGER && exponent.integer < 0)
+    operation_refuse(op, fault_table[FAULT_EXPONENT].message, number_text(exponent, text));
+  if (exponent.kind == NEAP_ARRAY && dtype_table[exponent.array->dtype].kind == KIND_SIGNED)
+    record_check(op, FAULT_EXPONENT, exponent.array, value_real(0));
+}
+
+static neap_array apply_as(operation *op, op_id id, neap_dtype dtype, const neap_value *inputs) {
+  if (!operation_check_dtype(op, dtype)) return operation_nothing(op);
+  if (id == OP_POWER && dtype_is_integer(dtype)) id = OP_INTEGER_POWER;
+  const neap_op *row = &op_table[id];
+  if (!rule_gives(row->rule, dtype)) operation_refuse(op, "cannot give %s", neap_dtype_name(dtype));
+  if (row->rule == RULE_COMPARE) return map_apply(op, id, inputs);
+  for (int i = row->rule == RULE_CHOICE; i < row->arity; i++)
+    check_conversion(op, inputs[i], dtype);
+  neap_array result = apply_in(op, id, dtype, inputs);
+  if (id == OP_INTEGER_POWER) check_exponent(op, inputs[1]);
+  return result;
 }
 
 neap_array map_copy(operation *op, const neap_array *x, neap_dtype dtype) {
@@ -115,16 +224,22 @@ neap_array map_contiguous(operation *op, const neap_array *x, neap_dtype dtype) 
   return x->dtype == dtype && array_is_contiguous(x) ? *x : map_copy(op, x, dtype);
 }
 
-neap_status neap_apply(neap_context *context, const neap_op *row, const neap_value *operands,
-                       neap_array **out) {
+neap_status neap_apply_as(neap_context *context, const neap_op *row, const neap_value *operands,
+                          neap_dtype dtype, neap_array **out) {
   if (!row)
     return context_fail(context, NEAP_ERROR_ARGUMENT,
                         "apply: no such operation; neap_op_at lists those that there are");
   operation op;
   operation_begin(&op, context, row->name);
   operation_use_values(&op, operands, neap_op_arity(row));
-  neap_array result = map_apply(&op, row->id, operands);
+  neap_array result = dtype == NEAP_DTYPE_DEFAULT ? map_apply(&op, row->id, operands)
+                                                  : apply_as(&op, row->id, dtype, operands);
   return operation_return(&op, &result, out);
+}
+
+neap_status neap_apply(neap_context *context, const neap_op *row, const neap_value *operands,
+                       neap_array **out) {
+  return neap_apply_as(context, row, operands, NEAP_DTYPE_DEFAULT, out);
 }
 
 static neap_status convert(const char *name, const neap_array *x, neap_dtype dtype,

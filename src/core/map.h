@@ -9,6 +9,8 @@ void map_check_devices(operation *op, neap_device a, neap_device b);
 neap_spec map_broadcast(operation *op, const neap_value *values, int count);
 neap_array map_apply(operation *op, op_id id, const neap_value *inputs);
 #define MAP(op, id, ...) map_apply(op, id, (const neap_value[OP_MAX_ARITY]){__VA_ARGS__})
+/* Whether unequal values of two types may be equal in their common type. MAP compares exactly. */
+bool map_rounding_loses_order(neap_dtype a, neap_dtype b);
 
 /* A new contiguous array of x's values as `dtype`. */
 neap_array map_copy(operation *op, const neap_array *x, neap_dtype dtype);

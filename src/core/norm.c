@@ -11,7 +11,7 @@ static neap_array fold(operation *op, reducer_id reducer, const neap_array *x, u
       operation_refuse(op, "an axis is empty, so there is no least value");
   }
   neap_array out = operation_array(op, x->dtype, x->ndim, shape, x->buffer->device);
-  record_reduce(op, &out, reducer, x->dtype, x, reduced);
+  record_reduce(op, &out, reducer, reducer == REDUCER_NORM ? NEAP_FLOAT64 : x->dtype, x, reduced);
   return out;
 }
 
@@ -20,19 +20,43 @@ static neap_array extreme(operation *op, double power, const neap_array *x, int 
   return fold(op, power > 0 ? REDUCER_MAX : REDUCER_MIN, x, 1U << axis);
 }
 
-static neap_array vector_norm(operation *op, const neap_array *x, double power, unsigned reduced) {
-  if (power == 2) {
-    neap_array squares = MAP(op, OP_MULTIPLY, value_array(x), value_array(x));
-    neap_array total = fold(op, REDUCER_SUM, &squares, reduced);
-    return MAP(op, OP_SQRT, value_array(&total));
-  }
+static neap_array extreme_magnitude(operation *op, const neap_array *x, double power,
+                                    unsigned reduced) {
+  neap_array magnitudes = MAP(op, OP_ABS, value_array(x));
+  return fold(op, power > 0 ? REDUCER_MAX : REDUCER_MIN, &magnitudes, reduced);
+}
+
+static neap_array root_of_powers(operation *op, const neap_array *x, double power,
+                                 unsigned reduced) {
   neap_array terms = MAP(op, OP_ABS, value_array(x));
-  if (isinf(power)) return fold(op, power > 0 ? REDUCER_MAX : REDUCER_MIN, &terms, reduced);
-  if (power == 0) terms = MAP(op, OP_WHERE, value_array(x), value_real(1), value_real(0));
-  if (power == 0 || power == 1) return fold(op, REDUCER_SUM, &terms, reduced);
   terms = MAP(op, OP_POWER, value_array(&terms), value_real(power));
   neap_array total = fold(op, REDUCER_SUM, &terms, reduced);
   return MAP(op, OP_POWER, value_array(&total), value_real(1 / power));
+}
+
+/* In units of the element that counts most, the powers sum to between 1 and their number. */
+static neap_array scaled_root_of_powers(operation *op, const neap_array *x, double power,
+                                        unsigned reduced) {
+  neap_array unit = extreme_magnitude(op, x, power, reduced);
+  neap_array finite = MAP(op, OP_ISFINITE, value_array(&unit));
+  neap_array usable = MAP(op, OP_LOGICAL_AND, value_array(&finite), value_array(&unit));
+  unit = MAP(op, OP_WHERE, value_array(&usable), value_array(&unit), value_real(1));
+  neap_array ratios = MAP(op, OP_DIVIDE, value_array(x), value_array(&unit));
+  neap_array root = root_of_powers(op, &ratios, power, reduced);
+  return MAP(op, OP_MULTIPLY, value_array(&root), value_array(&unit));
+}
+
+static neap_array vector_norm(operation *op, const neap_array *x, double power, unsigned reduced) {
+  if (power == 2) return fold(op, REDUCER_NORM, x, reduced);
+  if (isinf(power)) return extreme_magnitude(op, x, power, reduced);
+  if (power == 0 || power == 1) {
+    neap_array terms = power == 1 ? MAP(op, OP_ABS, value_array(x))
+                                  : MAP(op, OP_WHERE, value_array(x), value_real(1), value_real(0));
+    return fold(op, REDUCER_SUM, &terms, reduced);
+  }
+  /* A power between -1 and 1 only brings a number nearer to 1. */
+  if (fabs(power) < 1 || x->size == 0) return root_of_powers(op, x, power, reduced);
+  return scaled_root_of_powers(op, x, power, reduced);
 }
 
 /* The singular values lie along `row`. */

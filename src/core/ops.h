@@ -65,6 +65,7 @@ typedef enum reducer_id {
   REDUCER_SUM,
   REDUCER_PRODUCT, /* of floats, only the significand; see kernels/scalar.h */
   REDUCER_MEAN,
+  REDUCER_NORM, /* the root of the sum of squares, of float64; see kernels/scalar.h */
   REDUCER_MIN,
   REDUCER_MAX,
   REDUCER_ARGMIN,

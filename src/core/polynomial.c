@@ -107,12 +107,10 @@ static neap_array by_rows(operation *op, op_id id, const neap_array *x, const ne
 
 /* With 1 in place of 0. */
 static neap_array column_lengths(operation *op, const neap_array *a) {
-  neap_array squares = MAP(op, OP_MULTIPLY, value_array(a), value_array(a));
-  neap_array sums = decompose_new_stack(op, a, NEAP_FLOAT64, 1, a->shape[1]);
-  record_reduce(op, &sums, REDUCER_SUM, NEAP_FLOAT64, &squares, 1);
-  if (op->status) return sums;
-  view_remove_axis(&sums, 0);
-  neap_array lengths = MAP(op, OP_SQRT, value_array(&sums));
+  neap_array lengths = decompose_new_stack(op, a, NEAP_FLOAT64, 1, a->shape[1]);
+  record_reduce(op, &lengths, REDUCER_NORM, NEAP_FLOAT64, a, 1);
+  if (op->status) return lengths;
+  view_remove_axis(&lengths, 0);
   return MAP(op, OP_WHERE, value_array(&lengths), value_array(&lengths), value_real(1));
 }
 
@@ -164,13 +162,16 @@ neap_status neap_polyfit(const neap_array *x, const neap_array *y, int64_t degre
   }
 
   /* lstsq judges rank on scaled columns by itself, so they are measured only where that shows. */
-  bool scales = options.rcond || options.extras || x->size <= degree;
+  bool scales = options.rcond || options.extras;
   if (scales) {
     lengths = column_lengths(&op, &design);
     design = MAP(&op, OP_DIVIDE, value_array(&design), value_array(&lengths));
   }
   neap_array results[4];
   fit_linear(&op, &design, &sides, options.rcond, results);
+  /* Of the many fits that a low rank allows, one is given only where it was asked for. */
+  if (options.extras ? options.extras != NEAP_POLYFIT_FULL : !options.rcond)
+    record_check(&op, FAULT_RANK, &results[2], value_integer(degree + 1));
   if (scales) results[0] = by_rows(&op, OP_DIVIDE, &results[0], &lengths);
   if (options.extras <= NEAP_POLYFIT_FULL)
     return operation_return_all(&op, options.extras ? 4 : 1, results, out);

@@ -2,6 +2,7 @@
 #include "core/map.h"
 #include "core/view.h"
 #include "kernels/philox.h"
+#include "kernels/scalar.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -61,17 +62,58 @@ static void draw_random(operation *op, const draw_request *draw) {
   record_map(op, &draw->out, OP_MULTIPLY, NEAP_FLOAT32, inputs);
 }
 
-static void draw_uniform(operation *op, const draw_request *draw) {
+static double rounded_to(operation *op, neap_dtype dtype, neap_value bound) {
+  uint64_t bits = operation_encode(op, dtype, value_real(number_as_real(bound)));
+  double rounded = neap_decode(dtype, &bits, 0).real;
+  char text[NUMBER_TEXT_SIZE];
+  if (isinf(rounded))
+    operation_refuse(op, "%s does not fit %s", number_text(bound, text), neap_dtype_name(dtype));
+  return rounded;
+}
+
+static double next_in(neap_dtype dtype, double from, double toward) {
+  if (dtype == NEAP_FLOAT64) return next_double(from, toward);
+  if (dtype == NEAP_FLOAT32) return next_float((float)from, (float)toward);
+  if (dtype == NEAP_FLOAT16) return next_float16((float)from, (float)toward);
+  return next_bfloat16((float)from, (float)toward);
+}
+
+static void draw_between_numbers(operation *op, const draw_request *draw) {
   neap_value low = draw->parameters[0], high = draw->parameters[1];
+  neap_dtype dtype = draw->out.dtype;
+  double width = number_as_real(high) - number_as_real(low);
   char texts[2][NUMBER_TEXT_SIZE];
-  if (low.kind != NEAP_ARRAY && high.kind != NEAP_ARRAY &&
-      !isfinite(number_as_real(high) - number_as_real(low)))
+  if (!isfinite(width))
     operation_refuse(op, "the range from %s to %s is not finite", number_text(low, texts[0]),
                      number_text(high, texts[1]));
+  double last = next_in(dtype, rounded_to(op, dtype, high), rounded_to(op, dtype, low));
+  neap_array unit = sample(op, draw, SAMPLER_UNIT_DOUBLE, value_integer(0));
+  neap_array values = MAP(op, OP_AFFINE, value_array(&unit), value_real(width), low);
+  record_map(op, &draw->out, width < 0 ? OP_MAXIMUM : OP_MINIMUM, NEAP_FLOAT64,
+             (neap_value[OP_MAX_ARITY]){value_array(&values), value_real(last)});
+}
+
+/* Rounding can reach `high`, in any type. Such a draw becomes the value next to it, toward `low`.
+ */
+static void draw_uniform(operation *op, const draw_request *draw) {
+  neap_value low = draw->parameters[0], high = draw->parameters[1];
+  if (low.kind != NEAP_ARRAY && high.kind != NEAP_ARRAY) {
+    draw_between_numbers(op, draw);
+    return;
+  }
+  neap_dtype dtype = draw->out.dtype;
   neap_array width = compute(op, draw, OP_SUBTRACT, NEAP_FLOAT64, high, low);
   neap_array unit = sample(op, draw, SAMPLER_UNIT_DOUBLE, value_integer(0));
-  neap_value inputs[] = {value_array(&unit), value_array(&width), low};
-  record_map(op, &draw->out, OP_AFFINE, NEAP_FLOAT64, inputs);
+  neap_array values = like_output(op, draw, dtype);
+  record_map(op, &values, OP_AFFINE, NEAP_FLOAT64,
+             (neap_value[]){value_array(&unit), value_array(&width), low});
+  neap_array first = compute(op, draw, OP_COPY, dtype, low, low);
+  neap_array end = compute(op, draw, OP_COPY, dtype, high, high);
+  neap_array last = MAP(op, OP_NEXTAFTER, value_array(&end), value_array(&first));
+  neap_array reached = MAP(op, OP_EQ, value_array(&values), value_array(&end));
+  record_map(op, &draw->out, OP_WHERE, dtype,
+             (neap_value[]){value_array(&reached), value_array(&last), value_array(&values)});
+  record_check(op, FAULT_RANGE, &width, value_real(0));
 }
 
 static void draw_normal(operation *op, const draw_request *draw) {

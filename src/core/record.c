@@ -161,7 +161,8 @@ void record_reduce(operation *op, const neap_array *out, reducer_id reducer, nea
   }
   if (x->size == out->size) {
     neap_value only[OP_MAX_ARITY] = {finds_place ? value_integer(1) : value_array(x)};
-    record_map(op, out, OP_COPY, finds_place ? NEAP_INT64 : type, only);
+    record_map(op, out, reducer == REDUCER_NORM ? OP_ABS : OP_COPY, finds_place ? NEAP_INT64 : type,
+               only);
     return;
   }
   input values = {.array = x};

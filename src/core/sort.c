@@ -60,21 +60,61 @@ static neap_array flat_as(operation *op, const neap_array *x, neap_dtype dtype) 
   return view_reshape(op, &converted, 1, &x->size);
 }
 
-neap_array search_sorted(operation *op, const neap_array *sorted, const neap_array *values,
-                         bool right) {
+static neap_array search_as(operation *op, const neap_array *sorted, const neap_array *values,
+                            neap_dtype dtype, bool right) {
   neap_device device = sorted->buffer->device;
-  map_check_devices(op, device, values->buffer->device);
   neap_array out = operation_array(op, NEAP_INT64, values->ndim, values->shape, device);
   if (op->status || out.size == 0) return out;
-  neap_dtype common = dtype_promote(sorted->dtype, values->dtype);
   neap_array positions = flat_as(op, &out, NEAP_INT64);
-  neap_array among = flat_as(op, sorted, common), sought = flat_as(op, values, common);
+  neap_array among = flat_as(op, sorted, dtype), sought = flat_as(op, values, dtype);
   record_argument arguments[] = {{OPERAND_WRITE, &positions, 0},
                                  {OPERAND_READ, &among, 0},
                                  {OPERAND_READ, &sought, 0},
                                  {OPERAND_SCALAR, NULL, right}};
   record_call(op, CALL_SEARCH, device, COUNT_OF(arguments), arguments);
   return out;
+}
+
+/* A value that the sorted type lacks has the same place as the next one that it has: the next up
+ * for the left side, and the next down for the right. */
+static neap_array search_floats_for_integers(operation *op, const neap_array *sorted,
+                                             const neap_array *values, bool right) {
+  neap_array nearest = map_copy(op, values, NEAP_FLOAT64);
+  neap_array crossed = MAP(op, right ? OP_GT : OP_LT, value_array(&nearest), value_array(values));
+  neap_array next =
+      MAP(op, OP_NEXTAFTER, value_array(&nearest), value_real(right ? -INFINITY : INFINITY));
+  neap_array sought =
+      MAP(op, OP_WHERE, value_array(&crossed), value_array(&next), value_array(&nearest));
+  return search_as(op, sorted, &sought, NEAP_FLOAT64, right);
+}
+
+/* The same, where there may be no next one. NaN sorts last, as infinity does here. */
+static neap_array search_integers(operation *op, const neap_array *sorted, const neap_array *values,
+                                  bool right) {
+  neap_array bounded;
+  if (dtype_is_float(values->dtype)) {
+    bounded = MAP(op, OP_FMIN, value_array(values), value_real(INFINITY));
+    bounded = MAP(op, right ? OP_FLOOR : OP_CEIL, value_array(&bounded));
+  } else if (values->dtype == NEAP_UINT64) {
+    bounded = MAP(op, OP_MINIMUM, value_array(values), value_integer(INT64_MAX));
+  } else {
+    bounded = MAP(op, OP_MAXIMUM, value_array(values), value_integer(0));
+  }
+  neap_array sought = map_copy(op, &bounded, sorted->dtype);
+  neap_array places = search_as(op, sorted, &sought, sorted->dtype, right);
+  neap_array above = MAP(op, right ? OP_GT : OP_GE, value_array(&sought), value_array(values));
+  if (right) return MAP(op, OP_WHERE, value_array(&above), value_integer(1), value_array(&places));
+  return MAP(op, OP_WHERE, value_array(&above), value_array(&places),
+             value_integer(sorted->size + 1));
+}
+
+neap_array search_sorted(operation *op, const neap_array *sorted, const neap_array *values,
+                         bool right) {
+  map_check_devices(op, sorted->buffer->device, values->buffer->device);
+  if (!map_rounding_loses_order(sorted->dtype, values->dtype))
+    return search_as(op, sorted, values, dtype_promote(sorted->dtype, values->dtype), right);
+  return dtype_is_float(sorted->dtype) ? search_floats_for_integers(op, sorted, values, right)
+                                       : search_integers(op, sorted, values, right);
 }
 
 static neap_array in_order_of(operation *op, const neap_array *x, const neap_array *sorter) {

@@ -10,6 +10,7 @@ neap_status cpu_sort(cpu *cpu, const call *call);
 neap_status cpu_search(cpu *cpu, const call *call);
 neap_status cpu_count(cpu *cpu, const call *call);
 neap_status cpu_scatter(cpu *cpu, const call *call);
+neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call); /* into 16- and 32-bit floats */
 neap_status cpu_matmul(cpu *cpu, const call *call);
 neap_status cpu_decompose(cpu *cpu, const call *call);
 neap_status cpu_lstsq(cpu *cpu, const call *call);

@@ -3,6 +3,7 @@
  */
 #include "core/numeric.h"
 #include "cpu/job.h"
+#include "kernels/scalar.h"
 #include "run/interrupt.h"
 
 /* In additions, of which a core does about 15 a nanosecond. */
@@ -63,6 +64,11 @@ static void store_totals(const job *job, cpu_worker *worker, const action *at,
     double divisor = reduced_count(job->launch);
     for (int k = 0; k < count; k++) ((double *)found.values)[k] /= divisor;
   }
+  if (reducer == REDUCER_NORM) {
+    double *sums = found.values;
+    for (int k = 0; k < count; k++)
+      sums[k] = squares_root((squares){sums[k], double_from_bits(found.positions[k])});
+  }
   if (reducer < REDUCER_ARGMIN)
     loops->cast[total_type(job, at)][at->instruction->dtype](found.positions, found.values, count);
   loops->move[at->size].store(cursor_at(&at->cursor, place, job->launch->rank), found.positions,
@@ -97,7 +103,7 @@ static void combine_partials(const job *job, cpu_worker *worker, int64_t tile) {
     loops->start(worker_totals(worker, at), count);
     for (int64_t split = 0; split < job->splits; split++) {
       totals part = partial(job, tile * job->splits + split, reduction);
-      loops->accumulate(worker_totals(worker, at), part.values, part.positions, count);
+      loops->merge(worker_totals(worker, at), part.values, part.positions, count);
     }
     store_totals(job, worker, at, place);
     reduction++;

@@ -225,8 +225,8 @@ static neap_dtype total_type(const generator *g, const instruction *at) {
 
 static void write_accumulate(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
-  text_add(g->out, "    EACH(N) totals[REDUCES_LANES ? 0 : k].t%d.merge({(%s)v%d[k]", value,
-           c_type(total_type(g, at)), at->in[0]);
+  text_add(g->out, "    EACH(N) totals[REDUCES_LANES ? 0 : k].t%d.%s({(%s)v%d[k]", value,
+           at->op == REDUCER_NORM ? "add" : "merge", c_type(total_type(g, at)), at->in[0]);
   if (at->in[1] != NO_VALUE) text_add(g->out, ", v%d[k]", at->in[1]);
   text_add(g->out, "});\n");
 }
@@ -288,9 +288,9 @@ static void write_for_each_total(const generator *g, const char *head, const cha
 }
 
 static void write_totals(const generator *g) {
-  static const char *const templates[] = {"Sum<",           "Product<",        "Sum<",
-                                          "Extreme<true, ", "Extreme<false, ", "Search<true, ",
-                                          "Search<false, "};
+  static const char *const templates[] = {"Sum<",          "Product<",       "Sum<",
+                                          "Norm<",         "Extreme<true, ", "Extreme<false, ",
+                                          "Search<true, ", "Search<false, "};
   text_add(g->out, "  struct Totals {\n");
   for (int i = 0; i < g->program->length; i++) {
     const instruction *at = &g->program->code[i];
@@ -309,7 +309,9 @@ static void write_result(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
   bool search = at->op >= REDUCER_ARGMIN;
   text_add(g->out, "    const auto total%d = totals.t%d.%s%s;\n", value, value,
-           search ? "position" : "value",
+           search                   ? "position"
+           : at->op == REDUCER_NORM ? "root()"
+                                    : "value",
            at->op == REDUCER_MEAN ? " / (double)row[ROW_REDUCED]" : "");
   char total[24];
   snprintf(total, sizeof total, "total%d", value);

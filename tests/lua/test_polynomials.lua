@@ -54,7 +54,20 @@ end
 function suite.test_a_deficient_polyfit_is_least_in_scaled_columns()
   close(np.polyfit(X, Y, 2, 0.1),
         {-0.047345859927302, -0.100076508258653, 0.691156074510797}, 1e-13)
-  close(np.polyfit({1.0, 2}, {1.0, 3}, 2), {17 / 35, 19 / 35, -1 / 35}, 1e-13)
+  close(np.polyfit({1.0, 2}, {1.0, 3}, 2, {full = true}), {17 / 35, 19 / 35, -1 / 35}, 1e-13)
+end
+
+function suite.test_a_deficient_polyfit_that_was_not_asked_for_is_refused()
+  local function fails(...)
+    local arguments = {...}
+    support.fails(function() np.sync(np.polyfit(table.unpack(arguments))) end, "polyfit", "rank")
+  end
+  fails({1, 1, 1}, {1, 2, 3}, 2)
+  fails({1, 2}, {1, 3}, 2)
+  fails(np.array(X) + 1e9, Y, 3)
+  fails(X, Y, 2, {w = {1, 1, 0, 0, 0, 0}})
+  fails({1, 1, 2, 2, 2}, {1, 2, 3, 4, 5}, 2, {cov = true})
+  close(np.polyfit({1e200, 2e200, 3e200}, {1, 2, 3}, 1, {full = true})[1] * 1e200, 1, 1e-14)
 end
 
 function suite.test_polyfit_weights_and_covariance()

@@ -36,7 +36,8 @@ end
 ---@param dtype neap.Dtype
 ---@return neap.Array gaps from each place to the next
 local function gaps_in(x, axis, dtype)
-  return as(trimmed(x, axis, 1, 0), dtype) - trimmed(x, axis, 0, 1)
+  local after, before = trimmed(x, axis, 1, 0), trimmed(x, axis, 0, 1)
+  return dtype == "float64" and reduction.difference(after, before) or as(after, dtype) - before
 end
 
 ---A view of a vector that broadcasts along an axis of an array with `ndim` of them.
@@ -215,17 +216,18 @@ function np.trapezoid(x, points, options)
   local gaps = dx == nil and 1 or type(dx) == "number" and dx or native.array(dx, x)
   points = points ~= nil and native.array(points, x) or nil
   local dtype = np.result_type(x, points or gaps, 0.5)
+  local wide = dtype == "float64" and dtype or "float32"
   if points then
     local along = points.ndim == 1 and 1 or axis + points.ndim - x.ndim
     if along < 1 or points.ndim > x.ndim or points.shape[along] ~= x.shape[axis] then
       check.fail("points of shape %s do not match axis %d of shape %s",
                  check.shape_text(points.shape), axis, check.shape_text(x.shape))
     end
-    gaps = gaps_in(points, along, dtype)
+    gaps = gaps_in(points, along, wide)
     if points.ndim == 1 then gaps = lying_along(gaps, axis, x.ndim) end
   end
-  local heights = as(trimmed(x, axis, 1, 0), dtype) + trimmed(x, axis, 0, 1)
-  return (gaps * heights / 2):sum(axis)
+  local heights = as(trimmed(x, axis, 1, 0), wide) + trimmed(x, axis, 0, 1)
+  return as((gaps * heights / 2):sum(axis), dtype)
 end
 
 ---One period of the points in order, with one more from the period on each side.

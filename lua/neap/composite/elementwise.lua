@@ -18,8 +18,24 @@ local LARGEST = {float16 = 65504, bfloat16 = 0x1.fep127, float32 = 0x1.fffffep12
 local function binds(x, bound, side)
   local unsigned, bits = string.match(x.dtype, "^(u?)int(%d+)")
   if math.type(bound) ~= "integer" or not bits then return bound ~= nil end
+  if bits == "64" then return true end
   if side < 0 then return bound > (unsigned == "u" and 0 or -1 << tonumber(bits) - 1) end
-  return bits == "64" or bound < 1 << tonumber(bits) - (unsigned == "u" and 0 or 1)
+  return bound < 1 << tonumber(bits) - (unsigned == "u" and 0 or 1)
+end
+
+---Beside uint64, a negative integer may also be the bits of a large one. Where only one of two
+---bounds is negative, just one reading puts them in order.
+---@param x neap.Array
+---@param min any
+---@param max any
+---@return any min
+---@return any max
+local function unsigned_bounds(x, min, max)
+  if math.type(min) ~= "integer" or math.type(max) ~= "integer" or (min < 0) == (max < 0) then
+    return min, max
+  end
+  if min < 0 then return nil, max end
+  return min, np.array(max, {dtype = "uint64", device = x.device})
 end
 
 ---The values, brought within `min` to `max`. Either may be nil.
@@ -33,6 +49,7 @@ end
 function np.clip(x, min, max)
   min, max = check.parameters({"min", "max"}, min, max)
   x = native.array(x, native.is_array(min) and min or native.is_array(max) and max or nil)
+  if x.dtype == "uint64" then min, max = unsigned_bounds(x, min, max) end
   local raised = binds(x, min, -1) and np.maximum(x, min) or x
   if binds(x, max, 1) then return np.minimum(raised, max) end
   return rawequal(raised, x) and x:copy() or raised
@@ -43,12 +60,34 @@ end
 ---@param digits integer
 ---@return neap.Array
 local function round_integers(x, digits)
+  if digits == 19 and x.dtype == "uint64" then -- only that type holds 10^19
+    return x:gt(5000000000000000000):astype("uint64") * 0x8ac7230489e80000
+  end
   if digits > 18 then return x * 0 end
   local unit = math.tointeger(10 ^ digits) --[[@as integer]]
   local wide = as(x, x.dtype == "uint64" and "uint64" or "int64")
   local units, rest = wide // unit, wide % unit
   local up = rest:gt(unit // 2) | (rest:eq(unit // 2) & (units & 1):eq(1))
   return as((units + up) * unit, x.dtype)
+end
+
+---As in NumPy, this scales, takes the nearest whole number and scales back. That would move a value
+---with no digits to spare, so one that is as near to a multiple as a float can be is left alone.
+---@param x neap.Array
+---@param places integer not 0
+---@return neap.Array
+local function round_floats(x, places)
+  -- float32 holds the powers of ten up to 10^10.
+  local single = x.dtype ~= "float64" and places >= -10 and places <= 10
+  local wide, scale = as(x, single and "float32" or "float64"), 10.0 ^ math.abs(places + 0.0)
+  if places < 0 and scale == np.inf then return np.where(np.isfinite(wide), wide * 0, wide) end
+  local there, back = np.multiply, np.divide
+  if places < 0 then there, back = back, there end
+  local scaled = there(wide, scale)
+  local whole = np.rint(scaled)
+  local other = whole + np.sign(scaled - whole)
+  local moves = np.abs(scaled):lt(single and 2 ^ 24 or 2 ^ 53) & back(other, scale):ne(wide)
+  return np.where(moves, back(whole, scale), wide)
 end
 
 ---The values, rounded to `decimals` places (0 by default; negative for tens). A half goes to the
@@ -63,16 +102,9 @@ function np.round(x, decimals)
   x = native.array(x)
   local places = native.integer(check.parameters({"decimals"}, decimals) or 0, "decimals")
   if not is_float(x) then
-    return places >= 0 and x:copy() or round_integers(x, -math.max(places, -19))
+    return places >= 0 and x:copy() or round_integers(x, -math.max(places, -20))
   end
-  if places == 0 then return np.rint(x) end
-  local wide = as(x, x.dtype == "float64" and "float64" or "float32")
-  local scale = 10.0 ^ math.abs(places + 0.0)
-  local rounded = places > 0 and np.rint(wide * scale) / scale or np.rint(wide / scale) * scale
-  -- The scaling overflows only where there is nothing to round, or nothing left.
-  local plain = places > 0 and wide or np.where(np.isfinite(wide), wide * 0, wide)
-  return as(np.where(places > 0 and np.isfinite(rounded) or ~np.isnan(rounded), rounded, plain),
-            x.dtype)
+  return places == 0 and np.rint(x) or as(round_floats(x, places), x.dtype)
 end
 
 ---Two operands as arrays of the float type that holds them both, and at least float32.

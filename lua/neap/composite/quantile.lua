@@ -13,19 +13,36 @@ local as, is_float = reduction.as, reduction.is_float
 ---Where the fraction `q` lies among `n` sorted elements, counted from 0.
 ---@alias neap.QuantileMethod fun(n: neap.Number, q: neap.Array): neap.Array
 
+local ROUNDING = 2 ^ -51 -- relative: that of q, and of the few operations on it
+
+---0.07 is not quite 7/100, so 100 * 0.07 is just above 7. A place within rounding of an element, or
+---of the middle between two, is taken to be exactly there.
+---@param place neap.Array
+---@return neap.Array
+local function snapped(place)
+  local nearest = np.rint(2 * place) / 2
+  return np.where(np.abs(place - nearest):le(nearest * ROUNDING), nearest, place)
+end
+
 ---Hyndman and Fan's family of plotting positions (1996).
 ---@param alpha number
 ---@param beta number
 ---@return neap.QuantileMethod
 local function plotting(alpha, beta)
-  return function(n, q) return n * q + (alpha + q * (1 - alpha - beta)) - 1 end
+  return function(n, q) return snapped(n * q + (alpha + q * (1 - alpha - beta))) - 1 end
+end
+
+---@param place neap.Array
+---@return neap.Array
+local function midway(place)
+  return (np.floor(place) + np.ceil(place)) / 2
 end
 
 ---@type table<string, neap.QuantileMethod>
 local BLENDING = {
-  linear = function(n, q) return (n - 1) * q end,
-  midpoint = function(n, q) return (np.floor((n - 1) * q) + np.ceil((n - 1) * q)) / 2 end,
-  averaged_inverted_cdf = function(n, q) return (np.floor(n * q) + np.ceil(n * q) - 1) / 2 end,
+  linear = function(n, q) return snapped((n - 1) * q) end,
+  midpoint = function(n, q) return midway(snapped((n - 1) * q)) end,
+  averaged_inverted_cdf = function(n, q) return midway(snapped(n * q)) - 0.5 end,
   interpolated_inverted_cdf = plotting(0, 1),
   hazen = plotting(0.5, 0.5),
   weibull = plotting(0, 0),
@@ -36,11 +53,11 @@ local BLENDING = {
 ---These give one of the elements, in its own type.
 ---@type table<string, neap.QuantileMethod>
 local PICKING = {
-  lower = function(n, q) return np.floor((n - 1) * q) end,
-  higher = function(n, q) return np.ceil((n - 1) * q) end,
-  nearest = function(n, q) return np.rint((n - 1) * q) end,
-  inverted_cdf = function(n, q) return np.ceil(n * q - 1) end,
-  closest_observation = function(n, q) return np.rint(n * q) - 1 end,
+  lower = function(n, q) return np.floor(snapped((n - 1) * q)) end,
+  higher = function(n, q) return np.ceil(snapped((n - 1) * q)) end,
+  nearest = function(n, q) return np.rint(snapped((n - 1) * q)) end,
+  inverted_cdf = function(n, q) return np.ceil(snapped(n * q)) - 1 end,
+  closest_observation = function(n, q) return np.rint(snapped(n * q)) - 1 end,
 }
 
 local METHODS = {"linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf",
@@ -172,7 +189,8 @@ end
 local function middle(x, given, skips_nan)
   x = native.array(x)
   return quantiles(x, native.array(0.5, x), given, {
-    place = BLENDING.linear, blend = halfway, dtype = reduction.float_type(x), skips_nan = skips_nan
+    place = function(n, half) return (n - 1) * half end, blend = halfway,
+    dtype = reduction.float_type(x), skips_nan = skips_nan
   })
 end
 

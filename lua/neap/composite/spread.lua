@@ -11,28 +11,96 @@ local as, is_float = reduction.as, reduction.is_float
 ---@field ddof? number the sum of squares is divided by the count less this; 0 by default
 ---@field correction? number the same
 
+-- Significant bits. Sums of such values in float64 are exact, up to a length.
+local BITS = {bool = 1, int8 = 8, uint8 = 8, int16 = 16, uint16 = 16, int32 = 32, uint32 = 32,
+              float16 = 11, bfloat16 = 8, float32 = 24}
+
+-- Squares stay well within float64 for magnitudes from 1 / LARGE to LARGE.
+local LARGE = 2.0 ^ 300
+
+---@class neap.Deviations
+---@field values neap.Array each element's distance from the centre, in float64; 0 for equal ones
+---@field scale? neap.Array a power of two, by which each line's values have been multiplied
+---@field rough? boolean the centre may be far enough from the mean to matter
+
+---@param x neap.Array of integers
+---@param given neap.Reduction
+---@return neap.Deviations
+local function integer_deviations(x, given)
+  local first = x
+  for _, axis in ipairs(check.axes(given.kept.axis, x.ndim)) do
+    first = native.slice(first, axis, 1, 1)
+  end
+  local mean = reduction.difference(x, first):mean(given.kept)
+  return {values = reduction.difference(x, first) - mean}
+end
+
+---The least and the greatest value, found in the same pass as the mean, give the scale. They also
+---bound a mean that rounding or overflow has taken beyond them.
+---@param x neap.Array of floats
+---@param given neap.Reduction
+---@param skips_nan? boolean
+---@return neap.Deviations
+local function float_deviations(x, given, skips_nan)
+  local wide <close> = x:astype("float64")
+  local low, high, mean
+  if skips_nan then
+    local missing <close> = np.isnan(wide)
+    low = np.where(missing, np.inf, wide):min(given.kept)
+    high = np.where(missing, -np.inf, wide):max(given.kept)
+    mean = np.where(missing, 0, wide):sum(given.kept) / (~missing):sum(given.kept)
+  else
+    low, high, mean = wide:min(given.kept), wide:max(given.kept), wide:mean(given.kept)
+  end
+  local size = np.maximum(high, -low)
+  local scale = np.where(size:gt(LARGE), LARGE ^ -2, np.where(size:lt(1 / LARGE), LARGE ^ 2, 1))
+  local centre = np.fmin(np.fmax(mean, low), high) * scale
+  return {values = as(x, "float64") * scale - centre, scale = scale, rough = true}
+end
+
+---@param x neap.Array
+---@param given neap.Reduction
+---@param skips_nan? boolean
+---@return neap.Deviations
+local function deviations(x, given, skips_nan)
+  local count = reduction.count(x, given)
+  if count > 0 and count > 1 << 53 - (BITS[x.dtype] or 54) then
+    return (is_float(x) and float_deviations or integer_deviations)(x, given, skips_nan)
+  end
+  if skips_nan then return {values = x - np.nanmean(as(x, "float64"), given.kept)} end
+  return {values = x - x:mean{axis = given.kept.axis, keepdims = true, dtype = "float64"}}
+end
+
 ---@param x neap.Operand
 ---@param axis any
 ---@param options any
 ---@param skips_nan boolean
----@return neap.Array variance in float64
----@return neap.Dtype dtype of the result
-local function variance(x, axis, options, skips_nan)
+---@param takes_root boolean
+---@return neap.Array
+local function spread(x, axis, options, skips_nan, takes_root)
   x = native.array(x)
   local given, dtype, ddof, correction =
       reduction.read({"dtype", "ddof", "correction"}, axis, options)
   if ddof and correction then check.fail("ddof and correction are the same; give only one") end
   ddof, dtype = native.number(ddof or correction or 0, "ddof"), reduction.float_type(x, dtype)
-  if skips_nan and is_float(x) then
-    local distance = as(x, "float64") - np.nanmean(as(x, "float64"), given.kept)
-    local freedom = (~np.isnan(x)):sum(given.along) - ddof
-    local squares = np.where(np.isnan(x), 0, distance * distance):sum(given.along)
-    return np.where(freedom:gt(0), squares / freedom, np.nan), dtype
+  skips_nan = skips_nan and is_float(x)
+  local found, count = deviations(x, given, skips_nan), reduction.count(x, given) --[[@as any]]
+  local distance = found.values
+  if skips_nan then
+    local missing <close> = np.isnan(x)
+    distance, count = np.where(missing, 0, distance), (~missing):sum(given.along)
   end
-  local mean = x:mean{axis = given.kept.axis, keepdims = true, dtype = "float64"}
-  local distance = x - mean
-  local freedom = math.max(reduction.count(x, given) - ddof, 0)
-  return (distance * distance):sum(given.along) / freedom, dtype
+  local squares = (distance * distance):sum(given.along)
+  if found.rough then
+    local excess = distance:sum(given.along)
+    squares = np.maximum(squares - excess * (excess / count), 0)
+  end
+  local result = skips_nan and np.where(count:gt(ddof), squares / (count - ddof), np.nan)
+    or squares / math.max(count - ddof, 0)
+  if takes_root then result = np.sqrt(result) end
+  if not found.scale then return as(result, dtype) end
+  local scale = found.scale:reshape(result.shape)
+  return as(takes_root and result / scale or result / scale / scale, dtype)
 end
 
 ---The variance, along some axes or all.
@@ -44,7 +112,7 @@ end
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
 function np.var(x, axis, options)
-  return as(variance(x, axis, options, false))
+  return spread(x, axis, options, false, false)
 end
 
 ---The standard deviation, along some axes or all.
@@ -56,8 +124,7 @@ end
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
 function np.std(x, axis, options)
-  local squared, dtype = variance(x, axis, options, false)
-  return as(np.sqrt(squared), dtype)
+  return spread(x, axis, options, false, true)
 end
 
 ---The variance of what is not NaN.
@@ -69,7 +136,7 @@ end
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
 function np.nanvar(x, axis, options)
-  return as(variance(x, axis, options, true))
+  return spread(x, axis, options, true, false)
 end
 
 ---The standard deviation of what is not NaN.
@@ -81,8 +148,7 @@ end
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
 function np.nanstd(x, axis, options)
-  local squared, dtype = variance(x, axis, options, true)
-  return as(np.sqrt(squared), dtype)
+  return spread(x, axis, options, true, true)
 end
 
 ---The mean, with `weights` of x's shape, or a vector of them along the one axis given. Weights that
@@ -101,13 +167,13 @@ function np.average(x, axis, options)
   weights = native.array(weights, x)
   local shape, wanted = check.shape_text(weights.shape), check.shape_text(x.shape)
   if shape ~= wanted then
-    local axes, spread = check.axes(given.along.axis, x.ndim), {}
+    local axes, extents = check.axes(given.along.axis, x.ndim), {}
     if #axes ~= 1 or weights.ndim ~= 1 or weights.size ~= x.shape[axes[1]] then
       check.fail("the weights have shape %s, which is neither %s nor a vector along the axis",
                  shape, wanted)
     end
-    for i = 1, x.ndim do spread[i] = i == axes[1] and weights.size or 1 end
-    weights = weights:reshape(spread)
+    for i = 1, x.ndim do extents[i] = i == axes[1] and weights.size or 1 end
+    weights = weights:reshape(extents)
   end
   local dtype = reduction.float_type(x * weights)
   weights = as(weights, "float64")
@@ -132,31 +198,37 @@ end
 ---@field bias? boolean divide by the count, not the count less 1
 ---@field ddof? number divide by the count less this
 
+local ALONG_ROWS = {along = {axis = 2}, kept = {axis = 2, keepdims = true}}
+
 ---@param x neap.Array
 ---@param by_rows boolean
----@return neap.Array rows one for each variable, less its mean
+---@return neap.Array rows one for each variable, less its mean, and scaled
+---@return neap.Array scales a column
 local function centred_rows(x, by_rows)
   if x.ndim > 2 then check.fail("takes vectors and matrices, not %s", check.shape_text(x.shape)) end
-  local rows = x.ndim < 2 and x:reshape{1, x.size} or by_rows and x or x.T
-  return rows - rows:mean{axis = 2, keepdims = true, dtype = "float64"}
+  local found = deviations(x.ndim < 2 and x:reshape{1, x.size} or by_rows and x or x.T, ALONG_ROWS)
+  return found.values, found.scale or np.ones{#found.values, 1, device = x.device}
 end
 
 ---@param x neap.Operand
 ---@param y? neap.Operand
 ---@param rowvar? boolean
----@return neap.Array products of each two centred variables, summed
+---@return neap.Array products of each two centred and scaled variables, summed
 ---@return integer observations
+---@return neap.Array scales a column
 local function scatter_matrix(x, y, rowvar)
   local by_rows = check.flag(rowvar, "rowvar", true)
-  local rows = centred_rows(native.array(x, y), by_rows)
+  local rows, scales = centred_rows(native.array(x, y), by_rows)
+  local count = rows.shape[2]
   if y ~= nil then
-    local more = centred_rows(native.array(y, rows), by_rows)
-    if more.shape[2] ~= rows.shape[2] then
-      check.fail("x has %d observations, but y has %d", rows.shape[2], more.shape[2])
+    local more, more_scales = centred_rows(native.array(y, rows), by_rows)
+    if more.shape[2] ~= count then
+      check.fail("x has %d observations, but y has %d", count, more.shape[2])
     end
-    rows = np.concatenate{rows, more}
+    rows, scales = np.concatenate{rows, more}, np.concatenate{scales, more_scales}
   end
-  return rows:matmul(rows.T), rows.shape[2]
+  local excess = rows:sum(ALONG_ROWS.kept) / math.sqrt(count)
+  return rows:matmul(rows.T) - excess * excess.T, count, scales
 end
 
 ---The covariance matrix of the rows of `x` and `y`, in `float64`; 0-d for one variable.
@@ -168,12 +240,16 @@ end
 ---@return neap.Array
 function np.cov(x, ...)
   local y, rowvar, bias, ddof = check.parameters({"y", "rowvar", "bias", "ddof"}, ...)
-  local products, count = scatter_matrix(x, y, rowvar)
+  local products, count, scales = scatter_matrix(x, y, rowvar)
   ddof = native.number(ddof or check.flag(bias, "bias") and 0 or 1, "ddof")
-  return (products.size == 1 and products:reshape{} or products) / math.max(count - ddof, 0)
+  local roots = np.sqrt(scales) -- the product of two scales could overflow
+  local unit = roots * roots.T
+  local covariances = products / math.max(count - ddof, 0) / unit / unit
+  return products.size == 1 and covariances:reshape{} or covariances
 end
 
----Pearson's correlations between the rows of `x` and `y`; 0-d for one variable.
+---Pearson's correlations between the rows of `x` and `y`; 0-d for one variable, and NaN for a
+---constant one.
 ---```lua
 ---print(np.corrcoef({1, 2, 3}, {6, 4, 2}):row(1)) --> [ 1. -1.]
 ---```

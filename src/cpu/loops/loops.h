@@ -19,7 +19,7 @@ typedef bool check_loop(const void *a, const void *b, int count);
 /* Running results of a reduction, one for each output in a block. */
 typedef struct totals {
   void *values;       /* sums are double or int64_t; the others have the input's type */
-  int64_t *positions; /* for argmin and argmax */
+  int64_t *positions; /* for argmin and argmax; a norm keeps the bits of its scales here */
 } totals;
 
 typedef struct reduce_loops {
@@ -28,6 +28,8 @@ typedef struct reduce_loops {
   void (*fold)(totals totals, const void *values, const int64_t *positions, int count);
   /* Folds each value into its own total. */
   void (*accumulate)(totals totals, const void *values, const int64_t *positions, int count);
+  /* The same for other totals, in place of values. */
+  void (*merge)(totals totals, const void *values, const int64_t *positions, int count);
 } reduce_loops;
 
 /* Moves elements of one size; strides and offsets count elements. */

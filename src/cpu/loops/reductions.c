@@ -92,9 +92,61 @@ DEFINE_PLAIN(PRODUCT_INT64, uint64_t, uint64_t, MULTIPLY, 1)
 DEFINE_PLAIN(PRODUCT_FLOAT64, double, double, multiply_significands, 1)
 /* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
 
+static inline squares squares_at(const void *sums, const int64_t *scales, int k) {
+  return (squares){((const double *)sums)[k], double_from_bits(scales[k])};
+}
+
+static inline void put_squares(totals totals, int k, squares total) {
+  ((double *)totals.values)[k] = total.sum;
+  totals.positions[k] = (int64_t)double_bits(total.scale);
+}
+
+static void norm_start(totals totals, int count) {
+  for (int k = 0; k < count; k++) put_squares(totals, k, (squares){0, SQUARES_FIRST_SCALE});
+}
+
+SHARED double sum_of_squares(const double *values, int count, double scale) {
+  double lanes[LANES];
+  _Pragma("GCC unroll 32") for (int k = 0; k < LANES; k++) lanes[k] = 0;
+  for (; count >= LANES; count -= LANES, values += LANES)
+    for (int k = 0; k < LANES; k++) lanes[k] += (values[k] * scale) * (values[k] * scale);
+  for (int k = 0; k < count; k++) lanes[k] += (values[k] * scale) * (values[k] * scale);
+  _Pragma("GCC unroll 8") for (int half = LANES / 2; half; half /= 2) for (int k = 0; k < half; k++)
+      lanes[k] += lanes[k + half];
+  return lanes[0];
+}
+
+/* The plain sum of a block tells whether it needs another try. */
+static void norm_fold(totals totals, const void *values, const int64_t *unused, int count) {
+  (void)unused;
+  squares block = {sum_of_squares(values, count, 1), 1};
+  block.scale = squares_scale_for(block.sum, SQUARES_BOUND * SQUARES_BOUND);
+  if (block.scale != 1) block.sum = sum_of_squares(values, count, block.scale);
+  put_squares(totals, 0, squares_merge(squares_at(totals.values, totals.positions, 0), block));
+}
+
+static void norm_accumulate(totals totals, const void *values, const int64_t *unused, int count) {
+  (void)unused;
+  const double *numbers = values;
+  INDEPENDENT for (int k = 0; k < count; k++) {
+    squares total = squares_rescale(squares_at(totals.values, totals.positions, k),
+                                    squares_scale_for(fabs(numbers[k]), SQUARES_BOUND));
+    double scaled = numbers[k] * total.scale;
+    total.sum += scaled * scaled;
+    put_squares(totals, k, total);
+  }
+}
+
+static void norm_merge(totals totals, const void *sums, const int64_t *scales, int count) {
+  for (int k = 0; k < count; k++)
+    put_squares(
+        totals, k,
+        squares_merge(squares_at(totals.values, totals.positions, k), squares_at(sums, scales, k)));
+}
+
 #define LOOPS(name)                                                                                \
   (reduce_loops) {                                                                                 \
-    name##_start, name##_fold, name##_accumulate                                                   \
+    name##_start, name##_fold, name##_accumulate, name##_accumulate                                \
   }
 #define ADD_ORDERED(type, ...)                                                                     \
   loops->reduce[REDUCER_MIN][NEAP_##type] = LOOPS(MIN_##type);                                     \
@@ -108,6 +160,8 @@ void ISA_NAME(loops_add_reductions)(cpu_loops *loops) {
   loops->reduce[REDUCER_SUM][NEAP_FLOAT32] = LOOPS(SUM_FLOAT32);
   loops->reduce[REDUCER_SUM][NEAP_FLOAT64] = LOOPS(SUM_FLOAT64);
   memcpy(loops->reduce[REDUCER_MEAN], loops->reduce[REDUCER_SUM], sizeof *loops->reduce);
+  loops->reduce[REDUCER_NORM][NEAP_FLOAT64] =
+      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge};
   loops->reduce[REDUCER_PRODUCT][NEAP_INT64] = LOOPS(PRODUCT_INT64);
   loops->reduce[REDUCER_PRODUCT][NEAP_FLOAT64] = LOOPS(PRODUCT_FLOAT64);
   for (int reducer = REDUCER_MIN; reducer < REDUCER_COUNT; reducer++)
