@@ -79,14 +79,17 @@ struct Barriers {
 template <class Steps, int WORDS> DEVICE void run_sequence(const SequenceArguments<WORDS> &given) {
   __shared__ uint64_t page[PAGE_WORDS], exchange[2 * SEQUENCE_MOST_THREADS];
   const sequence_head &head = given.head;
-  const uint64_t *table = head.table ? head.table : given.page;
   const launch_head quiet = {head.launch.work, head.launch.mail, 0};
   Barriers barriers = {head.launch.work, head.arrived, head.released};
   for (uint32_t number = head.independent ? blockIdx.x : 0; number < head.page_count;
        number += head.independent ? gridDim.x : 1) {
     __syncthreads();
-    for (uint32_t word = threadIdx.x; word < head.page_words; word += blockDim.x)
-      page[word] = table[number * head.page_words + word];
+    // NVRTC 12.0 ends the process if one pointer may be to either the table or the arguments.
+    const uint32_t first = number * head.page_words;
+    for (uint32_t word = threadIdx.x; head.table && word < head.page_words; word += blockDim.x)
+      page[word] = head.table[first + word];
+    for (uint32_t word = threadIdx.x; !head.table && word < head.page_words; word += blockDim.x)
+      page[word] = given.page[first + word];
     __syncthreads();
     for (const uint64_t *row = page;;) {
       row_control control = scalar<row_control>(row[ROW_CONTROL])[0];

@@ -54,6 +54,14 @@ need_test_packages() {
   export NEAP_TEST_PYTHON=$build/python/bin/python
 }
 
+# The stand-in checks each kernel with the oldest NVRTC that neap supports. PyPI has it for x86-64.
+need_oldest_nvrtc() {
+  has_cuda && [[ $(uname -m) == x86_64 ]] || return 0
+  need_venv "$build/oldest-nvrtc" nvidia-cuda-nvrtc-cu12==12.0.76
+  NEAP_TEST_OLDEST_NVRTC=$(find "$build/oldest-nvrtc" -name libnvrtc.so.12 -print -quit)
+  export NEAP_TEST_OLDEST_NVRTC
+}
+
 # Runs COMMAND..., and shows its output only if it fails.
 quietly() {
   local output

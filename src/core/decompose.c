@@ -7,6 +7,8 @@
 
 /* LAPACK counts working memory, four times the square of this, in 32 bits. */
 #define MOST_SPECTRUM 20000
+/* So does cuSOLVER when it forms a Q, which takes up to 2^16 more elements than the matrix has. */
+#define MOST_REFLECTED_ON_GPU (INT_MAX - UINT16_MAX)
 
 /* The operands. Stacks have three axes, and those that the kind has no use for are scalars. */
 enum { VERDICTS = DECOMPOSE_RESULTS, MATRICES, SIDES, KIND, SYMMETRIC, OPERAND_COUNT };
@@ -78,11 +80,17 @@ static neap_array flattened(operation *op, const neap_array *x) {
 static void check_size(operation *op, const decompose_request *request, const neap_array *x) {
   int64_t rows = decompose_rows(x), columns = decompose_columns(x);
   bool spectral = request->kind >= DECOMPOSE_SVD;
+  bool reflects = request->kind == DECOMPOSE_QR || request->kind == DECOMPOSE_SVD;
   if (rows * columns > INT_MAX || (spectral && x == request->a && columns > MOST_SPECTRUM))
     operation_refuse(op,
                      "a %lld by %lld matrix is too large for LAPACK's 32-bit sizes: it may have %d "
                      "elements, and %d singular values or eigenvalues",
                      (long long)rows, (long long)columns, INT_MAX, MOST_SPECTRUM);
+  else if (reflects && x->buffer->device == NEAP_CUDA && rows * columns > MOST_REFLECTED_ON_GPU)
+    operation_refuse(op,
+                     "a %lld by %lld matrix is too large for cuSOLVER's 32-bit sizes: on a GPU it "
+                     "may have %d elements",
+                     (long long)rows, (long long)columns, MOST_REFLECTED_ON_GPU);
 }
 
 /* The checks read one copy of the verdicts, through which they fuse into one step. */

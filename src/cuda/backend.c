@@ -2,10 +2,10 @@
 #include "cuda/entries.h"
 #include "cuda/sequence.h"
 #include "run/loss.h"
+#include <limits.h>
 
+#define DRIVER_SONAME "libcuda.so.1"
 #define OLDEST_ARCHITECTURE 70
-/* From this driver and toolkit on, a kernel's arguments may pass 4 KiB. */
-#define LONG_ARGUMENTS_VERSION 12010
 
 static neap_status push_context(gpu *gpu) {
   return GPU_CALL(gpu, cuCtxPushCurrent, gpu->primary);
@@ -155,40 +155,56 @@ static const backend_table table = {.run = cuda_run,
                                     .note_sharing = cuda_note_sharing,
                                     .reaches = cuda_reaches};
 
-static neap_status find_device(gpu *gpu) {
+/* The version comes first, since an old driver lacks some of the other functions. */
+static neap_status open_driver(gpu *gpu) {
+  static const char *const first[] = {"cuDriverGetVersion"};
   static const char *const names[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
   neap_context *context = gpu->backend.context;
-  if (library_open(context, "libcuda.so.1", NULL, names, COUNT_OF(names), &gpu->driver))
+  if (library_open(context, DRIVER_SONAME, NULL, first, 1, (void *)&gpu->driver.cuDriverGetVersion))
     return context_fail(context, NEAP_ERROR_DEVICE, "the NVIDIA driver is missing: %s",
                         context->message);
-  int version = 0, count = 0;
+  CUresult result = gpu->driver.cuDriverGetVersion(&gpu->driver_version);
+  if (result)
+    return context_fail(context, NEAP_ERROR_DEVICE,
+                        "the NVIDIA driver does not give its version (CUDA error %d)", (int)result);
+  int major = gpu->driver_version / 1000, minor = gpu->driver_version % 1000 / 10;
+  if (major < CUDA_VERSION / 1000)
+    return context_fail(
+        context, NEAP_ERROR_DEVICE,
+        "the NVIDIA driver is too old: it is for CUDA %d.%d, but neap was built for "
+        "CUDA %d; update the driver",
+        major, minor, CUDA_VERSION / 1000);
+  if (library_open(context, DRIVER_SONAME, NULL, names, COUNT_OF(names), &gpu->driver))
+    return context_fail(context, NEAP_ERROR_DEVICE,
+                        "the NVIDIA driver, for CUDA %d.%d, is too old: %s; update the driver",
+                        major, minor, context->message);
+  return NEAP_OK;
+}
+
+static neap_status find_device(gpu *gpu) {
+  neap_context *context = gpu->backend.context;
+  int count = 0;
   neap_status status = GPU_CALL(gpu, cuInit, 0);
-  if (!status) status = GPU_CALL(gpu, cuDriverGetVersion, &version);
   if (!status) status = GPU_CALL(gpu, cuDeviceGetCount, &count);
   if (status) return status;
-  if (version / 1000 < CUDA_VERSION / 1000)
-    return context_fail(context, NEAP_ERROR_DEVICE,
-                        "the driver is for CUDA %d, but neap was built for CUDA %d", version / 1000,
-                        CUDA_VERSION / 1000);
   context->gpu_count = count;
   if (!context->gpu_is_named && count > 0) context->cuda_ordinal = context->gpu_turn % count;
   if (context->cuda_ordinal >= count)
     return context_fail(context, NEAP_ERROR_DEVICE,
                         "cuda:%d was asked for, but the driver finds %d GPU%s",
                         context->cuda_ordinal, count, count == 1 ? "" : "s");
-  gpu->takes_long_arguments =
-      version >= LONG_ARGUMENTS_VERSION && CUDA_VERSION >= LONG_ARGUMENTS_VERSION;
   return GPU_CALL(gpu, cuDeviceGet, &gpu->device, context->cuda_ordinal);
 }
 
 static neap_status describe_device(gpu *gpu) {
-  int major = 0, minor = 0;
+  int major = 0, minor = 0, cooperates = 0;
   const struct {
     CUdevice_attribute name;
     int *value;
   } wanted[] = {{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
                 {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
                 {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &gpu->multiprocessors},
+                {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &cooperates},
                 {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &gpu->l2_bytes},
                 {CU_DEVICE_ATTRIBUTE_MAX_PITCH, &gpu->most_pitch}};
   for (int i = 0; i < COUNT_OF(wanted); i++) {
@@ -196,6 +212,7 @@ static neap_status describe_device(gpu *gpu) {
         GPU_CALL(gpu, cuDeviceGetAttribute, wanted[i].value, wanted[i].name, gpu->device);
     if (status) return status;
   }
+  gpu->cooperative_blocks = cooperates ? INT_MAX : 0;
   gpu->architecture = 10 * major + minor;
   if (gpu->architecture >= OLDEST_ARCHITECTURE) return NEAP_OK;
   return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
@@ -225,10 +242,12 @@ neap_status cuda_open(neap_context *context, backend **out) {
   gpu *made = calloc(1, sizeof *made);
   if (!made) return context_out_of_memory(context);
   made->backend = (backend){.table = &table, .context = context};
-  neap_status status = find_device(made);
+  neap_status status = open_driver(made);
+  if (!status) status = find_device(made);
   if (!status) status = describe_device(made);
   if (!status) status = GPU_CALL(made, cuDevicePrimaryCtxRetain, &made->primary, made->device);
   if (!status) status = GPU_WITHIN(made, prepare(made));
+  if (!status) status = gpu_compiler_open(made);
   if (status)
     cuda_close(&made->backend);
   else

@@ -1,6 +1,7 @@
 /* From source to a kernel: through the modules in memory, the disk cache, and last NVRTC. */
 #include "core/clock.h"
 #include "core/embedded.h"
+#include "core/numeric.h"
 #include "cuda/cache.h"
 #include "cuda/gpu.h"
 #include "cuda/signals.h"
@@ -13,6 +14,8 @@
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
   X(nvrtcVersion)                                                                                  \
+  X(nvrtcGetNumSupportedArchs)                                                                     \
+  X(nvrtcGetSupportedArchs)                                                                        \
   X(nvrtcGetErrorString)                                                                           \
   X(nvrtcCreateProgram)                                                                            \
   X(nvrtcCompileProgram)                                                                           \
@@ -20,16 +23,22 @@
   X(nvrtcGetProgramLog)                                                                            \
   X(nvrtcGetCUBINSize)                                                                             \
   X(nvrtcGetCUBIN)                                                                                 \
+  X(nvrtcGetPTXSize)                                                                               \
+  X(nvrtcGetPTX)                                                                                   \
   X(nvrtcDestroyProgram)
 
 #define MOST_HEADERS 64
+#define MOST_ARCHITECTURES 64
+/* From this driver and NVRTC on, a kernel's arguments may pass 4 KiB. */
+#define LONG_ARGUMENTS_VERSION 12010
 #define MODULE_BUCKETS 256
 #define OPTIONS "--std=c++17", "--fmad=false"
 
 /* Which NVRTC a search finds. It is kept in the cache, and trusted while that file is unchanged,
  * so that a run on a warm cache need not spend a quarter of a second opening the library. */
 typedef struct compiler_identity {
-  int64_t version, size, modified;
+  int64_t version, size, modified;       /* 12010 for 12.1 */
+  int architectures[MOST_ARCHITECTURES]; /* that it compiles for: ascending, and then zeros */
   char path[PATH_MAX];
 } compiler_identity;
 
@@ -44,9 +53,10 @@ typedef struct gpu_compiler {
     NVRTC_FUNCTIONS(LIBRARY_FIELD)
   } nvrtc;
   bool nvrtc_open;
+  bool makes_ptx; /* NVRTC does not know the GPU, so the driver compiles the rest of the way */
   char soname[32], target[48];
   int folder;
-  uint64_t setting; /* a hash of all but the source that decides a kernel; 0 until known */
+  uint64_t setting; /* a hash of all but the source that decides a kernel */
   loaded_module *modules[MODULE_BUCKETS];
 } gpu_compiler;
 
@@ -64,26 +74,51 @@ static bool stamp(compiler_identity *identity) {
   return true;
 }
 
-static void adopt_identity(gpu_compiler *compiler, const compiler_identity *identity) {
+/* PTX for an architecture runs on every later one. */
+static neap_status choose_target(gpu *gpu, const compiler_identity *identity) {
+  gpu_compiler *compiler = gpu->compiler;
+  const int *known = identity->architectures;
+  int nearest = 0;
+  for (int i = 0; i < MOST_ARCHITECTURES; i++)
+    if (known[i] && known[i] <= gpu->architecture) nearest = known[i];
+  if (!nearest)
+    return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
+                        "the GPU has compute capability %d.%d, but NVRTC %d.%d compiles only for "
+                        "%d.%d and later; build neap with an older CUDA Toolkit",
+                        gpu->architecture / 10, gpu->architecture % 10,
+                        (int)identity->version / 1000, (int)identity->version % 1000 / 10,
+                        known[0] / 10, known[0] % 10);
+  compiler->makes_ptx = nearest != gpu->architecture;
+  snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=%s_%d",
+           compiler->makes_ptx ? "compute" : "sm", nearest);
+  return NEAP_OK;
+}
+
+static neap_status adopt_identity(gpu *gpu, const compiler_identity *identity) {
   static const char *const options[] = {OPTIONS};
+  gpu_compiler *compiler = gpu->compiler;
+  neap_status status = choose_target(gpu, identity);
+  if (status) return status;
+  gpu->takes_long_arguments =
+      lesser(gpu->driver_version, identity->version) >= LONG_ARGUMENTS_VERSION;
   uint64_t hash = XXH3_64bits(identity, offsetof(compiler_identity, path));
   hash = XXH3_64bits_withSeed(compiler->target, strlen(compiler->target), hash);
   for (int i = 0; i < COUNT_OF(options); i++)
     hash = XXH3_64bits_withSeed(options[i], strlen(options[i]), hash);
   for (const embedded_file *file = embedded_kernels; file->path; file++)
     hash = XXH3_64bits_withSeed(file->text, strlen(file->text), hash);
-  compiler->setting = hash | 1;
+  compiler->setting = hash;
+  return NEAP_OK;
 }
 
-static void recall_identity(gpu_compiler *compiler) {
+static bool recall_identity(const gpu_compiler *compiler, compiler_identity *now) {
   size_t bytes;
   compiler_identity *noted = disk_cache_read(compiler->folder, identity_key(compiler), &bytes);
-  if (noted && bytes == sizeof *noted) {
-    compiler_identity now = *noted;
-    if (stamp(&now) && now.size == noted->size && now.modified == noted->modified)
-      adopt_identity(compiler, noted);
-  }
+  bool holds = noted && bytes == sizeof *noted;
+  if (holds) *now = *noted;
+  holds = holds && stamp(now) && now->size == noted->size && now->modified == noted->modified;
   free(noted);
+  return holds;
 }
 
 /* NVRTC opens this by name alone, which fails if its folder is not on the system's path. */
@@ -113,20 +148,23 @@ static neap_status open_nvrtc(gpu *gpu) {
   neap_status status = library_open(gpu->backend.context, compiler->soname, NEAP_CUDA_LIBDIR, names,
                                     COUNT_OF(names), &compiler->nvrtc);
   if (status) return status;
-  int major = 0, minor = 0;
-  if (compiler->nvrtc.nvrtcVersion(&major, &minor) != NVRTC_SUCCESS)
-    return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE, "NVRTC does not give its version");
-  compiler_identity identity = {.version = 1000 * major + minor};
+  int major = 0, minor = 0, count = 0;
+  compiler_identity identity = {0};
+  if (compiler->nvrtc.nvrtcVersion(&major, &minor) ||
+      compiler->nvrtc.nvrtcGetNumSupportedArchs(&count) || count > MOST_ARCHITECTURES ||
+      compiler->nvrtc.nvrtcGetSupportedArchs(identity.architectures))
+    return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
+                        "NVRTC does not give its version and architectures");
+  identity.version = 1000 * major + 10 * minor;
   Dl_info found;
   if (dladdr((void *)compiler->nvrtc.nvrtcVersion, &found) && found.dli_fname)
     snprintf(identity.path, sizeof identity.path, "%s", found.dli_fname);
   open_builtins_beside(identity.path, major, minor);
-  signals_guard_once(compile_nothing, compiler);
   if (stamp(&identity))
     disk_cache_write(compiler->folder, identity_key(compiler), &identity, sizeof identity);
-  adopt_identity(compiler, &identity);
-  compiler->nvrtc_open = true;
-  return NEAP_OK;
+  status = adopt_identity(gpu, &identity);
+  compiler->nvrtc_open = !status;
+  return status;
 }
 
 static neap_status explain_failure(gpu *gpu, nvrtcProgram program, nvrtcResult result) {
@@ -153,16 +191,25 @@ static nvrtcResult create_program(const gpu_compiler *compiler, const char *sour
   return compiler->nvrtc.nvrtcCreateProgram(out, source, "kernel.cu", count, texts, paths);
 }
 
-static neap_status compile(gpu *gpu, const char *source, void **cubin, size_t *bytes) {
+static nvrtcResult copy_image(const gpu_compiler *compiler, nvrtcProgram program, void **image,
+                              size_t *bytes) {
+  bool ptx = compiler->makes_ptx;
+  nvrtcResult result =
+      (ptx ? compiler->nvrtc.nvrtcGetPTXSize : compiler->nvrtc.nvrtcGetCUBINSize)(program, bytes);
+  if (result) return result;
+  *image = malloc(*bytes);
+  if (!*image) return NVRTC_ERROR_OUT_OF_MEMORY;
+  return (ptx ? compiler->nvrtc.nvrtcGetPTX : compiler->nvrtc.nvrtcGetCUBIN)(program, *image);
+}
+
+static neap_status compile(gpu *gpu, const char *source, void **image, size_t *bytes) {
   const gpu_compiler *compiler = gpu->compiler;
   const char *const options[] = {compiler->target, OPTIONS};
+  signals_guard_once(compile_nothing, compiler);
   nvrtcProgram program = NULL;
   nvrtcResult result = create_program(compiler, source, &program);
   if (!result) result = compiler->nvrtc.nvrtcCompileProgram(program, COUNT_OF(options), options);
-  if (!result) result = compiler->nvrtc.nvrtcGetCUBINSize(program, bytes);
-  if (!result) *cubin = malloc(*bytes);
-  if (!result)
-    result = *cubin ? compiler->nvrtc.nvrtcGetCUBIN(program, *cubin) : NVRTC_ERROR_OUT_OF_MEMORY;
+  if (!result) result = copy_image(compiler, program, image, bytes);
   neap_status status = result ? explain_failure(gpu, program, result) : NEAP_OK;
   if (program) result = compiler->nvrtc.nvrtcDestroyProgram(&program);
   return result && !status ? explain_failure(gpu, NULL, result) : status;
@@ -175,11 +222,9 @@ static XXH128_hash_t cache_key(const gpu_compiler *compiler, XXH128_hash_t sourc
 static bool load_from_disk(gpu *gpu, loaded_module *entry) {
   const gpu_compiler *compiler = gpu->compiler;
   size_t bytes;
-  void *cubin = compiler->setting
-                    ? disk_cache_read(compiler->folder, cache_key(compiler, entry->source), &bytes)
-                    : NULL;
-  bool loaded = cubin && gpu->driver.cuModuleLoadData(&entry->module, cubin) == CUDA_SUCCESS;
-  free(cubin);
+  void *image = disk_cache_read(compiler->folder, cache_key(compiler, entry->source), &bytes);
+  bool loaded = image && gpu->driver.cuModuleLoadData(&entry->module, image) == CUDA_SUCCESS;
+  free(image);
   gpu->backend.context->stats.cache_hits += loaded;
   return loaded;
 }
@@ -189,15 +234,15 @@ static neap_status load(gpu *gpu, const char *source, loaded_module *entry) {
   uint64_t setting = gpu->compiler->setting;
   neap_status status = open_nvrtc(gpu);
   if (status || (setting != gpu->compiler->setting && load_from_disk(gpu, entry))) return status;
-  void *cubin = NULL;
+  void *image = NULL;
   size_t bytes = 0;
-  status = compile(gpu, source, &cubin, &bytes);
+  status = compile(gpu, source, &image, &bytes);
   if (!status) {
     gpu->backend.context->stats.compiles++;
-    disk_cache_write(gpu->compiler->folder, cache_key(gpu->compiler, entry->source), cubin, bytes);
-    status = GPU_CALL(gpu, cuModuleLoadData, &entry->module, cubin);
+    disk_cache_write(gpu->compiler->folder, cache_key(gpu->compiler, entry->source), image, bytes);
+    status = GPU_CALL(gpu, cuModuleLoadData, &entry->module, image);
   }
-  free(cubin);
+  free(image);
   return status;
 }
 
@@ -210,19 +255,28 @@ static neap_status load_and_time(gpu *gpu, const char *source, loaded_module *en
   return status;
 }
 
-static bool open_compiler(gpu *gpu) {
+static void free_compiler(gpu *gpu) {
+  if (gpu->compiler->folder >= 0) close(gpu->compiler->folder);
+  free(gpu->compiler);
+  gpu->compiler = NULL;
+}
+
+neap_status gpu_compiler_open(gpu *gpu) {
+  if (gpu->compiler) return NEAP_OK;
   gpu_compiler *compiler = gpu->compiler = calloc(1, sizeof *compiler);
-  if (!compiler) return false;
+  if (!compiler) return context_out_of_memory(gpu->backend.context);
   snprintf(compiler->soname, sizeof compiler->soname, "libnvrtc.so.%d", CUDA_VERSION / 1000);
-  snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=sm_%d",
-           gpu->architecture);
   compiler->folder = disk_cache_open(gpu->backend.context->cache_dir);
-  recall_identity(compiler);
-  return true;
+  compiler_identity identity;
+  neap_status status =
+      recall_identity(compiler, &identity) ? adopt_identity(gpu, &identity) : open_nvrtc(gpu);
+  if (status) free_compiler(gpu);
+  return status;
 }
 
 neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunction *out) {
-  if (!gpu->compiler && !open_compiler(gpu)) return context_out_of_memory(gpu->backend.context);
+  neap_status status = gpu_compiler_open(gpu);
+  if (status) return status;
   XXH128_hash_t hash = XXH3_128bits(source, strlen(source));
   loaded_module **bucket = &gpu->compiler->modules[hash.low64 % MODULE_BUCKETS], *entry = *bucket;
   while (entry && !XXH128_isEqual(entry->source, hash)) entry = entry->next;
@@ -233,7 +287,7 @@ neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunctio
   entry = malloc(sizeof *entry);
   if (!entry) return context_out_of_memory(gpu->backend.context);
   *entry = (loaded_module){.next = *bucket, .source = hash};
-  neap_status status = load_and_time(gpu, source, entry);
+  status = load_and_time(gpu, source, entry);
   if (status) {
     free(entry);
     return status;
@@ -262,7 +316,5 @@ void gpu_compiler_close(gpu *gpu) {
       free(gone);
     }
   }
-  if (compiler->folder >= 0) close(compiler->folder);
-  free(compiler);
-  gpu->compiler = NULL;
+  free_compiler(gpu);
 }

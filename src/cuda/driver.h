@@ -28,6 +28,7 @@
   X(cuPointerGetAttribute)                                                                         \
   X(cuMemcpyHtoDAsync)                                                                             \
   X(cuMemcpyDtoHAsync)                                                                             \
+  X(cuMemcpyDtoDAsync)                                                                             \
   X(cuMemcpy2DAsync)                                                                               \
   X(cuMemsetD8Async)                                                                               \
   X(cuStreamCreate)                                                                                \

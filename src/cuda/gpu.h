@@ -26,7 +26,9 @@ typedef struct gpu {
   CUevent ordering; /* against a host's stream; NULL until first used */
   int architecture; /* 90 for sm_90 */
   int multiprocessors, l2_bytes, most_pitch;
-  bool takes_long_arguments;
+  int driver_version;        /* 12010 for CUDA 12.1 */
+  int cooperative_blocks;    /* the most that a cooperative launch is not known to be refused for */
+  bool takes_long_arguments; /* of over 4 KiB */
 
   gpu_workspace *work;
   mailbox *mail, *mapped_mail; /* as the host sees it, and as kernels do */
@@ -49,6 +51,8 @@ static inline CUdeviceptr gpu_address(const void *pointer) {
 neap_status gpu_check(gpu *gpu, CUresult result, const char *doing);
 #define GPU_CALL(gpu, function, ...) gpu_check(gpu, (gpu)->driver.function(__VA_ARGS__), #function)
 
+/* Fails unless there is an NVRTC that compiles for this GPU. */
+neap_status gpu_compiler_open(gpu *gpu);
 /* Finds the kernel `name` in `source`, which may include any "kernels/..." file. It comes from
  * memory, else from the disk cache, else from NVRTC. Kernels are declared `extern "C"`, and take
  * one struct. */
@@ -61,7 +65,9 @@ void gpu_compiler_close(gpu *gpu);
 /* Queues a kernel. The caller counts it, as a launch or as a copy. */
 neap_status gpu_launch(gpu *gpu, CUfunction kernel, int64_t blocks, int threads,
                        const void *arguments);
-/* The same, with all blocks resident at once, so that they can wait for each other. */
+/* The same, with all blocks resident at once, so that they can wait for each other. If the
+ * driver will not have so many, it queues nothing, and lowers `cooperative_blocks` below `blocks`.
+ */
 neap_status gpu_launch_together(gpu *gpu, CUfunction kernel, int blocks, int threads,
                                 const void *arguments);
 /* With `polled`, gives the launch the number that the host will wait for next. */

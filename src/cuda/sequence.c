@@ -25,6 +25,12 @@ typedef struct sequence_arguments {
   uint64_t page[MANY_INLINE_WORDS];
 } sequence_arguments;
 
+typedef struct sequence_launch {
+  CUfunction kernel;
+  int blocks, threads, inline_words;
+  sequence_arguments arguments;
+} sequence_launch;
+
 static double cost_of(const launch *launch) {
   return (double)launch_positions(launch) * launch->program->cost;
 }
@@ -113,12 +119,13 @@ static neap_status find_kernel(gpu *gpu, const sequence *run, int inline_words, 
 }
 
 /* The table has memory of its own: a block from the pool might be one that its rows still use. */
-static neap_status send_table(gpu *gpu, sequence_arguments *arguments, int inline_words) {
+static neap_status send_table(gpu *gpu, sequence_launch *next, const uint64_t *words,
+                              size_t count) {
   struct gpu_sequences *state = gpu->sequences;
-  const sequence_table *table = &state->table;
-  size_t bytes = table->words.count * sizeof(uint64_t);
-  if (table->words.count <= (size_t)inline_words) {
-    memcpy(arguments->page, table->words.items, bytes);
+  size_t bytes = count * sizeof *words;
+  next->arguments.head.table = NULL;
+  if (count <= (size_t)next->inline_words) {
+    memcpy(next->arguments.page, words, bytes);
     return NEAP_OK;
   }
   if (!state->device_table) {
@@ -126,9 +133,9 @@ static neap_status send_table(gpu *gpu, sequence_arguments *arguments, int inlin
         GPU_CALL(gpu, cuMemAlloc, &state->device_table, sizeof(uint64_t[TABLE_WORDS]));
     if (status) return status;
   }
-  arguments->head.table = (const uint64_t *)(uintptr_t)state->device_table;
-  gpu->backend.context->stats.copies += !table->uploads;
-  return gpu_upload(gpu, state->device_table, table->words.items, bytes);
+  next->arguments.head.table = (const uint64_t *)(uintptr_t)state->device_table;
+  gpu->backend.context->stats.copies += !state->table.uploads;
+  return gpu_upload(gpu, state->device_table, words, bytes);
 }
 
 static neap_status land_downloads(gpu *gpu, bool polled) {
@@ -143,14 +150,70 @@ static neap_status land_downloads(gpu *gpu, bool polled) {
 }
 
 /* A kernel that only moves an array between devices counts as the copy that it is. */
-static void count_run(gpu *gpu, const sequence *run) {
+static void count_run(gpu *gpu, const sequence *run, int launches) {
   neap_stats *stats = &gpu->backend.context->stats;
   const sequence_table *table = &gpu->sequences->table;
   bool computes = false;
   for (int i = 0; i < run->kind_count; i++)
     computes |= !run->kinds[i]->program->reaches_host || run->kinds[i]->program->length > 2;
-  stats->launches += computes;
+  stats->launches += computes ? launches : 0;
   stats->copies += (table->uploads > 0) + (table->downloads.count > 0);
+}
+
+/* Leaves `launches` at 0 if the driver refuses. */
+static neap_status launch_whole(gpu *gpu, sequence_launch *next, bool together, int *launches) {
+  struct gpu_sequences *state = gpu->sequences;
+  neap_status status = send_table(gpu, next, state->table.words.items, state->table.words.count);
+  if (!status)
+    status =
+        together
+            ? gpu_launch_together(gpu, next->kernel, next->blocks, next->threads, &next->arguments)
+            : gpu_launch(gpu, next->kernel, next->blocks, next->threads, &next->arguments);
+  if (status || (together && next->blocks > gpu->cooperative_blocks)) return status;
+  state->arrived += state->table.arrivals;
+  state->released += state->table.releases;
+  *launches = 1;
+  return NEAP_OK;
+}
+
+static row_control control_of(const uint64_t *row) {
+  row_control control;
+  memcpy(&control, row + ROW_CONTROL, sizeof control);
+  return control;
+}
+
+/* Makes a page of the rows from `first` up to the next one at which blocks wait for each other.
+ * Returns their words, which leave out the page's last 0. */
+static int copy_segment(const uint64_t *first, uint64_t page[PAGE_WORDS]) {
+  row_control control = control_of(first);
+  int words = control.words;
+  for (row_control next; (next = control_of(first + words)).words; words += next.words)
+    if (next.before != BEFORE_NOTHING && next.before != BEFORE_BLOCK_BARRIER) break;
+  memcpy(page, first, words * sizeof *page);
+  page[words] = 0;
+  control.before = BEFORE_NOTHING;
+  memcpy(page + ROW_CONTROL, &control, sizeof control);
+  return words;
+}
+
+/* For blocks that cannot all be resident, as under MPS: the end of a launch stands in for each wait
+ * between them. The kernel, the grid and the rows are the same, and so are the bits of each sum. */
+static neap_status launch_segments(gpu *gpu, sequence_launch *next, int *launches) {
+  const sequence_table *table = &gpu->sequences->table;
+  uint64_t page[PAGE_WORDS];
+  next->arguments.head.page_count = 1;
+  for (size_t start = 0; start < table->words.count; start += table->page_words) {
+    for (const uint64_t *row = table->words.items + start; control_of(row).words; ++*launches) {
+      int words = copy_segment(row, page);
+      next->arguments.head.page_words = words + 1;
+      neap_status status = send_table(gpu, next, page, words + 1);
+      if (!status)
+        status = gpu_launch(gpu, next->kernel, next->blocks, next->threads, &next->arguments);
+      if (status) return status;
+      row += words;
+    }
+  }
+  return NEAP_OK;
 }
 
 static neap_status launch_table(gpu *gpu, const sequence *run) {
@@ -158,29 +221,25 @@ static neap_status launch_table(gpu *gpu, const sequence *run) {
   const sequence_table *table = &state->table;
   bool roomy = table->uploads && table->words.count > FEW_INLINE_WORDS &&
                table->words.count <= MANY_INLINE_WORDS && gpu->takes_long_arguments;
-  int inline_words = roomy ? MANY_INLINE_WORDS : FEW_INLINE_WORDS;
-  CUfunction kernel;
-  neap_status status = find_kernel(gpu, run, inline_words, &kernel);
+  sequence_launch next;
+  next.blocks = run->independent ? table->page_count : run->blocks;
+  next.threads = run->threads;
+  next.inline_words = roomy ? MANY_INLINE_WORDS : FEW_INLINE_WORDS;
+  neap_status status = find_kernel(gpu, run, next.inline_words, &next.kernel);
   if (status) return status;
-  bool polled = table->downloads.count && run->blocks == 1;
-  sequence_arguments arguments;
-  arguments.head = (sequence_head){.launch = gpu_launch_head(gpu, polled),
-                                   .page_count = table->page_count,
-                                   .page_words = table->page_words,
-                                   .arrived = state->arrived,
-                                   .released = state->released,
-                                   .independent = run->independent};
-  status = send_table(gpu, &arguments, inline_words);
+  bool together = run->blocks > 1, polled = table->downloads.count && !together;
+  next.arguments.head = (sequence_head){.launch = gpu_launch_head(gpu, polled),
+                                        .page_count = table->page_count,
+                                        .page_words = table->page_words,
+                                        .arrived = state->arrived,
+                                        .released = state->released,
+                                        .independent = run->independent};
+  int launches = 0;
+  if (!together || run->blocks <= gpu->cooperative_blocks)
+    status = launch_whole(gpu, &next, together, &launches);
+  if (!status && !launches) status = launch_segments(gpu, &next, &launches);
   if (status) return status;
-  if (run->blocks > 1)
-    status = gpu_launch_together(gpu, kernel, run->blocks, run->threads, &arguments);
-  else
-    status =
-        gpu_launch(gpu, kernel, run->independent ? table->page_count : 1, run->threads, &arguments);
-  if (status) return status;
-  state->arrived += table->arrivals;
-  state->released += table->releases;
-  count_run(gpu, run);
+  count_run(gpu, run, launches);
   return land_downloads(gpu, polled);
 }
 

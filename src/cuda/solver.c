@@ -6,6 +6,9 @@
 
 #define SONAME(major) "libcusolver.so." LIBRARY_TEXT(major)
 #define ALIGNMENT 256
+/* geqrf wants this many doubles of working memory for each column of a wide matrix. */
+#define QR_WORK_PER_COLUMN 1024
+#define QR_SLAB_COLUMNS 32768
 
 #define CUSOLVER_FUNCTIONS(X)                                                                      \
   X(cusolverDnCreate)                                                                              \
@@ -17,6 +20,8 @@
   X(cusolverDnDgetrf)                                                                              \
   X(cusolverDnDpotrf_bufferSize)                                                                   \
   X(cusolverDnDpotrf)                                                                              \
+  X(cusolverDnDorgqr_bufferSize)                                                                   \
+  X(cusolverDnDorgqr)                                                                              \
   X(cusolverDnDormqr_bufferSize)                                                                   \
   X(cusolverDnDormqr)                                                                              \
   X(cusolverDnDsyevd_bufferSize)                                                                   \
@@ -98,13 +103,22 @@ static neap_status take_workspace(gpu *gpu, workspace *space) {
   return status;
 }
 
+/* The 32-bit interface counts in elements, and some of its counts wrap around without a word. */
+static neap_status take_doubles(gpu *gpu, workspace *space, int length) {
+  *space = (workspace){.bytes = length * sizeof(double)};
+  if (length >= 0) return take_workspace(gpu, space);
+  return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
+                      "cuSOLVER cannot count its working memory in 32 bits");
+}
+
 /* Counts the call that has just been queued, and gives back its memory. */
 static void finish(gpu *gpu, const workspace *space) {
   gpu->backend.context->stats.launches++;
   memory_give_scratch(gpu->backend.context, NEAP_CUDA, space->bytes, space->block);
 }
 
-static neap_status factor_qr(gpu *gpu, int64_t m, int64_t n, int64_t pitch, decompose_part part) {
+static neap_status find_reflectors(gpu *gpu, int64_t m, int64_t n, int64_t pitch,
+                                   decompose_part part) {
   gpu_solver *solver = gpu->solver;
   workspace space = {0};
   neap_status status = SOLVER_CALL(gpu, cusolverDnXgeqrf_bufferSize, solver->handle, solver->params,
@@ -116,6 +130,36 @@ static neap_status factor_qr(gpu *gpu, int64_t m, int64_t n, int64_t pitch, deco
                        part.factors, pitch, CUDA_R_64F, part.values, CUDA_R_64F, space.work,
                        space.bytes, solver->host_work, space.host_bytes, part.codes);
   finish(gpu, &space);
+  return status;
+}
+
+/* Multiplies `width` columns by the transposed Q of a square matrix's reflectors. */
+static neap_status apply_reflectors(gpu *gpu, int m, int pitch, decompose_part part, double *slab,
+                                    int width) {
+  cusolverDnHandle_t handle = gpu->solver->handle;
+  int length = 0;
+  workspace space;
+  neap_status status =
+      SOLVER_CALL(gpu, cusolverDnDormqr_bufferSize, handle, CUBLAS_SIDE_LEFT, CUBLAS_OP_T, m, width,
+                  m, part.factors, pitch, part.values, slab, pitch, &length);
+  if (!status) status = take_doubles(gpu, &space, length);
+  if (status) return status;
+  status =
+      SOLVER_CALL(gpu, cusolverDnDormqr, handle, CUBLAS_SIDE_LEFT, CUBLAS_OP_T, m, width, m,
+                  part.factors, pitch, part.values, slab, pitch, space.work, length, part.codes);
+  finish(gpu, &space);
+  return status;
+}
+
+/* Only the leading square of a wide matrix decides its reflectors. If the working memory for all of
+ * it would dwarf the matrix, the rest of R comes a slab at a time. */
+static neap_status factor_qr(gpu *gpu, int64_t m, int64_t n, int64_t pitch, decompose_part part) {
+  if (m >= QR_WORK_PER_COLUMN || n <= QR_SLAB_COLUMNS)
+    return find_reflectors(gpu, m, n, pitch, part);
+  neap_status status = find_reflectors(gpu, m, m, pitch, part);
+  for (int64_t first = m; first < n && !status; first += QR_SLAB_COLUMNS)
+    status = apply_reflectors(gpu, (int)m, (int)pitch, part, part.factors + first * pitch,
+                              (int)lesser(n - first, QR_SLAB_COLUMNS));
   return status;
 }
 
@@ -183,11 +227,6 @@ neap_status gpu_solver_svd(gpu *gpu, int64_t rows, int64_t columns, double *a, d
 
 /* ---- CALL_DECOMPOSE. The core has checked that these sizes fit 32 bits. ---- */
 
-static neap_status take_doubles(gpu *gpu, workspace *space, int length) {
-  *space = (workspace){.bytes = greater(length, 0) * sizeof(double)};
-  return take_workspace(gpu, space);
-}
-
 static neap_status solve_by_lu(gpu *gpu, int n, int width, decompose_part part) {
   cusolverDnHandle_t handle = gpu->solver->handle;
   int length = 0;
@@ -220,19 +259,21 @@ static neap_status factor_cholesky(gpu *gpu, int n, decompose_part part) {
   return status;
 }
 
-/* Multiplies the sides by the Q of `count` reflectors. */
-static neap_status apply_reflectors(gpu *gpu, int m, int width, int count, decompose_part part) {
+/* Makes the sides the Q of `count` reflectors. Multiplying the identity by them, with ormqr, would
+ * take more working memory than 32 bits count: 256 + `count` doubles for each row. */
+static neap_status form_q(gpu *gpu, int m, int width, int count, decompose_part part) {
   cusolverDnHandle_t handle = gpu->solver->handle;
   int length = 0;
   workspace space;
-  neap_status status =
-      SOLVER_CALL(gpu, cusolverDnDormqr_bufferSize, handle, CUBLAS_SIDE_LEFT, CUBLAS_OP_N, m, width,
-                  count, part.factors, m, part.values, part.sides, m, &length);
+  neap_status status = GPU_CALL(gpu, cuMemcpyDtoDAsync, gpu_address(part.sides),
+                                gpu_address(part.factors), sizeof(double) * m * count, gpu->stream);
+  if (!status)
+    status = SOLVER_CALL(gpu, cusolverDnDorgqr_bufferSize, handle, m, width, count, part.sides, m,
+                         part.values, &length);
   if (!status) status = take_doubles(gpu, &space, length);
   if (status) return status;
-  status =
-      SOLVER_CALL(gpu, cusolverDnDormqr, handle, CUBLAS_SIDE_LEFT, CUBLAS_OP_N, m, width, count,
-                  part.factors, m, part.values, part.sides, m, space.work, length, part.codes + 1);
+  status = SOLVER_CALL(gpu, cusolverDnDorgqr, handle, m, width, count, part.sides, m, part.values,
+                       space.work, length, part.codes + 1);
   finish(gpu, &space);
   return status;
 }
@@ -263,7 +304,7 @@ neap_status gpu_solver_decompose(gpu *gpu, const decompose_problem *p, int64_t m
   case DECOMPOSE_QR:
     status = factor_qr(gpu, m, n, m, part);
     if (status || width == 0) return status;
-    return apply_reflectors(gpu, m, width, (int)lesser(m, n), part);
+    return form_q(gpu, m, width, (int)lesser(m, n), part);
   case DECOMPOSE_SVD: return factor_svd(gpu, m, n, width, part);
   case DECOMPOSE_EIGEN: return diagonalize(gpu, n, p->results[0].columns > 0, part);
   default: return solve_by_lu(gpu, n, width, part);

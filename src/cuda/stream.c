@@ -41,8 +41,12 @@ neap_status gpu_launch(gpu *gpu, CUfunction kernel, int64_t blocks, int threads,
 neap_status gpu_launch_together(gpu *gpu, CUfunction kernel, int blocks, int threads,
                                 const void *arguments) {
   gpu_note_work(gpu);
-  return GPU_CALL(gpu, cuLaunchCooperativeKernel, kernel, blocks, 1, 1, threads, 1, 1, 0,
-                  gpu->stream, (void *[]){(void *)arguments});
+  CUresult result = gpu->driver.cuLaunchCooperativeKernel(
+      kernel, blocks, 1, 1, threads, 1, 1, 0, gpu->stream, (void *[]){(void *)arguments});
+  if (result != CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE && result != CUDA_ERROR_NOT_SUPPORTED)
+    return gpu_check(gpu, result, "cuLaunchCooperativeKernel");
+  gpu->cooperative_blocks = blocks - 1;
+  return NEAP_OK;
 }
 
 neap_status gpu_wait(gpu *gpu) {

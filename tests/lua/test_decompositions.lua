@@ -123,6 +123,16 @@ function suite.test_qr_in_each_mode()
   end
 end
 
+-- On a GPU, so many columns take several calls.
+function suite.test_qr_and_lstsq_of_very_many_columns()
+  local a = np.arange(3 * 70000):reshape{3, 70000}:sin() + np.eye(3, 70000)
+  local q, r = la.qr(a)
+  assert_orthonormal(q:totable())
+  close((q:matmul(r) - a):abs():max(), 0, 1e-12)
+  local tall = np.array(noise(5, 3))
+  close((la.lstsq(tall, tall:matmul(a)) - a):abs():max(), 0, 1e-12)
+end
+
 function suite.test_svd_in_each_mode()
   for _, shape in ipairs(SHAPES) do
     local m, n = table.unpack(shape)

@@ -142,4 +142,18 @@ function suite.test_copies_between_devices()
   end
 end
 
+-- Some of cuSOLVER's routines would want more working memory for these than 32 bits count.
+function suite.test_qr_of_a_tall_and_a_wide_matrix()
+  lu.skipIf(not support.gpu, "it takes minutes on a CPU")
+  need(14)
+  for _, shape in ipairs{{20000000, 60}, {60, 20000000}} do
+    local a <close> = np.random.normal(0, 1, shape):astype("float32")
+    local q, r = np.linalg.qr(a)
+    lu.assertTrue((q:matmul(r) - a):abs():max():item() < 1e-4)
+    lu.assertTrue(math.abs((q * q):sum():item() - 60) < 1e-3)
+    q:free()
+    r:free()
+  end
+end
+
 return suite

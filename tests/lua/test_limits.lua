@@ -50,6 +50,9 @@ end
 function suite.test_sizes_that_libraries_take()
   fails(function() return vast(1 << 31, 2):matmul(vast(2, 2)) end, "2147483647")
   fails(function() return np.linalg.inv(vast(46341, 46341)) end, "2147483647")
+  for _, factor in ipairs(support.gpu and {np.linalg.qr, np.linalg.svdvals} or {}) do
+    fails(function() return factor(vast((1 << 30) - 32767, 2)) end, "2147418112")
+  end
   fails(function() return np.linalg.svd(vast(20001, 20001)) end, "20000")
   fails(function() return np.linalg.eigh(vast(20001, 20001)) end, "20000")
   fails(function() return np.linalg.lstsq(vast(20001, 20001), vast(20001)) end, "20000")

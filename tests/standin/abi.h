@@ -4,10 +4,11 @@
 
 #define STANDIN_IMAGE_MAGIC "standin"
 
-/* A "CUBIN" is this header and then a shared object. */
+/* A "CUBIN" is this header and then a shared object, and so is "PTX". */
 typedef struct standin_image {
   char magic[sizeof STANDIN_IMAGE_MAGIC];
   unsigned long long size;
+  int architecture, is_ptx;
 } standin_image;
 
 typedef enum standin_warp_op { STANDIN_SHUFFLE, STANDIN_BALLOT, STANDIN_MATCH } standin_warp_op;

@@ -167,11 +167,11 @@ static bool write_sources(const workshop *shop, const compiler_input *input) {
   return write_file(shop, "kernel.cu", input->source);
 }
 
-static bool write_image(const workshop *shop, FILE *image) {
+static bool write_image(const workshop *shop, const compiler_input *input, FILE *image) {
   size_t size;
   char *object = read_file(shop, "kernel.so", &size);
   if (!object) return false;
-  standin_image header = {STANDIN_IMAGE_MAGIC, size};
+  standin_image header = {STANDIN_IMAGE_MAGIC, size, input->architecture, input->makes_ptx};
   bool written = fwrite(&header, sizeof header, 1, image) && fwrite(object, size, 1, image);
   free(object);
   return written;
@@ -186,7 +186,7 @@ bool compiler_build(const compiler_input *input, FILE *image, FILE *log) {
     return false;
   }
   bool built = write_sources(&shop, input) && preprocess(&shop, input) && rewrite(&shop) &&
-               compile(&shop) && write_image(&shop, image);
+               compile(&shop) && write_image(&shop, input, image);
   nftw(shop.folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   return built;
 }

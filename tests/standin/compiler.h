@@ -14,6 +14,8 @@ enum { COMPILER_MAX_OPTIONS = 32 };
 typedef struct compiler_input {
   const char *name, *source;
   int header_count, option_count;
+  int architecture;
+  bool makes_ptx;
   const char *const *headers, *const *header_names, *const *options;
 } compiler_input;
 

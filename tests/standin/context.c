@@ -67,6 +67,7 @@ static const struct error_row {
     ERROR_ROW(CUDA_ERROR_INVALID_DEVICE, "invalid device ordinal"),
     ERROR_ROW(CUDA_ERROR_INVALID_IMAGE, "device kernel image is invalid"),
     ERROR_ROW(CUDA_ERROR_INVALID_CONTEXT, "invalid device context"),
+    ERROR_ROW(CUDA_ERROR_NO_BINARY_FOR_GPU, "no kernel image is available for the device"),
     ERROR_ROW(CUDA_ERROR_OPERATING_SYSTEM, "OS call failed"),
     ERROR_ROW(CUDA_ERROR_INVALID_HANDLE, "invalid resource handle"),
     ERROR_ROW(CUDA_ERROR_NOT_FOUND, "named symbol not found"),
@@ -100,25 +101,13 @@ CUresult cuGetErrorString(CUresult status, const char **text) {
 
 /* ---- The device ---- */
 
-static const struct {
-  CUdevice_attribute attribute;
-  int value;
-} attributes[] = {
-    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
-    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
-    {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, DEVICE_MULTIPROCESSORS},
-    {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, DEVICE_BLOCKS_PER_MULTIPROCESSOR},
-    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2 * DEVICE_MAX_THREADS},
-    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, DEVICE_MAX_THREADS},
-    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT_MAX},
-    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
-    {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT_MAX},
-    {CU_DEVICE_ATTRIBUTE_WARP_SIZE, DEVICE_WARP_SIZE},
-    {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 1 << 20},
-    {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
-    {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
-    {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
-};
+int driver_architecture(void) {
+  return standin_setting("NEAP_STANDIN_ARCHITECTURE", 90);
+}
+
+int driver_cooperative_blocks(void) {
+  return standin_setting("NEAP_STANDIN_COOPERATIVE_BLOCKS", DEVICE_RESIDENT_BLOCKS);
+}
 
 /* One for each that CUDA_VISIBLE_DEVICES lists. Behind their numbers, they are all the same one. */
 static int count_devices(void) {
@@ -161,6 +150,25 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+  const struct {
+    CUdevice_attribute attribute;
+    int value;
+  } attributes[] = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, driver_architecture() / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, driver_architecture() % 10},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, DEVICE_MULTIPROCESSORS},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, DEVICE_BLOCKS_PER_MULTIPROCESSOR},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2 * DEVICE_MAX_THREADS},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, DEVICE_MAX_THREADS},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT_MAX},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
+      {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT_MAX},
+      {CU_DEVICE_ATTRIBUTE_WARP_SIZE, DEVICE_WARP_SIZE},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 1 << 20},
+      {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, driver_cooperative_blocks() > 0},
+      {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
+      {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
+  };
   for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {
     if (attributes[i].attribute != attribute) continue;
     *value = attributes[i].value;

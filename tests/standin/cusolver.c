@@ -233,7 +233,7 @@ cusolverStatus_t cusolverDnDormqr_bufferSize(cusolverDnHandle_t handle, cublasSi
                                              cublasOperation_t trans, int m, int n, int k,
                                              const double *A, int lda, const double *tau,
                                              const double *C, int ldc, int *lwork) {
-  bool valid = side == CUBLAS_SIDE_LEFT && trans == CUBLAS_OP_N && k <= m &&
+  bool valid = side == CUBLAS_SIDE_LEFT && trans == CUBLAS_OP_T && k <= m &&
                is_matrix(CUDA_R_64F, A, m, k, lda) && is_matrix(CUDA_R_64F, tau, 1, k, 1) &&
                is_matrix(CUDA_R_64F, C, m, n, ldc);
   return measure_length(handle, valid, m, n, lwork);
@@ -247,7 +247,24 @@ cusolverStatus_t cusolverDnDormqr(cusolverDnHandle_t handle, cublasSideMode_t si
   cusolverStatus_t status =
       cusolverDnDormqr_bufferSize(handle, side, trans, m, n, k, A, lda, tau, C, ldc, &needed);
   if (!status) status = begin_with(work, lwork, needed, devInfo);
-  if (!status) LAPACK_dormqr("L", "N", &m, &n, &k, A, &lda, tau, C, &ldc, work, &lwork, devInfo);
+  if (!status) LAPACK_dormqr("L", "T", &m, &n, &k, A, &lda, tau, C, &ldc, work, &lwork, devInfo);
+  return status;
+}
+
+cusolverStatus_t cusolverDnDorgqr_bufferSize(cusolverDnHandle_t handle, int m, int n, int k,
+                                             const double *A, int lda, const double *tau,
+                                             int *lwork) {
+  bool valid = k <= n && n <= m && is_matrix(CUDA_R_64F, A, m, n, lda) &&
+               is_matrix(CUDA_R_64F, tau, 1, k, 1);
+  return measure_length(handle, valid, m, n, lwork);
+}
+
+cusolverStatus_t cusolverDnDorgqr(cusolverDnHandle_t handle, int m, int n, int k, double *A,
+                                  int lda, const double *tau, double *work, int lwork, int *info) {
+  int needed = 0;
+  cusolverStatus_t status = cusolverDnDorgqr_bufferSize(handle, m, n, k, A, lda, tau, &needed);
+  if (!status) status = begin_with(work, lwork, needed, info);
+  if (!status) LAPACK_dorgqr(&m, &n, &k, A, &lda, tau, work, &lwork, info);
   return status;
 }
 

@@ -28,6 +28,8 @@ __attribute__((format(printf, 2, 3))) CUresult driver_refuse(CUresult status, co
 /* As on a GPU, a kernel's failure is the answer to every later call. */
 void driver_set_fault(CUresult status);
 CUresult driver_fault(void);
+int driver_architecture(void);
+int driver_cooperative_blocks(void);
 
 /* ---- stream.c ---- */
 

@@ -60,6 +60,9 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   if (strncmp(image, STANDIN_IMAGE_MAGIC, sizeof header.magic) != 0)
     return CUDA_ERROR_INVALID_IMAGE;
   memcpy(&header, image, sizeof header);
+  if (header.is_ptx ? header.architecture > driver_architecture()
+                    : header.architecture != driver_architecture())
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
   const char *object = (const char *)image + sizeof header;
   CUmodule loaded = calloc(1, sizeof *loaded);
   if (!loaded) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -137,7 +140,9 @@ static CUresult check_launch(CUfunction function, standin_dim grid, standin_dim 
     return driver_refuse(CUDA_ERROR_INVALID_VALUE, "%s: %u blocks of %u", name, grid.x, block.x);
   if (function->kernel->argument_bytes > MAX_ARGUMENT_BYTES)
     return driver_refuse(CUDA_ERROR_INVALID_VALUE, "%s: the arguments are too large", name);
-  if (cooperative && grid.x > DEVICE_RESIDENT_BLOCKS)
+  if (cooperative && !driver_cooperative_blocks())
+    return driver_refuse(CUDA_ERROR_NOT_SUPPORTED, "%s: there are no cooperative launches", name);
+  if (cooperative && grid.x > (unsigned)driver_cooperative_blocks())
     return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
   return CUDA_SUCCESS;
 }

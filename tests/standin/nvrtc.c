@@ -1,7 +1,8 @@
 /* NVRTC's interface, over the host's compiler. */
 #include "compiler.h"
 
-#include <cuda.h>
+#include "standin.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,14 +14,32 @@ struct _nvrtcProgram {
   char *log, *image;
   size_t log_size, image_size;
   int header_count;
+  bool makes_ptx;
   char *strings[]; /* the name, the source, the headers, then the headers' names */
 };
 
 enum { NAME, SOURCE, FIRST_HEADER };
 
+static const int architectures[] = {75, 80, 86, 89, 90};
+enum { ARCHITECTURE_COUNT = sizeof architectures / sizeof *architectures };
+
+static int version(void) {
+  return standin_setting("NEAP_STANDIN_NVRTC_VERSION", CUDA_VERSION);
+}
+
 nvrtcResult nvrtcVersion(int *major, int *minor) {
-  *major = CUDA_VERSION / 1000;
-  *minor = CUDA_VERSION % 1000 / 10;
+  *major = version() / 1000;
+  *minor = version() % 1000 / 10;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetNumSupportedArchs(int *numArchs) {
+  *numArchs = ARCHITECTURE_COUNT;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetSupportedArchs(int *supportedArchs) {
+  memcpy(supportedArchs, architectures, sizeof architectures);
   return NVRTC_SUCCESS;
 }
 
@@ -30,6 +49,7 @@ const char *nvrtcGetErrorString(nvrtcResult result) {
   case NVRTC_ERROR_OUT_OF_MEMORY: return "NVRTC_ERROR_OUT_OF_MEMORY";
   case NVRTC_ERROR_INVALID_INPUT: return "NVRTC_ERROR_INVALID_INPUT";
   case NVRTC_ERROR_INVALID_PROGRAM: return "NVRTC_ERROR_INVALID_PROGRAM";
+  case NVRTC_ERROR_INVALID_OPTION: return "NVRTC_ERROR_INVALID_OPTION";
   case NVRTC_ERROR_COMPILATION: return "NVRTC_ERROR_COMPILATION";
   default: return "NVRTC_ERROR unknown";
   }
@@ -69,7 +89,11 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program) {
   return NVRTC_SUCCESS;
 }
 
-/* ---- The real NVRTC's opinion ---- */
+/* ---- The real NVRTCs' opinions ---- */
+
+#define TARGET_OPTION "--gpu-architecture="
+#define OLDEST_TARGET TARGET_OPTION "sm_70"
+enum { GENERATED_PER_SAMPLE = 16, MOST_SHORT_ARGUMENT_BYTES = 4096 };
 
 #define REAL(library, name) ((__typeof__(name) *)dlsym(library, #name))
 
@@ -81,27 +105,52 @@ static void copy_real_log(void *real, nvrtcProgram program, FILE *log) {
   free(text);
 }
 
-static bool real_nvrtc_accepts(const compiler_input *input, FILE *log) {
-  const char *wanted = getenv("NEAP_STANDIN_REAL_NVRTC");
-  if (!wanted || strcmp(wanted, "1") != 0) return true;
-  void *real = dlopen(STANDIN_REAL_NVRTC, RTLD_NOW | RTLD_LOCAL); /* stays open for the next */
+/* `target` replaces the input's own, unless it is NULL. */
+static bool accepts(const char *path, const char *target, const compiler_input *input, FILE *log) {
+  void *real = dlopen(path, RTLD_NOW | RTLD_LOCAL); /* stays open for the next */
   if (!real) {
     fprintf(log, "%s\n", dlerror());
     return false;
   }
   nvrtcProgram program;
-  if (REAL(real, nvrtcCreateProgram)(&program, input->source, input->name, input->header_count,
+  int major, minor, count = 0;
+  if (REAL(real, nvrtcVersion)(&major, &minor) != NVRTC_SUCCESS ||
+      REAL(real, nvrtcCreateProgram)(&program, input->source, input->name, input->header_count,
                                      input->headers, input->header_names) != NVRTC_SUCCESS)
     return false;
   const char *options[COMPILER_MAX_OPTIONS + 1];
-  int count = 0;
-  for (; count < input->option_count; count++) options[count] = input->options[count];
+  for (; count < input->option_count; count++) {
+    const char *given = input->options[count];
+    options[count] = target && strstr(given, TARGET_OPTION) ? target : given;
+  }
   /* Its cache lives in a private part of the driver, and it crashes on a driver without one. */
-  if (CUDA_VERSION >= 12090) options[count++] = "--no-cache";
+  if (1000 * major + 10 * minor >= 12090) options[count++] = "--no-cache";
   nvrtcResult result = REAL(real, nvrtcCompileProgram)(program, count, options);
-  if (result != NVRTC_SUCCESS) copy_real_log(real, program, log);
+  if (result != NVRTC_SUCCESS) {
+    fprintf(log, "NVRTC %d.%d says:\n", major, minor);
+    copy_real_log(real, program, log);
+  }
   REAL(real, nvrtcDestroyProgram)(&program);
   return result == NVRTC_SUCCESS;
+}
+
+/* neap writes such a kernel only for an NVRTC that says it is 12.1 or later. */
+static bool needs_later_nvrtc(const char *source) {
+  const char *type = strstr(source, "SequenceArguments<");
+  return type && version() >= 12010 &&
+         8 * strtol(strchr(type, '<') + 1, NULL, 10) > MOST_SHORT_ARGUMENT_BYTES;
+}
+
+/* Two compiles of everything would take too long. So the oldest NVRTC gets each kernel, for the
+ * oldest GPU, and the installed one gets the handwritten kernels and a sample of the generated. */
+static bool real_nvrtc_accepts(const compiler_input *input, FILE *log) {
+  if (!standin_setting("NEAP_STANDIN_REAL_NVRTC", 0)) return true;
+  const char *source = input->source, *oldest = getenv("NEAP_TEST_OLDEST_NVRTC");
+  if (!oldest || needs_later_nvrtc(source)) return accepts(STANDIN_REAL_NVRTC, NULL, input, log);
+  bool generated = strstr(source, "struct Step0");
+  bool sampled = !generated || XXH64(source, strlen(source), 0) % GENERATED_PER_SAMPLE == 0;
+  bool accepted = accepts(oldest, OLDEST_TARGET, input, log);
+  return (!sampled || accepts(STANDIN_REAL_NVRTC, NULL, input, log)) && accepted;
 }
 
 /* ---- Images made before, for tests that open many contexts ---- */
@@ -141,6 +190,18 @@ static void remember_image(uint64_t key, nvrtcProgram program) {
 
 /* ---- Compiling ---- */
 
+static bool read_target(compiler_input *input) {
+  for (int i = 0; i < input->option_count; i++) {
+    const char *option = input->options[i], *number = strchr(option, '_');
+    if (!strstr(option, TARGET_OPTION) || !number) continue;
+    input->makes_ptx = strstr(option, "=compute_");
+    input->architecture = (int)strtol(number + 1, NULL, 10);
+  }
+  for (int i = 0; i < ARCHITECTURE_COUNT; i++)
+    if (architectures[i] == input->architecture) return true;
+  return false;
+}
+
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
                                 const char *const *options) {
   if (!program || program->log) return NVRTC_ERROR_INVALID_PROGRAM;
@@ -153,6 +214,8 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
                           .header_names = strings + FIRST_HEADER + program->header_count,
                           .option_count = option_count,
                           .options = options};
+  if (!read_target(&input)) return NVRTC_ERROR_INVALID_OPTION;
+  program->makes_ptx = input.makes_ptx;
   FILE *log = open_memstream(&program->log, &program->log_size);
   FILE *image = open_memstream(&program->image, &program->image_size);
   uint64_t key = hash_all(options, option_count,
@@ -179,14 +242,27 @@ nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char *log) {
   return NVRTC_SUCCESS;
 }
 
-nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) {
+/* A program has one kind of image, and the other is empty. `bytes` or `size` is NULL. */
+static nvrtcResult get_image(nvrtcProgram program, bool ptx, char *bytes, size_t *size) {
   if (!program || !program->image_size) return NVRTC_ERROR_INVALID_PROGRAM;
-  *size = program->image_size;
+  size_t length = program->makes_ptx == ptx ? program->image_size : 0;
+  if (bytes) memcpy(bytes, program->image, length);
+  if (size) *size = length;
   return NVRTC_SUCCESS;
 }
 
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t *size) {
+  return get_image(program, false, NULL, size);
+}
+
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char *cubin) {
-  if (!program || !program->image_size) return NVRTC_ERROR_INVALID_PROGRAM;
-  memcpy(cubin, program->image, program->image_size);
-  return NVRTC_SUCCESS;
+  return get_image(program, false, cubin, NULL);
+}
+
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t *size) {
+  return get_image(program, true, NULL, size);
+}
+
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char *ptx) {
+  return get_image(program, true, ptx, NULL);
 }

@@ -9,7 +9,11 @@
  *
  * NEAP_STANDIN_SANITIZE=address,undefined   adds these sanitizers to kernels; "address" needs a
  *                                           host that is built with it too
- * NEAP_STANDIN_REAL_NVRTC=1                 also compiles each source with the real NVRTC
+ * NEAP_STANDIN_REAL_NVRTC=1                 also compiles each source with a real NVRTC
+ * NEAP_TEST_OLDEST_NVRTC=PATH               is then the one for most; see nvrtc.c
+ * NEAP_STANDIN_ARCHITECTURE=90              the GPU's compute capability
+ * NEAP_STANDIN_COOPERATIVE_BLOCKS=4         the most in a cooperative launch; 0 if there are none
+ * NEAP_STANDIN_NVRTC_VERSION=12010          what NVRTC says that it is; by default, the toolkit's
  *
  * This header is for the stand-ins of CUDA's libraries, which compute in the caller's thread. */
 #ifndef NEAP_STANDIN_H
@@ -26,5 +30,12 @@ CUresult standin_drain(void);
 bool standin_can_reach(const void *address, size_t bytes);
 
 #pragma GCC visibility pop
+
+#include <stdlib.h>
+
+static inline int standin_setting(const char *variable, int otherwise) {
+  const char *value = getenv(variable);
+  return value ? (int)strtol(value, NULL, 10) : otherwise;
+}
 
 #endif

@@ -244,6 +244,14 @@ static void both_compilers_can_refuse(void **state) {
   assert_refused("__shared__ volatile int s[20000]; s[t] = 1; out[0] = s[i];", "shared data");
 }
 
+static void the_oldest_nvrtc_and_gpu_can_refuse(void **state) {
+  (void)state;
+  if (!getenv("NEAP_TEST_OLDEST_NVRTC")) skip();
+  OK(setenv("NEAP_STANDIN_REAL_NVRTC", "1", 1));
+  assert_refused("\n#if __CUDA_ARCH__ == 700\n#error\n#endif\n", "NVRTC 12.0 says");
+  assert_refused("\n#if __CUDA_ARCH__ == 900\n#error installed\n#endif\n", "installed");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_context, close_context)
 
 int main(void) {
@@ -261,6 +269,7 @@ int main(void) {
       TEST(only_pageable_sources_are_read_at_once),
       TEST(calls_need_a_current_context),
       TEST(both_compilers_can_refuse),
+      TEST(the_oldest_nvrtc_and_gpu_can_refuse),
   };
   unsetenv("NEAP_STANDIN_SANITIZE"); /* a sanitizer would end the process at the first fault */
   return cmocka_run_group_tests(tests, NULL, NULL);
