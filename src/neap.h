@@ -560,6 +560,10 @@ NEAP_API neap_status neap_polyfit(const neap_array *x, const neap_array *y, int6
 NEAP_API neap_status neap_when_begin(neap_context *context, neap_value condition);
 NEAP_API neap_status neap_when_otherwise(neap_context *context);
 NEAP_API neap_status neap_when_end(neap_context *context);
+/* Between these two, calls are outside every open branch, as those of a finalizer must be. They do
+ * not nest. */
+NEAP_API void neap_when_suspend(neap_context *context);
+NEAP_API void neap_when_resume(neap_context *context);
 
 /* ---- Loading .npy, .npz and .safetensors files ---- */
 
@@ -711,12 +715,28 @@ NEAP_API uint64_t neap_mark(const neap_context *context);
 /* All that was queued before a mark has finished once this is at least that mark. It neither waits
  * nor starts work. It asks the GPU's driver, so call it only a few times a second. */
 NEAP_API uint64_t neap_finished_mark(neap_context *context);
-/* For a function that has made `x` by several calls since `mark`. If one of their stores into it
- * cannot run, `x` is then lost, as any result would be, rather than left half made. */
+/* For a function that has made `x` by several calls since `mark`. If one of them fails, or one of
+ * their stores into it cannot run, `x` then says so, as any result would, and is not left half
+ * made. */
 NEAP_API void neap_seal(const neap_array *x, uint64_t mark);
 /* For such a function whose result would be too large. Returns NEAP_ERROR_MEMORY, with the usual
  * message: that `bytes` were asked for, and how many are free on x's device. */
 NEAP_API neap_status neap_refuse_bytes(const neap_array *x, double bytes);
+
+/* ---- Errors of queued work ----
+ *
+ * A read of an array that holds a failed result, or one computed from that, returns its
+ * NEAP_ERROR_DATA every time. neap_sync and neap_finish return those that nothing has yet. */
+
+/* Returns the errors of work queued since `mark` that nothing has returned yet: for a `task` other
+ * than 0, only those of that task. It waits only if such work can fail, and inside a branch it does
+ * nothing. */
+NEAP_API neap_status neap_check(neap_context *context, uint64_t mark, uint32_t task);
+/* Names what queues work from now on, such as a coroutine. */
+NEAP_API void neap_set_task(neap_context *context, uint32_t task);
+/* Whether an operation looks at those of its operands whose values are on the host, and itself
+ * returns the error that they would cause. That costs a pass over them, and is off at first. */
+NEAP_API void neap_set_prechecks(neap_context *context, bool on);
 
 /* ---- Reports ---- */
 

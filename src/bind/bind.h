@@ -60,6 +60,8 @@ struct bind_state {
   lua_State *thread; /* the last to call neap; `thread_ref` keeps it alive */
   int array_ref, generator_ref, module_ref, thread_ref; /* in the registry */
   int open_branches;
+  neap_status raised;    /* by the latest error of the core */
+  bool has_host;         /* which opened it with neap_lua_open, and so asks for errors itself */
   unsigned omitted;      /* NEAP_LUA_NO_FILES and its kin */
   const char *composite; /* the name of the outermost one running, or NULL */
   bind_garbage garbage;
@@ -100,10 +102,15 @@ bind_state *bind_find_state(lua_State *L);
 void bind_anchor_state(lua_State *L);
 void bind_switch_thread(const bind_call *call);
 
+/* Names a coroutine to the core. It is odd, and so never 0. */
+static inline uint32_t bind_task_of(const lua_State *L) {
+  return (uint32_t)((uintptr_t)L >> 3) | 1;
+}
+
 /* Starts a call. Raises an error if the context cannot take one. */
 static inline bind_call bind_enter(lua_State *L, bind_state *state, const char *name) {
   bind_call call = {L, state, name, NULL};
-  if (state->thread != L || state->phase != BIND_OPEN) bind_switch_thread(&call);
+  if (state->thread != L || state->phase == BIND_CLOSED) bind_switch_thread(&call);
   return call;
 }
 
@@ -148,6 +155,11 @@ static inline bool bind_in_finalizer(lua_State *L) {
 /* Comes before each new handle. */
 void bind_charge_handle(const bind_call *call);
 bool bind_collect(void *state, size_t bytes);
+
+/* ---- pcall.c ---- */
+
+/* Makes the globals `pcall` and `xpcall` catch the errors of queued work. */
+void bind_adapt_pcall(lua_State *L, bind_state *state);
 
 /* ---- value.c: operands and results ---- */
 
@@ -254,6 +266,11 @@ neap_index bind_read_position(const bind_call *call, int index);
 
 /* Opens neap in a state that lacks it. On failure, pushes a message. */
 neap_status bind_open(lua_State *L, const neap_options *options);
+
+/* ---- host.c ---- */
+
+/* As the state closes: warns of the errors that nobody has asked for. */
+void bind_warn_of_errors(lua_State *L, const bind_state *state);
 
 /* ---- embedded.c ---- */
 

@@ -9,6 +9,7 @@
 #include "plan/recall.h"
 #include "run/backend.h"
 #include "run/batch.h"
+#include "run/history.h"
 #include "run/pool.h"
 #include "run/progress.h"
 #include <stdatomic.h>
@@ -40,6 +41,7 @@ struct neap_context {
   tape tape;
   recycler handles, buffers;
   branch *branch;
+  branch *suspended_branch;
   uint64_t branches_opened;
   struct mirror *mirrors;
   site_table sites;
@@ -49,11 +51,14 @@ struct neap_context {
   batch batch;
   roller roller;
   recall recall;
+  history history;
   uint64_t stamps; /* counts the passes that leave marks on buffers */
   struct explanation *explanation;
   char *explained;
-  bool running;            /* the tape is being run, so a finalizer cannot add to it */
-  bool stopped;            /* an interrupt has left work on the tape, which may be full */
+  bool running;    /* the tape is being run, so a finalizer cannot add to it */
+  bool stopped;    /* an interrupt has left work on the tape, which may be full */
+  bool committing; /* gathered writes are being recorded, so a finalizer cannot add to the tape */
+  enum { COLLECTION_POSSIBLE, COLLECTION_WANTED, COLLECTION_MADE } collection; /* in this run */
   atomic_bool interrupted; /* the host has asked to stop */
   struct profile *profile;
   char *profiled, *info; /* the latest reports */
@@ -73,7 +78,7 @@ struct neap_context {
   int gpu_turn, gpu_count; /* the count is 0 until then */
   size_t memory_limit;
   char *cache_dir;
-  bool eager;
+  bool eager, prechecks;
   unsigned disabled;
   neap_host host;
 
@@ -84,7 +89,9 @@ struct neap_context {
   neap_status deferred;             /* a failure of queued work, kept for the next read */
   char deferred_message[MESSAGE_SIZE];
   uint32_t failures_raised; /* of those */
+  uint64_t last_dropped;    /* the number of the latest node that one has cost, plus one */
   bool gpu_lost;
+  failure_list failures;
 };
 
 /* Sets the message, and returns `status`. */
