@@ -132,7 +132,8 @@ libcore_la_SOURCES = \
   src/cpu/compress.c src/cpu/compress.h \
   src/cpu/count.c src/cpu/cpu.h src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/keys.h \
   src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
-  src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/search.c src/cpu/sort.c src/cpu/tasks.c \
+  src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/scatter_narrow.c src/cpu/search.c \
+  src/cpu/sort.c src/cpu/tasks.c \
   src/cpu/team.c src/cpu/team.h \
   src/io/atomic.c src/io/atomic.h src/io/input.c src/io/input.h src/io/libzip.c src/io/libzip.h \
   src/io/load.c src/io/npy.c src/io/npy.h src/io/npz.h src/io/npz_read.c src/io/npz_write.c \

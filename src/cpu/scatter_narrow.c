@@ -1,0 +1,157 @@
+/* CALL_SCATTER_ADD into floats of 16 or 32 bits. Adding in such a type would stall once the total
+ * dwarfs each value, so each element's total is kept in float64 and rounded once.
+ *
+ * A table has an entry for each offset. Where a row is one value, the entry holds the total.
+ * Otherwise it serves a counting sort of the rows, and each offset's rows are then added in order,
+ * a few columns at a time. Either way the memory is in proportion to the rows, not to the target.
+ */
+#include "core/numeric.h"
+#include "cpu/call.h"
+#include "cpu/keys.h"
+#include "run/memory.h"
+#include "run/scatter.h"
+
+#define CHUNK 512 /* columns whose totals are kept at once */
+#define GROUP 16  /* a loop of fixed length is vectorised without being asked */
+#define TASK_VALUES (64 * KIB)
+
+/* Calls function(dtype, ...) with a constant for `dtype`. */
+#define BY_TYPE(function, dtype, ...)                                                              \
+  ((dtype) == NEAP_FLOAT32   ? function(NEAP_FLOAT32, __VA_ARGS__)                                 \
+   : (dtype) == NEAP_FLOAT16 ? function(NEAP_FLOAT16, __VA_ARGS__)                                 \
+                             : function(NEAP_BFLOAT16, __VA_ARGS__))
+
+typedef struct entry {
+  int64_t offset; /* NO_OFFSET while it is free */
+  union {
+    double total;
+    int64_t end; /* of its rows in the sorted order, where the next entry's start */
+  };
+} entry;
+
+typedef struct summing {
+  scatter_layout layout;
+  neap_dtype dtype;
+  entry *entries;
+  int64_t capacity, lowest;
+  int hash_bits; /* 0 if there is an entry for every offset from `lowest` on */
+  int64_t *sorted_rows;
+  int64_t task_entries;
+} summing;
+
+SPECIALISED double widen(neap_dtype dtype, const void *elements, int64_t i) {
+  if (dtype == NEAP_FLOAT32) return ((const float *)elements)[i];
+  uint16_t bits = ((const uint16_t *)elements)[i];
+  return dtype == NEAP_FLOAT16 ? float16_to_float(bits) : bfloat16_to_float(bits);
+}
+
+SPECIALISED void narrow(neap_dtype dtype, void *elements, int64_t i, double total) {
+  if (dtype == NEAP_FLOAT32)
+    ((float *)elements)[i] = (float)total;
+  else if (dtype == NEAP_FLOAT16)
+    ((uint16_t *)elements)[i] = float16_from_float(narrow_to_odd(total));
+  else
+    ((uint16_t *)elements)[i] = bfloat16_from_float(narrow_to_odd(total));
+}
+
+/* The offset's entry, or the free one where it belongs. */
+SPECIALISED entry *find(const summing *job, int64_t offset) {
+  if (!job->hash_bits) return &job->entries[offset - job->lowest];
+  uint64_t at = (uint64_t)offset * 0x9e3779b97f4a7c15U >> (64 - job->hash_bits);
+  while (job->entries[at].offset != offset && job->entries[at].offset != NO_OFFSET)
+    at = (at + 1) & (job->capacity - 1);
+  return &job->entries[at];
+}
+
+SPECIALISED void add_values(neap_dtype dtype, summing job) {
+  const scatter_layout *layout = &job.layout;
+  for (int64_t row = 0; row < layout->rows; row++) {
+    int64_t offset = layout->offsets[row];
+    if (offset == NO_OFFSET) continue;
+    entry *found = find(&job, offset);
+    if (found->offset == NO_OFFSET)
+      *found = (entry){offset, .total = widen(dtype, layout->target, offset)};
+    found->total += widen(dtype, layout->values, row * layout->row_stride);
+  }
+  for (const entry *at = job.entries; at < job.entries + job.capacity; at++)
+    if (at->offset != NO_OFFSET) narrow(dtype, layout->target, at->offset, at->total);
+}
+
+static void sort_rows(summing job) {
+  const int64_t *offsets = job.layout.offsets;
+  for (int64_t row = 0; row < job.layout.rows; row++) {
+    if (offsets[row] == NO_OFFSET) continue;
+    entry *found = find(&job, offsets[row]);
+    *found = (entry){offsets[row], .end = found->end + 1};
+  }
+  for (int64_t i = 0, start = 0; i < job.capacity; i++) {
+    int64_t count = job.entries[i].end;
+    job.entries[i].end = start;
+    start += count;
+  }
+  for (int64_t row = 0; row < job.layout.rows; row++)
+    if (offsets[row] != NO_OFFSET) job.sorted_rows[find(&job, offsets[row])->end++] = row;
+}
+
+SPECIALISED void add_run(neap_dtype dtype, double *restrict totals, const void *restrict elements,
+                         int64_t first, int64_t stride, int64_t count) {
+  int64_t i = 0;
+  for (; stride == 1 && i + GROUP <= count; i += GROUP)
+    for (int k = 0; k < GROUP; k++) totals[i + k] += widen(dtype, elements, first + i + k);
+  for (; i < count; i++) totals[i] += widen(dtype, elements, first + i * stride);
+}
+
+SPECIALISED void add_rows_of(neap_dtype dtype, const summing *job, const entry *at) {
+  const scatter_layout *layout = &job->layout;
+  const scatter_axis inner = layout->axes[0];
+  for (int64_t column = 0, count; column < layout->columns; column += count) {
+    count = lesser(CHUNK, inner.extent - (layout->rank > 1 ? column % inner.extent : column));
+    scatter_place place = scatter_locate(layout, column);
+    int64_t first = at->offset + place.target;
+    double totals[CHUNK];
+    for (int64_t i = 0; i < count; i++) totals[i] = -0.0; /* unlike 0.0, it keeps -0.0 negative */
+    add_run(dtype, totals, layout->target, first, inner.target_stride, count);
+    for (int64_t i = at == job->entries ? 0 : at[-1].end; i < at->end; i++)
+      add_run(dtype, totals, layout->values, job->sorted_rows[i] * layout->row_stride + place.value,
+              inner.value_stride, count);
+    int64_t i = 0;
+    for (; inner.target_stride == 1 && i + GROUP <= count; i += GROUP)
+      for (int k = 0; k < GROUP; k++) narrow(dtype, layout->target, first + i + k, totals[i + k]);
+    for (; i < count; i++)
+      narrow(dtype, layout->target, first + i * inner.target_stride, totals[i]);
+  }
+}
+
+static void add_rows(void *data, int member, int64_t task) {
+  (void)member;
+  const summing *job = data;
+  int64_t end = lesser((task + 1) * job->task_entries, job->capacity);
+  for (const entry *at = job->entries + task * job->task_entries; at < job->entries + end; at++)
+    if (at->offset != NO_OFFSET) BY_TYPE(add_rows_of, job->dtype, job, at);
+}
+
+neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
+  summing job = {scatter_layout_of(call), call->operands[0].dtype,
+                 .lowest = (int64_t)call->operands[3].bits};
+  int64_t rows = job.layout.rows, columns = job.layout.columns;
+  if (rows == 0 || columns == 0) return NEAP_OK;
+  int64_t span = (int64_t)call->operands[4].bits - job.lowest + 1;
+  job.capacity = lesser(span, power_of_two_above(rows + rows / 2 + 1));
+  if (job.capacity < span) job.hash_bits = __builtin_ctzll((uint64_t)job.capacity);
+  size_t bytes = job.capacity * sizeof(entry) + (columns > 1 ? rows : 0) * sizeof(int64_t);
+  pool_block *scratch;
+  neap_status status = memory_take_scratch(cpu->backend.context, NEAP_CPU, bytes, &scratch);
+  if (status) return status;
+  job.entries = (entry *)scratch->address;
+  job.sorted_rows = (int64_t *)(job.entries + job.capacity);
+  for (int64_t i = 0; i < job.capacity; i++) job.entries[i] = (entry){NO_OFFSET, .end = 0};
+  if (columns == 1) {
+    BY_TYPE(add_values, job.dtype, job);
+  } else {
+    sort_rows(job);
+    job.task_entries = divide_up(job.capacity, divide_up(rows * columns, TASK_VALUES));
+    team_run(cpu->team, add_rows, &job, divide_up(job.capacity, job.task_entries));
+  }
+  memory_give_scratch(cpu->backend.context, NEAP_CPU, bytes, scratch);
+  return NEAP_OK;
+}
