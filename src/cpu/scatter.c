@@ -47,10 +47,6 @@ DEFINE_MOVER(add_2, uint16_t, a + b)
 DEFINE_MOVER(add_4, uint32_t, a + b)
 DEFINE_MOVER(add_8, uint64_t, a + b)
 DEFINE_MOVER(add_bool, uint8_t, a | b)
-DEFINE_MOVER(add_float16, uint16_t, float16_from_float(float16_to_float(a) + float16_to_float(b)))
-DEFINE_MOVER(add_bfloat16, uint16_t,
-             bfloat16_from_float(bfloat16_to_float(a) + bfloat16_to_float(b)))
-DEFINE_MOVER(add_float32, float, a + b)
 DEFINE_MOVER(add_float64, double, a + b)
 
 static mover *mover_for(call_id id, neap_dtype dtype) {
@@ -59,9 +55,6 @@ static mover *mover_for(call_id id, neap_dtype dtype) {
   if (id == CALL_SCATTER) return stores[dtype_size(dtype)];
   switch (dtype) {
   case NEAP_BOOL: return add_bool;
-  case NEAP_FLOAT16: return add_float16;
-  case NEAP_BFLOAT16: return add_bfloat16;
-  case NEAP_FLOAT32: return add_float32;
   case NEAP_FLOAT64: return add_float64;
   default: return wrapping_adds[dtype_size(dtype)];
   }
@@ -87,6 +80,8 @@ static void move_slab(void *data, int member, int64_t slab) {
 
 neap_status cpu_scatter(cpu *cpu, const call *call) {
   neap_dtype dtype = call->operands[0].dtype;
+  if (call->id == CALL_SCATTER_ADD && dtype_is_float(dtype) && dtype != NEAP_FLOAT64)
+    return cpu_scatter_add_narrow(cpu, call);
   scattering job = {scatter_layout_of(call), mover_for(call->id, dtype), 0};
   int64_t columns = job.layout.columns, least_columns = LEAST_SLAB_BYTES / dtype_size(dtype);
   if (job.layout.rows == 0 || columns == 0) return NEAP_OK;
