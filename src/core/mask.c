@@ -12,11 +12,12 @@
 #include "kernels/compress.h"
 #include "run/flush.h"
 
-/* A store looks at its mask before it passes over so many elements, in rows at least so wide, and
- * goes to the rows alone if no more than this fraction of them is picked. */
+/* A store goes to the picked rows alone if they are no more than this fraction. */
+#define SPARSE_FRACTION 8
+/* One that is not given their number counts them, before a pass over so many elements in rows at
+ * least so wide. Smaller steps are better left to roll. */
 #define LEAST_ELEMENTS_SPARED (2 * MIB)
 #define NARROWEST_ROW_SPARED 8
-#define SPARSE_FRACTION 8
 
 static bool check_mask(operation *op, const selection *picked) {
   const neap_array *mask = picked->arrays[0], *x = &picked->view;
@@ -56,6 +57,13 @@ typedef struct tally {
   neap_array mask, ends, total;
 } tally;
 
+static neap_array last_of(neap_array vector) {
+  vector.offset += vector.size - 1;
+  vector.ndim = 0;
+  vector.size = 1;
+  return vector;
+}
+
 static tally count_true(operation *op, const neap_array *mask) {
   neap_device device = mask->buffer->device;
   int64_t tiles = greater(divide_up(mask->size, COMPRESS_TILE), 1);
@@ -68,10 +76,7 @@ static tally count_true(operation *op, const neap_array *mask) {
   else
     record_copy(op, &counted.ends, value_integer(0));
   if (tiles > 1 && !op->status) counted.ends = scan_along(op, CALL_CUMSUM, &counted.ends, 0);
-  counted.total = counted.ends;
-  counted.total.offset = tiles - 1;
-  counted.total.ndim = 0;
-  counted.total.size = 1;
+  counted.total = last_of(counted.ends);
   return counted;
 }
 
@@ -173,35 +178,71 @@ neap_status neap_nonzero(const neap_array *x, neap_array **out) {
 
 /* ---- Stores ---- */
 
-/* Stores `value` in `count` rows. A wrong count is found on the device, and then the ids become 0,
- * which picks nothing. */
-static void store_rows(operation *op, const selection *picked, neap_value value, int64_t count) {
+/* A 0-d mask that holds if `total` is `count`. A wrong count is found on the device, and then
+ * nothing is to be stored. */
+static neap_array check_count(operation *op, const neap_array *total, int64_t count) {
+  record_check(op, FAULT_MASK_COUNT, total, value_integer(count));
+  return MAP(op, OP_EQ, value_array(total), value_integer(count));
+}
+
+/* Stores `value` in `count` rows, and touches no others. The id 0 picks nothing. */
+static void store_in_rows(operation *op, const selection *picked, neap_value value, int64_t count) {
   tally counted = count_true(op, picked->arrays[0]);
-  record_check(op, FAULT_MASK_COUNT, &counted.total, value_integer(count));
+  neap_array matches = check_count(op, &counted.total, count);
   if (op->status || count > counted.mask.size || picked->view.size == 0) return;
   picked_rows rows = find_rows(op, picked, &counted, count);
   neap_array *ids = &rows.indexing.index[0].ids;
-  neap_array matches = MAP(op, OP_EQ, value_array(&counted.total), value_integer(count));
   *ids = MAP(op, OP_MULTIPLY, value_array(ids), value_array(&matches));
   record_scatter(op, &rows.lowest, value, &rows.indexing);
 }
 
-/* Stores one number or row wherever the mask holds, in a pass over the view that fuses. */
+/* Makes an array of the mask's shape broadcast against the view. */
+static neap_array align(const selection *picked, neap_array like_mask) {
+  for (int axis = picked->axes[0] + picked->arrays[0]->ndim; axis < picked->view.ndim; axis++)
+    view_insert_axis(&like_mask, like_mask.ndim, 1, 0);
+  return like_mask;
+}
+
+/* The first of the rows, repeated over the view's shape. */
+static neap_array spread(const selection *picked, neap_array rows) {
+  const neap_array *mask = picked->arrays[0];
+  view_remove_axis(&rows, picked->place);
+  for (int i = 0; i < mask->ndim; i++)
+    view_insert_axis(&rows, picked->axes[0] + i, mask->shape[i], 0);
+  return rows;
+}
+
+/* Puts each row at its place in an array of the view's shape: a true element's rank among the true
+ * ones is its row. If their number is wrong, `where` is cleared. */
+static neap_array deal_out(operation *op, const selection *picked, const neap_array *rows,
+                           neap_array *where) {
+  const neap_array *mask = picked->arrays[0];
+  neap_array flat = view_reshape(op, mask, 1, &mask->size);
+  neap_array ranks = scan_along(op, CALL_CUMSUM, &flat, 0), total = last_of(ranks);
+  neap_array matches = check_count(op, &total, rows->shape[picked->place]);
+  *where = MAP(op, OP_AND, value_array(where), value_array(&matches));
+  ranks = align(picked, view_reshape(op, &ranks, mask->ndim, mask->shape));
+  record_index index = {ranks, rows->shape[picked->place], rows->strides[picked->place]};
+  index.ids = MAP(op, OP_MULTIPLY, value_array(&ranks), value_array(where));
+  neap_array source = spread(picked, *rows);
+  neap_array dealt =
+      operation_array(op, source.dtype, source.ndim, source.shape, source.buffer->device);
+  record_gather(op, &dealt, &source, &(record_indexing){.base = 1, .count = 1, .index = {index}});
+  return dealt;
+}
+
+/* Passes over the whole view, which fuses, and which threads share. */
 static void store_in_one_pass(operation *op, const selection *picked, neap_value value) {
   const neap_array *target = &picked->view;
-  neap_array mask = *picked->arrays[0], row;
-  int first = picked->axes[0], ndim = mask.ndim;
+  neap_array where = align(picked, *picked->arrays[0]), values;
   if (value.kind == NEAP_ARRAY) {
-    row = *value.array;
-    view_remove_axis(&row, picked->place);
-    for (int i = 0; i < ndim; i++) view_insert_axis(&row, first + i, mask.shape[i], 0);
-    value = value_array(&row);
+    values = value.array->shape[picked->place] == 1 ? spread(picked, *value.array)
+                                                    : deal_out(op, picked, value.array, &where);
+    value = value_array(&values);
   }
-  for (int axis = first + ndim; axis < target->ndim; axis++)
-    view_insert_axis(&mask, mask.ndim, 1, 0);
-  mask = store_source(op, target, &mask);
+  where = store_source(op, target, &where);
   record_map(op, target, OP_WHERE, target->dtype,
-             (neap_value[]){value_array(&mask), value, value_array(target)});
+             (neap_value[]){value_array(&where), value, value_array(target)});
 }
 
 /* Whether queued work passes over much of `x` anyway, so that a store may ride along. */
@@ -214,9 +255,9 @@ static bool has_queued_pass(const neap_array *x) {
   return positions > x->size / SPARSE_FRACTION;
 }
 
-/* The number of rows that a mask picks from a large array on the CPU, if they are few; else -1.
- * The CPU can find that out with nothing to wait for. */
-static int64_t count_few_rows(operation *op, const selection *picked) {
+/* The number of rows that a mask picks from a large array on the CPU, which has nothing to wait
+ * for; or -1 where it would not pay to look. */
+static int64_t count_rows_at_once(operation *op, const selection *picked) {
   const neap_array *x = &picked->view, *mask = picked->arrays[0];
   neap_context *context = op->context;
   const buffer *bits = mask->buffer;
@@ -226,8 +267,7 @@ static int64_t count_few_rows(operation *op, const selection *picked) {
     return -1;
   if (bits->written > context->tape.nodes_run) run_queued(context);
   if (bits->written > context->tape.nodes_run || !bits->data || bits->lost) return -1;
-  int64_t count = mask_count((const uint8_t *)bits->data + mask->offset, mask->size);
-  return count <= mask->size / SPARSE_FRACTION ? count : -1;
+  return mask_count((const uint8_t *)bits->data + mask->offset, mask->size);
 }
 
 /* An array's values in the picked shape, with as many rows as it has. */
@@ -255,9 +295,9 @@ void scatter_mask(operation *op, const selection *picked, neap_value value) {
     value = value_array(&values);
     count = values.shape[held.place];
   }
-  if (count == 1) count = count_few_rows(op, &held);
-  if (count < 0)
-    store_in_one_pass(op, &held, value);
+  if (count == 1) count = count_rows_at_once(op, &held);
+  if (count >= 0 && (count <= mask.size / SPARSE_FRACTION || count > mask.size))
+    store_in_rows(op, &held, value, count);
   else
-    store_rows(op, &held, value, count);
+    store_in_one_pass(op, &held, value);
 }

@@ -3,10 +3,10 @@
 #include "core/mask.h"
 #include "core/numeric.h"
 #include "cpu/compress.h"
+#include <endian.h>
 
 #define TALLY_TASK_TILES 256
 #define COMPRESS_TASK_TILES 64
-#define WORD_BYTES 8
 
 static void tally_tiles(void *data, int member, int64_t task) {
   (void)member;
@@ -26,40 +26,47 @@ neap_status cpu_tally(cpu *cpu, const call *call) {
   return NEAP_OK;
 }
 
-/* Lists where a tile is true. Every place is written, and kept only if true, so that a mask of
- * middling density costs no mispredicted branches. */
-static int list_true(const uint8_t *mask, int length, bool sparse, int64_t *restrict places) {
-  int count = 0, done = 0;
-  for (; done + WORD_BYTES <= length; done += WORD_BYTES) {
-    uint64_t word;
+/* A bit for each of up to 64 elements. The product gathers the top bits of a word's bytes. */
+static uint64_t bits_of(const uint8_t *mask, int length) {
+  const uint64_t low = 0x7f7f7f7f7f7f7f7f, gathering = 0x0002040810204081;
+  uint64_t bits = 0, word;
+  int done = 0;
+  for (; done + (int)sizeof word <= length; done += sizeof word) {
     memcpy(&word, mask + done, sizeof word);
-    if (sparse && !word) continue;
-#pragma GCC unroll 8
-    for (int i = done; i < done + WORD_BYTES; i++) {
-      places[count] = i;
-      count += mask[i] != 0;
-    }
+    word = le64toh(word);
+    bits |= ((((word & low) + low) | word) & ~low) * gathering >> 56 << done;
   }
-  for (; done < length; done++) {
-    places[count] = done;
-    count += mask[done] != 0;
-  }
+  for (; done < length; done++) bits |= (uint64_t)(mask[done] != 0) << done;
+  return bits;
+}
+
+/* Lists first + i * stride for each i at which a tile is true. */
+static int list_true(const uint8_t *mask, int length, int64_t first, int64_t stride,
+                     int64_t *restrict list) {
+  int count = 0;
+  for (int done = 0; done < length; done += 64, first += 64 * stride)
+    for (uint64_t bits = bits_of(mask + done, (int)lesser(64, length - done)); bits;
+         bits &= bits - 1)
+      list[count++] = first + __builtin_ctzll(bits) * stride;
   return count;
 }
 
-/* Turns places in the tile at `first` into offsets, dividing only where a new row is skipped to. */
-static void find_offsets(const compress_arguments *args, int64_t first, int64_t *places,
-                         int count) {
-  int64_t width = args->extents[0], stride = args->strides[0], row_end = 0, base = 0;
+/* Turns positions into offsets from `origin`. Going on to the next row takes no division. */
+static void find_offsets(const compress_arguments *args, int64_t origin, int64_t *list, int count) {
+  int64_t width = args->extents[0], stride = args->strides[0];
+  int64_t row_end = 0, rows_left = 0, row_offset = 0;
   for (int i = 0; i < count; i++) {
-    int64_t position = first + places[i];
-    if (position >= row_end) {
-      int64_t row = position < row_end + width ? row_end : position - position % width;
-      base = (args->rank == 2 ? row / width * args->strides[1] : compress_offset(args, row)) -
-             row * stride;
-      row_end = row + width;
+    int64_t position = list[i];
+    if (position >= row_end && position < row_end + width && rows_left-- > 0) {
+      row_end += width;
+      row_offset += args->strides[1];
+    } else if (position >= row_end) {
+      int64_t row = position / width;
+      row_end = (row + 1) * width;
+      rows_left = args->extents[1] - 1 - row % args->extents[1];
+      row_offset = origin + compress_offset(args, row * width);
     }
-    places[i] = base + position * stride;
+    list[i] = row_offset + (position - row_end + width) * stride;
   }
 }
 
@@ -73,15 +80,18 @@ static void compress_tile(const compressing *job, int64_t tile) {
   int64_t start = tile ? args->ends[tile - 1] : 0, first = tile * COMPRESS_TILE;
   int64_t wanted = lesser(args->ends[tile], args->room) - start, offsets[COMPRESS_TILE];
   if (wanted <= 0) return;
+  const uint8_t *mask = args->mask + first;
   int length = (int)lesser(COMPRESS_TILE, args->length - first);
-  int count =
-      (int)lesser(wanted, list_true(args->mask + first, length, wanted < length / 32, offsets));
-  find_offsets(args, first, offsets, count);
+  int64_t origin = args->source ? 0 : args->first, stride = args->strides[0];
+  int count = args->rank == 1 ? list_true(mask, length, origin + first * stride, stride, offsets)
+                              : list_true(mask, length, first, 1, offsets);
+  count = (int)lesser(count, wanted);
+  if (args->rank > 1) find_offsets(args, origin, offsets, count);
   char *out = (char *)args->out + start * args->size;
   if (args->source)
     job->move->gather(out, args->source, 0, offsets, count);
   else
-    for (int i = 0; i < count; i++) ((int64_t *)out)[i] = args->first + offsets[i];
+    memcpy(out, offsets, count * sizeof *offsets);
 }
 
 static void compress_tiles(void *data, int member, int64_t task) {
