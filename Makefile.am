@@ -134,6 +134,7 @@ libcore_la_SOURCES = \
   src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
   src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/scatter_narrow.c src/cpu/search.c \
   src/cpu/sort.c src/cpu/tasks.c \
+  src/cpu/openblas.c src/cpu/openblas.h src/cpu/openblas_kernels.c src/cpu/stack.c src/cpu/stack.h \
   src/cpu/team.c src/cpu/team.h \
   src/io/atomic.c src/io/atomic.h src/io/input.c src/io/input.h src/io/libzip.c src/io/libzip.h \
   src/io/load.c src/io/npy.c src/io/npy.h src/io/npz.h src/io/npz_read.c src/io/npz_write.c \
@@ -266,7 +267,8 @@ CLEANFILES = embedded_dist.c embedded_kernels.c embedded_lua.c embedded_standin.
 c_tests = \
   tests/c/test_api tests/c/test_cuda_host tests/c/test_disk_cache tests/c/test_faults \
   tests/c/test_cgroup \
-  tests/c/test_files tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api \
+  tests/c/test_files tests/c/test_guest \
+  tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api \
   tests/c/test_rejection tests/c/test_samplers tests/c/test_shape tests/c/test_sharing \
   tests/c/test_signals tests/c/test_tables tests/c/test_watching
 c_test_headers = \

@@ -4,6 +4,7 @@
 #include "core/numeric.h"
 #include "cpu/blas.h"
 #include "cpu/job.h"
+#include "cpu/stack.h"
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -104,16 +105,16 @@ static void cpu_close(backend *self) {
   free(cpu->values.items);
   free(cpu->constants.items);
   free(cpu->partials.items);
-  free(cpu->blas);
+  stack_free(cpu->spare_stack);
   free(cpu);
 }
 
 static void cpu_describe(backend *self, text *out) {
-  const cpu *cpu = (struct cpu *)self;
+  cpu *cpu = (struct cpu *)self;
   int threads = team_size(cpu->team);
   text_add(out, INFO_TITLE "%s instructions, %d thread%s\n", "CPU", cpu->instruction_set, threads,
            threads == 1 ? "" : "s");
-  info_add_library(out, self->context, "OpenBLAS", BLAS_SONAME, NULL, "cblas_dgemm");
+  blas_describe(cpu, out);
 }
 
 #define ADD_LOOPS(isa, loops)                                                                      \

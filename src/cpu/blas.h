@@ -1,35 +1,18 @@
-/* OpenBLAS, which also holds LAPACK. It is opened on first use, as loading it starts its threads.
- */
+/* A context's use of OpenBLAS, which it shares with other contexts and with the host. */
 #ifndef NEAP_CPU_BLAS_H
 #define NEAP_CPU_BLAS_H
 
-#include "core/library.h"
 #include "cpu/cpu.h"
-#include <cblas.h>
-#include <lapack.h>
+#include "cpu/openblas.h"
 
-/* lapack.h turns LAPACK_dgeqrf(...) into a call of the Fortran name, which is also the field's. */
-#define BLAS_FUNCTIONS(X)                                                                          \
-  X(openblas_set_num_threads)                                                                      \
-  X(cblas_sgemv)                                                                                   \
-  X(cblas_dgemv)                                                                                   \
-  X(cblas_sgemm)                                                                                   \
-  X(cblas_dgemm)                                                                                   \
-  X(dgetrf_)                                                                                       \
-  X(dgetrs_)                                                                                       \
-  X(dpotrf_)                                                                                       \
-  X(dsyevd_)                                                                                       \
-  X(dgeqrf_)                                                                                       \
-  X(dormqr_)                                                                                       \
-  X(dgesdd_)
-
-typedef struct cpu_blas {
-  BLAS_FUNCTIONS(LIBRARY_FIELD)
-} cpu_blas;
-
-#define BLAS_SONAME "libopenblas.so.0"
-
-/* Sets cpu->blas. Call it before each use. */
-neap_status cpu_need_blas(cpu *cpu);
+/* Sets cpu->blas. OpenBLAS is opened on first use, as loading it starts its threads. */
+neap_status blas_need(cpu *cpu);
+/* Any function of cpu->blas that computes must be called from one of these two. The first calls
+ * `run` with enough stack and memory, and with the context's number of threads. */
+neap_status blas_run(cpu *cpu, void (*run)(void *job), void *job);
+/* As team_run, for tasks whose matrices are too small for OpenBLAS to use its threads. */
+neap_status blas_run_team(cpu *cpu, team_task *task, void *job, int64_t count);
+/* Adds its line of neap_info. */
+void blas_describe(cpu *cpu, text *out);
 
 #endif

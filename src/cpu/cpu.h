@@ -19,7 +19,9 @@ typedef struct cpu {
   VECTOR(const void *) values;
   VECTOR(uint64_t) constants;
   VECTOR(char) partials;
-  struct cpu_blas *blas; /* NULL until first used; one allocation, freed with the back end */
+  const struct cpu_blas *blas; /* NULL until first used */
+  char *spare_stack;           /* NULL unless a thread has had too little for OpenBLAS */
+  bool address_space_is_limited;
 } cpu;
 
 neap_status cpu_dispatch(cpu *cpu, const call *call);

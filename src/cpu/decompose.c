@@ -103,7 +103,19 @@ static void advance(decompose_problem *p) {
   p->verdicts++;
 }
 
-static neap_status run_stack(neap_context *context, job *job) {
+static void decompose_all(void *data) {
+  job *job = data;
+  decompose_problem *p = &job->problem;
+  for (int64_t matrix = 0; matrix < p->count; matrix++) {
+    if (matrix > 0) advance(p);
+    pack(p);
+    factor(job);
+    unpack(p);
+  }
+}
+
+static neap_status run_stack(cpu *cpu, job *job) {
+  neap_context *context = cpu->backend.context;
   decompose_problem *p = &job->problem;
   double length = needed_work(*job);
   if (length > INT_MAX)
@@ -116,14 +128,12 @@ static neap_status run_stack(neap_context *context, job *job) {
   if (status) return status;
   job->work = (double *)block->address;
   job->integer_work = (lapack_int *)(block->address + work_bytes);
-  for (int64_t matrix = 0; matrix < p->count; matrix++) {
-    if (matrix > 0) advance(p);
-    pack(p);
-    factor(job);
-    unpack(p);
-  }
+  if (job->blas)
+    status = blas_run(cpu, decompose_all, job);
+  else
+    decompose_all(job);
   memory_give_scratch(context, NEAP_CPU, bytes, block);
-  return NEAP_OK;
+  return status;
 }
 
 neap_status cpu_decompose(cpu *cpu, const call *call) {
@@ -131,14 +141,14 @@ neap_status cpu_decompose(cpu *cpu, const call *call) {
   job job = {.problem = decompose_problem_of(call)};
   decompose_problem *p = &job.problem;
   bool needs_lapack = lesser(p->m, p->n) > (eliminate_handles(p->kind) ? MOST_ELIMINATED_ROWS : 0);
-  neap_status status = needs_lapack ? cpu_need_blas(cpu) : NEAP_OK;
+  neap_status status = needs_lapack ? blas_need(cpu) : NEAP_OK;
   if (needs_lapack) job.blas = cpu->blas;
   size_t bytes = decompose_lay_out(p, 1, NULL);
   pool_block *block;
   if (!status) status = memory_take_scratch(context, NEAP_CPU, bytes, &block);
   if (status) return status;
   decompose_lay_out(p, 1, block->address);
-  status = run_stack(context, &job);
+  status = run_stack(cpu, &job);
   memory_give_scratch(context, NEAP_CPU, bytes, block);
   return status;
 }

@@ -272,18 +272,29 @@ static void fit_alone(void *data, int member, int64_t system) {
   conclude(job, system, solve_narrow(job));
 }
 
-static neap_status fit_with_team(const fitting *fit, const call *call, int64_t system) {
+typedef struct finishing {
+  const fitting *fit;
+  int64_t system;
+} finishing;
+
+static void finish_by_lapack(void *data) {
+  const fitting *fit = ((finishing *)data)->fit;
+  int64_t system = ((finishing *)data)->system;
   solver *job = solver_of(fit, 0);
   if (fit->narrow) {
-    neap_status status = reduce_with_team(fit, job, call, system);
-    if (!status) conclude(job, system, solve_narrow(job));
-    return status;
+    conclude(job, system, solve_narrow(job));
+    return;
   }
   job->problem.a = lstsq_from(fit->problem.a, system, 0);
   job->problem.b = lstsq_from(fit->problem.b, system, 0);
   lapack_int info = reduce_to_triangle(job);
   conclude(job, system, info ? info : solve_from_triangle(job));
-  return NEAP_OK;
+}
+
+static neap_status fit_with_team(const fitting *fit, const call *call, int64_t system) {
+  neap_status status =
+      fit->narrow ? reduce_with_team(fit, solver_of(fit, 0), call, system) : NEAP_OK;
+  return status ? status : blas_run(fit->cpu, finish_by_lapack, &(finishing){fit, system});
 }
 
 static neap_status report(cpu *cpu, const call *call, const solver *job) {
@@ -314,7 +325,7 @@ static fitting plan_fitting(cpu *cpu, const call *call) {
 
 neap_status cpu_lstsq(cpu *cpu, const call *call) {
   neap_context *context = cpu->backend.context;
-  neap_status status = cpu_need_blas(cpu);
+  neap_status status = blas_need(cpu);
   if (status) return status;
   fitting fit = plan_fitting(cpu, call);
   int64_t systems = fit.problem.systems;
@@ -326,7 +337,7 @@ neap_status cpu_lstsq(cpu *cpu, const call *call) {
   fit.solvers = scratch->address;
   for (int i = 0; i < solvers; i++) lay_out_solver(&fit, (char *)solver_of(&fit, i));
 
-  if (shared_out) team_run(cpu->team, fit_alone, &fit, systems);
+  if (shared_out) status = blas_run_team(cpu, fit_alone, &fit, systems);
   for (int64_t i = 0; i < systems && !shared_out && !status; i++)
     status = fit_with_team(&fit, call, i);
   for (int i = 0; i < solvers && !status; i++) status = report(cpu, call, solver_of(&fit, i));

@@ -39,11 +39,18 @@ static void multiply_matrix(const cpu_blas *blas, const matmul_plan *plan, int64
                       plan->rows);
 }
 
+typedef struct job {
+  const cpu_blas *blas;
+  matmul_plan plan;
+} job;
+
+static void multiply_all(void *data) {
+  const job *job = data;
+  for (int64_t i = 0; i < job->plan.count; i++)
+    (job->plan.columns == 1 ? multiply_vector : multiply_matrix)(job->blas, &job->plan, i);
+}
+
 neap_status cpu_matmul(cpu *cpu, const call *call) {
-  neap_status status = cpu_need_blas(cpu);
-  if (status) return status;
-  matmul_plan plan = matmul_plan_of(call);
-  for (int64_t i = 0; i < plan.count; i++)
-    (plan.columns == 1 ? multiply_vector : multiply_matrix)(cpu->blas, &plan, i);
-  return NEAP_OK;
+  neap_status status = blas_need(cpu);
+  return status ? status : blas_run(cpu, multiply_all, &(job){cpu->blas, matmul_plan_of(call)});
 }

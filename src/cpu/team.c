@@ -24,7 +24,9 @@ typedef struct member {
 
 struct team {
   int size, started; /* `started` counts the caller */
+  int working;       /* on the open job */
   bool tried;
+  unsigned forks; /* the process's count, when the threads were its own */
   team_task *task;
   void *job;
   pthread_mutex_t lock;
@@ -35,9 +37,31 @@ struct team {
   _Atomic bool closing;
 };
 
+static unsigned forks; /* that lie behind this process */
+static bool counts_forks;
+
+static void count_fork(void) {
+  forks++;
+}
+
+static void watch_for_forks(void) {
+  counts_forks = pthread_atfork(NULL, NULL, count_fork) == 0;
+}
+
+/* Also for a forked child, which lacks the helpers and may find their lock held. */
+static void reset(team *team) {
+  *team = (struct team){.size = team->size,
+                        .started = 1,
+                        .forks = forks,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .wake = PTHREAD_COND_INITIALIZER,
+                        .members = team->members};
+}
+
 static void work(team *team, int self) {
-  for (int i = 0; i < team->started; i++) {
-    member *owner = &team->members[(self + i) % team->started];
+  if (self >= team->working) return;
+  for (int i = 0; i < team->working; i++) {
+    member *owner = &team->members[(self + i) % team->working];
     while (atomic_load_explicit(&owner->next, memory_order_relaxed) < owner->end) {
       int64_t task = atomic_fetch_add_explicit(&owner->next, 1, memory_order_relaxed);
       if (task < owner->end) team->task(team->job, self, task);
@@ -78,9 +102,11 @@ static void *serve(void *data) {
 
 /* Signals are the host's business, so the helpers take none. */
 static void start_helpers(team *team) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_for_forks);
   team->tried = true;
   pthread_attr_t attributes;
-  if (pthread_attr_init(&attributes)) return;
+  if (!counts_forks || pthread_attr_init(&attributes)) return;
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -100,7 +126,8 @@ static void wake_helpers(team *team) {
   pthread_mutex_unlock(&team->lock);
 }
 
-void team_run(team *team, team_task *task, void *job, int64_t count) {
+void team_run_on(team *team, int members, team_task *task, void *job, int64_t count) {
+  if (team->forks != forks) reset(team);
   if (count > 1 && !team->tried) start_helpers(team);
   if (count <= 1 || team->started == 1) {
     for (int64_t i = 0; i < count; i++) task(job, 0, i);
@@ -108,9 +135,10 @@ void team_run(team *team, team_task *task, void *job, int64_t count) {
   }
   team->task = task;
   team->job = job;
-  for (int i = 0; i < team->started; i++) {
-    atomic_store_explicit(&team->members[i].next, count * i / team->started, memory_order_relaxed);
-    team->members[i].end = count * (i + 1) / team->started;
+  team->working = (int)lesser(members, team->started);
+  for (int i = 0; i < team->working; i++) {
+    atomic_store_explicit(&team->members[i].next, count * i / team->working, memory_order_relaxed);
+    team->members[i].end = count * (i + 1) / team->working;
   }
   team->round++;
   if (team->asleep) wake_helpers(team);
@@ -122,7 +150,11 @@ void team_run(team *team, team_task *task, void *job, int64_t count) {
   }
 }
 
-static int usable_cores(void) {
+void team_run(team *team, team_task *task, void *job, int64_t count) {
+  team_run_on(team, team->size, task, job, count);
+}
+
+int team_usable_cores(void) {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
@@ -130,10 +162,8 @@ static int usable_cores(void) {
 team *team_open(int threads) {
   team *made = calloc(1, sizeof *made);
   if (!made) return NULL;
-  made->size = threads ? threads : usable_cores();
-  made->started = 1;
-  made->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  made->wake = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  made->size = threads ? threads : team_usable_cores();
+  reset(made);
   made->members = aligned_alloc(_Alignof(member), made->size * sizeof(member));
   if (!made->members) {
     free(made);
@@ -145,6 +175,7 @@ team *team_open(int threads) {
 
 void team_close(team *team) {
   if (!team) return;
+  if (team->forks != forks) reset(team);
   team->closing = true;
   wake_helpers(team);
   for (int i = 1; i < team->started; i++) pthread_join(team->members[i].thread, NULL);

@@ -1,5 +1,5 @@
 /* A small pool of threads. They start when first needed, and one that cannot start is not missed.
- */
+ * A forked child starts its own. */
 #ifndef NEAP_CPU_TEAM_H
 #define NEAP_CPU_TEAM_H
 
@@ -15,5 +15,8 @@ void team_close(team *team);
 int team_size(const team *team);
 /* Runs tasks 0 to count - 1, and returns when all are done. */
 void team_run(team *team, team_task *task, void *job, int64_t count);
+/* The same, with only the first `members` at work. */
+void team_run_on(team *team, int members, team_task *task, void *job, int64_t count);
+int team_usable_cores(void);
 
 #endif
