@@ -3,25 +3,30 @@
 #include "io/stream.h"
 #include "io/table.h"
 #include "run/interrupt.h"
+#include "run/memory.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define READ_BYTES (64 * KIB)
+#define LEAST_ROOM 64 /* for a read, or for any character once it is converted */
 #define SIGNATURE_BYTES 10 /* UTF-16 and the usual binary formats have a NUL among these */
 
 typedef VECTOR(char) byte_vector;
 
 /* ---- Bytes to text ---- */
 
+static bool reserve(table *t, byte_vector *bytes, size_t more) {
+  return operation_adopt(t->op, MEMORY_RESERVE(t->op->context, *bytes, more + LEAST_ROOM));
+}
+
 static bool read_to_end(table *t, int descriptor, byte_vector *bytes) {
   struct stat about;
   size_t expected = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode) ? about.st_size : 0;
-  if (!VECTOR_RESERVE(*bytes, expected + READ_BYTES)) return table_out_of_memory(t);
+  if (!reserve(t, bytes, expected)) return false;
   for (ssize_t count = 1; count;) {
-    if (!VECTOR_RESERVE(*bytes, READ_BYTES)) return table_out_of_memory(t);
+    if (!reserve(t, bytes, 0)) return false;
     count = read(descriptor, bytes->items + bytes->count, bytes->capacity - bytes->count);
     if (count < 0 && errno != EINTR) return table_fail(t, 0, 0, "%s", strerror(errno));
     if (count > 0) bytes->count += count;
@@ -47,8 +52,7 @@ static bool convert(table *t, const char *encoding, byte_vector *converted) {
     return operation_refuse(t->op, "unknown encoding '%.40s'", encoding);
   char *in = (char *)t->top.at;
   for (size_t left = t->end - in; !t->op->status;) {
-    if (!VECTOR_RESERVE(*converted, left + READ_BYTES)) table_out_of_memory(t);
-    if (t->op->status || left == 0) break;
+    if (!reserve(t, converted, left) || left == 0) break;
     char *out = converted->items + converted->count;
     size_t room = converted->capacity - converted->count;
     if (iconv(converter, &in, &left, &out, &room) == (size_t)-1 && errno != E2BIG)
@@ -154,8 +158,8 @@ static void parse(table *t) {
     if (table_find_delimiter(t) && table_find_header(t) && table_choose_columns(t))
       table_read_values(t);
   }
-  free(bytes.items);
-  free(converted.items);
+  MEMORY_FREE(t->op->context, bytes);
+  MEMORY_FREE(t->op->context, converted);
   free(t->row.cells.items);
 }
 
@@ -175,7 +179,7 @@ static neap_status load(neap_context *context, table *t, const neap_spec *spec,
   free(t->names.items);
   free(t->columns.items);
   free(t->slots);
-  free(t->values.items);
+  MEMORY_FREE(context, t->values);
   t->op = NULL;
   neap_status status = operation_return(&op, &x, &result.values);
   if (status)

@@ -2,6 +2,7 @@
 #include "core/dtype.h"
 #include "io/table.h"
 #include "run/interrupt.h"
+#include "run/memory.h"
 #include <math.h>
 
 typedef struct reader {
@@ -184,12 +185,7 @@ static bool check_last_row(table *t, table_cursor last) {
 static bool prepare_row(table *t, size_t bytes) {
   neap_context *context = t->op->context;
   if (interrupt_is_pending(context)) return operation_adopt(t->op, interrupt_take(context));
-  if (context->memory_limit && t->values.count > context->memory_limit)
-    return operation_adopt(
-        t->op, context_fail(context, NEAP_ERROR_MEMORY,
-                            "loadtxt: the table needs more than the memory limit of %zu bytes",
-                            context->memory_limit));
-  return VECTOR_RESERVE(t->values, bytes + sizeof(uint64_t)) || table_out_of_memory(t);
+  return operation_adopt(t->op, MEMORY_RESERVE(context, t->values, bytes + sizeof(uint64_t)));
 }
 
 static bool next_uncommented(reader *r) {
