@@ -59,7 +59,7 @@ extern "C" __global__ void search(const search_arguments args) {
     const auto sought = key_of(((const word *)args.values)[i], args.flip);
     int64_t before = 0;
     for (int64_t left = args.length; left > 0; left /= 2) {
-      const auto middle = key_of(__ldg(sorted + before + left / 2), args.flip);
+      const auto middle = key_of(__ldg(sorted + (before + left / 2) * args.stride), args.flip);
       if (middle < sought || (args.right && middle == sought)) before += left - left / 2;
     }
     args.positions[i] = before + 1;

@@ -64,6 +64,7 @@ typedef struct search_arguments {
   const uint8_t *predicate;
   uint64_t flip;
   int64_t length, count; /* of the sorted, and of the values */
+  int64_t stride;        /* of the sorted */
   bool right;
 } search_arguments;
 

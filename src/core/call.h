@@ -19,7 +19,7 @@ typedef enum call_id {
   /* The same, but gives the values' positions (int64, from 1). */
   CALL_ARGSORT,
   /* positions (int64, from 1), sorted, values, and a scalar that is 1 to go after equals. All are
-   * contiguous vectors, the last two of one type, and only `sorted` may be empty. */
+   * vectors, the last two of one type, and only `sorted` may be empty or strided. */
   CALL_SEARCH,
   /* counts (int64), values, edges: contiguous vectors, of which only `values` may be empty. Values
    * are compared in the edges' type: float32, float64, int64 or uint64, and the first of those for

@@ -55,6 +55,9 @@ neap_status neap_argsort(const neap_array *x, int64_t axis, bool descending, nea
   return sort(CALL_ARGSORT, x, axis, descending, out);
 }
 
+/* In elements copied. A column or a slice is packed first only if the searches outweigh that. */
+#define SEARCH_COST 64
+
 static neap_array flat_as(operation *op, const neap_array *x, neap_dtype dtype) {
   neap_array converted = map_contiguous(op, x, dtype);
   return view_reshape(op, &converted, 1, &x->size);
@@ -66,7 +69,10 @@ static neap_array search_as(operation *op, const neap_array *sorted, const neap_
   neap_array out = operation_array(op, NEAP_INT64, values->ndim, values->shape, device);
   if (op->status || out.size == 0) return out;
   neap_array positions = flat_as(op, &out, NEAP_INT64);
-  neap_array among = flat_as(op, sorted, dtype), sought = flat_as(op, values, dtype);
+  bool in_place =
+      sorted->ndim == 1 && sorted->dtype == dtype && out.size < sorted->size / SEARCH_COST;
+  neap_array among = in_place ? *sorted : flat_as(op, sorted, dtype),
+             sought = flat_as(op, values, dtype);
   record_argument arguments[] = {{OPERAND_WRITE, &positions, 0},
                                  {OPERAND_READ, &among, 0},
                                  {OPERAND_READ, &sought, 0},

@@ -9,7 +9,7 @@
 typedef struct searching {
   const char *sorted, *values;
   int64_t *positions;
-  int64_t length, count;
+  int64_t length, stride, count;
   sort_order order;
   int size;
   bool right;
@@ -21,7 +21,7 @@ SPECIALISED void search_together(int size, searching job, int64_t first, int cou
   for (int k = 0; k < count; k++) sought[k] = key_at(size, job.values, first + k, job.order);
   for (int64_t left = job.length; left > 0; left /= 2) {
     for (int k = 0; k < count; k++) {
-      uint64_t middle = key_at(size, job.sorted, before[k] + left / 2, job.order);
+      uint64_t middle = key_at(size, job.sorted, (before[k] + left / 2) * job.stride, job.order);
       int64_t passes = job.right ? middle <= sought[k] : middle < sought[k];
       before[k] += -passes & (left - left / 2);
     }
@@ -43,6 +43,7 @@ neap_status cpu_search(cpu *cpu, const call *call) {
                    .values = values->data,
                    .positions = (int64_t *)call->operands[0].data,
                    .length = sorted->shape[0],
+                   .stride = sorted->strides[0],
                    .count = values->shape[0],
                    .order = sort_order_of(values->dtype, false),
                    .size = dtype_size(values->dtype),

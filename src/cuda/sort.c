@@ -167,6 +167,7 @@ neap_status gpu_search(gpu *gpu, const call *call) {
                                 .flip = sort_order_of(values->dtype, false).flip,
                                 .length = sorted->shape[0],
                                 .count = values->shape[0],
+                                .stride = sorted->strides[0],
                                 .right = call->operands[3].bits};
   return launch_simple(gpu, values->dtype, "search", handwritten_blocks(gpu, arguments.count, 64),
                        GPU_BLOCK, &arguments);

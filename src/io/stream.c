@@ -12,9 +12,7 @@
 /* A power of two, and so a whole number of elements. */
 static int64_t piece_bytes(const neap_context *context) {
   int64_t bytes = PIECE_BYTES;
-  while ((size_t)bytes > context->host_budget.limit / 16 &&
-         bytes > LEAST_PIECE_BYTES)
-    bytes /= 2;
+  while ((size_t)bytes > context->host_budget.limit / 16 && bytes > LEAST_PIECE_BYTES) bytes /= 2;
   return bytes;
 }
 

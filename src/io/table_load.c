@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LEAST_ROOM 64 /* for a read, or for any character once it is converted */
+#define LEAST_ROOM 64      /* for a read, or for any character once it is converted */
 #define SIGNATURE_BYTES 10 /* UTF-16 and the usual binary formats have a NUL among these */
 
 typedef VECTOR(char) byte_vector;
