@@ -17,8 +17,11 @@
 #define GRAM_BUCKETS 1024
 /* Fewer are more likely a formula than a loop, and have few trip counts to offer anyway. */
 #define SHORT_LOOP_FEWEST_NODES 8
-/* On the CPU a compile takes microseconds, which is less than an extra pass over so many. */
+/* Extra passes over so many positions soon cost more than a compile. */
 #define MOST_CPU_POSITIONS_UNFUSED (256 * KIB)
+#define MOST_GPU_POSITIONS_UNFUSED (2 * MIB)
+/* A trip count that comes so many times in a row has settled, and earns a program of its own. */
+#define STEADY_STREAK 16
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9e3779b97f4a7c15;
@@ -88,12 +91,13 @@ static segment longest_loop(const roller *roller, const tape *tape, uint32_t fir
   return best;
 }
 
-static bool is_large_for_cpu(const tape *tape, const segment *loop) {
+static bool is_large(const tape *tape, const segment *loop) {
   for (const tape_node *node = &tape->nodes[loop->first], *end = node + loop->period; node < end;
        node++) {
     int64_t positions = 1;
     for (int axis = 0; axis < node->form.ndim; axis++) positions *= node->shape[axis];
-    if (node->form.device == NEAP_CPU && positions > MOST_CPU_POSITIONS_UNFUSED) return true;
+    bool on_cpu = node->form.device == NEAP_CPU;
+    if (positions > (on_cpu ? MOST_CPU_POSITIONS_UNFUSED : MOST_GPU_POSITIONS_UNFUSED)) return true;
   }
   return false;
 }
@@ -102,7 +106,7 @@ static bool is_large_for_cpu(const tape *tape, const segment *loop) {
  * is then rolled. The nodes on each side tell it from other code with the same body. */
 static bool trip_count_varies(roller *roller, const tape *tape, const segment *loop,
                               uint32_t reach) {
-  if (is_large_for_cpu(tape, loop)) return false;
+  if (is_large(tape, loop)) return false;
   const uint32_t *hashes = roller->hashes.items;
   uint64_t key = mix(loop->first ? hashes[loop->first - 1] : 0, loop->period);
   key = mix(key, reach < tape->node_count ? hashes[reach] : 0);
@@ -114,7 +118,9 @@ static bool trip_count_varies(roller *roller, const tape *tape, const segment *l
     if (!*count) *count = loop->iterations;
     if (*count == loop->iterations) return false;
   }
-  return true;
+  known->streak = known->latest == loop->iterations ? known->streak + 1 : 1;
+  known->latest = loop->iterations;
+  return known->streak < STEADY_STREAK;
 }
 
 /* The node of the last `period` that made what `operand` reads, if a cut would force a store. */

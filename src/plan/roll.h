@@ -29,6 +29,7 @@ typedef struct loop_run {
 typedef struct short_loop {
   uint64_t key;
   uint32_t trip_counts[ROLL_FUSED_TRIP_COUNTS];
+  uint32_t latest, streak; /* another trip count, and how often in a row it has come */
 } short_loop;
 
 typedef struct roller {

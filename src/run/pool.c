@@ -10,8 +10,9 @@
  * them. */
 #define LEAST_IDLE_BYTES_ALLOWED (16 * MIB)
 #define MOST_IDLE_BYTES_ALLOWED (512 * MIB)
-/* A size that is asked for within so many blocks of being given up was not idle. */
-#define REGRET_TIME 1024
+/* A size that is asked for again within so many new slabs of being given up belongs to a cycle of a
+ * few sizes. A growing array, when it starts again, has passed through many more. */
+#define REGRET_SLABS 32
 
 /* One allocation from the device, cut into blocks of one size. */
 typedef struct pool_slab {
@@ -54,7 +55,9 @@ static neap_status add_slab(pool *pool, int bin, size_t block_bytes) {
     slab->blocks[i] = (pool_block){address + i * block_bytes, size->free, slab};
     size->free = &slab->blocks[i];
   }
-  if (size->last_shrunk && pool->time - size->last_shrunk < REGRET_TIME) pool->regretted += bytes;
+  pool->slabs_added++;
+  if (size->last_shrunk && pool->slabs_added - size->last_shrunk <= REGRET_SLABS)
+    pool->regretted += bytes;
   pool->slabs = slab;
   pool->reserved += bytes;
   pool->budget->used += bytes;
@@ -144,7 +147,7 @@ static void free_idle(pool *pool, uint64_t time) {
     if ((*link)->taken || size->last_taken > time) {
       link = &(*link)->next;
     } else {
-      size->last_shrunk = pool->time;
+      size->last_shrunk = pool->slabs_added;
       free_slab(pool, link);
     }
   }

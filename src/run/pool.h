@@ -25,10 +25,11 @@ static inline size_t budget_room(const memory_budget *budget) {
   return budget->limit - budget->used;
 }
 
-/* The blocks of one size. Times are counts of the blocks that the pool has handed out. */
+/* The blocks of one size. */
 typedef struct pool_class {
   pool_block *free;
-  uint64_t last_taken, last_shrunk;
+  uint64_t last_taken;  /* the pool's `time` */
+  uint64_t last_shrunk; /* its `slabs_added` */
 } pool_class;
 
 typedef struct pool {
@@ -38,7 +39,8 @@ typedef struct pool {
   memory_budget *budget;
   size_t reserved, taken, most_taken;
   size_t regretted; /* bytes that were given up as idle, and soon needed again */
-  uint64_t time;
+  uint64_t time;    /* the blocks handed out so far */
+  uint64_t slabs_added;
   bool holding; /* blocks that are given back are not yet to be taken again */
   size_t held_bytes;
   pool_block *held;

@@ -78,17 +78,18 @@ function suite.test_one_loop_with_many_trip_counts_compiles_a_few_times()
   end
 end
 
-function suite.test_a_short_loop_with_a_steady_trip_count_fuses_whole()
+function suite.test_a_short_loop_fuses_whole_once_its_trip_count_settles()
   local start = np.ones({100}, "int32")
-  for _ = 1, 6 do
-    local total
-    local cost = t.cost(function()
+  local function launches(trips)
+    return t.cost(function()
       local x = start
-      for _ = 1, 30 do x = x ~ 5 end
-      total = x:sum():item()
-    end)
-    lu.assertEquals({total, cost.launches}, {100, 1})
+      for _ = 1, trips do x = x ~ 5 end
+      lu.assertEquals(x:sum():item(), 100)
+    end).launches
   end
+  for _, trips in ipairs{30, 32, 34, 30, 32} do lu.assertEquals(launches(trips), 1) end
+  for _ = 1, 16 do launches(36) end
+  lu.assertEquals(launches(36), 1)
 end
 
 function suite.test_a_few_searches_of_a_column_do_not_copy_it()
