@@ -45,10 +45,12 @@ need_mpi() {
   fi
 }
 
-# The loader's tests read Penlight and luacheck; the stand-in compiles kernels with g++.
+# The loader's tests read Penlight and luacheck; the stand-in compiles kernels with g++; QEMU
+# plays a processor that OpenBLAS does not know.
 need_test_packages() {
   need_build_packages
-  need_packages g++ libcmocka-dev lua5.4 lua-unit lua-penlight lua-check gnuplot-nox locales
+  need_packages g++ libcmocka-dev lua5.4 lua-unit lua-penlight lua-check gnuplot-nox locales \
+    qemu-user
   need_mpi "$build"
   need_venv "$build/python" numpy==2.4.6 scipy==1.17.1 ml_dtypes==0.7.0 safetensors==0.8.0
   export NEAP_TEST_PYTHON=$build/python/bin/python

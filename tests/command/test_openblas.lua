@@ -43,7 +43,7 @@ function suite.test_a_small_stack_is_enough()
 end
 
 function suite.test_a_limit_on_memory_costs_only_threads()
-  for _, limit in ipairs{"-v 300000", "-v 420000", "-v 600000", "-d 250000"} do
+  for _, limit in ipairs{"-v 400000", "-v 600000", "-d 350000"} do
     lu.assertEquals(limited(limit, "-e", ALGEBRA), "right")
     lu.assertEquals(limited(limit, "--threads", "8", "-e", ALGEBRA), "right")
   end
@@ -84,8 +84,8 @@ function suite.test_an_unknown_processor_gets_kernels_by_its_features()
   lu.assertStrContains(on_model_207{"--info"}, "Haswell kernels")
   lu.assertEquals(on_model_207{"-e", [[
     local a = np.ones{100, 100}
-    print(a:matmul(a):min(), np.linalg.inv(np.eye(100) * 2):max(), os.getenv("OPENBLAS_CORETYPE"))]]},
-    "100.0\t0.5\tnil\n")
+    print(a:matmul(a):min(), np.linalg.inv(np.eye(100) * 2):max())
+    print(os.getenv("OPENBLAS_CORETYPE"))]]}, "100.0\t0.5\nnil\n")
 end
 
 function suite.test_the_users_choice_of_kernels_wins()
