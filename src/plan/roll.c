@@ -173,6 +173,7 @@ static bool add_loops(roller *roller, const tape *tape, uint32_t *straight, uint
         (reach <= judged || !trip_count_varies(roller, tape, &loop, reach))) {
       judged = (uint32_t)greater(judged, reach);
       loop.iterations = 0;
+      if (end - at < LOOP_FEWEST_NODES) at = reach - 1; /* no longer loop can start inside it */
     }
     if (!loop.iterations) {
       at++;
