@@ -9,6 +9,7 @@
 #include <limits.h>
 
 #define MOST_ELIMINATED_ROWS 8
+#define QR_BLOCK_ROWS 32
 #define INTEGER_WORK_PER_COLUMN 8 /* as much as gesdd and syevd ask for */
 
 typedef struct job {
@@ -59,6 +60,9 @@ static double needed_work(job query) {
   query.integer_work = &integers;
   query.work_length = -1;
   factor_by_lapack(&query);
+  /* geqrf asks for a block of rows even where there are fewer, and past 2^26 columns that wraps. */
+  const decompose_problem *p = &query.problem;
+  if (p->kind == DECOMPOSE_QR && p->m <= QR_BLOCK_ROWS) lengths[0] = (double)(p->m * p->n);
   return fmax(lengths[0], lengths[1]);
 }
 
