@@ -41,18 +41,28 @@ bool table_is_spreadsheet_error(const char *at, const char *end) {
   return at - name >= 3 && at < end && (*at == '!' || *at == '?');
 }
 
-/* It has a letter before any digit, or the apostrophe with which spreadsheets mark text. Signs of
- * currency and full-width digits are no letters. */
-static bool is_word(const char *at, const char *end) {
+/* The length of a character beyond ASCII that is no letter, or 0: signs such as £, ±, ∞ and dashes,
+ * and full-width digits. µ and ℃ are letters. */
+static size_t symbol_at(const char *at, const char *end) {
+  if (table_prefix(at, end, "µ") || table_prefix(at, end, "\xe2\x84")) return 0;
+  if (table_prefix(at, end, "\xc2") && end - at >= 2) return 2;
+  return (table_prefix(at, end, "\xe2") || table_prefix(at, end, "\xef\xbc")) && end - at >= 3 ? 3
+                                                                                               : 0;
+}
+
+/* It has a letter before any digit, or the apostrophe with which spreadsheets mark text. What
+ * programs write in place of a number is no word, or a first row of it would pass for a header. */
+static bool is_word(table_cell cell) {
+  static const char *const placeholders[] = {"na",   "n.a.", "N.A.", "<NA>",    "NaT",      "NaNQ",
+                                             "none", "nil",  "\\N",  "missing", "undefined"};
+  const char *at = cell.text, *end = at + cell.length;
   if (*at == '\'') return true;
-  if (table_is_spreadsheet_error(at, end)) return false;
-  for (; at < end && !table_is_digit(*at); at++) {
-    if (table_prefix(at, end, "\xe2\x82") || table_prefix(at, end, "\xef\xbc"))
-      at += end - at > 2 ? 2 : 1;
-    else if (table_prefix(at, end, "£") || table_prefix(at, end, "¥"))
-      at++;
-    else if (table_is_letter(*at))
-      return true;
+  if (table_is_spreadsheet_error(at, end) || is_among(cell, placeholders, COUNT_OF(placeholders)))
+    return false;
+  while (at < end && !table_is_digit(*at)) {
+    size_t symbol = symbol_at(at, end);
+    if (!symbol && table_is_letter(*at)) return true;
+    at += symbol ? symbol : 1;
   }
   return false;
 }
@@ -64,7 +74,7 @@ cell_kind table_kind_of(const table *t, table_cell cell) {
   cell = table_trim(cell);
   if (table_scan_number(cell.text, cell.length, &(table_number){0})) return CELL_NUMBER;
   if (is_among(cell, missing, COUNT_OF(missing))) return CELL_MISSING;
-  return is_word(cell.text, cell.text + cell.length) ? CELL_WORD : CELL_OTHER;
+  return is_word(cell) ? CELL_WORD : CELL_OTHER;
 }
 
 cell_counts table_count_cells(const table *t) {

@@ -173,6 +173,11 @@ static void read_delimiter_line(table *t) {
 }
 
 bool table_find_delimiter(table *t) {
+  if (table_prefix(t->top.at, t->end, "%%MatrixMarket"))
+    return table_fail(
+        t, t->top.line, 0,
+        "this is a MatrixMarket file, whose first row of numbers holds sizes; to read "
+        "its entries as a table, give skiprows up to that row");
   if (t->options.header <= 0) read_delimiter_line(t);
   if (!t->delimiter_given) t->delimiter = best_delimiter(t);
   /* A table of one column needs any delimiter that does not start a comment. */

@@ -142,6 +142,20 @@ static bool advise_delimiter(const table *t, table_cell cell, text *advice) {
   return false;
 }
 
+/* As in 2.5-101, which could also be a range. */
+static bool advise_exponent(table_cell cell, text *advice) {
+  table_number number;
+  for (size_t i = 1; i < cell.length; i++) {
+    if (!table_is_one_of(cell.text[i], "+-") || !table_scan_number(cell.text, i, &number) ||
+        !number.decimal || !table_scan_number(cell.text + i, cell.length - i, &number))
+      continue;
+    text_add(advice, "; if Fortran left the E out of an exponent, or two columns touch, write the "
+                     "file again with a wider format, such as ES25.16E3");
+    return true;
+  }
+  return false;
+}
+
 static bool fail_with(table *t, int64_t line, size_t column, text *message) {
   if (message->failed) table_out_of_memory(t);
   table_fail(t, line, column, "%s", message->failed ? "" : message->characters.items);
@@ -155,9 +169,9 @@ bool table_fail_cell(table *t, size_t column, table_cursor rest) {
   table_quotation quoted = table_quote(cell);
   text message = {0};
   text_add(&message, "'%s' is not a number", quoted.text);
-  bool advised = advise_header(t, &message) || advise_skiprows(t, &message) ||
-                 advise_delimiter(t, cell, &message) || advise_comments(t, &message) ||
-                 advise_footer(t, rest, &message) ||
+  bool advised = advise_exponent(cell, &message) || advise_header(t, &message) ||
+                 advise_skiprows(t, &message) || advise_delimiter(t, cell, &message) ||
+                 advise_comments(t, &message) || advise_footer(t, rest, &message) ||
                  (table_split(t, &again) && advise_usecols(t, column, rest, &message));
   if (strstr(quoted.text, "\\x") && !t->options.encoding)
     text_add(&message, "; if the text is not UTF-8, give encoding");
@@ -180,6 +194,8 @@ bool table_fail_width(table *t, table_cursor rest) {
   size_t count = t->row.cells.count, column = (count < t->width ? count : t->width) + 1;
   text message = {0};
   text_add(&message, "the row has %zu cell%s, not %zu", count, count == 1 ? "" : "s", t->width);
+  for (size_t i = 0; i < count && count < t->width; i++)
+    if (advise_exponent(table_cell_at(t, i), &message)) return fail_with(t, line, i + 1, &message);
   bool has_numbers = table_count_cells(t).numbers > 0;
   bool settled = (t->rows == 0 || !t->header.at) && advise_skiprows(t, &message);
   settled |= advise_marks(t, &message) || advise_comments(t, &message) ||

@@ -42,9 +42,19 @@ static bool is_lone_cell(const table *t) {
   return t->row.used == 1 && t->shape.used > 1;
 }
 
+/* Such as "about 1.5", in a table of one column. */
+static bool is_annotated_number(const table *t) {
+  table_cell cell = table_cell_at(t, 0);
+  const char *blank = memrchr(cell.text, ' ', cell.length);
+  table_number number;
+  return t->row.used == 1 && !cell.quoted && blank &&
+         table_scan_number(blank + 1, cell.text + cell.length - blank - 1, &number) &&
+         number.decimal;
+}
+
 static bool could_be_header(const table *t, const preamble *p) {
-  return table_fits(t) && !is_lone_cell(t) && table_count_cells(t).numbers == 0 &&
-         has_above_numbers(t, p, CELL_WORD);
+  return table_fits(t) && !is_lone_cell(t) && !is_annotated_number(t) &&
+         table_count_cells(t).numbers == 0 && has_above_numbers(t, p, CELL_WORD);
 }
 
 /* A line of dashes, as may underline a header. */
@@ -163,18 +173,58 @@ static void take_commented_header(table *t, const preamble *p) {
     t->header = comment;
 }
 
+/* ---- Doubts about the names ---- */
+
+/* The line may have names for the columns in a comment of another language, as in "% t v". */
+static bool check_foreign_comment(table *t, table_cursor line) {
+  if (!line.at || t->options.comments || !table_split(t, &line)) return !t->op->status;
+  table_cell first = table_cell_at(t, 0);
+  size_t mark = 0;
+  while (mark < first.length && table_is_one_of(first.text[mark], "%!/;*")) mark++;
+  bool is_cell = mark == first.length && t->delimiter == TABLE_BLANKS;
+  if (first.quoted || !mark || !(is_cell || (mark < first.length && first.text[mark] == ' ')) ||
+      (!t->header.at && t->row.used - is_cell != t->shape.used))
+    return true;
+  first.length = mark;
+  return table_fail(
+      t, t->row.start.line, 0,
+      "this line could be a comment that names the columns; give comments = \"%s\", or "
+      "header = %ld if it is none",
+      table_quote(first).text, (long)t->row.start.line);
+}
+
+/* The line may be a header that only seems short, because a name starts with #. */
+static bool check_cut_line(table *t, table_cursor line) {
+  table_cursor again = line;
+  if (!line.at || t->options.comments || !table_split(t, &line)) return !t->op->status;
+  if (t->row.used >= t->shape.used) return true;
+  const char *comment = t->comment;
+  t->comment = "";
+  table_set_delimiter(t, t->delimiter);
+  bool fits_whole = table_split(t, &again) && t->row.used == t->shape.used;
+  t->comment = comment;
+  table_set_delimiter(t, t->delimiter);
+  if (!fits_whole) return !t->op->status;
+  return table_fail(
+      t, t->row.start.line, 0,
+      "# could start a comment or a name here; give comments = \"#\" or comments = false");
+}
+
 /* ---- Doubts about a table with no header ---- */
 
 /* Any title splits at blanks, but not into quoted cells, as R's header over named rows does. */
 static bool check_title(table *t, table_cursor title) {
   if (!title.at || !table_split(t, &title)) return !t->op->status;
-  if (table_count_cells(t).filled < 2) return true;
-  if (t->delimiter == TABLE_BLANKS && !(table_cell_at(t, 0).quoted && table_cell_at(t, 1).quoted))
-    return true;
-  return table_fail(t, t->row.start.line, 0,
-                    "this line has %zu cells, but the rows below have %zu; if it is a title, give "
-                    "skiprows = %ld",
-                    t->row.cells.count, t->shape.width, (long)title.line - 1);
+  bool splits = table_count_cells(t).filled >= 2;
+  if (t->delimiter == TABLE_BLANKS)
+    splits = table_cell_at(t, 0).quoted && (table_cell_at(t, 1).quoted || t->shape.used == 2);
+  if (!splits) return true;
+  return table_fail(
+      t, t->row.start.line, 0,
+      "this line has %zu cell%s, but the rows below have %zu; if it is a title, or they "
+      "start with row names, give skiprows = %ld",
+      t->row.cells.count, t->row.cells.count == 1 ? "" : "s", t->shape.width,
+      (long)t->row.start.line);
 }
 
 /* After a label, whether the row counts from 0, as pandas does, or holds rising years. */
@@ -216,15 +266,34 @@ static bool check_first_row(table *t, const preamble *p) {
                     "header = true or header = false");
 }
 
+/* For header = true, where no row of words fits. Below other text, a row with numbers is more
+ * likely data, and that text the header. */
+static bool take_header_of_numbers(table *t) {
+  table_cursor top = t->top;
+  if (!table_next_line(t, &top)) return !t->op->status;
+  table_cursor first = t->row.start;
+  if (!table_next_row(t, &t->data)) return !t->op->status;
+  t->header = t->row.start;
+  if (first.at == t->header.at || !table_count_cells(t).numbers || numbers_are_names(t))
+    return true;
+  return table_fail(t, t->header.line, 0,
+                    "this row has numbers, and the text above does not name its %zu cells, as with "
+                    "row names; give header = %ld, or skiprows = %ld and no header",
+                    t->row.cells.count, (long)t->header.line, (long)t->header.line - 1);
+}
+
 static bool detect_header(table *t, preamble *p) {
   if (!t->shape.width && !take_header_of_text(t, p)) return false;
   if (t->shape.width && !(find_first_numbers(t, t->top, p) && read_preamble(t, p))) return false;
+  table_cursor last_text = t->header.at ? t->header : p->title;
   if (!t->header.at) take_commented_header(t, p);
-  if (t->header.at || t->op->status) return !t->op->status;
+  bool is_commented = t->header.at && t->header.at != last_text.at;
+  if (is_commented || t->op->status) return !t->op->status;
+  if (!check_foreign_comment(t, last_text) || !check_cut_line(t, last_text)) return false;
+  if (t->header.at) return true;
   if (t->options.header == NEAP_HEADER_DETECT)
     return check_title(t, p->title) && check_first_row(t, p);
-  if (table_next_row(t, &t->data)) t->header = t->row.start;
-  return !t->op->status;
+  return take_header_of_numbers(t);
 }
 
 bool table_find_header(table *t) {

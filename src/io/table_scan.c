@@ -72,10 +72,18 @@ static bool scan_grouped(const char *at, const char *end, table_number *number) 
   return scan_fraction(at, end, whole, number);
 }
 
+/* C lets a NaN have a tag, as in Microsoft's -nan(ind). */
+static bool is_tagged_nan(table_cell word) {
+  size_t i = strlen("nan(");
+  if (word.length <= i || !table_spells((table_cell){word.text, i, false}, "nan(")) return false;
+  while (i < word.length && (table_is_letter(word.text[i]) || table_is_digit(word.text[i]))) i++;
+  return i + 1 == word.length && word.text[i] == ')';
+}
+
 static bool scan_word(table_cell word, bool is_signed, table_number *number) {
   if (table_spells(word, "inf") || table_spells(word, "infinity"))
     number->kind = NUMBER_INFINITE;
-  else if (table_spells(word, "nan"))
+  else if (table_spells(word, "nan") || is_tagged_nan(word))
     number->kind = NUMBER_NAN;
   else if (!is_signed && table_spells(word, "true"))
     number->digits = 1;

@@ -208,6 +208,63 @@ function tests.test_no_row_is_lost_or_invented()
   refused('1,2\n3,"4\n', nil, "line 2, column 2", "quote")
 end
 
+function tests.test_a_first_row_that_is_no_plain_number_is_not_a_header()
+  gives("-nan(ind)\n2\nNaN(0x8)\n", nil, {nan, 2, nan})
+  gives("nan(snan),-nan(ind)\n2,3\n", nil, {{nan, nan}, {2, 3}})
+  for _, cell in ipairs{"about 1.5", "\u{2013}1.5", "\u{2212}1kg", "±1", "≈1", "∞", "-∞", "<NA>",
+                        "missing", "\\N", "1.#INF"} do
+    refused(cell .. "\n2\n3\n", nil, "line 1")
+  end
+  refused("missing,missing\n2,3\n", nil, "line 1")
+  gives("missing\n2\n3\n", {missing_values = "missing"}, {nan, 2, 3})
+  for _, name in ipairs{"PM2.5", "Run 3", "µ", "℃", "°C", "质量", "Na"} do
+    gives(name .. "\n2\n3\n", nil, {2, 3}, {name})
+  end
+end
+
+function tests.test_header_true_takes_no_row_of_data_below_other_text()
+  for _, text in ipairs{'"a" "b"\n"1" 10 20\n"2" 30 40\n', "a b\nr1 10 20\nr2 30 40\n",
+                        "a,b\n1,10,20\n2,30,40\n", '"a"\n"1" 10\n"2" 30\n',
+                        "# time (s) mass\n1 10\n2 30\n"} do
+    refused(text, {header = true}, "line 2", "row names", "skiprows = 1")
+    gives(text, {skiprows = 1, usecols = 2}, {10, 30})
+  end
+  refused('"a"\n"1" 10\n"2" 30\n', nil, "line 1", "row names")
+  gives("Report\nname,2020,2021\nA,1,2\n", {usecols = {2, 3}, header = true}, {1, 2}, {"2020", "2021"})
+  gives("\n5,6\n1,2\n", {header = true}, {1, 2}, {"5", "6"})
+end
+
+function tests.test_names_are_not_lost_to_a_comment()
+  for _, text in ipairs{"t #n v\n1 2 3\n", "t v #n\n1 2 3\n", "t, # n, v\n1,2,3\n",
+                        "t, v, # n\n1,2,3\n"} do
+    refused(text, nil, "line 1", "comments = false")
+    refused(text, {header = true}, "line 1", "comments = false")
+    lu.assertEquals(#select(2, read(text, {comments = false})), 3)
+  end
+  gives("Run #3\n1 2 3\n", nil, {1, 2, 3})
+  for _, mark in ipairs{"%", "!", "//", "%%", ";"} do
+    for _, text in ipairs{" x y\n1.5 -2\n3 4000.25\n", " " .. CLEAN} do
+      refused(mark .. text, nil, "line 1", ('comments = "%s"'):format(mark))
+      gives(mark .. text, {comments = mark}, VALUES, NAMES)
+    end
+    refused(mark .. " x y\n1 2 3\n", nil, "line 1", "comments")
+  end
+  gives("% made by a program\n1 2\n", nil, {1, 2})
+  gives("% fat,x\n1,2\n", {header = 1}, {1, 2}, {"% fat", "x"})
+  gives("%fat,x\n1,2\n", nil, {1, 2}, {"%fat", "x"})
+end
+
+function tests.test_other_formats_are_named()
+  local market = "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.5\n"
+  refused(market, nil, "line 1", "MatrixMarket")
+  refused(market, {comments = "%"}, "line 1", "MatrixMarket")
+  gives(market, {skiprows = 2}, {1, 2, 1.5})
+  for _, text in ipairs{"1.0 2.5-101\n2.0 3.0\n", "2.5+101\n3.0\n", "1.0 2.0\n3.0 4.0\n1.0-2.0\n",
+                        "2.5-101 1.5-101\n2.0 3.0\n"} do
+    refused(text, nil, "Fortran")
+  end
+end
+
 function tests.test_the_mark_of_a_comment_is_no_delimiter()
   gives("1.5 ;2\n;9\n3 ;4\n", {comments = ";"}, {1.5, 3})
   gives("1 2;7\n3 4;8\n", {comments = ";"}, {{1, 2}, {3, 4}})
