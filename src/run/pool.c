@@ -51,10 +51,12 @@ static neap_status add_slab(pool *pool, int bin, size_t block_bytes) {
   }
   *slab = (pool_slab){pool->slabs, block_bytes, bin, count, 0};
   pool_class *size = &pool->classes[bin];
-  for (int i = count - 1; i >= 0; i--) {
-    slab->blocks[i] = (pool_block){address + i * block_bytes, size->free, slab};
-    size->free = &slab->blocks[i];
-  }
+  pool_block *block = slab->blocks + count;
+  do {
+    block--;
+    *block = (pool_block){address + (block - slab->blocks) * block_bytes, size->free, slab};
+    size->free = block;
+  } while (block > slab->blocks);
   pool->slabs_added++;
   if (size->last_shrunk && pool->slabs_added - size->last_shrunk <= REGRET_SLABS)
     pool->regretted += bytes;
