@@ -149,6 +149,8 @@ libcore_la_SOURCES = \
   src/plan/recall.c src/plan/recall.h src/plan/roll.c src/plan/roll.h \
   src/run/backend.h src/run/batch.c src/run/batch.h src/run/cgroup.c src/run/cgroup.h \
   src/run/coalesce.c src/run/coalesce.h src/run/compress.h \
+  src/run/failure.c src/run/failure.h src/run/history.c src/run/history.h \
+  src/run/precheck.c src/run/precheck.h \
   src/run/explain.c src/run/explain.h src/run/feed.c src/run/feed.h src/run/flush.c \
   src/run/flush.h src/run/interrupt.c src/run/interrupt.h src/run/loss.c src/run/loss.h \
   src/run/memory.c src/run/memory.h src/run/order.h src/run/pool.c src/run/pool.h \
@@ -203,7 +205,7 @@ libbind_la_SOURCES = \
   src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/order.c src/bind/parameters.c \
   src/bind/parameters.h src/bind/plot.c src/bind/progress.c src/bind/random.c src/bind/random.h \
   src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/tables.c src/bind/value.c \
-  src/bind/watch.h src/bind/when.c \
+  src/bind/pcall.c src/bind/watch.h src/bind/when.c \
   src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
   src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
   src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \

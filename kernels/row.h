@@ -42,19 +42,19 @@ typedef struct row_control {
 
 /* In device memory. */
 typedef struct gpu_workspace {
-  fault_record fault;
-  uint32_t fault_lock, apart_from_lock[23];
+  uint32_t fault_lock, apart_from_lock[31];
   uint32_t arrived, apart_from_arrived[31]; /* barriers; these two only ever count up */
   uint32_t released, apart_from_released[31];
   uint32_t tickets[MOST_TILES];
+  fault_record faults[FAULT_SLOTS]; /* as in the mailbox, which is slow to read from here */
   uint64_t partials[PARTIAL_BYTES / 8];
 } gpu_workspace;
 
 /* In mapped host memory, which the host polls. */
 typedef struct mailbox {
   uint64_t echo[2]; /* each half of a lone result, under the number of its launch */
-  uint64_t finished, unused;
-  fault_record fault;
+  uint64_t finished, unused[4];
+  fault_log faults;
   uint64_t data[MAILBOX_BYTES / 8];
 } mailbox;
 

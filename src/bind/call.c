@@ -27,11 +27,10 @@ void bind_anchor_state(lua_State *L) {
 void bind_switch_thread(const bind_call *call) {
   bind_state *state = call->state;
   if (state->phase == BIND_CLOSED) bind_fail(call, "neap has closed, with its Lua state");
-  if (state->phase == BIND_COLLECTING)
-    bind_fail(call, "a finalizer that interrupts another operation may only free arrays");
   lua_pushthread(call->L);
   lua_rawseti(call->L, LUA_REGISTRYINDEX, state->thread_ref);
   state->thread = call->L;
+  neap_set_task(state->context, bind_task_of(call->L));
 }
 
 /* A C function's frame overlaps its caller's spare registers, which the collector marks whenever
@@ -135,6 +134,7 @@ static const char *without_name(const char *message) {
 void bind_raise(const bind_call *call, neap_status status) {
   lua_State *L = call->L;
   const char *message = lua_pushstring(L, neap_message(call->state->context));
+  call->state->raised = status;
   if (status == NEAP_ERROR_DATA) raise_pieces(L, 1);
   bind_fail(call, "%s", without_name(message));
 }

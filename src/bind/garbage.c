@@ -31,6 +31,28 @@ static bool collector_runs(lua_State *L) {
   return lua_gc(L, LUA_GCISRUNNING) > 0;
 }
 
+/* What a collection interrupts. Finalizers are no part of that, and may call neap themselves. */
+typedef struct interrupted_call {
+  const char *composite;
+  int open_branches;
+} interrupted_call;
+
+static interrupted_call begin_collection(bind_state *state) {
+  interrupted_call outer = {state->composite, state->open_branches};
+  state->composite = NULL;
+  state->open_branches = 0;
+  neap_when_suspend(state->context);
+  return outer;
+}
+
+/* A finalizer may have resumed another thread. */
+static void end_collection(lua_State *L, bind_state *state, interrupted_call outer) {
+  neap_when_resume(state->context);
+  state->composite = outer.composite;
+  state->open_branches = outer.open_branches;
+  bind_enter(L, state, "neap");
+}
+
 /* Finalizers need a thread that can run. A host that calls the C API itself may do so after the
  * last thread to call neap has yielded. */
 static lua_State *runnable_thread(const bind_state *state) {
@@ -105,8 +127,11 @@ static void collect_handles(lua_State *L, bind_garbage *garbage) {
 
 void bind_charge_handle(const bind_call *call) {
   bind_garbage *garbage = &call->state->garbage;
-  if (++garbage->handles_made % CHARGE_BATCH == 0 && collector_runs(call->L))
+  if (++garbage->handles_made % CHARGE_BATCH == 0 && collector_runs(call->L)) {
+    interrupted_call outer = begin_collection(call->state);
     collect_handles(call->L, garbage);
+    end_collection(call->L, call->state, outer);
+  }
   if (!garbage->needs_witness) return;
   garbage->needs_witness = false;
   garbage->witness = bind_new_handle(call);
@@ -161,6 +186,7 @@ bool bind_collect(void *data, size_t bytes) {
   if (!young_collection_pays(&garbage->growth, bytes) || !lua_checkstack(L, LUA_MINSTACK))
     return false;
 
+  interrupted_call outer = begin_collection(state);
   state->phase = BIND_COLLECTING;
   loader_clear_stale_registers(L);
   if (!exhausted) collect_young(state, L, bytes);
@@ -173,5 +199,6 @@ bool bind_collect(void *data, size_t bytes) {
   garbage->full_in_a_row = full ? garbage->full_in_a_row + 1 : 0;
   garbage->needs_witness = garbage->full_in_a_row >= FULL_IN_A_CYCLE;
   state->phase = BIND_OPEN;
+  end_collection(L, state, outer);
   return true;
 }

@@ -66,6 +66,7 @@ static int open_protected(lua_State *L) {
     lua_pushliteral(L, "open: neap is open in this Lua state already, with its own options");
     return 1;
   }
+  bind_find_state(L)->has_host = true;
   luaL_requiref(L, "neap", luaopen_neap, false);
   return 1;
 }
@@ -101,9 +102,20 @@ neap_status neap_lua_finish(lua_State *L) {
   return status;
 }
 
+/* Lua's warnings start switched off, and a script that merely requires neap has no other way to
+ * hear. A host's own warning function is free to ignore "@on". */
+void bind_warn_of_errors(lua_State *L, const bind_state *state) {
+  neap_status status = neap_finish(state->context);
+  if (status == NEAP_OK || status == NEAP_ERROR_INTERRUPTED) return;
+  if (!state->has_host) lua_warning(L, "@on", false);
+  lua_warning(L, neap_message(state->context), false);
+}
+
 static int adapt_library(lua_State *L) {
-  enter(L);
+  bind_state *state = enter(L).state;
   loader_adapt_library(L);
+  bind_adapt_pcall(L, state);
+  neap_set_prechecks(state->context, false);
   return 0;
 }
 

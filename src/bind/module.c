@@ -160,13 +160,10 @@ static void build_tables(lua_State *L, bind_state *state) {
 
 /* ---- The state ---- */
 
-/* Runs after the finalizers of all the arrays, which are younger. An error that the host never
- * asked for with neap_lua_finish can only be a warning by now. */
+/* Runs after the finalizers of all the arrays, which are younger. */
 static int close_state(lua_State *L) {
   bind_state *state = lua_touserdata(L, 1);
-  neap_status status = state->phase == BIND_OPEN ? neap_finish(state->context) : NEAP_OK;
-  if (status != NEAP_OK && status != NEAP_ERROR_INTERRUPTED)
-    lua_warning(L, neap_message(state->context), 0);
+  if (state->phase == BIND_OPEN) bind_warn_of_errors(L, state);
   if (state->context) neap_close(state->context);
   state->context = NULL;
   state->phase = BIND_CLOSED;
@@ -201,6 +198,8 @@ neap_status bind_open(lua_State *L, const neap_options *options) {
   loader_open(L, &hooks);
   bind_anchor_state(L);
   neap_set_host(state->context, &(neap_host){state, locate, bind_collect});
+  neap_set_task(state->context, bind_task_of(state->thread));
+  neap_set_prechecks(state->context, true); /* until `pcall` is adapted */
   state->phase = BIND_OPEN;
   return NEAP_OK;
 }

@@ -20,7 +20,7 @@ buffer *buffer_new(neap_context *context, neap_device device, size_t bytes) {
 void buffer_free_if_unused(neap_context *context, buffer *buffer) {
   if (buffer->handles || buffer->mentions || buffer->in_flight) return;
   if (buffer->block) memory_release(context, buffer);
-  recycler_give(&context->buffers, buffer);
+  history_retire_buffer(context, buffer);
 }
 
 void buffer_drop_handle(neap_context *context, buffer *buffer) {

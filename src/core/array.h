@@ -19,8 +19,10 @@ typedef struct buffer {
   uint64_t claim_stamp;  /* the latest loop found to write it */
   uint32_t claimant;     /* and that loop's first operand to do so */
   uint32_t behind;       /* the number of the latest failure that cost it a store; see run/loss.h */
-  struct buffer *next_in_flight;
-  neap_device device; /* NEAP_CPU or NEAP_CUDA */
+  uint32_t dependencies; /* that name it; see run/history.h */
+  struct failed_part *failed; /* see run/failure.h */
+  struct buffer *next;        /* in flight, or unused */
+  neap_device device;         /* NEAP_CPU or NEAP_CUDA */
   bool pinned;
   bool in_flight;  /* a GPU may still be copying to or from it */
   bool landing;    /* to it */

@@ -167,7 +167,8 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
   context->generator.seed = system_seed();
   neap_status status = configure(context, options ? options : &(neap_options){0});
   if (status) return status;
-  if (!tape_open(&context->tape) || !roller_open(&context->roller))
+  if (!tape_open(&context->tape) || !history_open(&context->history) ||
+      !roller_open(&context->roller))
     return context_out_of_memory(context);
   status = cpu_open(context, &context->cpu);
   if (status) return status;
@@ -201,6 +202,7 @@ void context_free(neap_context *context) {
   if (context->cuda) context->cuda->table->close(context->cuda);
   if (context->cpu) context->cpu->table->close(context->cpu);
   tape_close(&context->tape);
+  failure_close(context);
   site_table_close(&context->sites);
   recycler_close(&context->handles);
   recycler_close(&context->buffers);

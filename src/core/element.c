@@ -22,7 +22,7 @@ static int64_t offset_of(operation *op, const neap_array *x, const int64_t *inde
 static bool is_readable_in_place(const neap_context *context, const buffer *buffer) {
   return buffer->device == NEAP_CPU && buffer->data && !buffer->in_flight &&
          buffer->written <= context->tape.nodes_run && !context->unchecked &&
-         !(buffer->mirror && buffer->mirror->writes.count);
+         !buffer->dependencies && !(buffer->mirror && buffer->mirror->writes.count);
 }
 
 /* A read that needed nothing has nothing to clean up, and must stay quick. */
@@ -30,12 +30,30 @@ static neap_status end_access(operation *op) {
   return op->held_count || op->context->eager ? operation_end(op) : op->status;
 }
 
+static neap_array element_at(const neap_array *x, int64_t offset) {
+  neap_array element = *x;
+  element.offset = offset;
+  element.ndim = 0;
+  element.size = 1;
+  return element;
+}
+
+/* Gathered writes may have replaced the failed elements, which only the tape can tell. */
+static void check_element(operation *op, const neap_array *element) {
+  operation_hold(op, element);
+  if (operation_use(op, element)) operation_adopt(op, run_check_array(element));
+}
+
 static neap_status get(operation *op, const neap_array *x, int64_t offset, neap_value *out) {
   if (!operation_admit(op, x) || !when_allows_read(op)) return op->status;
+  neap_array element = element_at(x, offset); /* a finalizer may free the handle */
+  neap_value value = {0};
   if (is_readable_in_place(op->context, x->buffer))
-    *out = neap_decode(x->dtype, x->buffer->data, offset);
+    value = neap_decode(x->dtype, x->buffer->data, offset);
   else
-    mirror_get(op, x, offset, out);
+    mirror_get(op, x, offset, &value);
+  if (element.buffer->failed) check_element(op, &element);
+  if (!op->status) *out = value;
   return end_access(op);
 }
 
@@ -48,7 +66,7 @@ static bool find_plainly(const neap_array *x, const int64_t *index, int64_t *off
     if ((uint64_t)index[axis] - 1 >= (uint64_t)x->shape[axis]) return false;
     *offset += (index[axis] - 1) * x->strides[axis];
   }
-  return !context->branch && !context->running && !x->buffer->branch &&
+  return !context->branch && !context->running && !x->buffer->branch && !x->buffer->failed &&
          !loss_is_lost(context, x->buffer);
 }
 
@@ -88,14 +106,11 @@ neap_status neap_set(const neap_array *x, const int64_t *index, neap_value value
   operation_begin(&op, x->context, "set");
   offset = offset_of(&op, x, index);
   if (!operation_admit(&op, x) || !store_check(&op, x, value)) return op.status;
-  if (value.kind != NEAP_ARRAY && !x->context->branch) {
+  if (value.kind != NEAP_ARRAY && !x->context->branch && !x->buffer->failed) {
     mirror_set(&op, x, offset, operation_encode(&op, x->dtype, value));
     return end_access(&op);
   }
-  neap_array element = *x;
-  element.offset = offset;
-  element.ndim = 0;
-  element.size = 1;
+  neap_array element = element_at(x, offset);
   if (operation_use(&op, x) && operation_use_values(&op, &value, 1))
     store_value(&op, &element, value);
   return operation_end(&op);
@@ -118,7 +133,7 @@ neap_status neap_sync(neap_context *context) {
   operation op;
   operation_begin(&op, context, "sync");
   if (when_allows_read(&op) && operation_adopt(&op, mirror_commit_all(context)))
-    operation_adopt(&op, run_and_wait(context));
+    operation_adopt(&op, run_and_report(context));
   return op.status;
 }
 

@@ -117,7 +117,7 @@ static void apply_writes(const mirror *mirror, mirror_window window) {
 }
 
 static bool is_idle_on_host(const buffer *buffer) {
-  return buffer->device == NEAP_CPU && !buffer->mentions && !buffer->in_flight;
+  return buffer->device == NEAP_CPU && !buffer->mentions && !buffer->in_flight && !buffer->failed;
 }
 
 /* A CPU buffer that nothing else is using can take the gathered writes itself. */
@@ -197,7 +197,7 @@ static void keep_window(mirror *mirror, mirror_window window) {
 static mirror *fill_window(operation *op, const neap_array *x, mirror_window window) {
   int64_t size = dtype_size(x->dtype);
   neap_status status =
-      run_read(op->context, x->buffer, window.first * size, window.count * size, window.data);
+      run_fetch(op->context, x->buffer, window.first * size, window.count * size, window.data);
   mirror *mirror = operation_adopt(op, status) ? mirror_of(op, x) : NULL;
   if (mirror) apply_writes(mirror, window);
   return mirror;
@@ -298,7 +298,10 @@ void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bit
   drop_overwritten(mirror);
   if (mirror->writes.count == mirror->writes.capacity) {
     operation_hold(op, x); /* making room may run finalizers */
-    if (!operation_adopt(op, MEMORY_RESERVE(op->context, mirror->writes, 1))) return;
+    op->context->committing = true;
+    neap_status status = MEMORY_RESERVE(op->context, mirror->writes, 1);
+    op->context->committing = false;
+    if (!operation_adopt(op, status)) return;
   }
   gather_write(buffer, offset, bits);
   size_t count = mirror->writes.count;
@@ -371,11 +374,13 @@ void mirror_commit(operation *op, buffer *buffer) {
   /* The writes came before any open branch, and the windows hold them already. */
   branch *open = op->context->branch;
   op->context->branch = NULL;
+  op->context->committing = true;
   mirror->committing = true;
   if (mirror->writes.count <= MOST_PLAIN_STORES)
     record_one_by_one(op, mirror);
   else
     record_together(op, mirror);
+  op->context->committing = false;
   op->context->branch = open;
   mirror->committing = false;
   if (op->status) return;

@@ -43,6 +43,7 @@ void operation_begin(operation *op, neap_context *context, const char *name) {
   op->name = name;
   op->status = NEAP_OK;
   op->held_count = 0;
+  op->mark = context->tape.nodes_run + context->tape.node_count;
   if (context->running || context->stopped || context->profile || interrupt_is_pending(context))
     attend(op);
 }
@@ -57,15 +58,25 @@ neap_status operation_end(operation *op) {
   }
   if (context->running) return op->status;
   if (context->eager && !op->status) return run_eagerly(context);
+  if (context->prechecks && context->tape.last_fallible > op->mark && !op->status)
+    op->status = run_if_suspect(context, op->mark);
   if (run_is_due(context)) run_due(context);
   if (context->profile) profile_charge(context);
   return op->status;
+}
+
+/* No value flows from a check to the results that it vouches for. */
+static void tie_to_checks(operation *op, int count, const neap_array *results) {
+  for (int i = 0; i < count && !op->status; i++)
+    if (results[i].buffer->unfinished && !history_add_dependency(&results[i], op->mark))
+      operation_adopt(op, context_out_of_memory(op->context));
 }
 
 neap_status operation_return_all(operation *op, int count, const neap_array *results,
                                  neap_array **out) {
   neap_array *handles[CALL_MAX_OPERANDS];
   int made = 0;
+  if (op->context->tape.last_check > op->mark) tie_to_checks(op, count, results);
   while (made < count && !op->status) {
     neap_array *handle = recycler_take(&op->context->handles);
     if (!handle) {
@@ -99,7 +110,7 @@ static bool branch_is_open(const branch *open, uint64_t id) {
 static bool refuse_lost(operation *op, const buffer *lost) {
   neap_context *context = op->context;
   bool with_gpu = context->gpu_lost && lost->device == NEAP_CUDA;
-  neap_status status = run_report(context, false);
+  neap_status status = run_raise_deferred(context);
   if (with_gpu) return operation_adopt(op, loss_refuse_gpu(context));
   if (!status) return operation_refuse(op, LOST_ARRAY_MESSAGE);
   return operation_adopt(op, context_fail(context, status, "%s: " LOST_ARRAY_MESSAGE ": %s",

@@ -16,6 +16,7 @@ typedef struct operation {
   const char *name;
   neap_status status;
   int held_count;
+  uint64_t mark; /* its first node */
   buffer *held[OPERATION_MAX_HELD];
 } operation;
 

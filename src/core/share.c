@@ -141,7 +141,7 @@ static void hand_to_stream(operation *op, neap_stream stream) {
   forget_windows(context);
   if (operation_adopt(op, interrupt_take(context)) &&
       operation_adopt(op, context->cuda->table->lead(context->cuda, stream)))
-    operation_adopt(op, run_report(context, false));
+    operation_adopt(op, run_raise_deferred(context));
   share_tidy(context);
 }
 
@@ -175,6 +175,8 @@ share *share_expose(operation *op, const neap_array *x, neap_stream stream, void
   else if (!op->status)
     operation_adopt(op, neap_sync(op->context));
   if (!operation_admit(op, x)) return NULL;
+  region exposed = region_of(x);
+  if (!operation_adopt(op, failure_raise_in(op->context, buffer, &exposed))) return NULL;
   *data = buffer->data + x->offset * dtype_size(x->dtype);
   return share;
 }

@@ -3,10 +3,8 @@
 #define NEAP_CORE_SITE_H
 
 #include "core/vector.h"
+#include "kernels/fault.h"
 #include <stdint.h>
-
-/* A fault's origin is its node's number above this many bits of site. */
-#define SITE_BITS 20
 
 typedef struct site {
   const char *operation;

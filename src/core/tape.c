@@ -2,19 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The room is fixed, so that recording cannot fail and pointers into the tape stay valid. An
- * eighth is held back for the operation that crosses the limit. */
-#define NODE_ROOM 4608
-#define OPERAND_ROOM (4 * NODE_ROOM)
-#define WORD_ROOM (16 * NODE_ROOM)
+/* An eighth of the room is held back for the operation that crosses the limit. */
 #define LIMIT(room) ((room) / 9 * 8)
 #define MOST_PRIVATE_MENTIONS 15
 
 bool tape_open(tape *tape) {
   tape->nodes_due = TAPE_FIRST_DUE;
-  tape->nodes = malloc(sizeof(tape_node[NODE_ROOM]));
-  tape->operands = malloc(sizeof(tape_operand[OPERAND_ROOM]));
-  tape->words = malloc(sizeof(int64_t[WORD_ROOM]));
+  tape->operands_run = 1; /* so that a last_mention of 0 names none */
+  tape->nodes = malloc(sizeof(tape_node[TAPE_NODE_ROOM]));
+  tape->operands = malloc(sizeof(tape_operand[TAPE_OPERAND_ROOM]));
+  tape->words = malloc(sizeof(int64_t[TAPE_WORD_ROOM]));
   return tape->nodes && tape->operands && tape->words;
 }
 
@@ -25,8 +22,10 @@ void tape_close(tape *tape) {
 }
 
 bool tape_is_full(const tape *tape) {
-  return tape->node_count >= LIMIT(NODE_ROOM) || tape->operand_count >= LIMIT(OPERAND_ROOM) ||
-         tape->word_count >= LIMIT(WORD_ROOM) || tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
+  return tape->node_count >= LIMIT(TAPE_NODE_ROOM) ||
+         tape->operand_count >= LIMIT(TAPE_OPERAND_ROOM) ||
+         tape->word_count >= LIMIT(TAPE_WORD_ROOM) ||
+         tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
 }
 
 /* Whether running it gives a new array memory. A join fills its result piece by piece. */
@@ -94,8 +93,12 @@ static const int64_t *keep_words(tape *tape, int count, const int64_t *words) {
 void tape_start(tape *tape, node_form form, const int64_t *shape, uint32_t site) {
   tape->nodes[tape->node_count++] = (tape_node){.form = form,
                                                 .site = site,
+                                                .task = tape->task,
                                                 .first = tape->operand_count,
                                                 .shape = keep_words(tape, form.ndim, shape)};
+  if (!form.fault) return;
+  tape->last_fallible = tape->nodes_run + tape->node_count;
+  if (form.kind == NODE_CHECK) tape->last_check = tape->last_fallible;
 }
 
 static tape_operand *add_operand(tape *tape, operand_role role, neap_dtype dtype) {

@@ -58,11 +58,17 @@ typedef struct node_form {
 typedef struct tape_node {
   node_form form;
   uint32_t first; /* its operands are tape->operands[first ...] */
-  uint32_t site;
+  uint32_t site, task;
   uint8_t count;
-  bool live; /* after pruning: it may fail, or something may read what it writes */
+  bool live;    /* after pruning: it may fail, or something may read what it writes */
+  bool dropped; /* it could not run; see run/loss.h */
   const int64_t *shape;
 } tape_node;
+
+/* The room is fixed, so that recording cannot fail and pointers into the tape stay valid. */
+#define TAPE_NODE_ROOM 4608
+#define TAPE_OPERAND_ROOM (4 * TAPE_NODE_ROOM)
+#define TAPE_WORD_ROOM (16 * TAPE_NODE_ROOM)
 
 typedef struct tape {
   tape_node *nodes;
@@ -71,6 +77,9 @@ typedef struct tape {
   uint32_t node_count, operand_count, word_count;
   uint64_t nodes_run, operands_run; /* all that came before nodes[0] and operands[0] */
   uint64_t last_emptied;            /* nodes_run, when all of the tape last had to run */
+  uint64_t last_fallible;           /* the number of the latest node that can fail, plus one */
+  uint64_t last_check;              /* and of the latest NODE_CHECK */
+  uint32_t task;                    /* the host's name for what is queueing nodes */
   uint32_t nodes_due;               /* the length at which to look for a loop to start on */
   size_t result_bytes;              /* what storing every result would take */
   size_t orphaned_bytes;            /* memory that only the tape keeps alive */

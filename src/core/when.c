@@ -115,6 +115,17 @@ neap_status neap_when_otherwise(neap_context *context) {
   return operation_end(&op);
 }
 
+void neap_when_suspend(neap_context *context) {
+  context->suspended_branch = context->branch;
+  context->branch = NULL;
+}
+
+void neap_when_resume(neap_context *context) {
+  while (context->branch) (void)neap_when_end(context);
+  context->branch = context->suspended_branch;
+  context->suspended_branch = NULL;
+}
+
 neap_status neap_when_end(neap_context *context) {
   branch *open = context->branch;
   if (!open) return context_fail(context, NEAP_ERROR_ARGUMENT, "when: no branch is open");

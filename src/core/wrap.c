@@ -134,7 +134,7 @@ static share *make_place(operation *op, const wrapping *wrap) {
   neap_context *context = op->context;
   share *joined;
   if (!find_place(context, wrap, &joined)) return joined;
-  memory_collect_within(context, SIZE_MAX);
+  memory_collect(context, SIZE_MAX);
   if (!context->branch) operation_adopt(op, neap_sync(context));
   const char *obstacle = find_place(context, wrap, &joined);
   if (obstacle)
@@ -197,7 +197,7 @@ neap_status share_wrap(operation *op, const neap_spec *spec, void *data,
   loan *owed = options->release ? malloc(sizeof *owed) : NULL;
   if (options->release && !owed) operation_adopt(op, context_out_of_memory(op->context));
   /* The host's collector does not know how much its dead handles keep. */
-  if (owed) memory_collect_within(op->context, wrap.array.size * dtype_size(wrap.array.dtype));
+  if (owed) memory_collect(op->context, wrap.array.size * dtype_size(wrap.array.dtype));
   share_tidy(op->context);
   share *keeper = place(op, &wrap, data, counted);
   neap_status status = operation_return(op, &wrap.array, out);

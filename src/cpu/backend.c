@@ -57,11 +57,6 @@ static neap_status cpu_wait(backend *self, bool interruptible) {
   return NEAP_OK;
 }
 
-static neap_status cpu_clear_fault(backend *self) {
-  ((cpu *)self)->fault.origin = NO_FAULT;
-  return NEAP_OK;
-}
-
 /* Huge pages spare a walk down a column one TLB miss for each element. */
 static neap_status cpu_allocate(backend *self, neap_device place, size_t bytes, char **address) {
   (void)self;
@@ -141,7 +136,6 @@ static const backend_table table = {.run = cpu_run,
                                     .call = cpu_call,
                                     .read = cpu_read,
                                     .wait = cpu_wait,
-                                    .clear_fault = cpu_clear_fault,
                                     .allocate = cpu_allocate,
                                     .deallocate = cpu_deallocate,
                                     .free_bytes = cpu_free_bytes,
@@ -152,8 +146,7 @@ static const backend_table table = {.run = cpu_run,
 neap_status cpu_open(neap_context *context, backend **out) {
   cpu *made = calloc(1, sizeof *made);
   if (!made) return context_out_of_memory(context);
-  made->backend = (backend){.table = &table, .context = context, .fault = &made->fault};
-  made->fault.origin = NO_FAULT;
+  made->backend = (backend){.table = &table, .context = context, .faults = &made->faults};
   made->instruction_set = choose_loops(&made->loops, context->disabled);
   made->team = team_open(context->threads);
   if (!made->team) {

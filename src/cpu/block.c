@@ -2,6 +2,7 @@
 #include "core/numeric.h"
 #include "cpu/job.h"
 #include "kernels/scalar.h"
+#include <sched.h>
 
 typedef struct block {
   const job *job;
@@ -41,19 +42,26 @@ static void draw(const block *block, const action *at, void *out, int count) {
   block->loops->draw[at->instruction->op](&request);
 }
 
+void cpu_report_fault(cpu *cpu, fault_record found) {
+  while (atomic_exchange(&cpu->faults_locked, true)) sched_yield();
+  fault_record *kept = &cpu->faults.slots[fault_slot(found.origin)];
+  if (!kept->kind || kept->origin != found.origin || found.a < kept->a) *kept = found;
+  cpu->faults.any = true;
+  cpu->faults_locked = false;
+}
+
 static void check(const block *block, const action *at, int count) {
   check_loop *holds = block->loops->check[at->instruction->op];
   const uint64_t *a = block->values[at->in[0]], *b = block->values[at->in[1]];
   if (!holds(a, b, count)) return;
-  fault_record *kept = &block->worker->fault;
-  fault_record found = {.origin = block->job->launch->scalars[at->instruction->slot],
-                        .kind = at->instruction->op};
-  for (int k = 0; k < count && found.origin <= kept->origin; k++) {
+  fault_record least = {.origin = block->job->launch->scalars[at->instruction->slot]};
+  for (int k = 0; k < count; k++) {
+    fault_record found = {.origin = least.origin, .kind = at->instruction->op};
     memcpy(&found.a, a + k, sizeof found.a);
     memcpy(&found.b, b + k, sizeof found.b);
-    if (holds(a + k, b + k, 1) && fault_precedes(found.origin, found.a, kept->origin, kept->a))
-      *kept = found;
+    if ((!least.kind || found.a < least.a) && holds(a + k, b + k, 1)) least = found;
   }
+  cpu_report_fault(block->job->cpu, least);
 }
 
 static void write_out(const block *block, const action *at, int count) {

@@ -12,7 +12,6 @@ typedef struct cpu {
   const char *instruction_set;
   team *team;
   VECTOR(struct cpu_worker *) workers;
-  fault_record fault;
   atomic_bool gave_up; /* a task of this job has left work undone */
   /* Room that each job uses in turn. */
   VECTOR(struct action) actions;
@@ -22,8 +21,12 @@ typedef struct cpu {
   const struct cpu_blas *blas; /* NULL until first used */
   char *spare_stack;           /* NULL unless a thread has had too little for OpenBLAS */
   bool address_space_is_limited;
+  atomic_bool faults_locked;
+  fault_log faults;
 } cpu;
 
+/* From any thread. A node keeps its least bad value, so any number of threads gives one message. */
+void cpu_report_fault(cpu *cpu, fault_record found);
 neap_status cpu_dispatch(cpu *cpu, const call *call);
 
 #endif

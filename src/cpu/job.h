@@ -91,7 +91,6 @@ typedef struct job {
 
 /* One thread's registers. */
 typedef struct cpu_worker {
-  fault_record fault;
   int register_count;
   const void *values[PROGRAM_MAX_LENGTH];
   char *registers;

@@ -299,8 +299,7 @@ static neap_status fit_with_team(const fitting *fit, const call *call, int64_t s
 
 static neap_status report(cpu *cpu, const call *call, const solver *job) {
   fault_record found = {.origin = lstsq_origin(call), .a = job->flaw, .kind = FAULT_NOT_FINITE};
-  if (job->flaw && fault_precedes(found.origin, found.a, cpu->fault.origin, cpu->fault.a))
-    cpu->fault = found;
+  if (job->flaw) cpu_report_fault(cpu, found);
   if (!job->info) return NEAP_OK;
   return context_fail(cpu->backend.context, NEAP_ERROR_DEVICE, "lstsq: LAPACK failed (info %d)",
                       job->info);

@@ -163,7 +163,6 @@ static bool equip_workers(cpu *cpu, int count, int registers) {
     if (!VECTOR_RESERVE(cpu->workers, 1)) return false;
     cpu_worker *worker = calloc(1, sizeof *worker);
     if (!worker) return false;
-    worker->fault.origin = NO_FAULT;
     cpu->workers.items[cpu->workers.count++] = worker;
   }
   for (int i = 0; i < count; i++) {
@@ -176,17 +175,6 @@ static bool equip_workers(cpu *cpu, int count, int registers) {
     worker->register_count = registers;
   }
   return true;
-}
-
-/* A job that was given up will find its faults again. */
-static void gather_faults(cpu *cpu, int workers) {
-  for (int i = 0; i < workers; i++) {
-    fault_record *found = &cpu->workers.items[i]->fault;
-    if (found->origin == NO_FAULT) continue;
-    if (!cpu->gave_up && fault_precedes(found->origin, found->a, cpu->fault.origin, cpu->fault.a))
-      cpu->fault = *found;
-    found->origin = NO_FAULT;
-  }
 }
 
 neap_status cpu_run_launch(cpu *cpu, const launch *launch) {
@@ -202,7 +190,6 @@ neap_status cpu_run_launch(cpu *cpu, const launch *launch) {
   team_run(cpu->team, run_task, &job, tasks);
   for (int64_t tile = 0; job.splits > 1 && !cpu->gave_up && tile < job.kept.places; tile++)
     combine_partials(&job, cpu->workers.items[0], tile);
-  gather_faults(cpu, workers);
   if (!cpu->gave_up) return NEAP_OK;
   cpu->gave_up = false;
   return NEAP_ERROR_INTERRUPTED;

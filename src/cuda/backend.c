@@ -56,16 +56,6 @@ static neap_status cuda_wait(backend *self, bool interruptible) {
   return GPU_WITHIN(gpu, interruptible ? gpu_await(gpu, NULL) : gpu_wait(gpu));
 }
 
-static neap_status clear_fault(gpu *gpu) {
-  gpu->mail->fault.origin = NO_FAULT;
-  return GPU_CALL(gpu, cuMemsetD8Async, gpu_address(gpu->work), 0xff, sizeof(fault_record),
-                  gpu->stream);
-}
-
-static neap_status cuda_clear_fault(backend *self) {
-  return GPU_WITHIN((gpu *)self, clear_fault((gpu *)self));
-}
-
 static neap_status allocate(gpu *gpu, neap_device place, size_t bytes, char **address) {
   CUdeviceptr on_device = 0;
   CUresult result = place == NEAP_CUDA ? gpu->driver.cuMemAlloc(&on_device, bytes)
@@ -138,7 +128,6 @@ static const backend_table table = {.run = cuda_run,
                                     .call = cuda_call,
                                     .read = cuda_read,
                                     .wait = cuda_wait,
-                                    .clear_fault = cuda_clear_fault,
                                     .allocate = cuda_allocate,
                                     .deallocate = cuda_deallocate,
                                     .free_bytes = cuda_free_bytes,
@@ -147,6 +136,7 @@ static const backend_table table = {.run = cuda_run,
                                     .describe = cuda_describe,
                                     .record_event = cuda_record_event,
                                     .has_passed = cuda_has_passed,
+                                    .await_event = cuda_await_event,
                                     .time_between = cuda_time_between,
                                     .free_event = cuda_free_event,
                                     .lead = cuda_lead,
@@ -234,8 +224,8 @@ static neap_status prepare(gpu *gpu) {
   if (status) return status;
   gpu->mapped_mail = (mailbox *)(uintptr_t)mapped;
   memset(gpu->mail, 0, offsetof(mailbox, data));
-  gpu->backend.fault = &gpu->mail->fault;
-  return clear_fault(gpu);
+  gpu->backend.faults = &gpu->mail->faults;
+  return NEAP_OK;
 }
 
 neap_status cuda_open(neap_context *context, backend **out) {

@@ -14,6 +14,7 @@ neap_status gpu_enter_to_work(gpu *gpu);
 
 neap_status cuda_record_event(backend *self, backend_event **event);
 bool cuda_has_passed(backend *self, backend_event *event);
+neap_status cuda_await_event(backend *self, backend_event *event);
 double cuda_time_between(backend *self, backend_event *start, backend_event *end);
 void cuda_free_event(backend *self, backend_event *event);
 neap_status cuda_lead(backend *self, struct CUstream_st *stream);

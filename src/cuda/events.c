@@ -19,6 +19,10 @@ bool cuda_has_passed(backend *self, backend_event *event) {
   return gpu_leave(gpu, NEAP_OK) == NEAP_OK && passed;
 }
 
+neap_status cuda_await_event(backend *self, backend_event *event) {
+  return GPU_WITHIN((gpu *)self, gpu_await((gpu *)self, event));
+}
+
 static neap_status measure(gpu *gpu, CUevent start, CUevent end, float *milliseconds) {
   neap_status status = GPU_CALL(gpu, cuEventSynchronize, end);
   return status ? status : GPU_CALL(gpu, cuEventElapsedTime, milliseconds, start, end);

@@ -25,7 +25,8 @@ static bool wait_for(operation *op, const neap_named_array *arrays, size_t count
   }
   if (!op->status) operation_adopt(op, run_and_wait(op->context));
   /* The wait may have lost one. */
-  for (size_t i = 0; i < count; i++) operation_admit(op, arrays[i].array);
+  for (size_t i = 0; i < count; i++)
+    if (operation_admit(op, arrays[i].array)) operation_adopt(op, run_check_array(arrays[i].array));
   return !op->status;
 }
 

@@ -204,6 +204,7 @@ neap_status neap_savetxt(const char *path, const neap_array *x,
   /* The wait may lose the array. */
   if (when_allows_read(&op) && operation_use(&op, x) && check_options(&w) &&
       operation_adopt(&op, run_and_wait(op.context)) && operation_admit(&op, x) &&
+      operation_adopt(&op, run_check_array(x)) &&
       operation_adopt(&op, atomic_open(op.context, op.name, path, &w.file))) {
     write_table(&w, delimiter_given);
     operation_adopt(&op, atomic_finish(&w.file, op.status));

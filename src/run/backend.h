@@ -84,8 +84,6 @@ typedef struct backend_table {
   /* Copies to the host what the work so far leaves at `source`. An interrupt ends its wait. */
   neap_status (*read)(backend *self, void *target, const void *source, size_t bytes);
   neap_status (*wait)(backend *self, bool interruptible);
-  /* Only after a wait. */
-  neap_status (*clear_fault)(backend *self);
   /* NEAP_ERROR_MEMORY, with no message, if there is no room. `place` may be NEAP_CPU_PINNED. */
   neap_status (*allocate)(backend *self, neap_device place, size_t bytes, char **address);
   void (*deallocate)(backend *self, neap_device place, char *address, size_t bytes);
@@ -98,6 +96,8 @@ typedef struct backend_table {
   /* Only a GPU has the rest. The first makes the event if it is NULL. */
   neap_status (*record_event)(backend *self, backend_event **event);
   bool (*has_passed)(backend *self, backend_event *event);
+  /* An interrupt ends this wait. */
+  neap_status (*await_event)(backend *self, backend_event *event);
   /* Waits for the second. In nanoseconds; 0 if the GPU has failed. */
   double (*time_between)(backend *self, backend_event *start, backend_event *end);
   void (*free_event)(backend *self, backend_event *event);
@@ -114,9 +114,9 @@ typedef struct backend_table {
 struct backend {
   const backend_table *table;
   neap_context *context;
-  const volatile fault_record *fault; /* complete after a wait */
-  bool busy;                          /* work may still be running */
-  bool torn;                          /* the call in hand has changed part of its target */
+  volatile fault_log *faults; /* complete after a wait */
+  bool busy;                  /* work may still be running */
+  bool torn;                  /* the call in hand has changed part of its target */
   bool stoppable;       /* the launch in hand may be left half done, with NEAP_ERROR_INTERRUPTED */
   unsigned apart;       /* APART_ bits, since this was last cleared */
   double backlog;       /* a rough cost, in additions, of the work since it was last idle */

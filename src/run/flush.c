@@ -6,10 +6,10 @@
 #include "run/interrupt.h"
 #include "run/loss.h"
 #include "run/memory.h"
+#include "run/precheck.h"
 #include "run/profile.h"
 #include "run/segments.h"
 #include "run/step.h"
-#include <stdio.h>
 
 #define MOST_PROGRAMS 8192
 #define ENOUGH_ITERATIONS 100
@@ -52,28 +52,16 @@ static bool choose_segments(neap_context *context, bool all) {
   return all || segments_leave_open_loop(context, tape->node_count / 2) || full;
 }
 
-static void run(neap_context *context, bool all) {
+static void run_segments(neap_context *context) {
   tape *tape = &context->tape;
-  if (!tape->node_count || context->running) return;
-  if (interrupt_is_pending(context)) {
-    context->stopped = true;
-    return;
-  }
-  if (context->profile) profile_charge(context);
-  memory_collect_before_flush(context);
-  /* A finalizer may have read something, and so emptied the tape. */
-  if (!tape->node_count) return;
-  if (!choose_segments(context, all)) {
-    tape->nodes_due = (uint32_t)greater(2 * (int64_t)tape->node_count, TAPE_FIRST_DUE);
-    context->bytes_passed_over = tape->result_bytes;
-    return;
-  }
-  /* An operation that is failing may still flush, and its message must survive that. */
-  char message[MESSAGE_SIZE];
-  memcpy(message, context->message, strlen(context->message) + 1);
   context->running = context->unchecked = true;
-  prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
-  segments_run(context);
+  if (history_begin_run(context)) {
+    prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
+    segments_run(context);
+    history_end_run(context);
+  } else {
+    context->stopped = true;
+  }
   tape->nodes_due += tape->node_count;
   context->bytes_passed_over = tape->result_bytes;
   plan_cache_trim(&context->plans);
@@ -81,6 +69,38 @@ static void run(neap_context *context, bool all) {
     plan_cache_clear(&context->plans, forget_program, context);
   share_tidy(context);
   context->running = false;
+}
+
+static void run_after_collecting(neap_context *context, bool all) {
+  tape *tape = &context->tape;
+  /* A finalizer may have read something, and so emptied the tape. */
+  if (!tape->node_count) return;
+  if (!choose_segments(context, all)) {
+    tape->nodes_due = (uint32_t)greater(2 * (int64_t)tape->node_count, TAPE_FIRST_DUE);
+    context->bytes_passed_over = tape->result_bytes;
+    return;
+  }
+  run_segments(context);
+}
+
+static void run(neap_context *context, bool all) {
+  if (!context->tape.node_count || context->running) return;
+  if (interrupt_is_pending(context)) {
+    context->stopped = true;
+    return;
+  }
+  /* An operation that is failing may still flush, and its message must survive that. */
+  char message[MESSAGE_SIZE];
+  memcpy(message, context->message, strlen(context->message) + 1);
+  if (context->profile) profile_charge(context);
+  memory_collect_before_flush(context);
+  context->collection = context->host.collect ? COLLECTION_POSSIBLE : COLLECTION_MADE;
+  run_after_collecting(context, all);
+  if (context->collection == COLLECTION_WANTED) {
+    memory_collect(context, SIZE_MAX);
+    context->collection = COLLECTION_MADE;
+    run_after_collecting(context, all);
+  }
   memcpy(context->message, message, strlen(message) + 1);
 }
 
@@ -108,38 +128,9 @@ static void run_for_read(neap_context *context) {
   if (any && context->explanation) explain_read(context);
 }
 
-static bool has_fault(const backend *backend) {
-  return backend && backend->fault->origin != NO_FAULT &&
-         !(backend == backend->context->cuda && backend->context->gpu_lost);
-}
-
-static neap_status describe_fault(neap_context *context, fault_record fault) {
-  const fault_info *info = &fault_table[fault.kind];
-  char where[MESSAGE_SIZE / 2], what[MESSAGE_SIZE / 2], a[NUMBER_TEXT_SIZE], b[NUMBER_TEXT_SIZE];
-  site_describe(&context->sites, fault.origin & ((1U << SITE_BITS) - 1), where, sizeof where);
-  snprintf(what, sizeof what, info->message, number_text(neap_decode(info->type, &fault.a, 0), a),
-           number_text(neap_decode(info->type, &fault.b, 0), b));
-  const char *hint = fault.kind == FAULT_INDEX && fault.a == 0
-                         ? ": indices count from 1 (gather and scatter_add take {base = 0})"
-                         : "";
-  return context_fail(context, NEAP_ERROR_DATA, "%s%s%s", where, what, hint);
-}
-
-/* Raises the earliest fault of either device, and forgets the others. */
-static neap_status raise_fault(neap_context *context) {
-  neap_status status = step_await_gpu(context);
-  fault_record earliest = {.origin = NO_FAULT};
-  backend *backends[] = {context->cpu, context->cuda};
-  for (int i = 0; i < COUNT_OF(backends) && !status; i++) {
-    if (!has_fault(backends[i])) continue;
-    if (backends[i]->fault->origin < earliest.origin) earliest = *backends[i]->fault;
-    status = backends[i]->table->clear_fault(backends[i]);
-  }
-  return status ? status : describe_fault(context, earliest);
-}
-
 /* What was queued before the program could know of the failure goes down with it. */
-static neap_status raise_deferred(neap_context *context) {
+neap_status run_raise_deferred(neap_context *context) {
+  if (!context->deferred) return NEAP_OK;
   run_queued(context);
   neap_status status = context->deferred;
   if (!status) return NEAP_OK; /* a finalizer has heard it */
@@ -148,21 +139,18 @@ static neap_status raise_deferred(neap_context *context) {
   return context_fail(context, status, "%s", context->deferred_message);
 }
 
-neap_status run_report(neap_context *context, bool waited) {
-  neap_status status = context->deferred ? raise_deferred(context) : NEAP_OK;
-  if (status || !waited) return status;
-  if (has_fault(context->cpu) || has_fault(context->cuda)) status = raise_fault(context);
-  context->unchecked = status == NEAP_ERROR_INTERRUPTED;
-  return status;
-}
-
-/* Every wait of the host's ends here. */
-static neap_status end_wait(neap_context *context, neap_status status) {
-  if (!status || (context->deferred && status != NEAP_ERROR_INTERRUPTED))
-    status = run_report(context, true);
+/* Every wait of the host's ends here. With `all`, it has waited for all work, or means to. */
+static neap_status settle(neap_context *context, neap_status status, bool all) {
+  if (!status) status = history_settle(context, all);
+  if (!status && !context->deferred) context->unchecked = false;
   if (status == NEAP_ERROR_INTERRUPTED) (void)interrupt_take(context);
   if (context->profile) profile_charge(context);
   return status;
+}
+
+static neap_status end_wait(neap_context *context, neap_status status, bool all) {
+  if (context->deferred && status != NEAP_ERROR_INTERRUPTED) status = run_raise_deferred(context);
+  return settle(context, status, all);
 }
 
 static neap_status check_for_interrupt(const neap_context *context) {
@@ -173,10 +161,18 @@ static bool gpu_is_busy(const neap_context *context) {
   return context->cuda && context->cuda->busy;
 }
 
-neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
-                     void *target) {
-  bool on_gpu = buffer->device == NEAP_CUDA, queued = buffer->written > context->tape.nodes_run;
-  context->stats.syncs += queued || ((on_gpu || buffer->in_flight) && gpu_is_busy(context));
+/* A check that vouches for an array may come after the last node that writes it. */
+static bool is_queued(const neap_context *context, const buffer *buffer) {
+  const tape *tape = &context->tape;
+  return buffer->written > tape->nodes_run ||
+         (buffer->dependencies && history_awaits_tape(context, buffer));
+}
+
+neap_status run_fetch(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
+                      void *target) {
+  bool on_gpu = buffer->device == NEAP_CUDA, queued = is_queued(context, buffer);
+  bool waits = on_gpu || buffer->in_flight || buffer->dependencies;
+  context->stats.syncs += queued || (waits && gpu_is_busy(context));
   if (queued) run_for_read(context);
   neap_status status = check_for_interrupt(context);
   if (!status && buffer->in_flight) status = step_await_gpu(context);
@@ -187,39 +183,103 @@ neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_
     if (on_gpu && buffer->shared) backend->table->note_sharing(backend);
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
-  status = end_wait(context, status);
+  status = end_wait(context, status, on_gpu || buffer->dependencies);
   if (!status && loss_is_lost(context, buffer)) status = loss_explain(context, buffer);
   return status;
 }
 
-neap_status run_wait(neap_context *context) {
+neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
+                     void *target) {
+  neap_status status = run_fetch(context, buffer, offset, bytes, target);
+  return status ? status : failure_raise_in_bytes(context, buffer, offset, bytes);
+}
+
+neap_status run_check_array(const neap_array *x) {
+  neap_context *context = x->context;
+  if (!x->size) return NEAP_OK;
+  bool queued = is_queued(context, x->buffer);
+  context->stats.syncs += queued;
+  if (queued) run_for_read(context);
+  neap_status status = end_wait(context, check_for_interrupt(context), true);
+  region read = region_of(x);
+  return status ? status : failure_raise_in(context, x->buffer, &read);
+}
+
+static neap_status wait_for_started(neap_context *context) {
   neap_status status = check_for_interrupt(context);
-  return end_wait(context, status ? status : step_await_gpu(context));
+  return end_wait(context, status ? status : step_await_gpu(context), true);
+}
+
+static neap_status report(neap_context *context, neap_status status) {
+  return status ? status : failure_raise_since(context, 0, 0);
 }
 
 neap_status run_eagerly(neap_context *context) {
   run_queued(context);
-  return run_wait(context);
+  return report(context, wait_for_started(context));
 }
 
 neap_status run_and_wait(neap_context *context) {
   context->stats.syncs += context->tape.node_count || gpu_is_busy(context);
   run_for_read(context);
   share_begin_hand_over(context);
-  neap_status status = run_eagerly(context);
+  neap_status status = wait_for_started(context);
   share_end_hand_over(context);
   return status;
 }
 
+neap_status run_and_report(neap_context *context) {
+  return report(context, run_and_wait(context));
+}
+
+static bool can_fail_since(const tape *tape, uint64_t mark, uint32_t task) {
+  for (uint32_t i = tape->node_count; i-- > 0 && tape->nodes_run + i >= mark;)
+    if (tape->nodes[i].form.fault && (!task || tape->nodes[i].task == task)) return true;
+  return false;
+}
+
 neap_status run_what_can_fail(neap_context *context) {
-  const tape *tape = &context->tape;
   if (share_any(context)) return neap_sync(context);
-  for (uint32_t i = 0; i < tape->node_count; i++)
-    if (tape->nodes[i].form.fault) return run_eagerly(context);
-  return run_wait(context);
+  if (can_fail_since(&context->tape, 0, 0)) run_queued(context);
+  return report(context, wait_for_started(context));
+}
+
+__attribute__((noinline)) static neap_status check(neap_context *context, uint64_t mark,
+                                                   uint32_t task) {
+  if (context->branch || context->running) return NEAP_OK;
+  if (context->tape.last_fallible > mark) {
+    bool queued = can_fail_since(&context->tape, mark, task);
+    context->stats.syncs +=
+        queued || (history_awaits_gpu(&context->history) && gpu_is_busy(context));
+    if (queued) run_for_read(context);
+    neap_status status = settle(context, check_for_interrupt(context), true);
+    if (!status) status = failure_raise_since(context, mark, task);
+    if (status) return status;
+  }
+  return context->last_dropped > mark ? run_raise_deferred(context) : NEAP_OK;
+}
+
+/* Every `pcall` of Lua's comes here. */
+neap_status neap_check(neap_context *context, uint64_t mark, uint32_t task) {
+  bool may_have_failed = context->tape.last_fallible > mark || context->last_dropped > mark;
+  return may_have_failed ? check(context, mark, task) : NEAP_OK;
+}
+
+neap_status run_if_suspect(neap_context *context, uint64_t mark) {
+  if (context->branch || !precheck_wants_run(&context->tape, mark)) return NEAP_OK;
+  return check(context, mark, 0);
+}
+
+void neap_set_task(neap_context *context, uint32_t task) {
+  context->tape.task = task;
+}
+
+void neap_set_prechecks(neap_context *context, bool on) {
+  context->prechecks = on;
 }
 
 void run_close(neap_context *context) {
+  history_close(context);
   plan_cache_clear(&context->plans, forget_program, context);
   batch_close(&context->batch);
   roller_close(&context->roller);

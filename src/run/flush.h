@@ -25,15 +25,23 @@ static inline bool run_is_due(const neap_context *context) {
 void run_due(neap_context *context);
 
 /* Copies bytes of a buffer to the host, first running and waiting for what writes it. */
+neap_status run_fetch(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
+                      void *target);
+/* The same, and raises the failure that those bytes hold. */
 neap_status run_read(neap_context *context, buffer *buffer, size_t offset, size_t bytes,
                      void *target);
-/* Waits for what has been started. */
-neap_status run_wait(neap_context *context);
+/* Raises the failure that x's elements hold, first running and waiting for what writes them. */
+neap_status run_check_array(const neap_array *x);
+/* Runs everything and waits, but leaves errors in data to those who read it. */
 neap_status run_and_wait(neap_context *context);
+/* The same, and raises those too. */
+neap_status run_and_report(neap_context *context);
 /* As the last, but counted as no read. */
 neap_status run_eagerly(neap_context *context);
-/* Raises what queued work is known to have met. Only with `waited` is the GPU asked. */
-neap_status run_report(neap_context *context, bool waited);
+/* Raises the failure of queued work that could not run. */
+neap_status run_raise_deferred(neap_context *context);
+/* Raises the error that the operation queued since `mark` is sure to have; see run/precheck.h. */
+neap_status run_if_suspect(neap_context *context, uint64_t mark);
 /* Runs everything, if the host can see memory. */
 neap_status run_what_can_fail(neap_context *context);
 void run_close(neap_context *context);

@@ -75,6 +75,7 @@ void interrupt_stop_at(neap_context *context, stopping_place place) {
   tape *tape = &context->tape;
   uint64_t started = progress_started(&context->progress, tape->nodes_run + place.first);
   strike_out_finished(tape, place);
+  history_add_finished(context);
   pack(context);
   context->progress.stalled_at = started;
   context->progress.stalled_until = tape->nodes_run + tape->node_count;

@@ -74,7 +74,10 @@ void memory_release(neap_context *context, buffer *buffer) {
 
 static void ask_host_to_collect(neap_context *context, size_t bytes) {
   neap_host *host = &context->host;
+  bool running = context->running;
+  context->running |= context->committing;
   if (host->collect && host->collect(host->data, bytes)) context->bytes_since_collection = 0;
+  context->running = running;
 }
 
 static void collect(neap_context *context, size_t bytes) {
@@ -91,14 +94,11 @@ void memory_collect_before_flush(neap_context *context) {
   collect(context, bytes);
 }
 
-void memory_collect_within(neap_context *context, size_t bytes) {
-  bool running = context->running;
-  context->running = true;
+void memory_collect(neap_context *context, size_t bytes) {
   if (bytes == SIZE_MAX)
     ask_host_to_collect(context, bytes);
   else
     collect(context, bytes);
-  context->running = running;
 }
 
 neap_status memory_shrink_pools(neap_context *context) {
@@ -110,7 +110,7 @@ neap_status memory_shrink_pools(neap_context *context) {
 }
 
 void memory_make_room(neap_context *context) {
-  memory_collect_within(context, SIZE_MAX);
+  memory_collect(context, SIZE_MAX);
   mirror_invalidate_all(context);
   /* Rows in the batch may still use blocks that have been given back. */
   if (!batch_is_empty(&context->batch)) return;
@@ -148,8 +148,8 @@ neap_status memory_refuse_size(neap_context *context, neap_device place, long do
 
 neap_status memory_assign(neap_context *context, buffer *buffer) {
   /* Arrays made from host data pile up with no flush, so they are charged here. */
-  memory_collect_within(context, buffer->bytes / OLD_BYTES_DISCOUNT);
-  neap_status status = memory_try(context, buffer);
+  memory_collect(context, buffer->bytes / OLD_BYTES_DISCOUNT);
+  neap_status status = buffer->data ? NEAP_OK : memory_try(context, buffer);
   if (status != NEAP_ERROR_MEMORY) return status;
   run_queued(context);
   if (!context->running && interrupt_is_pending(context)) return interrupt_take(context);

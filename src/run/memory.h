@@ -49,8 +49,8 @@ neap_status memory_grow(neap_context *context, void *items_pointer, size_t *capa
 
 /* Asks the host to release unreachable handles, if the queued results make that worth its while. */
 void memory_collect_before_flush(neap_context *context);
-/* The same for `bytes`, while a step or a node may be half done, so finalizers may release handles
- * but not record. SIZE_MAX asks for all that can be found. */
-void memory_collect_within(neap_context *context, size_t bytes);
+/* The same for `bytes`; SIZE_MAX asks for all that can be found. Finalizers may use any array, and
+ * so run the tape, unless that is running already. */
+void memory_collect(neap_context *context, size_t bytes);
 
 #endif

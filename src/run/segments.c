@@ -148,10 +148,12 @@ void segments_run(neap_context *context) {
     next = batch_end(at, end);
     going = run_batch(context, at, next, &stop);
   }
-  if (going)
-    tape_advance(&context->tape, stop.first);
-  else
+  if (!going) {
     interrupt_stop_at(context, stop);
+    return;
+  }
+  history_add(context, stop.first);
+  tape_advance(&context->tape, stop.first);
 }
 
 bool segments_leave_open_loop(neap_context *context, uint32_t most_left) {

@@ -18,6 +18,7 @@ typedef struct running_step {
   const stretch *part;
   step_row *row;
   row_feed *feed;
+  bool may_stop;      /* the run, before this step */
   buffer *refused;    /* the buffer that there was no memory for */
   const buffer *lost; /* one that keeps the step from running */
 } running_step;
@@ -35,7 +36,8 @@ static neap_status wait_for_gpu(neap_context *context, bool interruptible) {
   if (gpu) gpu->busy = false;
   while (context->in_flight) {
     buffer *landed = context->in_flight;
-    context->in_flight = landed->next_in_flight;
+    context->in_flight = landed->next;
+    context->unchecked = true;
     landed->lost |= landed->landing && context->gpu_lost;
     landed->in_flight = landed->landing = false;
     buffer_free_if_unused(context, landed);
@@ -69,7 +71,7 @@ bool step_may_block(const neap_context *context, const plan *plan, const plan_st
 static void mark_in_flight(neap_context *context, buffer *buffer) {
   if (!buffer->pinned || buffer->in_flight) return;
   buffer->in_flight = true;
-  buffer->next_in_flight = context->in_flight;
+  buffer->next = context->in_flight;
   context->in_flight = buffer;
   context->in_flight_bytes += buffer->bytes + IN_FLIGHT_OVERHEAD;
 }
@@ -222,9 +224,14 @@ static neap_status try_step(running_step *run) {
   return run->step->program ? bind_row(run) : try_call(run);
 }
 
+/* A finalizer can use arrays only between runs, so the run first stops for a collection. */
 static neap_status try_twice(running_step *run) {
   neap_status status = try_step(run);
   if (!run->refused) return status;
+  if (run->may_stop && run->context->collection == COLLECTION_POSSIBLE) {
+    run->context->collection = COLLECTION_WANTED;
+    return NEAP_ERROR_INTERRUPTED;
+  }
   status = batch_submit(run->context);
   if (status) return status;
   memory_make_room(run->context);
@@ -303,8 +310,9 @@ static neap_status run_step(neap_context *context, const plan *plan, const plan_
   neap_status status = NEAP_OK;
   if (is_live(plan, step, part)) {
     step_row row;
-    status = step->program ? step_bind(context, plan, step, part, &row)
-                           : step_call(context, plan, step, part, NULL);
+    status =
+        prepare_or_call(&(running_step){context, plan, step, part, &row, .may_stop = may_stop});
+    if (may_stop && context->collection == COLLECTION_WANTED) return status;
     if (status && step->node_count > 1) {
       context_defer(context, status);
       run_unfused(context, plan, step, part);

@@ -121,7 +121,7 @@ static void a_refused_call_changes_nothing(void **state) {
   assert_holds(x, start);
 }
 
-static void bad_data_is_reported_once_with_its_line(void **state) {
+static void bad_data_is_reported_with_its_line(void **state) {
   neap_context *context = *state;
   int line = 41;
   neap_set_host(context, &(neap_host){.data = &line, .locate = locate});
@@ -131,7 +131,12 @@ static void bad_data_is_reported_once_with_its_line(void **state) {
   assert_int_equal(neap_sync(context), NEAP_ERROR_DATA);
   assert_contains(neap_message(context), "host.c:41:");
   assert_contains(neap_message(context), "99");
-  assert_holds(picked, (int64_t[]){1, 0, 3, 2});
+  assert_ok(neap_sync(context));
+  assert_int_equal(neap_read(picked, (int64_t[4]){0}), NEAP_ERROR_DATA);
+  assert_int_equal(neap_get(picked, &(int64_t){1}, &(neap_value){0}), NEAP_ERROR_DATA);
+  assert_int_equal(neap_data(picked, NULL, &(void *){NULL}), NEAP_ERROR_DATA);
+  assert_contains(neap_message(context), "host.c:41:");
+  assert_holds(x, start);
 }
 
 static void a_context_outlives_running_out_of_memory(void **state) {
@@ -233,7 +238,7 @@ int main(void) {
       WITH_CONTEXT(a_c_loop_is_explained),
       WITH_CONTEXT(a_refused_call_changes_nothing),
       WITH_CONTEXT(a_misspelt_operation_is_refused),
-      WITH_CONTEXT(bad_data_is_reported_once_with_its_line),
+      WITH_CONTEXT(bad_data_is_reported_with_its_line),
       cmocka_unit_test(a_context_outlives_running_out_of_memory),
       cmocka_unit_test(bad_options_leave_a_message),
       WITH_CONTEXT(two_contexts_share_nothing),

@@ -146,11 +146,11 @@ function suite.test_each_call_queues_and_is_one_draw()
   end
 end
 
-function suite.test_bad_probabilities_are_found_on_the_device_and_give_zero()
+function suite.test_bad_probabilities_are_found_on_the_device()
   local function fails(p, replace, ...)
     local picks, line = np.random.choice({7, 8, 9}, 2, replace, p), t.here()
     lu.assertStrContains(t.fails(np.sync, "choice", ...), line)
-    t.same(picks, {0, 0})
+    t.fails(function() return picks[1] end, "choice", ...)
   end
   fails({1.0, 2, 3}, true, "sum to 6")
   fails({2.0, 2, 3}, false, "sum to 7")

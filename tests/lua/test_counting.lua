@@ -104,7 +104,7 @@ function tests.test_bincount_refuses_values_with_no_bin()
   refused(function() np.sync(np.bincount{0, 2}) end, "bincount", "value 0", "1 to 2")
   local counts = np.bincount({1, 3, 2}, {length = 2})
   fails(np.sync, "value 3")
-  same(counts, {1, 1})
+  fails(function() return counts[1] end, "value 3")
 end
 
 function tests.test_digitize()

@@ -284,35 +284,34 @@ end
 -- ---- Errors ----
 
 -- Under --eager the call itself raises the error, and there is no result to look at.
-local function assert_fault(queue, zeros, ...)
+local function assert_fault(queue, ...)
   local result
   local message = support.fails(function() result = queue() np.sync() end, ...)
   local info = debug.getinfo(queue, "S")
   lu.assertStrContains(message, ("%s:%d:"):format(info.short_src, info.linedefined))
-  if result then close(result, zeros, 0) end
+  if result then support.fails(function() result:totable() end, ...) end
 end
 
 function suite.test_a_matrix_with_no_answer_is_an_error_at_its_line()
   for _, n in ipairs{3, 20} do
     local a = real(diagonal(n, n, {1, 0}))
-    local zeros = matrix(n, n, function() return 0 end)
-    assert_fault(function() return (la.inv(a)) end, zeros, "inv", "singular", "pivot 2")
-    assert_fault(function() return (la.solve(a, a)) end, zeros, "solve", "singular")
-    assert_fault(function() return (la.cholesky(a)) end, zeros, "positive definite", "order 2")
+    assert_fault(function() return (la.inv(a)) end, "inv", "singular", "pivot 2")
+    assert_fault(function() return (la.solve(a, a)) end, "solve", "singular")
+    assert_fault(function() return (la.cholesky(a)) end, "positive definite", "order 2")
   end
-  local stack, expected = real{{{0}}, {{4}}}, {{{0}}, {{0.25}}}
-  assert_fault(function() return (la.inv(stack)) end, expected, "singular")
+  local stack = real{{{0}}, {{4}}}
+  assert_fault(function() return (la.inv(stack)) end, "singular")
 end
 
 function suite.test_nan_spreads_or_is_an_error()
   for _, flaw in ipairs{nan, inf} do
     local a = real(diagonal(20, 20, {1, flaw}))
-    local nans, zeros = matrix(20, 20, function() return nan end), list(20, function() return 0 end)
+    local nans = matrix(20, 20, function() return nan end)
     same(la.inv(a), nans)
     same(la.det(a), nan)
     same((la.qr(a)), nans)
-    assert_fault(function() return (la.svdvals(a)) end, zeros, "svd", "NaN and infinity")
-    assert_fault(function() return (la.eigh(a)) end, zeros, "eigh", "NaN and infinity")
+    assert_fault(function() return (la.svdvals(a)) end, "svd", "NaN and infinity")
+    assert_fault(function() return (la.eigh(a)) end, "eigh", "NaN and infinity")
     support.fails(function() np.sync(la.cholesky(a)) end, "cholesky", "NaN and infinity")
   end
 end

@@ -153,7 +153,7 @@ function suite.test_a_bad_number_is_refused_at_once()
   end
 end
 
-function suite.test_a_bad_element_is_found_on_the_device_and_gives_zero()
+function suite.test_a_bad_element_is_found_on_the_device()
   for _, fault in ipairs(t.cover(faults, 4, 4)) do
     local name, good, which, values, word = table.unpack(fault)
     for _, value in ipairs(values) do
@@ -162,10 +162,10 @@ function suite.test_a_bad_element_is_found_on_the_device_and_gives_zero()
         arguments[which] = np.array({good[which], middle, good[which]}, "float64")
         return g[name](g, table.unpack(arguments)):astype("float64"), t.here()
       end
-      local wanted = draw(good[which]):totable()
+      lu.assertEquals(#draw(good[which]):totable(), 3)
       local x, line = draw(value)
       lu.assertStrContains(t.fails(np.sync, name, word), line)
-      t.same(x, {wanted[1], 0, wanted[3]})
+      t.fails(function() return x[1] end, name, word)
     end
   end
 end

@@ -63,12 +63,11 @@ local function assert_raises_at(where, fn, ...)
   lu.assertStrContains(t.fails(fn, ...), where)
 end
 
-function suite.test_a_bad_gather_names_its_line_and_leaves_zeros()
+function suite.test_a_bad_gather_names_its_line()
   local x = t.counting{13}
   local picked, where = x[np.array{2, 77, 3}], t.here()
   local other = x + 1
   assert_raises_at(where, function() picked:totable() end, "77", "13")
-  t.same(picked, {2, 0, 3})
   lu.assertEquals(other[13], 14)
 end
 
@@ -101,10 +100,10 @@ function suite.test_integer_division_by_zero()
     local a, b = np.array({7, 8, 9}, dtype), np.array({2, 0, 4}, dtype)
     local quotient, first = a // b, t.here()
     assert_raises_at(first, np.sync, "division by 0")
-    t.same(quotient, {3, 0, 2})
+    assert_raises_at(first, function() return quotient[1] end, "division by 0")
     local rest, second = a % b, t.here()
     assert_raises_at(second, np.sync, "division by 0")
-    t.same(rest, {1, 0, 1})
+    assert_raises_at(second, function() return rest[1] end, "division by 0")
   end
   t.fails(function() (np.array{1, 2} // 0):totable() end, "division by 0")
 end
@@ -112,7 +111,6 @@ end
 function suite.test_a_bad_rate()
   local x, where = np.random.poisson(np.array{1e9, -2.5, 1e9}), t.here()
   assert_raises_at(where, function() return x[1] end, "poisson", "-2.5")
-  lu.assertEquals({x[1] > 9e8, x[2], x[3] > 9e8}, {true, 0, true})
 end
 
 function suite.test_a_dropped_result_still_raises()
@@ -130,18 +128,17 @@ function suite.test_an_error_inside_a_fused_reduction()
   ids[n - 5] = 77
   local total, where = np.array{2, 3}[ids]:sum(), t.here()
   assert_raises_at(where, function() return total > 0 end, "77")
-  lu.assertEquals(total:item(), 2 * (n - 1))
 end
 
-function suite.test_the_earliest_error_is_raised_once()
+function suite.test_errors_come_in_the_programs_order()
   local n = t.size(300000, 3000)
   local x, late, early = t.counting{3}, np.ones({n}, "int64"), np.ones({n}, "int64")
   late[n], early[1] = 77, 88
   local first, where = x[late], t.here()
   local second = x[early]
-  assert_raises_at(where, np.sync, "77")
-  np.sync()
-  lu.assertEquals({first[n], second[1], second[2]}, {0, 0, 1})
+  lu.assertStrMatches(t.fails(np.sync), ".*77.*88.*")
+  assert_raises_at(where, function() return first[1] end, "77")
+  t.fails(function() return second[n] end, "88")
 end
 
 function suite.test_a_repeated_operation_names_the_line_that_failed()

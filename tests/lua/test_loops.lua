@@ -230,7 +230,9 @@ function suite.test_an_error_in_one_iteration_names_its_line_and_spares_the_rest
   np.sync()
   for k = 1, 60 do out[k], place = x[ids[k]], t.here() end
   lu.assertStrContains(t.fails(np.sync, "9"), place)
-  t.same(out, t.list(60, function(k) return {10 * (k % 3 + 1), k == 41 and 0 or 10} end))
+  lu.assertStrContains(t.fails(function() return out[41][1] end, "9"), place)
+  out[41] = 0
+  t.same(out, t.list(60, function(k) return k == 41 and {0, 0} or {10 * (k % 3 + 1), 10} end))
 end
 
 -- ---- Independent iterations ----

@@ -176,8 +176,9 @@ function suite.test_lstsq_raises_on_nan_and_infinity()
           x, residuals, rank, singular = lstsq(pair[1], pair[2])
           return x:totable()
         end, "lstsq", word)
-        close({x:totable()[3], residuals:totable(), singular:totable(), rank:item()},
-              {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0}, 0)
+        for _, result in ipairs{x, residuals, rank, singular} do
+          support.fails(function() return result:sum():item() end, "lstsq", word)
+        end
       end
     end
   end
