@@ -91,6 +91,7 @@ struct neap_context {
   uint32_t failures_raised; /* of those */
   uint64_t last_dropped;    /* the number of the latest node that one has cost, plus one */
   bool gpu_lost;
+  bool gpu_is_parents; /* lost by a fork, with its pinned memory: the driver must not be called */
   failure_list failures;
 };
 

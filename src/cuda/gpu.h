@@ -41,6 +41,8 @@ typedef struct gpu {
   struct gpu_staging *staging;
   struct gpu_blas *blas;
   struct gpu_solver *solver;
+
+  struct gpu *next_watched; /* see fork.h */
 } gpu;
 
 static inline CUdeviceptr gpu_address(const void *pointer) {

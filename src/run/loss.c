@@ -38,7 +38,7 @@ void neap_seal(const neap_array *x, uint64_t mark) {
 }
 
 neap_status loss_explain(neap_context *context, const buffer *buffer) {
-  if (context->gpu_lost && buffer->device == NEAP_CUDA) return loss_refuse_gpu(context);
+  if (loss_went_with_gpu(context, buffer)) return loss_refuse_gpu(context);
   return context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
 }
 

@@ -10,8 +10,13 @@
 
 #define LOST_ARRAY_MESSAGE "the array has no values, as the work that was to compute it failed"
 
+static inline bool loss_went_with_gpu(const neap_context *context, const buffer *buffer) {
+  return context->gpu_lost &&
+         (buffer->device == NEAP_CUDA || (buffer->pinned && context->gpu_is_parents));
+}
+
 static inline bool loss_is_lost(const neap_context *context, const buffer *buffer) {
-  return buffer->lost || (context->gpu_lost && buffer->device == NEAP_CUDA);
+  return buffer->lost || loss_went_with_gpu(context, buffer);
 }
 
 static inline bool loss_stops_work(const neap_context *context, const buffer *buffer) {
