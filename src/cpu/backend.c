@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #define HUGE_PAGE ((size_t)(2 * MIB))
+/* What the pool gives up must leave the process, but malloc would keep it, and in fragments. */
+#define LEAST_MAPPED_BYTES ((size_t)(256 * KIB))
 
 static neap_status compile(cpu *cpu, program *program) {
   neap_stats *stats = &cpu->backend.context->stats;
@@ -57,23 +59,45 @@ static neap_status cpu_wait(backend *self, bool interruptible) {
   return NEAP_OK;
 }
 
-/* Huge pages spare a walk down a column one TLB miss for each element. */
+/* Memory checkers see the edges only of what malloc gives. */
+static bool is_mapped(const backend *self, size_t bytes) {
+  return bytes >= LEAST_MAPPED_BYTES && !(self->context->disabled & PASS_POOL);
+}
+
+/* Huge pages spare a walk down a column one TLB miss for each element. They need an aligned start,
+ * so a little more is mapped, and the ends are given back. */
+static char *map_pages(size_t bytes) {
+  size_t page = (size_t)sysconf(_SC_PAGESIZE), spare = bytes >= HUGE_PAGE ? HUGE_PAGE : 0;
+  bytes += -bytes % page;
+  char *start =
+      mmap(NULL, bytes + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) return NULL;
+  if (!spare) return start;
+  size_t skipped = -(uintptr_t)start % HUGE_PAGE;
+  /* Failure costs only addresses, or speed. */
+  if (skipped) (void)munmap(start, skipped);
+  (void)munmap(start + skipped + bytes, spare - skipped);
+  (void)madvise(start + skipped, bytes, MADV_HUGEPAGE);
+  return start + skipped;
+}
+
 static neap_status cpu_allocate(backend *self, neap_device place, size_t bytes, char **address) {
-  (void)self;
   (void)place;
-  void *memory;
-  if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : 256, bytes))
+  void *memory = NULL;
+  if (is_mapped(self, bytes))
+    memory = map_pages(bytes);
+  else if (posix_memalign(&memory, 256, bytes))
     return NEAP_ERROR_MEMORY;
-  if (bytes >= HUGE_PAGE) (void)madvise(memory, bytes, MADV_HUGEPAGE); /* only a hint */
   *address = memory;
-  return NEAP_OK;
+  return memory ? NEAP_OK : NEAP_ERROR_MEMORY;
 }
 
 static void cpu_deallocate(backend *self, neap_device place, char *address, size_t bytes) {
-  (void)self;
   (void)place;
-  (void)bytes;
-  free(address);
+  if (is_mapped(self, bytes))
+    (void)munmap(address, bytes);
+  else
+    free(address);
 }
 
 /* All of the machine's memory: what others use now, they may give up. */
