@@ -146,6 +146,13 @@ static bool take_given_header(table *t, preamble *p) {
   return !t->op->status;
 }
 
+/* Such as nan|1, a row whose delimiter was not found. */
+static bool starts_with_nan_or_inf(table_cell cell) {
+  size_t sign = cell.length && table_is_one_of(*cell.text, "+-"), end = sign + strlen("nan");
+  return cell.length > end && !cell.quoted && !table_is_letter(cell.text[end]) &&
+         table_scan_number(cell.text, end, &(table_number){0});
+}
+
 /* With no numbers to go by, it is the first row of several cells below any words, or else the
  * first.
  */
@@ -156,7 +163,9 @@ static bool take_header_of_text(table *t, preamble *p) {
     if (t->row.used > 1) return take_header(t, p, cursor);
   }
   cursor = t->top;
-  if (table_next_row(t, &cursor) && table_count_cells(t).words) take_header(t, p, cursor);
+  if (table_next_row(t, &cursor) && table_count_cells(t).words &&
+      !starts_with_nan_or_inf(table_cell_at(t, 0)))
+    take_header(t, p, cursor);
   return !t->op->status;
 }
 

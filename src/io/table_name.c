@@ -36,8 +36,8 @@ void table_add_guarded(text *out, const char *line, size_t length, const char *d
 }
 
 static bool needs_quotes(const char *name, const char *delimiter) {
-  return strpbrk(name, " \t\r\n,;\"#=") || strpbrk(name, delimiter) || strstr(name, "\u00a0") ||
-         strstr(name, "\ufeff");
+  return table_is_one_of(*name, "%!/*`") || strpbrk(name, " \t\r\n,;\"#=") ||
+         strpbrk(name, delimiter) || strstr(name, "\u00a0") || strstr(name, "\ufeff");
 }
 
 void table_add_name(text *out, const char *name, const char *delimiter) {

@@ -73,6 +73,59 @@ static void set_defaults(neap_savetxt_options *o, const char *path) {
   o->delimiter = has_suffix(path, ".csv") ? comma : has_suffix(path, ".tsv") ? "\t" : " ";
 }
 
+/* Whether it can stand between two numbers, and make neither one number of them nor an empty cell
+ * nor a comment. */
+static bool parts_numbers(const char *text, size_t length, char decimal) {
+  int marks = 0;
+  for (size_t i = 0; i < length; i++) {
+    if (table_is_one_of(text[i], "0123456789+-.\"'\r\n") || text[i] == decimal ||
+        (i && text[i] == '#'))
+      return false;
+    marks += table_is_one_of(text[i], ",;");
+  }
+  return marks < 2 && !(length && table_is_letter(*text));
+}
+
+/* One column alone may go on one line. */
+static void check_newline(const writer *w) {
+  const neap_savetxt_options *o = &w->options;
+  size_t length = strcspn(o->newline, "\r\n");
+  const char *ends = o->newline + length;
+  bool hides_commas = w->columns > 1 && strchr(o->delimiter, ',') && strpbrk(o->newline, ";\t");
+  if (!*o->newline || hides_commas || ends[strspn(ends, "\r\n")] ||
+      !parts_numbers(o->newline, length, *o->decimal))
+    operation_refuse(w->op, "newline \"%.40s\" could not be told from the numbers", o->newline);
+  else if (!*ends && (w->columns > 1 || o->names || o->header || o->footer))
+    operation_refuse(w->op, "newline must end the line, or the rows could not be told apart");
+}
+
+static void check_comments(const writer *w) {
+  const char *mark = w->options.comments;
+  bool starts_row = table_is_digit(*mark) || *mark == *w->options.decimal ||
+                    (table_is_one_of(*mark, "+-") && !mark[1]) ||
+                    (*mark == *w->options.delimiter && *mark != ' ');
+  if (starts_row || strpbrk(mark, "\r\n"))
+    operation_refuse(w->op, "comments \"%.40s\" could not be told from a row", mark);
+}
+
+/* Whether a line of the header or the footer holds a number for each column, and nothing else. */
+static bool reads_as_row(const writer *w, const char *at) {
+  const neap_savetxt_options *o = &w->options;
+  const char *stops = *o->decimal == ',' ? " \t\";" : " \t\";,";
+  if (w->columns == 1 && table_kind_of(NULL, (table_cell){at, strlen(at), false}) == CELL_NUMBER)
+    return true;
+  int64_t count = 0;
+  for (; *at; at += *at != 0) {
+    const char *first = at;
+    while (*at && !strchr(stops, *at) && !strchr(o->delimiter, *at)) at++;
+    if (at == first) continue;
+    cell_kind kind = table_kind_of(NULL, (table_cell){first, at - first, false});
+    if (kind != CELL_NUMBER && kind != CELL_MISSING) return false;
+    count++;
+  }
+  return count > 0 && count == w->columns;
+}
+
 static bool check_options(writer *w) {
   const neap_savetxt_options *o = &w->options;
   operation *op = w->op;
@@ -81,10 +134,10 @@ static bool check_options(writer *w) {
   w->columns = w->x->ndim == 2 ? w->x->shape[1] : 1;
   if (strcmp(o->decimal, ".") != 0 && strcmp(o->decimal, ",") != 0)
     operation_refuse(op, "decimal must be \".\" or \",\", not \"%.40s\"", o->decimal);
-  if (!*o->delimiter || strpbrk(o->delimiter, "0123456789+-.\"'") ||
-      strchr(o->delimiter, *o->decimal))
+  if (!*o->delimiter || !parts_numbers(o->delimiter, strlen(o->delimiter), *o->decimal))
     operation_refuse(op, "delimiter \"%.40s\" could not be told from the numbers", o->delimiter);
-  if (!*o->newline) operation_refuse(op, "newline is empty");
+  check_newline(w);
+  check_comments(w);
   if (o->names && o->names_count != (size_t)w->columns)
     operation_refuse(op, "header has %zu names for %ld columns", o->names_count, (long)w->columns);
   read_formats(w);
@@ -96,9 +149,13 @@ static bool check_options(writer *w) {
 static void add_lines(writer *w, const char *lines) {
   const neap_savetxt_options *o = &w->options;
   for (const char *at = lines; at && *at;) {
-    size_t length = strcspn(at, "\r\n");
+    size_t length = strcspn(at, "\r\n"), start = w->out.characters.count;
     text_add(&w->out, "%s", o->comments);
     table_add_guarded(&w->out, at, length, o->delimiter);
+    if (!w->out.failed && reads_as_row(w, w->out.characters.items + start))
+      operation_refuse(w->op,
+                       "'%s' would read back as a row; give comments = \"# \", or a list of names",
+                       table_quote((table_cell){at, length, false}).text);
     text_add(&w->out, "%s", o->newline);
     at += length;
     at += strncmp(at, "\r\n", 2) == 0 ? 2 : *at != 0;
@@ -135,6 +192,16 @@ static size_t print_value(neap_value value, neap_dtype dtype, const format *how,
   return snprintf(cell, MOST_CELL_BYTES, how->text, isnan(exact) ? (long double)NAN : exact);
 }
 
+/* Alone on its line, 1,5 needs quotes, or it would read as two columns. */
+static size_t use_decimal_comma(char *cell, size_t length, bool is_alone) {
+  char *point = memchr(cell, '.', length);
+  if (point) *point = ',';
+  if (!point || !is_alone) return length;
+  memmove(cell + 1, cell, length);
+  cell[0] = cell[length + 1] = '"';
+  return length + 2;
+}
+
 static bool add_piece(writer *w, const char *piece, size_t count) {
   const neap_savetxt_options *o = &w->options;
   size_t room = MOST_CELL_BYTES + strlen(o->delimiter) + strlen(o->newline) + 1;
@@ -144,8 +211,7 @@ static bool add_piece(writer *w, const char *piece, size_t count) {
     char *cell = w->out.characters.items + w->out.characters.count;
     const format *how = &w->formats.items[w->formats.count > 1 ? w->column : 0];
     size_t length = print_value(dtype_decode(w->x->dtype, piece, i), w->x->dtype, how, cell);
-    char *point = *o->decimal == ',' ? memchr(cell, '.', length) : NULL;
-    if (point) *point = ',';
+    if (*o->decimal == ',') length = use_decimal_comma(cell, length, w->columns == 1);
     if (++w->column == w->columns) w->column = 0;
     w->out.characters.count += stpcpy(cell + length, w->column ? o->delimiter : o->newline) - cell;
   }

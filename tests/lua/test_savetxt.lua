@@ -83,6 +83,18 @@ function tests.test_integers_read_back_exactly()
   same(np.loadtxt(paths.csv), {{1, 234}, {5, 678}})
 end
 
+function tests.test_one_column_with_decimal_commas_reads_back()
+  local paths <close> = scratch()
+  for _, path in pairs(paths) do
+    for _, options in ipairs{{}, {header = {"x"}}, {fmt = "%8.2f"}, {newline = " "}} do
+      options.decimal = ","
+      np.savetxt(path, {1.5, 2.25, np.nan}, options)
+      same(np.loadtxt(path), {1.5, 2.25, np.nan})
+    end
+  end
+  lu.assertEquals(written("csv", {1.5}, {decimal = ","}), '"1,5"\n')
+end
+
 function tests.test_views_and_queued_work()
   local paths <close> = scratch()
   local x = np.arange(60000):reshape{200, 300}
@@ -96,7 +108,7 @@ end
 local NAMES = {"=1+1", "+a", "-a", "@a", "\t=a", "\r=a", " =a", "\u{ff1d}a", "'=a", "''", "'a'", "",
   "a,=b", "a;-b", "a\t@b", "a\n+b", 'a;"=b', "a;'=b", "a; =b", '"=a', "2024", "1e5", "nan", "TRUE",
   "NA", "#a", "#N/A", "a # b", "a b", " a ", 'say "a"', "sep=;", "µ°", "---", "%",
-  "1;-2", "$;-", "\u{feff}a"}
+  "1;-2", "$;-", "\u{feff}a", "% a", "%%MatrixMarket", "```", "missing", "pH 7.4"}
 
 function tests.test_names_read_back_as_given()
   local paths <close> = scratch()
@@ -141,6 +153,12 @@ function tests.test_a_failure_leaves_the_old_file()
     [{fmt = "%n"}] = "fmt must", [{fmt = "%d %d"}] = "fmt must", [{fmt = "%9999d"}] = "fmt must",
     [{fmt = ""}] = "fmt must", [{fmt = {"%d", "%d", "%d"}}] = "3 conversions for 2",
     [{header = {"a"}}] = "1 names for 2", [{header = {1, 2}}] = "a string",
+    [{delimiter = "e"}] = "delimiter", [{delimiter = "\n"}] = "delimiter",
+    [{delimiter = " # "}] = "delimiter", [{delimiter = ",,"}] = "delimiter",
+    [{newline = " "}] = "newline", [{newline = "0\n"}] = "newline", [{newline = "\n#"}] = "newline",
+    [{header = "3 4", comments = ""}] = "as a row", [{footer = "NA 4", comments = ""}] = "as a row",
+    [{header = "3 4", comments = "\n"}] = "comments", [{comments = "-"}] = "comments",
+    [{delimiter = ",", newline = ";\n"}] = "newline",
     [{delimiter = ""}] = "delimiter", [{delimiter = ",", decimal = ","}] = "delimiter",
   } do
     support.refused(function() np.savetxt(path, x, options) end, words)

@@ -215,6 +215,7 @@ function tests.test_a_first_row_that_is_no_plain_number_is_not_a_header()
                         "missing", "\\N", "1.#INF"} do
     refused(cell .. "\n2\n3\n", nil, "line 1")
   end
+  refused("nan|1\n", nil, "line 1", 'delimiter = "|"')
   refused("missing,missing\n2,3\n", nil, "line 1")
   gives("missing\n2\n3\n", {missing_values = "missing"}, {nan, 2, 3})
   for _, name in ipairs{"PM2.5", "Run 3", "µ", "℃", "°C", "质量", "Na"} do
@@ -230,7 +231,8 @@ function tests.test_header_true_takes_no_row_of_data_below_other_text()
     gives(text, {skiprows = 1, usecols = 2}, {10, 30})
   end
   refused('"a"\n"1" 10\n"2" 30\n', nil, "line 1", "row names")
-  gives("Report\nname,2020,2021\nA,1,2\n", {usecols = {2, 3}, header = true}, {1, 2}, {"2020", "2021"})
+  gives("Report\nid,2020,2021\nA,1,2\n", {usecols = {2, 3}, header = true}, {1, 2},
+    {"2020", "2021"})
   gives("\n5,6\n1,2\n", {header = true}, {1, 2}, {"5", "6"})
 end
 
@@ -258,6 +260,7 @@ function tests.test_other_formats_are_named()
   local market = "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.5\n"
   refused(market, nil, "line 1", "MatrixMarket")
   refused(market, {comments = "%"}, "line 1", "MatrixMarket")
+  refused("5 999;\n6 100;\n", nil, "line 1", "one number or several")
   gives(market, {skiprows = 2}, {1, 2, 1.5})
   for _, text in ipairs{"1.0 2.5-101\n2.0 3.0\n", "2.5+101\n3.0\n", "1.0 2.0\n3.0 4.0\n1.0-2.0\n",
                         "2.5-101 1.5-101\n2.0 3.0\n"} do
