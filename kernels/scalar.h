@@ -107,6 +107,16 @@ SHARED double squares_root(squares total) {
   return sqrt(total.sum) * reciprocal_of_scale(total.scale);
 }
 
+/* The sum for a mean keeps numbers above this apart, and scaled down, so that it cannot overflow.
+ */
+#define MEAN_BOUND 0x1p960
+#define MEAN_SCALE 0x1p-64
+
+SHARED double mean_of(double sum, double scaled_sum, double count) {
+  const bool plain = scaled_sum == 0;
+  return (plain ? sum : scaled_sum + sum * MEAN_SCALE) / count * (plain ? 1 : 1 / MEAN_SCALE);
+}
+
 SHARED_BULKY uint64_t integer_power(uint64_t base, uint64_t exponent) {
   uint64_t power = 1;
   for (; exponent; exponent >>= 1, base *= base)

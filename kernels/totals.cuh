@@ -51,6 +51,29 @@ template <class T> struct Product {
   }
 };
 
+template <class T> struct Mean {
+  T sum, scaled_sum;
+  static DEVICE Mean none() {
+    return {0, 0};
+  }
+  DEVICE void add(T a) {
+    if (fabs(a) > MEAN_BOUND)
+      scaled_sum += a * MEAN_SCALE;
+    else
+      sum += a;
+  }
+  DEVICE void merge(const Mean &other) {
+    sum += other.sum;
+    scaled_sum += other.scaled_sum;
+  }
+  DEVICE Mean across(int distance) const {
+    return {shuffled(sum, distance), shuffled(scaled_sum, distance)};
+  }
+  DEVICE T over(T count) const {
+    return mean_of(sum, scaled_sum, count);
+  }
+};
+
 template <class T> struct Norm {
   squares total;
   static DEVICE Norm none() {

@@ -59,12 +59,11 @@ end
 
 ---`a - b` in float64. Large integers are not rounded before they are subtracted.
 ---@param a neap.Array
----@param b neap.Array of the same type, which broadcasts to `a`
+---@param b neap.Array of the same type and shape
 ---@return neap.Array
 function reduction.difference(a, b)
   local as = reduction.as
   if a.dtype ~= "int64" and a.dtype ~= "uint64" then return as(a, "float64") - b end
-  b = b:broadcast_to(a.shape) -- so that its parts fuse with the rest
   local high = as(a >> 32, "float64") - (b >> 32)
   return high * 2 ^ 32 + (as(a & 0xffffffff, "float64") - (b & 0xffffffff))
 end

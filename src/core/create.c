@@ -115,10 +115,22 @@ static bool check_progression(operation *op, const neap_value terms[3]) {
   return !op->status;
 }
 
-/* `terms` are the first value, the end and the step. */
-static neap_array progression(operation *op, const neap_value terms[3], bool inclusive,
+/* Makes a whole float an integer. */
+static bool is_whole(neap_value *value) {
+  if (value->kind == NEAP_REAL && value->real == trunc(value->real) && fabs(value->real) < 0x1p63)
+    *value = value_integer((int64_t)value->real);
+  return value->kind == NEAP_INTEGER || (value->kind == NEAP_ARRAY && value->array->ndim == 0 &&
+                                         dtype_is_integer(value->array->dtype));
+}
+
+/* `given` are the first value, the end and the step. */
+static neap_array progression(operation *op, const neap_value given[3], bool inclusive,
                               const neap_spec *spec) {
-  if (!check_progression(op, terms)) return operation_nothing(op);
+  if (!check_progression(op, given)) return operation_nothing(op);
+  neap_value whole[] = {given[0], given[1], given[2]};
+  bool exact = dtype_is_integer(spec->dtype);
+  for (int i = 0; i < 3; i++) exact = exact && is_whole(&whole[i]);
+  const neap_value *terms = exact ? whole : given;
   neap_dtype type = dtype_of_values(terms, 3);
   double first = number_as_real(terms[0]), step = number_as_real(terms[2]);
   int64_t count = type == NEAP_INT64 ? integer_count(terms[0].integer, terms[1].integer,
@@ -127,7 +139,10 @@ static neap_array progression(operation *op, const neap_value terms[3], bool inc
   neap_array x = new_vector(op, spec, count, type);
   if (!op->status && count) {
     uint64_t last = (uint64_t)terms[0].integer + (uint64_t)(count - 1) * (uint64_t)terms[2].integer;
-    operation_encode(op, x.dtype, terms[0]);
+    if (type == NEAP_INT64 && x.dtype == NEAP_UINT64 &&
+        (terms[0].integer < 0) != ((int64_t)last < 0))
+      operation_refuse(op, "the values pass 0, so they do not fit uint64");
+    operation_encode(op, x.dtype, given[0]);
     operation_encode(op, x.dtype,
                      type == NEAP_INT64 ? value_integer((int64_t)last)
                                         : value_real(first + (double)(count - 1) * step));
@@ -236,14 +251,6 @@ static void record_linspace(operation *op, const neap_array *x, neap_value start
 }
 
 /* ---- Integers between integers, which a float64 would round ---- */
-
-/* Makes a whole float an integer. */
-static bool is_whole(neap_value *end) {
-  if (end->kind == NEAP_REAL && end->real == trunc(end->real) && fabs(end->real) < 0x1p63)
-    *end = value_integer((int64_t)end->real);
-  return end->kind == NEAP_INTEGER ||
-         (end->kind == NEAP_ARRAY && end->array->ndim == 0 && dtype_is_integer(end->array->dtype));
-}
 
 /* (stop `id` gaps) - (start `id` gaps), wrapping; kept in `room` if it is an array. */
 static neap_value difference_of(operation *op, op_id id, const neap_value ends[2], int64_t gaps,

@@ -11,8 +11,10 @@
 #include "run/memory.h"
 #include "run/scatter.h"
 
-#define CHUNK 512 /* columns whose totals are kept at once */
-#define GROUP 16  /* a loop of fixed length is vectorised without being asked */
+#define CHUNK 512      /* columns whose totals are kept at once */
+#define GROUP 16       /* a loop of fixed length is vectorised without being asked */
+#define AHEAD 16       /* rows, by which scattered memory is asked for before it is needed */
+#define NOTHING (-0.0) /* unlike 0.0, it keeps a sum of -0.0 negative */
 #define TASK_VALUES (64 * KIB)
 
 /* Calls function(dtype, ...) with a constant for `dtype`. */
@@ -54,11 +56,16 @@ SPECIALISED void narrow(neap_dtype dtype, void *elements, int64_t i, double tota
     ((uint16_t *)elements)[i] = bfloat16_from_float(narrow_to_odd(total));
 }
 
+SPECIALISED uint64_t home_of(const summing *job, int64_t offset) {
+  if (!job->hash_bits) return (uint64_t)offset - (uint64_t)job->lowest;
+  return (uint64_t)offset * 0x9e3779b97f4a7c15U >> (64 - job->hash_bits);
+}
+
 /* The offset's entry, or the free one where it belongs. */
 SPECIALISED entry *find(const summing *job, int64_t offset) {
-  if (!job->hash_bits) return &job->entries[offset - job->lowest];
-  uint64_t at = (uint64_t)offset * 0x9e3779b97f4a7c15U >> (64 - job->hash_bits);
-  while (job->entries[at].offset != offset && job->entries[at].offset != NO_OFFSET)
+  uint64_t at = home_of(job, offset);
+  while (job->hash_bits && job->entries[at].offset != offset &&
+         job->entries[at].offset != NO_OFFSET)
     at = (at + 1) & (job->capacity - 1);
   return &job->entries[at];
 }
@@ -66,15 +73,18 @@ SPECIALISED entry *find(const summing *job, int64_t offset) {
 SPECIALISED void add_values(neap_dtype dtype, summing job) {
   const scatter_layout *layout = &job.layout;
   for (int64_t row = 0; row < layout->rows; row++) {
-    int64_t offset = layout->offsets[row];
+    int64_t offset = layout->offsets[row],
+            later = layout->offsets[lesser(row + AHEAD, layout->rows - 1)];
+    if (later != NO_OFFSET) __builtin_prefetch(&job.entries[home_of(&job, later)]);
     if (offset == NO_OFFSET) continue;
     entry *found = find(&job, offset);
-    if (found->offset == NO_OFFSET)
-      *found = (entry){offset, .total = widen(dtype, layout->target, offset)};
-    found->total += widen(dtype, layout->values, row * layout->row_stride);
+    *found = (entry){offset, .total = found->total +
+                                      widen(dtype, layout->values, row * layout->row_stride)};
   }
   for (const entry *at = job.entries; at < job.entries + job.capacity; at++)
-    if (at->offset != NO_OFFSET) narrow(dtype, layout->target, at->offset, at->total);
+    if (at->offset != NO_OFFSET)
+      narrow(dtype, layout->target, at->offset,
+             widen(dtype, layout->target, at->offset) + at->total);
 }
 
 static void sort_rows(summing job) {
@@ -101,33 +111,48 @@ SPECIALISED void add_run(neap_dtype dtype, double *restrict totals, const void *
   for (; i < count; i++) totals[i] += widen(dtype, elements, first + i * stride);
 }
 
-SPECIALISED void add_rows_of(neap_dtype dtype, const summing *job, const entry *at) {
+/* Adds the totals into the target, and leaves them empty. */
+SPECIALISED void deliver(neap_dtype dtype, double *restrict totals, void *restrict target,
+                         int64_t first, int64_t stride, int64_t count) {
+  int64_t i = 0;
+  for (; stride == 1 && i + GROUP <= count; i += GROUP) {
+    for (int k = 0; k < GROUP; k++) {
+      narrow(dtype, target, first + i + k, widen(dtype, target, first + i + k) + totals[i + k]);
+      totals[i + k] = NOTHING;
+    }
+  }
+  for (; i < count; i++) {
+    narrow(dtype, target, first + i * stride, widen(dtype, target, first + i * stride) + totals[i]);
+    totals[i] = NOTHING;
+  }
+}
+
+SPECIALISED void add_rows_of(neap_dtype dtype, const summing *job, const entry *at,
+                             double *totals) {
   const scatter_layout *layout = &job->layout;
   const scatter_axis inner = layout->axes[0];
+  const int64_t *rows = job->sorted_rows, row_bytes = layout->row_stride * dtype_size(dtype);
   for (int64_t column = 0, count; column < layout->columns; column += count) {
     count = lesser(CHUNK, inner.extent - (layout->rank > 1 ? column % inner.extent : column));
     scatter_place place = scatter_locate(layout, column);
-    int64_t first = at->offset + place.target;
-    double totals[CHUNK];
-    for (int64_t i = 0; i < count; i++) totals[i] = -0.0; /* unlike 0.0, it keeps -0.0 negative */
-    add_run(dtype, totals, layout->target, first, inner.target_stride, count);
-    for (int64_t i = at == job->entries ? 0 : at[-1].end; i < at->end; i++)
-      add_run(dtype, totals, layout->values, job->sorted_rows[i] * layout->row_stride + place.value,
+    for (int64_t i = at == job->entries ? 0 : at[-1].end; i < at->end; i++) {
+      __builtin_prefetch((const char *)layout->values +
+                         rows[lesser(i + AHEAD, at->end - 1)] * row_bytes);
+      add_run(dtype, totals, layout->values, rows[i] * layout->row_stride + place.value,
               inner.value_stride, count);
-    int64_t i = 0;
-    for (; inner.target_stride == 1 && i + GROUP <= count; i += GROUP)
-      for (int k = 0; k < GROUP; k++) narrow(dtype, layout->target, first + i + k, totals[i + k]);
-    for (; i < count; i++)
-      narrow(dtype, layout->target, first + i * inner.target_stride, totals[i]);
+    }
+    deliver(dtype, totals, layout->target, at->offset + place.target, inner.target_stride, count);
   }
 }
 
 static void add_rows(void *data, int member, int64_t task) {
   (void)member;
   const summing *job = data;
+  double totals[CHUNK];
+  for (int i = 0; i < CHUNK; i++) totals[i] = NOTHING;
   int64_t end = lesser((task + 1) * job->task_entries, job->capacity);
   for (const entry *at = job->entries + task * job->task_entries; at < job->entries + end; at++)
-    if (at->offset != NO_OFFSET) BY_TYPE(add_rows_of, job->dtype, job, at);
+    if (at->offset != NO_OFFSET) BY_TYPE(add_rows_of, job->dtype, job, at, totals);
 }
 
 neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
@@ -144,7 +169,8 @@ neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
   if (status) return status;
   job.entries = (entry *)scratch->address;
   job.sorted_rows = (int64_t *)(job.entries + job.capacity);
-  for (int64_t i = 0; i < job.capacity; i++) job.entries[i] = (entry){NO_OFFSET, .end = 0};
+  entry unused = columns == 1 ? (entry){NO_OFFSET, .total = NOTHING} : (entry){NO_OFFSET, .end = 0};
+  for (int64_t i = 0; i < job.capacity; i++) job.entries[i] = unused;
   if (columns == 1) {
     BY_TYPE(add_values, job.dtype, job);
   } else {

@@ -3,7 +3,6 @@
  */
 #include "core/numeric.h"
 #include "cpu/job.h"
-#include "kernels/scalar.h"
 #include "run/interrupt.h"
 
 /* In additions, of which a core does about 15 a nanosecond. */
@@ -60,15 +59,7 @@ static void store_totals(const job *job, cpu_worker *worker, const action *at,
   const cpu_loops *loops = &job->cpu->loops;
   totals found = worker_totals(worker, at);
   int count = outputs_at(job, place), reducer = at->instruction->op;
-  if (reducer == REDUCER_MEAN) {
-    double divisor = reduced_count(job->launch);
-    for (int k = 0; k < count; k++) ((double *)found.values)[k] /= divisor;
-  }
-  if (reducer == REDUCER_NORM) {
-    double *sums = found.values;
-    for (int k = 0; k < count; k++)
-      sums[k] = squares_root((squares){sums[k], double_from_bits(found.positions[k])});
-  }
+  if (at->reduce->finish) at->reduce->finish(found, reduced_count(job->launch), count);
   if (reducer < REDUCER_ARGMIN)
     loops->cast[total_type(job, at)][at->instruction->dtype](found.positions, found.values, count);
   loops->move[at->size].store(cursor_at(&at->cursor, place, job->launch->rank), found.positions,

@@ -223,10 +223,32 @@ static neap_dtype total_type(const generator *g, const instruction *at) {
   return dtype_is_float(input) ? NEAP_FLOAT64 : NEAP_UINT64;
 }
 
+/* How a reduction is written: its type in kernels/totals.cuh, the method that takes in an element,
+ * and the member that gives the result. */
+typedef struct total_text {
+  const char *type, *add, *result;
+} total_text;
+
+static total_text total_text_of(const generator *g, const instruction *at) {
+  static const total_text texts[REDUCER_COUNT] = {
+      [REDUCER_SUM] = {"Sum<", "merge", "value"},
+      [REDUCER_PRODUCT] = {"Product<", "merge", "value"},
+      [REDUCER_MEAN] = {"Mean<", "add", "over((double)row[ROW_REDUCED])"},
+      [REDUCER_NORM] = {"Norm<", "add", "root()"},
+      [REDUCER_MIN] = {"Extreme<true, ", "merge", "value"},
+      [REDUCER_MAX] = {"Extreme<false, ", "merge", "value"},
+      [REDUCER_ARGMIN] = {"Search<true, ", "merge", "position"},
+      [REDUCER_ARGMAX] = {"Search<false, ", "merge", "position"}};
+  /* No sum of float32 overflows a float64. */
+  if (at->op == REDUCER_MEAN && type_of(g, at->in[0]) == NEAP_FLOAT32)
+    return (total_text){"Sum<", "merge", "value / (double)row[ROW_REDUCED]"};
+  return texts[at->op];
+}
+
 static void write_accumulate(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
   text_add(g->out, "    EACH(N) totals[REDUCES_LANES ? 0 : k].t%d.%s({(%s)v%d[k]", value,
-           at->op == REDUCER_NORM ? "add" : "merge", c_type(total_type(g, at)), at->in[0]);
+           total_text_of(g, at).add, c_type(total_type(g, at)), at->in[0]);
   if (at->in[1] != NO_VALUE) text_add(g->out, ", v%d[k]", at->in[1]);
   text_add(g->out, "});\n");
 }
@@ -288,14 +310,11 @@ static void write_for_each_total(const generator *g, const char *head, const cha
 }
 
 static void write_totals(const generator *g) {
-  static const char *const templates[] = {"Sum<",          "Product<",       "Sum<",
-                                          "Norm<",         "Extreme<true, ", "Extreme<false, ",
-                                          "Search<true, ", "Search<false, "};
   text_add(g->out, "  struct Totals {\n");
   for (int i = 0; i < g->program->length; i++) {
     const instruction *at = &g->program->code[i];
     if (at->code == CODE_REDUCE)
-      text_add(g->out, "    %s%s> t%d;\n", templates[at->op], c_type(total_type(g, at)), i);
+      text_add(g->out, "    %s%s> t%d;\n", total_text_of(g, at).type, c_type(total_type(g, at)), i);
   }
   if (g->form->reduced) {
     write_for_each_total(g, "clear()", " t%d = t%d.none();");
@@ -308,11 +327,8 @@ static void write_totals(const generator *g) {
 static void write_result(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
   bool search = at->op >= REDUCER_ARGMIN;
-  text_add(g->out, "    const auto total%d = totals.t%d.%s%s;\n", value, value,
-           search                   ? "position"
-           : at->op == REDUCER_NORM ? "root()"
-                                    : "value",
-           at->op == REDUCER_MEAN ? " / (double)row[ROW_REDUCED]" : "");
+  text_add(g->out, "    const auto total%d = totals.t%d.%s;\n", value, value,
+           total_text_of(g, at).result);
   char total[24];
   snprintf(total, sizeof total, "total%d", value);
   text_add(g->out, "    const %s v%d = ", c_type(at->dtype), value);

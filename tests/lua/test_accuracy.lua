@@ -59,10 +59,12 @@ function suite.test_other_totals_do_not_stall()
     local ones, ids = np.ones({4096}, dtype), np.ones({4096}, "int64")
     local totals = {ones:sum(), ones:cumsum():at(-1), ones:dot(ones), ones:mean() * 4096,
                     np.vecdot(ones, ones), norm(ones, 1), np.bincount(ids, ones):at(1),
-                    np.histogram(ones, 1, {weights = ones}):at(1), np.trapezoid(np.ones({4097}, dtype))}
+                    np.histogram(ones, 1, {weights = ones}):at(1),
+                    np.trapezoid(np.ones({4097}, dtype))}
     same(support.map(totals, np.item), list(#totals, function() return 4096 end), dtype)
   end
   support.typed(np.trapezoid(np.full({2}, 60000, "float16"), {dx = 0.5}), "float16", 30000)
+  same(np.gradient(np.array({-60000, 0, 60000}, "float16")), {60000, 60000, 60000})
 end
 
 function suite.test_a_norm_neither_overflows_nor_underflows()
@@ -74,8 +76,11 @@ function suite.test_a_norm_neither_overflows_nor_underflows()
     near(norm(np.full({2, 2}, size), "fro"), 2 * size)
     same(norm({{-size}, {size}}, {axis = 2}), {size, size})
   end
-  for _, size in ipairs{1e30, 1e-30} do near(norm(np.array({3 * size, 4 * size}, "float32")), 5 * size, 2e-7) end
-  same(norm({{np.inf, 1e200}, {np.nan, np.inf}, {0, 0}, {1e-200, np.nan}}, {axis = 2}), {np.inf, np.nan, 0.0, np.nan})
+  for _, size in ipairs{1e30, 1e-30} do
+    near(norm(np.array({3 * size, 4 * size}, "float32")), 5 * size, 2e-7)
+  end
+  same(norm({{np.inf, 1e200}, {np.nan, np.inf}, {0, 0}, {1e-200, np.nan}}, {axis = 2}),
+       {np.inf, np.nan, 0.0, np.nan})
 end
 
 function suite.test_a_long_norm_joins_parts_of_every_magnitude()
@@ -116,7 +121,8 @@ function suite.test_constant_data_has_no_spread()
   for _, dtype in ipairs(cover(support.float_types, 4)) do
     for _, length in ipairs(lengths) do
       local x = np.full({length}, 0.1, dtype)
-      same({x:std():item(), x:var{ddof = 1}:item(), x:nanstd():item(), x:cov():item()}, {0, 0, 0, 0}, dtype)
+      same({x:std():item(), x:var{ddof = 1}:item(), x:nanstd():item(), x:cov():item()},
+           {0, 0, 0, 0}, dtype)
     end
   end
   local rows = np.array{{0.1}, {1e308}, {-1e-310}, {1 / 3}} + np.zeros{7}
@@ -153,16 +159,28 @@ function suite.test_spreads_keep_their_range()
   same(np.std({{np.inf, np.inf}, {1, np.inf}, {1, np.nan}}, 2), {np.nan, np.nan, np.nan})
 end
 
+function suite.test_a_mean_does_not_overflow()
+  local count = support.size(400000, 4000)
+  local x = np.array{2 ^ 1023, -2 ^ 1023, 2 ^ -1074, 3} + np.zeros{count, 1}
+  same(x:mean(1), x[1])
+  same(x.T:copy():mean(2), x[1])
+  same(np.tile(x["1:100"], {1, 10}):mean(1), np.tile(x[1], 10))
+  same(np.mean({{np.inf, 1, 1}, {np.inf, -np.inf, 1}}, 2), {np.inf, np.nan})
+  same(np.mean{2 ^ 961, 2 ^ 959}, 1.25 * 2 ^ 960)
+end
+
 function suite.test_quantiles_at_exact_positions()
   local q = list(99, function(i) return i end)
   local function check(count, method, expected)
     same(np.percentile(np.range(1, count), q, {method = method}), support.map(q, expected), method)
-    same(np.nanquantile(np.range(1.0, count), np.array(q) / 100, {method = method}), support.map(q, expected), method)
+    same(np.nanquantile(np.range(1.0, count), np.array(q) / 100, {method = method}),
+         support.map(q, expected), method)
   end
   for _, method in ipairs(cover({"linear", "lower", "higher", "nearest", "midpoint"}, 2)) do
     check(101, method, function(i) return i + 1 end)
   end
-  for _, method in ipairs(cover({"inverted_cdf", "closest_observation", "interpolated_inverted_cdf"}, 1)) do
+  local by_count = {"inverted_cdf", "closest_observation", "interpolated_inverted_cdf"}
+  for _, method in ipairs(cover(by_count, 1)) do
     check(100, method, function(i) return i end)
   end
   if support.standin then return end
@@ -174,7 +192,8 @@ function suite.test_quantiles_at_exact_positions()
 end
 
 function suite.test_round_leaves_alone_what_has_no_more_digits()
-  same(np.round({56294995342131.5, 3e15 + 1, 1e308, -2 ^ 52 - 1}, 3), {56294995342131.5, 3e15 + 1, 1e308, -2 ^ 52 - 1})
+  local large = {56294995342131.5, 3e15 + 1, 1e308, -2 ^ 52 - 1}
+  same(np.round(large, 3), large)
   for _, row in ipairs{{"float64", 2 ^ 53}, {"float32", 2 ^ 24}} do
     local dtype, most = table.unpack(row)
     for _, places in ipairs(cover({1, 2, 5, -1}, 2)) do

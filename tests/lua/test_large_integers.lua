@@ -36,7 +36,9 @@ function suite.test_comparisons_between_types_are_exact()
     local column, row = np.array(VALUES[left], left):expand_dims(2), np.array(VALUES[right], right)
     for _, name in ipairs(support.cover({"lt", "le", "eq", "ne", "gt", "ge"}, turn)) do
       same(np[name](column, row), map(VALUES[left], function(a)
-        return map(VALUES[right], function(b) return holds[name][order(a, left, b, right)] or false end)
+        return map(VALUES[right], function(b)
+          return holds[name][order(a, left, b, right)] or false
+        end)
       end), left .. name .. right)
     end
   end
@@ -54,8 +56,8 @@ function suite.test_searchsorted_between_types_is_exact()
   for _, pair in ipairs(support.cover(PAIRS, 1, 3)) do
     local among, sought = table.unpack(pair)
     for side, most in pairs{left = -1, right = 0} do
-      local places = np.array(VALUES[among], among):searchsorted(np.array(VALUES[sought], sought), side)
-      same(places, map(VALUES[sought], function(b)
+      local sorted = np.array(VALUES[among], among)
+      same(sorted:searchsorted(np.array(VALUES[sought], sought), side), map(VALUES[sought], function(b)
         local place = 1
         for _, a in ipairs(VALUES[among]) do
           if order(a, among, b, sought) <= most then place = place + 1 end
@@ -80,8 +82,8 @@ end
 
 function suite.test_a_negative_integer_beside_uint64_is_refused_where_its_sign_matters()
   local x = np.array({0, 1, -1}, "uint64")
-  for _, name in ipairs{"lt", "le", "gt", "ge", "minimum", "maximum", "fmin", "fmax", "floor_divide",
-                        "remainder", "fmod", "searchsorted", "clip"} do
+  for _, name in ipairs{"lt", "le", "gt", "ge", "minimum", "maximum", "fmin", "fmax",
+                        "floor_divide", "remainder", "fmod", "searchsorted", "clip"} do
     refused(function() return np[name](x, -1) end, name, "uint64", "-1")
   end
   refused(function() return np.lt(-1, x) end, "uint64", "18446744073709551615")
@@ -108,10 +110,21 @@ function suite.test_linspace_of_integers_is_exact()
   refused(function() return np.linspace(-1, 5, 3, "uint64") end, "-1", "uint64")
 end
 
+function suite.test_other_progressions_of_integers_are_exact()
+  same(np.range(BIG + 1, BIG + 3, 1.0, "int64"), {BIG + 1, BIG + 2, BIG + 3})
+  same(np.arange(1, 1e18, 499999999999999999, "int64"), {1, 500000000000000000, 999999999999999999})
+  same(np.geomspace(BIG + 1, MAX, 2, "int64"), {BIG + 1, MAX})
+  same(np.range(-2, -1, "uint64"), {-2, -1})
+  refused(function() return np.range(-1, 1, "uint64") end, "range", "uint64")
+end
+
 function suite.test_gaps_between_large_coordinates_are_exact()
   local times = np.array{0, 1, 3} + (1 << 62)
   same(np.trapezoid({1, 2, 3}, times), 6.5)
   support.close(np.gradient({0, 2, 6}, times), {2, 2, 2}, 1e-15)
+  same(np.gradient(times), {1, 1.5, 2})
+  same(np.gradient{MAX, 0, 1, 3}[-1], 2)
+  same(np.interp(times + 1, times, {0, 10, 30}), {10, 20, 30})
 end
 
 return suite

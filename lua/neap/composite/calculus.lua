@@ -40,6 +40,22 @@ local function gaps_in(x, axis, dtype)
   return dtype == "float64" and reduction.difference(after, before) or as(after, dtype) - before
 end
 
+---@param x neap.Array
+---@return boolean
+local function holds_large_integers(x)
+  return x.dtype == "int64" or x.dtype == "uint64"
+end
+
+---For work in float64 that depends only on differences. Large integers, such as times in
+---nanoseconds, would lose theirs to rounding, so they are first moved toward 0.
+---@param x neap.Array
+---@param low neap.Array the least that matters, in x's type; it broadcasts to x
+---@param high neap.Array the greatest
+---@return neap.Array
+local function recentred(x, low, high)
+  return reduction.difference(x, np.minimum(np.maximum(low, 0), high):broadcast_to(x.shape))
+end
+
 ---A view of a vector that broadcasts along an axis of an array with `ndim` of them.
 ---@param vector neap.Array
 ---@param axis integer
@@ -159,12 +175,17 @@ local function derivative(x, axis, spacing, order)
     check.fail("axis %d has extent %d, but needs %d or more", axis, x.shape[axis], order + 1)
   end
   local dtype, gaps = reduction.float_type(x), gaps_of(x, axis, spacing)
-  local function value(place) return as(native.pick(x, axis, place), dtype) end
+  local wide = dtype == "float64" and dtype or "float32"
+  if holds_large_integers(x) then
+    local kept = {axis = axis, keepdims = true}
+    x = recentred(x, x:min(kept), x:max(kept))
+  end
+  local function value(place) return as(native.pick(x, axis, place), wide) end
   local function gap(place)
     return is_number(gaps) and gaps or native.pick(gaps --[[@as neap.Array]], 1, place)
   end
   local slopes = np.empty(x.shape, {dtype = dtype, device = x.device})
-  trimmed(slopes, axis, 1, 1):set(slopes_inside(x, axis, gaps, dtype))
+  trimmed(slopes, axis, 1, 1):set(slopes_inside(x, axis, gaps, wide))
   for inwards = 1, -1, -2 do
     native.pick(slopes, axis, inwards):set(slope_at_end(value, gap, inwards, order))
   end
@@ -273,11 +294,16 @@ end
 function np.interp(x, xp, fp, ...)
   local left, right, period = check.parameters({"left", "right", "period"}, ...)
   local arrays = operands.arrays({x, xp, fp}, 3)
-  x, xp, fp = as(arrays[1], "float64"), as(arrays[2], "float64"), as(arrays[3], "float64")
+  x, xp, fp = arrays[1], arrays[2], as(arrays[3], "float64")
   if xp.ndim ~= 1 or fp.ndim ~= 1 or xp.size ~= fp.size or xp.size == 0 then
     check.fail("xp and fp must be vectors of one length, and not empty; their shapes are %s and %s",
                check.shape_text(xp.shape), check.shape_text(fp.shape))
   end
+  if period == nil and x.dtype == xp.dtype and holds_large_integers(x) then
+    local low, high = native.pick(xp, 1, 1), native.pick(xp, 1, -1)
+    x, xp = recentred(x, low, high), recentred(xp, low, high)
+  end
+  x, xp = as(x, "float64"), as(xp, "float64")
   if period ~= nil then
     period = math.abs(native.number(period, "the period") + 0.0)
     if period == 0 then check.fail("the period is 0") end

@@ -63,6 +63,15 @@ function np.logspace(start, stop, ...)
   return powers_as(np.power(base, exponents), dtype, pinned)
 end
 
+---Whether an end that `dtype` holds has lost digits on its way through a float.
+---@param value any
+---@param dtype? neap.Dtype
+---@return boolean
+local function is_rounded(value, dtype)
+  return (dtype == "int64" or dtype == "uint64") and math.type(value) == "integer"
+    and value ~= value + 0.0
+end
+
 ---Values from `start` to `stop`, each a constant multiple of the one before. The ends are exact,
 ---and an integer type is treated as in `logspace`.
 ---```lua
@@ -75,6 +84,7 @@ end
 function np.geomspace(start, stop, ...)
   local count, endpoint, dtype, device, pinned =
       operands.typed_parameters({"num", "endpoint", "dtype", "device", "pinned"}, ...)
+  local first, last = start, stop
   start, stop = real(start, "the start"), real(stop, "the stop")
   local plain = type(start) == "number" and type(stop) == "number"
   if plain and (start == 0 or stop == 0 or (start < 0) ~= (stop < 0)) then
@@ -87,7 +97,10 @@ function np.geomspace(start, stop, ...)
   local values = np.copysign(np.power(10, exponents), start)
   if not plain then values = np.where((start / stop):gt(0), values, np.nan) end
   if endpoint ~= false then values = np.where(places:eq(count), stop, values) end
-  return powers_as(np.where(places:eq(1), start, values), dtype, pinned)
+  values = powers_as(np.where(places:eq(1), start, values), dtype, pinned)
+  if count > 0 and is_rounded(first, dtype) then values[1] = first end
+  if count > 1 and endpoint ~= false and is_rounded(last, dtype) then values[count] = last end
+  return values
 end
 
 ---The coordinates of each point of the grid that some vectors span, as one array for each vector.

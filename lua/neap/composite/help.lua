@@ -21,6 +21,12 @@ end
 
 ---@param name string
 local function fail_unknown(name)
+  -- The nearest names would give other values, with no error.
+  local general = name:match("%f[%w]eig$") or name:match("%f[%w]eigvals$")
+  if general then
+    check.fail("with no complex numbers there is no %s; %sh is for symmetric matrices only",
+               general, general)
+  end
   local names, related = {}, {}
   for _, topic in ipairs(catalog.topics) do table.insert(names, topic.name) end
   for _, entry in ipairs(catalog.entries) do

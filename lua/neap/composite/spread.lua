@@ -23,16 +23,16 @@ local LARGE = 2.0 ^ 300
 ---@field scale? neap.Array a power of two, by which each line's values have been multiplied
 ---@field rough? boolean the centre may be far enough from the mean to matter
 
+---Integers are measured from the least, exactly, before they are rounded.
 ---@param x neap.Array of integers
 ---@param given neap.Reduction
 ---@return neap.Deviations
 local function integer_deviations(x, given)
-  local first = x
-  for _, axis in ipairs(check.axes(given.kept.axis, x.ndim)) do
-    first = native.slice(first, axis, 1, 1)
-  end
-  local mean = reduction.difference(x, first):mean(given.kept)
-  return {values = reduction.difference(x, first) - mean}
+  local dtype = x.dtype == "uint64" and "uint64" or "int64"
+  local wide <close> = x:astype(dtype)
+  local low, high, mean = wide:min(given.kept), wide:max(given.kept), wide:mean(given.kept)
+  local centre = np.clip(mean - low, 0, as(high - low, "uint64"))
+  return {values = as(as(x, dtype) - low, "uint64") - centre, rough = true}
 end
 
 ---The least and the greatest value, found in the same pass as the mean, give the scale. They also

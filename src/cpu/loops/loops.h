@@ -19,7 +19,7 @@ typedef bool check_loop(const void *a, const void *b, int count);
 /* Running results of a reduction, one for each output in a block. */
 typedef struct totals {
   void *values;       /* sums are double or int64_t; the others have the input's type */
-  int64_t *positions; /* for argmin and argmax; a norm keeps the bits of its scales here */
+  int64_t *positions; /* for argmin and argmax; a mean or a norm keeps a double's bits here */
 } totals;
 
 typedef struct reduce_loops {
@@ -30,6 +30,8 @@ typedef struct reduce_loops {
   void (*accumulate)(totals totals, const void *values, const int64_t *positions, int count);
   /* The same for other totals, in place of values. */
   void (*merge)(totals totals, const void *values, const int64_t *positions, int count);
+  /* Turns totals of so many `terms` into results. NULL where they are those already. */
+  void (*finish)(totals totals, double terms, int count);
 } reduce_loops;
 
 /* Moves elements of one size; strides and offsets count elements. */

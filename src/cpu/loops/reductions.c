@@ -92,6 +92,8 @@ DEFINE_PLAIN(PRODUCT_INT64, uint64_t, uint64_t, MULTIPLY, 1)
 DEFINE_PLAIN(PRODUCT_FLOAT64, double, double, multiply_significands, 1)
 /* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
 
+/* ---- Norms: a total is a `squares` ---- */
+
 static inline squares squares_at(const void *sums, const int64_t *scales, int k) {
   return (squares){((const double *)sums)[k], double_from_bits(scales[k])};
 }
@@ -105,12 +107,16 @@ static void norm_start(totals totals, int count) {
   for (int k = 0; k < count; k++) put_squares(totals, k, (squares){0, SQUARES_FIRST_SCALE});
 }
 
-SHARED double sum_of_squares(const double *values, int count, double scale) {
+SHARED double scaled_term(double value, double scale, bool squared) {
+  return squared ? (value * scale) * (value * scale) : value * scale;
+}
+
+SHARED double scaled_sum(const double *values, int count, double scale, bool squared) {
   double lanes[LANES];
   _Pragma("GCC unroll 32") for (int k = 0; k < LANES; k++) lanes[k] = 0;
   for (; count >= LANES; count -= LANES, values += LANES)
-    for (int k = 0; k < LANES; k++) lanes[k] += (values[k] * scale) * (values[k] * scale);
-  for (int k = 0; k < count; k++) lanes[k] += (values[k] * scale) * (values[k] * scale);
+    for (int k = 0; k < LANES; k++) lanes[k] += scaled_term(values[k], scale, squared);
+  for (int k = 0; k < count; k++) lanes[k] += scaled_term(values[k], scale, squared);
   _Pragma("GCC unroll 8") for (int half = LANES / 2; half; half /= 2) for (int k = 0; k < half; k++)
       lanes[k] += lanes[k + half];
   return lanes[0];
@@ -119,22 +125,43 @@ SHARED double sum_of_squares(const double *values, int count, double scale) {
 /* The plain sum of a block tells whether it needs another try. */
 static void norm_fold(totals totals, const void *values, const int64_t *unused, int count) {
   (void)unused;
-  squares block = {sum_of_squares(values, count, 1), 1};
+  squares block = {scaled_sum(values, count, 1, true), 1};
   block.scale = squares_scale_for(block.sum, SQUARES_BOUND * SQUARES_BOUND);
-  if (block.scale != 1) block.sum = sum_of_squares(values, count, block.scale);
+  if (block.scale != 1) block.sum = scaled_sum(values, count, block.scale, true);
   put_squares(totals, 0, squares_merge(squares_at(totals.values, totals.positions, 0), block));
+}
+
+SHARED void add_squares(totals totals, int first, const double *values, int count) {
+  double *sums = (double *)totals.values + first, scaled[LANES];
+  int64_t *scales = totals.positions + first, outgrown = 0;
+  for (int k = 0; k < count; k++) {
+    scaled[k] = values[k] * double_from_bits(scales[k]);
+    outgrown |= fabs(scaled[k]) > SQUARES_BOUND;
+  }
+  if (outgrown) {
+    INDEPENDENT for (int k = 0; k < count; k++) {
+      squares total = squares_rescale(squares_at(sums, scales, k),
+                                      squares_scale_for(fabs(values[k]), SQUARES_BOUND));
+      put_squares(totals, first + k, total);
+      scaled[k] = values[k] * total.scale;
+    }
+  }
+  for (int k = 0; k < count; k++) sums[k] += scaled[k] * scaled[k];
 }
 
 static void norm_accumulate(totals totals, const void *values, const int64_t *unused, int count) {
   (void)unused;
-  const double *numbers = values;
-  INDEPENDENT for (int k = 0; k < count; k++) {
-    squares total = squares_rescale(squares_at(totals.values, totals.positions, k),
-                                    squares_scale_for(fabs(numbers[k]), SQUARES_BOUND));
-    double scaled = numbers[k] * total.scale;
-    total.sum += scaled * scaled;
-    put_squares(totals, k, total);
-  }
+  int first = 0;
+  for (; first + LANES <= count; first += LANES)
+    add_squares(totals, first, (const double *)values + first, LANES);
+  add_squares(totals, first, (const double *)values + first, count & (LANES - 1));
+}
+
+static void norm_finish(totals totals, double terms, int count) {
+  (void)terms;
+  double *sums = totals.values;
+  INDEPENDENT for (int k = 0; k < count; k++) sums[k] =
+      squares_root(squares_at(sums, totals.positions, k));
 }
 
 static void norm_merge(totals totals, const void *sums, const int64_t *scales, int count) {
@@ -144,9 +171,54 @@ static void norm_merge(totals totals, const void *sums, const int64_t *scales, i
         squares_merge(squares_at(totals.values, totals.positions, k), squares_at(sums, scales, k)));
 }
 
+/* ---- Means: a total is a sum, and a scaled sum of what is huge ---- */
+
+static void mean_start(totals totals, int count) {
+  memset(totals.values, 0, count * sizeof(double));
+  memset(totals.positions, 0, count * sizeof(double));
+}
+
+static inline void add_scaled(totals totals, int k, double scaled) {
+  totals.positions[k] = (int64_t)double_bits(double_from_bits(totals.positions[k]) + scaled);
+}
+
+static void mean_fold(totals totals, const void *values, const int64_t *unused, int count) {
+  (void)unused;
+  double block = SUM_FLOAT64_of_block(values, count);
+  if (fabs(block) <= MEAN_BOUND)
+    *(double *)totals.values += block;
+  else
+    add_scaled(totals, 0, scaled_sum(values, count, MEAN_SCALE, false));
+}
+
+static void mean_accumulate(totals totals, const void *values, const int64_t *unused, int count) {
+  (void)unused;
+  const double *numbers = values;
+  double *sums = totals.values;
+  int64_t any_huge = 0;
+  INDEPENDENT for (int k = 0; k < count; k++) {
+    bool huge = fabs(numbers[k]) > MEAN_BOUND;
+    sums[k] += huge ? 0 : numbers[k];
+    any_huge |= huge;
+  }
+  for (int k = 0; any_huge && k < count; k++)
+    if (fabs(numbers[k]) > MEAN_BOUND) add_scaled(totals, k, numbers[k] * MEAN_SCALE);
+}
+
+static void mean_merge(totals totals, const void *sums, const int64_t *scaled, int count) {
+  SUM_FLOAT64_accumulate(totals, sums, NULL, count);
+  for (int k = 0; k < count; k++) add_scaled(totals, k, double_from_bits(scaled[k]));
+}
+
+static void mean_finish(totals totals, double terms, int count) {
+  double *sums = totals.values;
+  INDEPENDENT for (int k = 0; k < count; k++) sums[k] =
+      mean_of(sums[k], double_from_bits(totals.positions[k]), terms);
+}
+
 #define LOOPS(name)                                                                                \
   (reduce_loops) {                                                                                 \
-    name##_start, name##_fold, name##_accumulate, name##_accumulate                                \
+    name##_start, name##_fold, name##_accumulate, name##_accumulate, NULL                          \
   }
 #define ADD_ORDERED(type, ...)                                                                     \
   loops->reduce[REDUCER_MIN][NEAP_##type] = LOOPS(MIN_##type);                                     \
@@ -159,9 +231,12 @@ void ISA_NAME(loops_add_reductions)(cpu_loops *loops) {
   loops->reduce[REDUCER_SUM][NEAP_INT64] = LOOPS(SUM_INT64);
   loops->reduce[REDUCER_SUM][NEAP_FLOAT32] = LOOPS(SUM_FLOAT32);
   loops->reduce[REDUCER_SUM][NEAP_FLOAT64] = LOOPS(SUM_FLOAT64);
-  memcpy(loops->reduce[REDUCER_MEAN], loops->reduce[REDUCER_SUM], sizeof *loops->reduce);
+  loops->reduce[REDUCER_MEAN][NEAP_FLOAT32] =
+      (reduce_loops){mean_start, SUM_FLOAT32_fold, SUM_FLOAT32_accumulate, mean_merge, mean_finish};
+  loops->reduce[REDUCER_MEAN][NEAP_FLOAT64] =
+      (reduce_loops){mean_start, mean_fold, mean_accumulate, mean_merge, mean_finish};
   loops->reduce[REDUCER_NORM][NEAP_FLOAT64] =
-      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge};
+      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge, norm_finish};
   loops->reduce[REDUCER_PRODUCT][NEAP_INT64] = LOOPS(PRODUCT_INT64);
   loops->reduce[REDUCER_PRODUCT][NEAP_FLOAT64] = LOOPS(PRODUCT_FLOAT64);
   for (int reducer = REDUCER_MIN; reducer < REDUCER_COUNT; reducer++)
