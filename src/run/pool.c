@@ -117,7 +117,8 @@ static size_t excess_allowed(const pool *pool) {
 
 bool pool_is_bloated(const pool *pool) {
   if (pool->exact) return pool->reserved > pool->taken + LARGE_SLAB_BYTES;
-  return pool->reserved > pool->most_taken + excess_allowed(pool);
+  size_t needed = greater((int64_t)pool->most_taken, (int64_t)pool->kept);
+  return pool->reserved > needed + excess_allowed(pool);
 }
 
 static void free_slab(pool *pool, pool_slab **link) {
@@ -157,11 +158,11 @@ static void free_idle(pool *pool, uint64_t time) {
 
 void pool_trim(pool *pool) {
   free_idle(pool, pool->time);
-  /* What is still reserved is in use, if only in part. */
-  if (pool->reserved > pool->most_taken) pool->most_taken = pool->reserved;
+  pool->kept = pool->reserved;
 }
 
 void pool_shrink(pool *pool) {
+  pool->kept = 0;
   size_t goal = pool->exact ? 0 : pool->most_taken + excess_allowed(pool) / 2;
   for (uint64_t age = pool->time / 2; age && pool->reserved > goal; age /= 2)
     free_idle(pool, pool->time - age);
