@@ -108,10 +108,12 @@ function tests.test_composites_match_numpy()
   for _, dtype in ipairs(support.cover({"float32", "float64"}, 2)) do
     local given = {a = samples(dtype, 5), b = samples(dtype, 6)}
     local a, b = given.a, given.b
+    -- NumPy's round moves values that have no digits to spare.
+    given.s = np.where(np.isfinite(a) & a:abs():gt(1000), 0, a)
     for expression, result in pairs{
       ["np.clip(a, -0.5, b)"] = a:clip(-0.5, b), ["np.clip(a, None, 2)"] = a:clip{max = 2},
-      ["np.round(a)"] = a:round(), ["np.round(a, -1)"] = a:round(-1),
-      ["np.where(np.isinf(np.round(a, 3)), a, np.round(a, 3))"] = a:round(3),
+      ["np.round(a)"] = a:round(), ["np.round(s, -1)"] = given.s:round(-1),
+      ["np.round(s, 3)"] = given.s:round(3),
       ["np.nan_to_num(a)"] = a:nan_to_num(), ["np.imag(a)"] = a:imag(),
       ["np.isclose(a, b, 0.5, 0.1, True)"] = a:isclose(b, 0.5, 0.1, true),
       ["np.isclose(a, 1, rtol=1e-3)"] = a:isclose(1, {rtol = 1e-3}),

@@ -56,8 +56,8 @@ function suite.test_searchsorted_between_types_is_exact()
   for _, pair in ipairs(support.cover(PAIRS, 1, 3)) do
     local among, sought = table.unpack(pair)
     for side, most in pairs{left = -1, right = 0} do
-      local sorted = np.array(VALUES[among], among)
-      same(sorted:searchsorted(np.array(VALUES[sought], sought), side), map(VALUES[sought], function(b)
+      local sorted, values = np.array(VALUES[among], among), np.array(VALUES[sought], sought)
+      same(sorted:searchsorted(values, side), map(VALUES[sought], function(b)
         local place = 1
         for _, a in ipairs(VALUES[among]) do
           if order(a, among, b, sought) <= most then place = place + 1 end
