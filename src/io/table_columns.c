@@ -1,5 +1,6 @@
 /* How many columns there are, what they are called, and which to read. */
 #include "io/table.h"
+#include "run/memory.h"
 
 #define MOST_NAMES_SHOWN 12
 
@@ -146,7 +147,8 @@ bool table_choose_columns(table *t) {
   for (size_t i = 0; i < count; i++) {
     size_t column = i;
     if (asked && !find_column(t, asked[i], &column)) return false;
-    if (!VECTOR_PUSH(t->columns, column)) return table_out_of_memory(t);
+    if (!operation_adopt(t->op, MEMORY_RESERVE(t->op->context, t->columns, 1))) return false;
+    t->columns.items[t->columns.count++] = column;
   }
   return !t->op->status;
 }

@@ -160,7 +160,7 @@ static void parse(table *t) {
   }
   MEMORY_FREE(t->op->context, bytes);
   MEMORY_FREE(t->op->context, converted);
-  free(t->row.cells.items);
+  MEMORY_FREE(t->op->context, t->row.cells);
 }
 
 static neap_status load(neap_context *context, table *t, const neap_spec *spec,
@@ -177,7 +177,7 @@ static neap_status load(neap_context *context, table *t, const neap_spec *spec,
   neap_array x = op.status ? operation_nothing(&op) : make_array(t, device);
   for (size_t i = 0; i < t->names.count; i++) free(t->names.items[i]);
   free(t->names.items);
-  free(t->columns.items);
+  MEMORY_FREE(context, t->columns);
   free(t->slots);
   MEMORY_FREE(context, t->values);
   t->op = NULL;

@@ -1,5 +1,6 @@
 /* Cuts text into rows, and rows into cells. Quotes are as in RFC 4180. */
 #include "io/table.h"
+#include "run/memory.h"
 
 void table_set_delimiter(table *t, char delimiter) {
   t->delimiter = delimiter;
@@ -101,7 +102,8 @@ bool table_split(table *t, table_cursor *cursor) {
   const char *at = cursor->at;
   for (;; at++) {
     at = skip_padding(t, at);
-    if (!VECTOR_RESERVE(row->cells, 1)) return table_out_of_memory(t);
+    neap_status status = MEMORY_RESERVE(t->op->context, row->cells, 1);
+    if (status) return operation_adopt(t->op, status);
     table_cell *cell = &row->cells.items[row->cells.count++];
     bool quoted = at < t->end && *at == t->quote && t->quote;
     at = quoted ? split_quoted(t, at, &cursor->line, cell) : split_plain(t, at, cell);
