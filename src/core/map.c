@@ -108,28 +108,26 @@ static bool may_be_huge(neap_value value) {
   return magnitude >= (double)WHOLE_DOUBLES && isfinite(magnitude);
 }
 
-/* Rounding to float64 moves an integer by less than the gap to the next float64. So a - b has the
- * sign of (rounded a - rounded b) - (a's error - b's error). Each part has the result's shape, so
- * that they all fuse. */
-static neap_array compare_exactly(operation *op, op_id id, const neap_value *inputs) {
-  neap_array gap = map_as(op, OP_SUBTRACT, NEAP_FLOAT64, inputs), errors[2];
-  neap_value sides[OP_MAX_ARITY] = {value_array(&gap)};
-  for (int i = 0; i < 2; i++) {
-    if (!is_wide_integer(inputs[i])) continue;
-    errors[i] = operation_array(op, NEAP_INT64, gap.ndim, gap.shape, gap.buffer->device);
-    record_map(op, &errors[i], OP_ROUNDING_ERROR, dtype_of_value(inputs[i]),
-               (neap_value[OP_MAX_ARITY]){inputs[i]});
-  }
-  if (is_wide_integer(inputs[1]))
-    gap = map_as(op, OP_ADD, NEAP_FLOAT64,
-                 (neap_value[OP_MAX_ARITY]){value_array(&gap), value_array(&errors[1])});
-  sides[1] = is_wide_integer(inputs[0]) ? value_array(&errors[0]) : value_real(0);
-  return map_as(op, id, NEAP_FLOAT64, sides);
+bool map_needs_exact_difference(const neap_value pair[2]) {
+  return (is_wide_integer(pair[0]) && may_be_huge(pair[1])) ||
+         (is_wide_integer(pair[1]) && may_be_huge(pair[0]));
 }
 
-static bool loses_order_in_float64(const neap_value *inputs) {
-  return (is_wide_integer(inputs[0]) && may_be_huge(inputs[1])) ||
-         (is_wide_integer(inputs[1]) && may_be_huge(inputs[0]));
+/* The difference of the rounded values, corrected by what rounding did to each integer. That is
+ * less than the gap to the next float64, so the sign is right. Each part has the result's shape, so
+ * that they all fuse. */
+neap_array map_exact_difference(operation *op, const neap_value pair[2]) {
+  neap_array gap =
+      map_as(op, OP_SUBTRACT, NEAP_FLOAT64, (neap_value[OP_MAX_ARITY]){pair[0], pair[1]});
+  for (int i = 0; i < 2; i++) {
+    if (!is_wide_integer(pair[i])) continue;
+    neap_array error = operation_array(op, NEAP_INT64, gap.ndim, gap.shape, gap.buffer->device);
+    record_map(op, &error, OP_ROUNDING_ERROR, dtype_of_value(pair[i]),
+               (neap_value[OP_MAX_ARITY]){pair[i]});
+    gap = map_as(op, i ? OP_ADD : OP_SUBTRACT, NEAP_FLOAT64,
+                 (neap_value[OP_MAX_ARITY]){value_array(&gap), value_array(&error)});
+  }
+  return gap;
 }
 
 /* A negative integer also stands for the uint64 with its bits. Wrapping arithmetic and the bitwise
@@ -154,8 +152,10 @@ static void refuse_negative_numbers(operation *op, const neap_value *inputs) {
 
 static neap_array apply_in(operation *op, op_id id, neap_dtype type, const neap_value *inputs) {
   if (type == NEAP_UINT64 && depends_on_sign(id)) refuse_negative_numbers(op, inputs);
-  if (id >= OP_EQ && id <= OP_GE && type == NEAP_FLOAT64 && loses_order_in_float64(inputs))
-    return compare_exactly(op, id, inputs);
+  if (id >= OP_EQ && id <= OP_GE && type == NEAP_FLOAT64 && map_needs_exact_difference(inputs)) {
+    neap_array gap = map_exact_difference(op, inputs);
+    return map_as(op, id, type, (neap_value[OP_MAX_ARITY]){value_array(&gap), value_real(0)});
+  }
   if (id == OP_POWER && inputs[1].kind != NEAP_ARRAY && number_as_real(inputs[1]) == 2)
     return map_as(op, OP_MULTIPLY, type, (neap_value[OP_MAX_ARITY]){inputs[0], inputs[0]});
   if (id == OP_NEXTAFTER && dtype_is_half(type))

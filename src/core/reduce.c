@@ -132,15 +132,18 @@ neap_status neap_allclose(neap_context *context, neap_value a, neap_value b, dou
   neap_spec common = map_broadcast(&op, pair, 2);
   neap_dtype dtype = dtype_of_values(pair, 2);
   common.dtype = dtype_is_float(dtype) ? dtype_promote(dtype, NEAP_FLOAT32) : NEAP_FLOAT64;
+  bool exact = common.dtype == NEAP_FLOAT64 && map_needs_exact_difference(pair);
   neap_array x = as_float_array(&op, a, &common), y = as_float_array(&op, b, &common);
-  neap_array difference = MAP(&op, OP_SUBTRACT, value_array(&x), value_array(&y));
+  neap_array difference = exact ? map_exact_difference(&op, pair)
+                                : MAP(&op, OP_SUBTRACT, value_array(&x), value_array(&y));
   neap_array distance = MAP(&op, OP_ABS, value_array(&difference));
   neap_array size = MAP(&op, OP_ABS, value_array(&y));
   neap_array allowed = MAP(&op, OP_AFFINE, value_array(&size), value_real(rtol), value_real(atol));
   neap_array near = MAP(&op, OP_LE, value_array(&distance), value_array(&allowed));
   neap_array finite = MAP(&op, OP_LT, value_array(&size), value_real(INFINITY));
   neap_array close = MAP(&op, OP_AND, value_array(&near), value_array(&finite));
-  neap_array equal = are_equal(&op, value_array(&x), value_array(&y), equal_nan);
+  neap_array equal = exact ? MAP(&op, OP_EQ, value_array(&difference), value_real(0))
+                           : are_equal(&op, value_array(&x), value_array(&y), equal_nan);
   neap_array either = MAP(&op, OP_OR, value_array(&close), value_array(&equal));
   neap_array result = reduce(&op, NEAP_ALL, &either, axes, NEAP_DTYPE_DEFAULT);
   return operation_return(&op, &result, out);

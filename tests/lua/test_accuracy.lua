@@ -167,6 +167,7 @@ function suite.test_a_mean_does_not_overflow()
   same(np.tile(x["1:100"], {1, 10}):mean(1), np.tile(x[1], 10))
   same(np.mean({{np.inf, 1, 1}, {np.inf, -np.inf, 1}}, 2), {np.inf, np.nan})
   same(np.mean{2 ^ 961, 2 ^ 959}, 1.25 * 2 ^ 960)
+  near(np.nanmean{1e308, np.nan, 1e308}, 1e308)
 end
 
 function suite.test_quantiles_at_exact_positions()

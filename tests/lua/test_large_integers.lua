@@ -52,6 +52,11 @@ function suite.test_comparisons_with_lua_numbers_are_exact()
   lu.assertEquals(support.cost(function() integers:expand_dims(2):lt(floats):any() end).launches, 1)
 end
 
+function suite.test_closeness_is_judged_on_the_exact_difference()
+  local times = np.array{1 << 62}
+  same({np.allclose(times, times + 9, 0, 8), np.allclose(times, times + 9, 0, 9)}, {false, true})
+end
+
 function suite.test_searchsorted_between_types_is_exact()
   for _, pair in ipairs(support.cover(PAIRS, 1, 3)) do
     local among, sought = table.unpack(pair)

@@ -49,8 +49,14 @@ end
 function np.nanmean(x, axis, options)
   x = native.array(x)
   local given, dtype = reduction.read({"dtype"}, axis, options)
-  local total = as(filled(x, 0), "float64"):sum(given.along)
-  return as(total / (~np.isnan(x)):sum(given.along), reduction.float_type(x, dtype))
+  local values <close> = np.astype(filled(x, 0), "float64")
+  local count = (~np.isnan(values)):sum(given.along)
+  local total, rough = values:sum(given.along), x.dtype == "float64" and values:mean(given.along)
+  local mean = total / count
+  if rough then -- unlike a sum, a mean cannot overflow
+    mean = np.where(np.isfinite(total), mean, rough / count * reduction.count(x, given))
+  end
+  return as(mean, reduction.float_type(x, dtype))
 end
 
 ---@param x neap.Operand
