@@ -201,4 +201,40 @@ function suite.test_printing_names_itself_when_memory_runs_out()
   shell.failed(shell.neap{"-e", "print(np.ones{1 << 45}:cumsum())"}, 1, "tostring: out of memory")
 end
 
+-- With the collector stopped, only running out of memory starts a collection.
+function suite.test_a_finalizer_uses_arrays_when_memory_runs_out()
+  local script = [[
+    collectgarbage("stop")
+    local kept, seen = np.array{7}, {}
+    local bad = np.linalg.cholesky{{-1}}
+    for i = 1, 5 do
+      local garbage = setmetatable({}, {__gc = function() seen[i] = kept[1] + i end})
+      garbage.array = np.ones{3 << 17}:cumsum()
+      bad = bad + garbage.array[-1]
+      bad = bad + kept
+    end
+    print(seen[1], seen[2], select(2, pcall(np.item, bad)):match("positive definite"))]]
+  lu.assertEquals(shell.output(shell.neap{"--memory-limit", "12M", "-e", script}),
+    "8\t9\tpositive definite\n")
+end
+
+function suite.test_a_loop_with_checks_holds_memory_flat()
+  local script = [[
+    local function peak()
+      local status <close> = assert(io.open("/proc/self/status"))
+      return tonumber(status:read("a"):match("VmHWM:%s*(%d+)"))
+    end
+    local x, good, bad, total = np.array{1, 2}, np.array{2}, np.array{9}, np.array{0}
+    local function run(count)
+      for _, ids in ipairs{good, bad} do
+        pcall(function() for _ = 1, count do total:set(total + x[ids]) end end)
+      end
+      return peak()
+    end
+    local before = run(30000)
+    print(run(200000) - before)]]
+  lu.skipIf(os.getenv("NEAP_TEST_STANDIN") or os.getenv("NEAP_TEST_PRELOAD"), "its memory grows")
+  lu.assertTrue(tonumber(shell.output(shell.neap{"-e", script})) < 4096)
+end
+
 return suite

@@ -190,6 +190,42 @@ function suite.test_a_loop_that_always_fails_is_one_error_to_its_result()
   t.fails(np.sync, "77", "996 more")
 end
 
+-- The model has false for a failed element. A result fails whole if any of its input has.
+function suite.test_random_stores_against_a_model()
+  local n, source = 6, t.counting{3}
+  math.randomseed(16)
+  local function span(length)
+    local first = math.random(n - length + 1)
+    return first, first .. ":" .. first + length - 1
+  end
+  local arrays, models = {}, {}
+  for i = 1, 3 do arrays[i], models[i] = t.counting{n}, t.list(n, function(k) return k end) end
+  for _ = 1, t.size(20000, 600) do
+    local target, other, length = math.random(3), math.random(3), math.random(2, 3)
+    local x, model, action = arrays[target], models[target], math.random(20)
+    local first, slice = span(length)
+    if action == 1 then
+      x[slice] = source[np.array{77}]
+      for k = first, first + length - 1 do model[k] = false end
+    elseif action <= 6 then
+      local from, their_slice = span(length)
+      local values = table.move(models[other], from, from + length - 1, 1, {})
+      local sound = values[1] and values[2] and values[length]
+      x[slice] = arrays[other][their_slice] + 1
+      for k = 1, length do model[first + k - 1] = sound and values[k] + 1 end
+    elseif action <= 14 then
+      x[first], model[first] = action, action
+      x[n], model[n] = length, length
+    elseif action <= 19 then
+      local ok, value = pcall(function() return x[first] end)
+      lu.assertEquals(ok and value, model[first])
+    else
+      pcall(np.sync)
+    end
+  end
+  pcall(np.sync)
+end
+
 function suite.test_a_finalizer_uses_arrays_in_any_collection()
   local kept, seen = np.array{7}, {}
   local function leave_finalizer()
