@@ -50,7 +50,7 @@ function np.nanmean(x, axis, options)
   x = native.array(x)
   local given, dtype = reduction.read({"dtype"}, axis, options)
   local values <close> = np.astype(filled(x, 0), "float64")
-  local count = (~np.isnan(values)):sum(given.along)
+  local count = (~np.isnan(x)):sum(given.along)
   local total, rough = values:sum(given.along), x.dtype == "float64" and values:mean(given.along)
   local mean = total / count
   if rough then -- unlike a sum, a mean cannot overflow
