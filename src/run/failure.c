@@ -261,21 +261,25 @@ neap_status failure_raise_in_bytes(neap_context *context, buffer *buffer, size_t
   return failure_raise_in(context, buffer, &(region){(int64_t)offset / size, &count, &stride, 1});
 }
 
+static bool reads_alike(const failure *a, const failure *b) {
+  return site_of(a) == site_of(b) && a->fault.kind == b->fault.kind && a->fault.a == b->fault.a;
+}
+
 neap_status failure_raise_since(neap_context *context, uint64_t mark, uint32_t task) {
   failure_list *list = &context->failures;
+  const failure *quotes[MOST_QUOTED];
   int quoted = 0;
   uint64_t more = 0;
   for (int i = 0; i < list->unreported_count; i++) {
     failure *next = list->unreported[i];
     if (fault_node(next->fault.origin) < mark || (task && next->task != task)) continue;
     next->reported = true;
-    more += next->omitted;
-    if (quoted == MOST_QUOTED)
-      more++;
-    else if (quoted++)
-      describe(context, context->message, "\n\tand ", next);
-    else
-      describe(context, "", "", next);
+    bool quotable = quoted < MOST_QUOTED;
+    for (int k = 0; k < quoted; k++) quotable &= !reads_alike(quotes[k], next);
+    more += next->omitted + !quotable;
+    if (!quotable) continue;
+    describe(context, quoted ? context->message : "", quoted ? "\n\tand " : "", next);
+    quotes[quoted++] = next;
   }
   if (!quoted) return NEAP_OK;
   forget_reported(list);

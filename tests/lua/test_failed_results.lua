@@ -187,7 +187,7 @@ function suite.test_a_loop_that_always_fails_is_one_error_to_its_result()
   says(total, "77")
   np.sync()
   for _ = 1, 1000 do x[bad]:free() end
-  t.fails(np.sync, "77", "996 more")
+  t.fails(np.sync, "77", "999 more")
 end
 
 -- The model has false for a failed element. A result fails whole if any of its input has.
