@@ -115,27 +115,26 @@ libcore_la_SOURCES = \
   src/core/clock.h src/core/context.c src/core/context.h src/core/create.c src/core/decompose.c \
   src/core/decompose.h src/core/dlpack.c src/core/dlpack.h src/core/dtype.c src/core/dtype.h \
   src/core/element.c src/core/embedded.h src/core/gather.c src/core/generator.c \
-  src/core/histogram.c src/core/index.c src/core/index.h src/core/info.c src/core/info.h \
-  src/core/join.c src/core/library.c src/core/library.h src/core/linalg.c src/core/lstsq.c \
-  src/core/lstsq.h src/core/map.c src/core/map.h src/core/mask.c src/core/mask.h \
-  src/core/matmul.c \
-  src/core/matmul.h src/core/mirror.c src/core/mirror.h src/core/norm.c src/core/numeric.h \
-  src/core/operation.c src/core/operation.h src/core/ops.c src/core/ops.h src/core/order.h \
-  src/core/placement.c src/core/polynomial.c src/core/random.c src/core/record.c src/core/record.h \
-  src/core/recycler.c src/core/recycler.h src/core/reduce.c src/core/region.c src/core/region.h \
-  src/core/replay.c src/core/replay.h src/core/roll.c src/core/samplers.c src/core/samplers.h \
-  src/core/scan.c src/core/share.c src/core/share.h src/core/site.c src/core/site.h \
-  src/core/sobol.c src/core/sort.c src/core/store.c src/core/store.h src/core/tape.c \
-  src/core/tape.h src/core/text.c src/core/text.h src/core/vector.h src/core/view.c \
-  src/core/view.h src/core/when.c src/core/when.h src/core/wrap.c \
+  src/core/histogram.c src/core/immediate.c src/core/immediate.h src/core/index.c src/core/index.h \
+  src/core/info.c src/core/info.h src/core/join.c src/core/library.c src/core/library.h \
+  src/core/linalg.c src/core/lstsq.c src/core/lstsq.h src/core/map.c src/core/map.h \
+  src/core/mask.c src/core/mask.h src/core/matmul.c src/core/matmul.h src/core/mirror.c \
+  src/core/mirror.h src/core/norm.c src/core/numeric.h src/core/operation.c src/core/operation.h \
+  src/core/ops.c src/core/ops.h src/core/order.h src/core/placement.c src/core/polynomial.c \
+  src/core/random.c src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h \
+  src/core/reduce.c src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h \
+  src/core/roll.c src/core/samplers.c src/core/samplers.h src/core/scan.c src/core/share.c \
+  src/core/share.h src/core/site.c src/core/site.h src/core/sobol.c src/core/sort.c \
+  src/core/store.c src/core/store.h src/core/tape.c src/core/tape.h src/core/text.c \
+  src/core/text.h src/core/vector.h src/core/view.c src/core/view.h src/core/when.c \
+  src/core/when.h src/core/wrap.c \
   src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/call.c src/cpu/call.h \
-  src/cpu/compress.c src/cpu/compress.h \
-  src/cpu/count.c src/cpu/cpu.h src/cpu/decompose.c src/cpu/isa.h src/cpu/job.h src/cpu/keys.h \
-  src/cpu/lstsq.c src/cpu/matmul.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
+  src/cpu/compress.c src/cpu/compress.h src/cpu/count.c src/cpu/cpu.h src/cpu/decompose.c \
+  src/cpu/isa.h src/cpu/job.h src/cpu/keys.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/openblas.c \
+  src/cpu/openblas.h src/cpu/openblas_kernels.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
   src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/scatter_narrow.c src/cpu/search.c \
-  src/cpu/sort.c src/cpu/tasks.c \
-  src/cpu/openblas.c src/cpu/openblas.h src/cpu/openblas_kernels.c src/cpu/stack.c src/cpu/stack.h \
-  src/cpu/team.c src/cpu/team.h \
+  src/cpu/single.c src/cpu/sort.c src/cpu/stack.c src/cpu/stack.h src/cpu/tasks.c src/cpu/team.c \
+  src/cpu/team.h \
   src/io/atomic.c src/io/atomic.h src/io/input.c src/io/input.h src/io/libzip.c src/io/libzip.h \
   src/io/load.c src/io/npy.c src/io/npy.h src/io/npz.h src/io/npz_read.c src/io/npz_write.c \
   src/io/safetensors.c src/io/safetensors.h src/io/save.c src/io/stored.c src/io/stored.h \
@@ -148,14 +147,13 @@ libcore_la_SOURCES = \
   src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
   src/plan/recall.c src/plan/recall.h src/plan/roll.c src/plan/roll.h \
   src/run/backend.h src/run/batch.c src/run/batch.h src/run/cgroup.c src/run/cgroup.h \
-  src/run/coalesce.c src/run/coalesce.h src/run/compress.h \
-  src/run/failure.c src/run/failure.h src/run/history.c src/run/history.h \
-  src/run/precheck.c src/run/precheck.h \
-  src/run/explain.c src/run/explain.h src/run/feed.c src/run/feed.h src/run/flush.c \
-  src/run/flush.h src/run/interrupt.c src/run/interrupt.h src/run/loss.c src/run/loss.h \
-  src/run/memory.c src/run/memory.h src/run/order.h src/run/pool.c src/run/pool.h \
-  src/run/profile.c src/run/profile.h src/run/profile_text.c src/run/progress.c src/run/progress.h \
-  src/run/scatter.h src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
+  src/run/coalesce.c src/run/coalesce.h src/run/compress.h src/run/explain.c src/run/explain.h \
+  src/run/failure.c src/run/failure.h src/run/feed.c src/run/feed.h src/run/flush.c \
+  src/run/flush.h src/run/history.c src/run/history.h src/run/interrupt.c src/run/interrupt.h \
+  src/run/loss.c src/run/loss.h src/run/memory.c src/run/memory.h src/run/order.h src/run/pool.c \
+  src/run/pool.h src/run/precheck.c src/run/precheck.h src/run/profile.c src/run/profile.h \
+  src/run/profile_text.c src/run/progress.c src/run/progress.h src/run/scatter.h \
+  src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)
 
@@ -197,21 +195,25 @@ endif
 # ---- The binding ----
 
 libbind_la_SOURCES = \
-  src/bind/argument.c src/bind/axes.c src/bind/bar.c src/bind/bar.h src/bind/bind.h \
-  src/bind/call.c src/bind/choice.c src/bind/composite.c src/bind/control.c src/bind/create.c \
-  src/bind/elementwise.c src/bind/embedded.c src/bind/embedded.h src/bind/explain.c \
-  src/bind/fields.h src/bind/files.c src/bind/garbage.c src/bind/gnuplot.c src/bind/gnuplot.h \
-  src/bind/handle.c src/bind/help.c src/bind/host.c src/bind/index.c src/bind/key.c \
-  src/bind/linalg.c src/bind/list.c src/bind/module.c src/bind/order.c src/bind/parameters.c \
-  src/bind/parameters.h src/bind/plot.c src/bind/progress.c src/bind/random.c src/bind/random.h \
-  src/bind/read.c src/bind/reduce.c src/bind/shape.c src/bind/tables.c src/bind/value.c \
-  src/bind/pcall.c src/bind/watch.h src/bind/when.c \
-  src/bind/loader/arena.c src/bind/loader/chunk.h src/bind/loader/comparisons.c \
-  src/bind/loader/conditions.c src/bind/loader/dump.c src/bind/loader/library.c \
-  src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/load.c \
-  src/bind/loader/loader.h src/bind/loader/opcodes.h src/bind/loader/patch.c \
-  src/bind/loader/probe.c src/bind/loader/probe.h src/bind/loader/rewrite.c \
-  src/bind/loader/rewrite.h src/bind/loader/stale.c src/bind/loader/wrap.c src/bind/loader/wrap.h
+  src/bind/argument.c src/bind/axes.c src/bind/axis_indices.c src/bind/bar.c src/bind/bar.h \
+  src/bind/bind.h src/bind/call.c src/bind/choice.c src/bind/composite.c src/bind/constants.c \
+  src/bind/control.c src/bind/create.c src/bind/elementwise.c src/bind/embedded.c \
+  src/bind/embedded.h src/bind/explain.c src/bind/fields.h src/bind/files.c src/bind/garbage.c \
+  src/bind/gnuplot.c src/bind/gnuplot.h src/bind/handle.c src/bind/help.c src/bind/host.c \
+  src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c \
+  src/bind/order.c src/bind/parameters.c src/bind/parameters.h src/bind/pcall.c src/bind/pick.c \
+  src/bind/plot.c src/bind/progress.c src/bind/random.c src/bind/random.h src/bind/read.c \
+  src/bind/reduce.c src/bind/shape.c src/bind/shape_list.c src/bind/stores.c src/bind/tables.c \
+  src/bind/value.c src/bind/watch.h src/bind/when.c \
+  src/bind/loader/arena.c src/bind/loader/checks.c src/bind/loader/chunk.h src/bind/loader/code.c \
+  src/bind/loader/code.h src/bind/loader/dump.c src/bind/loader/effects.c src/bind/loader/flow.c \
+  src/bind/loader/flow.h src/bind/loader/frame.c src/bind/loader/frame.h src/bind/loader/library.c \
+  src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/library_string.c \
+  src/bind/loader/library_table.c src/bind/loader/load.c src/bind/loader/loader.h \
+  src/bind/loader/names.c src/bind/loader/opcodes.h src/bind/loader/origin.c \
+  src/bind/loader/patch.c src/bind/loader/probe.c src/bind/loader/probe.h \
+  src/bind/loader/rewrite.c src/bind/loader/rewrite.h src/bind/loader/stale.c \
+  src/bind/loader/statement.c src/bind/loader/wrap.c src/bind/loader/wrap.h
 nodist_libbind_la_SOURCES = embedded_lua.c
 
 # ---- Embedded sources ----

@@ -186,6 +186,15 @@ NEAP_API int64_t neap_size(const neap_array *x);
 NEAP_API size_t neap_nbytes(const neap_array *x); /* of its elements, as neap_read gives them */
 NEAP_API neap_dtype neap_dtype_of(const neap_array *x);
 NEAP_API neap_device neap_device_of(const neap_array *x);
+/* A token that views of the same array share, and no other array has while one of them lasts. */
+NEAP_API const void *neap_base(const neap_array *x);
+
+typedef enum neap_overlap {
+  NEAP_DISJOINT,
+  NEAP_IDENTICAL, /* one shape, and the same element at each position */
+  NEAP_MAY_OVERLAP
+} neap_overlap;
+NEAP_API neap_overlap neap_overlap_of(const neap_array *a, const neap_array *b);
 
 /* ---- Making arrays ---- */
 
@@ -315,6 +324,10 @@ NEAP_API neap_status neap_apply(neap_context *context, const neap_op *op,
  */
 NEAP_API neap_status neap_apply_as(neap_context *context, const neap_op *op,
                                    const neap_value *operands, neap_dtype dtype, neap_array **out);
+/* What neap_apply and neap_item would give on the CPU, but worked out at once. An operand may also
+ * be an array of one element: that is read, and only then does this wait. */
+NEAP_API neap_status neap_apply_number(neap_context *context, const neap_op *op,
+                                       const neap_value *operands, neap_value *out);
 
 /* ---- Reductions ---- */
 
@@ -430,6 +443,11 @@ NEAP_API neap_generator *neap_default_generator(neap_context *context);
 NEAP_API neap_status neap_draw(neap_context *context, neap_generator *generator,
                                neap_distribution distribution, const neap_value *parameters,
                                const neap_spec *spec, neap_array **out);
+/* What neap_draw with no shape and neap_item would give, but with no wait. The parameters are
+ * numbers. */
+NEAP_API neap_status neap_draw_number(neap_context *context, neap_generator *generator,
+                                      neap_distribution distribution, const neap_value *parameters,
+                                      neap_value *out);
 /* The rows `first` to `last` of what neap_draw would give for a taller array. The shape and the
  * parameters are those of these rows. A draw with no axes is the same for any rows. */
 NEAP_API neap_status neap_draw_rows(neap_context *context, neap_generator *generator, int64_t first,

@@ -38,6 +38,7 @@ habits.SYNTAX = {
 habits.MESSAGES = {
   {"index 0 in the range", "NumPy's x[0:3] is x[\"1:3\"] here: ranges include both ends"},
   {"index 0 ", "NumPy's x[0] is x[1] here, and x[-1] is still the last"},
+  {"shape: axis 0", "x.shape[1] is the first axis, and x.shape[-1] the last"},
   {"axis 0", "NumPy's axis=0 is axis = 1 here, and -1 is still the last"},
   {"call a table value %(%a+ 'shape'%)", "shape is a field, a Lua list: x.shape, x.shape[1]"},
   {"call an? [%w.]+ value %(%a+ 'm?T'%)", "T is a field: x.T"},
@@ -46,8 +47,6 @@ habits.MESSAGES = {
 
 ---Patterns of a line that may even run, though not as meant.
 habits.SLIPS = {
-  {"%.shape%[0%]", "shapes count from 1 too: x.shape[1] is the first axis"},
-  {"%.shape%[%-1%]", "a shape is a Lua list, whose last item is x.shape[x.ndim]"},
   {"%f[%w_]np:", "the functions of np take a dot: np.zeros(3)"},
 }
 
@@ -70,7 +69,6 @@ habits.GLOBALS = {
 
 ---Of np, np.random and np.linalg.
 habits.FUNCTIONS = {
-  newaxis = 'x[":, None"] or x:expand_dims(2) adds an axis',
   savez = SAVE_NAMED,
   savez_compressed = SAVE_NAMED .. ", and {compress = true} deflates them",
   genfromtxt = "np.loadtxt reads headers and missing values too",

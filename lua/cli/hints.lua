@@ -29,8 +29,7 @@ end
 ---@param name string
 ---@return string?
 local function find_in_np(name)
-  if habits.DTYPES[name] then return ('a type is a string: "%s"'):format(name) end
-  local holder = np[name] and "np" or np.linalg[name] and "np.linalg"
+  local holder = rawget(np, name) and "np" or np.linalg[name] and "np.linalg"
     or np.random[name] and "np.random"
   return holder and ("did you mean '%s.%s'?"):format(holder, name) or nil
 end

@@ -29,7 +29,7 @@ end
 ---@return string declarations of the earlier locals
 ---@return string handover
 local function frame(code)
-  local declared, getters, seen = {KEEP}, {}, {_ENV = true}
+  local declared, getters, seen = {}, {}, {_ENV = true}
   for name in code:gmatch("%f[%w_][%a_][%w_]*") do
     if not seen[name] and not scope.KEYWORDS[name] then
       seen[name] = true
@@ -38,7 +38,10 @@ local function frame(code)
     end
   end
   local handover = code:find("local") and (";%s{%s}"):format(KEEP, table.concat(getters, ","))
-  return table.concat(declared, ","), handover or ""
+  -- As results of a call, they are tested for arrays wherever the loader would test those.
+  local declaration = #declared > 0 and ("local %s = %s{}"):format(table.concat(declared, ","),
+                              KEEP)
+  return declaration or "", handover or ""
 end
 
 ---@param code string a chunk that is known to compile
@@ -47,7 +50,8 @@ end
 ---@return function
 function locals.compile(code, margin, name)
   local declared, handover = frame(code)
-  local head = ("%slocal %s = ... return function(...) %s\n"):format(margin, declared, code)
+  local head = ("%slocal %s = ... %s return function(...) %s\n"):format(margin, KEEP, declared,
+                              code)
   local chunk = load(head .. handover .. " end", name, "t")
     or assert(load(head .. " end", name, "t")) -- nothing may follow a `return`
   local entry = chunk(keep)

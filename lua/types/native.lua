@@ -43,4 +43,9 @@ function native.number(value, what) end
 ---@param reason string
 function native.refuse_size(x, elements, reason) end
 
+---Returns the indices for each axis, and guards a caller that keeps only the first.
+---@param ... integer|neap.Array
+---@return integer|neap.Array ...
+function native.give_indices(...) end
+
 return native

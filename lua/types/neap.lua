@@ -16,6 +16,20 @@
 ---@field inf number
 ---@field nan number
 ---@field version string
+---@field newaxis "None" in a table of indices, adds an axis
+---@field bool "bool"
+---@field int8 "int8"
+---@field int16 "int16"
+---@field int32 "int32"
+---@field int64 "int64"
+---@field uint8 "uint8"
+---@field uint16 "uint16"
+---@field uint32 "uint32"
+---@field uint64 "uint64"
+---@field float16 "float16"
+---@field bfloat16 "bfloat16"
+---@field float32 "float32"
+---@field float64 "float64"
 local np = {}
 
 return np

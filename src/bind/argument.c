@@ -90,8 +90,7 @@ static neap_dtype read_dtype(const bind_call *call, int index) {
   const char *name = read_name(call->L, index);
   for (int dtype = 0; dtype < NEAP_DTYPE_COUNT; dtype++)
     if (strcmp(name, neap_dtype_name(dtype)) == 0) return dtype;
-  bind_refuse(call, index, "dtype",
-              "bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32 or float64");
+  bind_refuse(call, index, "dtype", BIND_DTYPE_NAMES);
 }
 
 const char *bind_device_name(neap_device device) {

@@ -10,8 +10,10 @@
 
 #define BIND_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define BIND_EMBEDDED_PREFIX "=[neap] " /* starts the names of neap's own Lua chunks */
+#define BIND_DTYPE_NAMES                                                                           \
+  "bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32 or float64"
 
-enum { BIND_ROW_SLOTS = 512 };
+enum { BIND_ROW_SLOTS = 512, BIND_RECENT_VIEWS = 8 };
 
 typedef struct bind_state bind_state;
 
@@ -21,8 +23,13 @@ typedef struct bind_handle {
   neap_array *array;   /* owned; NULL once freed */
   neap_array *retired; /* owned; freed by a finalizer, while an operation may still be using it */
   uint64_t serial;     /* names this array in the row cache; 0 until it is first indexed */
-  int ndim;            /* known once `serial` is */
-  bool shared;         /* a cached row that was handed out more than once */
+  const void *replaced_from; /* of a view: the base that other elements were moved here from */
+  uint8_t ndim;              /* known once `serial` is */
+  bool shared;               /* a cached row that was handed out more than once */
+  bool is_view;              /* made by brackets, `row` or `col` */
+  bool used;                 /* since it was last handed out */
+  bool is_copy;              /* or a view of one, that no variable is yet known to hold */
+  bool is_first_of_several;  /* vectors of indices, of which the others were dropped */
 } bind_handle;
 
 typedef struct bind_row {
@@ -58,7 +65,8 @@ struct bind_state {
   neap_context *context; /* owned */
   lua_State *main_thread;
   lua_State *thread; /* the last to call neap; `thread_ref` keeps it alive */
-  int array_ref, generator_ref, module_ref, thread_ref; /* in the registry */
+  int array_ref, generator_ref, module_ref, shape_ref, thread_ref; /* in the registry */
+  const neap_op *comparisons[3]; /* for LUA_OPEQ, LUA_OPLT and LUA_OPLE */
   int open_branches;
   neap_status raised;    /* by the latest error of the core */
   bool has_host;         /* which opened it with neap_lua_open, and so asks for errors itself */
@@ -67,6 +75,8 @@ struct bind_state {
   bind_garbage garbage;
   uint64_t last_serial;
   lua_Debug position;
+  unsigned view_count;                          /* handed out since the last store */
+  bind_handle *recent_views[BIND_RECENT_VIEWS]; /* the last of those; NULL once finalized */
   bind_row rows[BIND_ROW_SLOTS];
 };
 
@@ -165,6 +175,10 @@ void bind_adapt_pcall(lua_State *L, bind_state *state);
 
 /* Reads a Lua number or boolean, and tells whether it was one. */
 bool bind_test_plain(lua_State *L, int index, neap_value *out);
+static inline bool bind_are_plain(const neap_value *values, int count) {
+  while (count > 0 && values[count - 1].kind != NEAP_ARRAY) count--;
+  return count == 0;
+}
 /* Each of these may replace the value at `index` by the array that it stands for. */
 /* `count` numbers, lists or arrays. Lists go to the device of the arrays, or else to `device`. */
 void bind_operands(const bind_call *call, int first, int count, neap_device device,
@@ -191,8 +205,50 @@ static inline int bind_give_array(const bind_call *call, neap_status status) {
 int bind_give(const bind_call *call, neap_status status, bind_handle *result);
 /* Also as a number, if it is 0-d and the calling chunk could not compare it. */
 int bind_give_reduced(const bind_call *call, neap_status status, bind_handle *result);
+/* The value itself. */
+static inline int bind_give_value(const bind_call *call, neap_status status,
+                                  const neap_value *value) {
+  bind_check(call, status);
+  bind_push_value(call->L, *value);
+  return 1;
+}
 /* As a number or boolean, if it is 0-d. */
 int bind_give_element(const bind_call *call, neap_status status, bind_handle *result);
+
+/* ---- stores.c: stores that would be lost ---- */
+
+static inline void bind_note_view(bind_state *state, bind_handle *view) {
+  view->is_view = true;
+  view->used = false;
+  state->recent_views[state->view_count++ % BIND_RECENT_VIEWS] = view;
+}
+
+/* What a result that may be a copy needs to know of the array that it is made from. */
+typedef struct bind_source {
+  const void *base; /* NULL if it is no array */
+  bool is_copy;
+} bind_source;
+
+bind_source bind_source_at(const bind_call *call, int index);
+/* Only a copy that `passes_for_view` is guarded: nobody takes `x:copy()` or `x + 1` for a view. */
+void bind_derive(bind_handle *result, bind_source source, bool passes_for_view);
+/* Refuses the argument if it is a copy that the calling statement has made, and will drop. */
+void bind_refuse_temporary(const bind_call *call, int index);
+/* The array argument that a function stores into. */
+const neap_array *bind_check_target(const bind_call *call, int index);
+/* Stores the last of `arguments` into what the indices pick from the first. */
+void bind_store(const bind_call *call, int arguments, int count, const neap_index *indices);
+
+/* ---- axis_indices.c ---- */
+
+/* The top `count` values are the indices along each axis, which the function at `level` returns. */
+void bind_note_indices(const bind_call *call, int count, int level);
+_Noreturn void bind_fail_first_index(const bind_call *call);
+
+/* ---- shape_list.c ---- */
+
+void bind_open_shapes(lua_State *L, bind_state *state);
+void bind_push_shape(const bind_call *call, const neap_array *x);
 
 /* ---- list.c ---- */
 
@@ -284,11 +340,13 @@ int bind_call_as_composite(const bind_call *call, const char *name);
 /* Functions of the module, functions that are methods too, and metamethods. */
 extern const bind_function bind_creation_functions[], bind_control_functions[],
     bind_linalg_functions[], bind_type_functions[], bind_file_functions[], bind_table_functions[];
-extern const bind_function bind_shape_methods[], bind_index_methods[], bind_reduction_methods[],
+extern const bind_function bind_shape_methods[], bind_pick_methods[], bind_reduction_methods[],
     bind_product_methods[], bind_order_methods[], bind_plot_methods[], bind_read_methods[];
+extern const bind_function bind_index_natives[];
 extern const bind_metamethod bind_index_metamethods[], bind_read_metamethods[];
 
 /* These add to the table on top of the stack. */
+void bind_set_constants(lua_State *L);
 void bind_set_elementwise(lua_State *L, bind_state *state);
 void bind_set_operators(lua_State *L, bind_state *state);
 void bind_set_random(lua_State *L, bind_state *state);
@@ -297,6 +355,7 @@ void bind_set_indexing(lua_State *L, bind_state *state, int methods);
 
 /* `a == b`, where one or both are arrays. */
 bool bind_equal(const bind_call *call, int a, int b);
+_Noreturn void bind_fail_mask(const bind_call *call);
 int bind_when(const bind_call *call);
 int bind_explain(const bind_call *call);
 

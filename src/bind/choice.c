@@ -78,9 +78,15 @@ int bind_random_choice(const bind_call *call, neap_generator *generator, int fir
   neap_population from = read_population(call, first, first + AXIS, device);
   p = array_or_list(call, first + P, from.array ? neap_device_of(from.array) : device);
   if (!p && !lua_isnil(L, first + P)) bind_refuse(call, first + P, "p", "an array or a list");
-  bind_handle *out = bind_new_handle(call);
   neap_context *context = call->state->context;
-  return bind_give(
+  bool gives_number = lua_isnil(L, first + SHAPE) && lua_type(L, first) == LUA_TNUMBER && !device;
+  if (gives_number && replace && !p && from.count > 0) {
+    neap_value ends[] = {neap_integer_value(1), neap_integer_value(from.count)}, pick;
+    return bind_give_value(call, neap_draw_number(context, generator, NEAP_INTEGERS, ends, &pick),
+                           &pick);
+  }
+  bind_handle *out = bind_new_handle(call);
+  return bind_give_reduced(
       call, neap_choice(context, generator, &from, ndim, shape, replace, p, &out->array), out);
 }
 
@@ -98,6 +104,7 @@ int bind_random_shuffle(const bind_call *call, neap_generator *generator, int fi
   int64_t axis = integer_or(call, first + 1, "axis", 1);
   const neap_array *x = bind_test_array(call, first);
   if (!x) bind_refuse(call, first, "what to shuffle", "an array");
+  bind_refuse_temporary(call, first);
   bind_check(call, neap_shuffle(generator, x, axis));
   return 0;
 }

@@ -45,6 +45,20 @@ static void read_answers(const bind_call *call) {
   }
 }
 
+static bool passes_for_view(const char *name) {
+  static const char *const names[] = {"ravel", "flatten", "take_along_axis"};
+  for (int i = 0; i < BIND_COUNT(names); i++)
+    if (strcmp(name, names[i]) == 0) return true;
+  return false;
+}
+
+static void derive_results(const bind_call *call, bind_source source) {
+  for (int i = 1; i <= lua_gettop(call->L); i++) {
+    bind_handle *handle = bind_test_handle(call->L, call->state, i);
+    if (handle && handle->array) bind_derive(handle, source, passes_for_view(call->name));
+  }
+}
+
 static void seal(const bind_call *call, int index, uint64_t mark) {
   const bind_handle *handle = bind_test_handle(call->L, call->state, index);
   if (handle && handle->array) neap_seal(handle->array, mark);
@@ -64,6 +78,7 @@ static int run_composite(lua_State *L) {
   bind_state *state = lua_touserdata(L, lua_upvalueindex(STATE));
   bind_call call = bind_enter(L, state, lua_tostring(L, lua_upvalueindex(NAME)));
   bool keeps_arrays = state->composite || (lua_gettop(L) > 0 && asks_to_keep_dims(L));
+  bind_source source = bind_source_at(&call, 1);
   bind_push_embedded(L, lua_touserdata(L, lua_upvalueindex(SOURCE)));
   lua_getfield(L, -1, call.name);
   lua_insert(L, 1);
@@ -78,6 +93,7 @@ static int run_composite(lua_State *L) {
   if (outcome != LUA_OK) return raise_again(&call);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   seal_results(&call, mark);
+  derive_results(&call, source);
   if (!keeps_arrays) read_answers(&call);
   return lua_gettop(L);
 }

@@ -14,20 +14,23 @@ static const struct {
 };
 
 /* The variant is the operation's arity. */
-static inline int apply_and_give(const bind_call *call, bool as_array) {
+static inline int apply_and_give(const bind_call *call, neap_dtype dtype, bool as_array) {
   int arity = call->function->variant;
-  neap_value operands[MAX_ARITY];
+  const neap_op *op = call->function->op;
+  neap_context *context = call->state->context;
+  neap_value operands[MAX_ARITY], number;
   bind_operands(call, 1, arity, NEAP_DEVICE_DEFAULT, operands);
+  bool are_plain = bind_are_plain(operands, arity);
+  if (are_plain && dtype == NEAP_DTYPE_DEFAULT && !as_array)
+    return bind_give_value(call, neap_apply_number(context, op, operands, &number), &number);
   bind_handle *out = bind_new_handle(call);
-  neap_status status = neap_apply(call->state->context, call->function->op, operands, &out->array);
+  neap_status status = neap_apply_as(context, op, operands, dtype, &out->array);
   if (as_array) return bind_give_array(call, status);
-  for (int i = 0; i < arity; i++)
-    if (operands[i].kind == NEAP_ARRAY) return bind_give(call, status, out);
-  return bind_give_reduced(call, status, out); /* np.sqrt(x:sum()) is of x:sum()'s kind */
+  return are_plain ? bind_give_reduced(call, status, out) : bind_give(call, status, out);
 }
 
 static int apply_operator(const bind_call *call) {
-  return apply_and_give(call, false);
+  return apply_and_give(call, NEAP_DTYPE_DEFAULT, false);
 }
 
 /* With keepdims, a 0-d mask stays an array, and queues. */
@@ -37,9 +40,9 @@ static int apply_function(const bind_call *call) {
     bind_fail(call, "needs two values to choose from; np.nonzero(mask) gives a mask's indices");
   if (lua_gettop(call->L) <= arity) return apply_operator(call);
   bind_options options;
-  bind_start_options(&options, BIND_KEEPDIMS);
+  bind_start_options(&options, BIND_DTYPE | BIND_KEEPDIMS);
   bind_read_options(call, arity + 1, &options);
-  return apply_and_give(call, options.axes.keepdims);
+  return apply_and_give(call, options.spec.dtype, options.axes.keepdims);
 }
 
 static void set_function(lua_State *L, bind_state *state, const char *key, const neap_op *op,
@@ -59,6 +62,9 @@ void bind_set_elementwise(lua_State *L, bind_state *state) {
 
 /* Lua passes a unary operator's operand twice. */
 void bind_set_operators(lua_State *L, bind_state *state) {
+  state->comparisons[LUA_OPEQ] = neap_op_named("eq");
+  state->comparisons[LUA_OPLT] = neap_op_named("lt");
+  state->comparisons[LUA_OPLE] = neap_op_named("le");
   for (int i = 0; i < BIND_COUNT(operators); i++)
     set_function(L, state, operators[i].event, neap_op_named(operators[i].op), apply_operator, 2);
 }

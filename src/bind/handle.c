@@ -22,9 +22,10 @@ void bind_fail_freed(const bind_call *call) {
 }
 
 const neap_array *bind_test_array(const bind_call *call, int index) {
-  const bind_handle *handle = bind_test_handle(call->L, call->state, index);
+  bind_handle *handle = bind_test_handle(call->L, call->state, index);
   if (!handle) return NULL;
   if (!handle->array) bind_fail_freed(call);
+  handle->used = true;
   return handle->array;
 }
 
@@ -51,6 +52,8 @@ int bind_finalize(lua_State *L) {
   bind_handle *handle = lua_touserdata(L, 1);
   release(handle->state, &handle->array);
   release(handle->state, &handle->retired);
+  for (int i = 0; handle->is_view && i < BIND_RECENT_VIEWS; i++)
+    if (handle->state->recent_views[i] == handle) handle->state->recent_views[i] = NULL;
   if (handle == handle->state->garbage.witness) handle->state->garbage.witness = NULL;
   return 0;
 }

@@ -1,8 +1,7 @@
-/* Brackets, fields, and the functions that pick or store elements.
+/* Brackets and fields.
  *
  * A loop over elements spends its time in get() and set(). They trust their first argument, which
  * only Lua supplies, since the metatable is hidden from scripts. */
-#include <limits.h>
 #include <string.h>
 
 #include "bind/bind.h"
@@ -15,38 +14,32 @@ enum { ROW_SPREAD = 167 }; /* keeps the same row of arrays used together in diff
 enum { FIELD_SHAPE, FIELD_NDIM, FIELD_SIZE, FIELD_DTYPE, FIELD_DEVICE, FIELD_T, FIELD_MT };
 static const char *const field_names[] = {"shape", "ndim", "size", "dtype", "device", "T", "mT"};
 
-static int give_view(const bind_call *call, const neap_array *x, int count,
-                     const neap_index *indices) {
+static void push_transpose(const bind_call *call, const bind_handle *self, int count,
+                           const int64_t *axes) {
   bind_handle *view = bind_new_handle(call);
-  return bind_give_element(call, neap_select(x, count, indices, &view->array), view);
+  view->is_copy = self->is_copy;
+  bind_check(call, neap_transpose(self->array, count, axes, &view->array));
 }
 
-static void push_shape(lua_State *L, const neap_array *x) {
-  lua_createtable(L, neap_ndim(x), 0);
-  for (int axis = 0; axis < neap_ndim(x); axis++) {
-    lua_pushinteger(L, neap_shape(x)[axis]);
-    lua_rawseti(L, -2, axis + 1);
-  }
-}
-
-static void push_matrix_transpose(const bind_call *call, const neap_array *x) {
-  int ndim = neap_ndim(x);
+static void push_matrix_transpose(const bind_call *call, const bind_handle *self) {
+  int ndim = self->ndim;
   if (ndim < 2) bind_fail(call, "a matrix transpose needs 2 or more axes, not %d", ndim);
   int64_t axes[NEAP_MAX_AXES];
   for (int i = 0; i < ndim; i++) axes[i] = i < ndim - 2 ? i + 1 : 2 * ndim - 2 - i;
-  bind_check(call, neap_transpose(x, ndim, axes, &bind_new_handle(call)->array));
+  push_transpose(call, self, ndim, axes);
 }
 
-static int get_field(const bind_call *call, const neap_array *x, lua_Integer field) {
+static int get_field(const bind_call *call, const bind_handle *self, lua_Integer field) {
+  const neap_array *x = self->array;
   lua_State *L = call->L;
   switch (field) {
-  case FIELD_SHAPE: push_shape(L, x); break;
+  case FIELD_SHAPE: bind_push_shape(call, x); break;
   case FIELD_NDIM: lua_pushinteger(L, neap_ndim(x)); break;
   case FIELD_SIZE: lua_pushinteger(L, neap_size(x)); break;
   case FIELD_DTYPE: lua_pushstring(L, neap_dtype_name(neap_dtype_of(x))); break;
   case FIELD_DEVICE: lua_pushstring(L, bind_device_name(neap_device_of(x))); break;
-  case FIELD_MT: push_matrix_transpose(call, x); break;
-  default: bind_check(call, neap_transpose(x, 0, NULL, &bind_new_handle(call)->array));
+  case FIELD_MT: push_matrix_transpose(call, self); break;
+  default: push_transpose(call, self, 0, NULL);
   }
   return 1;
 }
@@ -54,6 +47,7 @@ static int get_field(const bind_call *call, const neap_array *x, lua_Integer fie
 static inline bind_call enter(lua_State *L, bind_handle *self, const char *name) {
   bind_call call = bind_enter(L, self->state, name);
   if (!self->array) bind_fail_freed(&call);
+  self->used = true;
   if (!self->serial) {
     self->serial = ++self->state->last_serial;
     self->ndim = neap_ndim(self->array);
@@ -77,8 +71,9 @@ static int get_line(const bind_call *call, const bind_handle *self, int cache, i
   int slot = (int)((parent * ROW_SPREAD + (uint64_t)index) % BIND_ROW_SLOTS);
   bind_row *row = &call->state->rows[slot];
   if (row->parent == parent && row->index == index && lua_rawgeti(L, cache, slot + 1) != LUA_TNIL &&
-      row->handle->array) {
+      row->handle->array && !row->handle->replaced_from) {
     row->handle->shared = true;
+    bind_note_view(call->state, row->handle);
     return 1;
   }
   bind_handle *view = bind_new_handle(call);
@@ -88,6 +83,8 @@ static int get_line(const bind_call *call, const bind_handle *self, int cache, i
   lua_pushvalue(L, -1);
   lua_rawseti(L, cache, slot + 1);
   *row = (bind_row){parent, index, view};
+  view->is_copy = self->is_copy;
+  bind_note_view(call->state, view);
   return 1;
 }
 
@@ -112,16 +109,25 @@ static bool holds_array(const bind_key *key) {
   return false;
 }
 
+static void read_key(const bind_call *call, const bind_handle *self, bind_key *key) {
+  const bind_handle *ids = bind_test_handle(call->L, call->state, 2);
+  if (ids && ids->is_first_of_several && self->ndim > 1) bind_fail_first_index(call);
+  bind_read_key(call, 2, key);
+}
+
 static int get_by_key(const bind_call *call, const bind_handle *self) {
   bind_key key;
   int64_t position[NEAP_MAX_AXES];
-  bind_read_key(call, 2, &key);
+  read_key(call, self, &key);
   if (names_element(call, &key, self->ndim, position))
     return get_element(call, self->array, position);
-  if (!holds_array(&key)) return give_view(call, self->array, key.count, key.indices);
-  bind_handle *copy = bind_new_handle(call);
-  return bind_give_reduced(call, neap_select(self->array, key.count, key.indices, &copy->array),
-                           copy);
+  bool copies = holds_array(&key);
+  bind_handle *picked = bind_new_handle(call);
+  picked->is_copy = copies || self->is_copy;
+  neap_status status = neap_select(self->array, key.count, key.indices, &picked->array);
+  if (copies) return bind_give_reduced(call, status, picked);
+  bind_note_view(call->state, picked);
+  return bind_give_element(call, status, picked);
 }
 
 /* Tells a misspelt field from a slice. */
@@ -141,7 +147,7 @@ static int get_other(lua_State *L, bind_handle *self) {
   }
   if (found == LUA_TFUNCTION) return 1;
   bind_call call = enter(L, self, "index");
-  if (found == LUA_TNUMBER) return get_field(&call, self->array, lua_tointeger(L, -1));
+  if (found == LUA_TNUMBER) return get_field(&call, self, lua_tointeger(L, -1));
   if (text && is_name(L, 2))
     bind_fail(&call, "an array has no field or method '%s'", lua_tostring(L, 2));
   return bind_leave(L, get_by_key(&call, self));
@@ -161,29 +167,29 @@ static int set_by_key(const bind_call *call, const bind_handle *self) {
     bind_fail(call, "cannot set the field '%s' of an array", lua_tostring(call->L, 2));
   bind_key key;
   int64_t position[NEAP_MAX_AXES];
-  bind_read_key(call, 2, &key);
-  const neap_array *x = self->array;
-  neap_value value = bind_stored_value(call, 3, x);
-  bool element = names_element(call, &key, self->ndim, position) && value.kind != NEAP_ARRAY;
-  bind_check(call, element ? neap_set(x, position, value)
-                           : neap_assign(x, key.count, key.indices, value));
+  read_key(call, self, &key);
+  neap_value value;
+  if (names_element(call, &key, self->ndim, position) && bind_test_plain(call->L, 3, &value))
+    bind_check(call, neap_set(self->array, position, value));
+  else
+    bind_store(call, 3, key.count, key.indices);
   return bind_leave(call->L, 0);
 }
 
 /* As set_by_key for one integer, without reading a key: loops store rows one by one. */
-static int set_line(const bind_call *call, const bind_handle *self, int64_t index) {
-  neap_index line = {.kind = NEAP_INDEX_AT, .first = index};
-  bind_check(call, neap_assign(self->array, 1, &line, bind_stored_value(call, 3, self->array)));
+static int set_line(const bind_call *call, int64_t index) {
+  bind_store(call, 3, 1, &(neap_index){.kind = NEAP_INDEX_AT, .first = index});
   return bind_leave(call->L, 0);
 }
 
 static int set(lua_State *L) {
   bind_handle *self = lua_touserdata(L, 1);
   bind_call call = enter(L, self, "set");
+  if (self->is_copy) bind_refuse_temporary(&call, 1);
   if (!lua_isinteger(L, 2)) return set_by_key(&call, self);
   int64_t index = lua_tointeger(L, 2);
   neap_value value;
-  if (self->ndim != 1 || !bind_test_plain(L, 3, &value)) return set_line(&call, self, index);
+  if (self->ndim != 1 || !bind_test_plain(L, 3, &value)) return set_line(&call, index);
   bind_check(&call, neap_set(self->array, &index, value));
   return 0;
 }
@@ -294,106 +300,5 @@ static int pairs(const bind_call *call) {
 const bind_metamethod bind_index_metamethods[] = {
     {"__len", {"operator #", length, .max_arguments = 2}},
     {"__pairs", {"pairs", pairs, .max_arguments = 1}},
-    {0},
-};
-
-/* ---- Methods ---- */
-
-/* The variant is the axis to index, from 0. */
-static int row_or_column(const bind_call *call) {
-  const neap_array *x = bind_array_operand(call, 1);
-  if (neap_ndim(x) != 2) bind_refuse(call, 1, "the array", "a matrix");
-  neap_index indices[] = {{.kind = NEAP_INDEX_ALL}, {.kind = NEAP_INDEX_ALL}};
-  indices[call->function->variant] =
-      (neap_index){.kind = NEAP_INDEX_AT, .first = bind_integer(call, 2, "the index")};
-  return bind_give_array(call, neap_select(x, 2, indices, &bind_new_handle(call)->array));
-}
-
-static int at(const bind_call *call) {
-  const neap_array *x = bind_array_operand(call, 1);
-  int count = lua_gettop(call->L) - 1;
-  if (count != neap_ndim(x))
-    bind_fail(call, "needs one index for each axis of a %d-d array, not %d", neap_ndim(x), count);
-  neap_index indices[NEAP_MAX_AXES];
-  for (int i = 0; i < count; i++) {
-    indices[i] = bind_read_position(call, i + 2);
-    if (indices[i].array && neap_ndim(indices[i].array) > 0)
-      bind_refuse(call, i + 2, "an index", "an integer");
-  }
-  bind_handle *view = bind_new_handle(call), *copy = bind_new_handle(call);
-  bind_check(call, neap_select(x, count, indices, &view->array));
-  neap_status status = neap_copy(view->array, &copy->array);
-  bind_drop(view);
-  return bind_give(call, status, copy);
-}
-
-static int set_all(const bind_call *call) {
-  const neap_array *x = bind_check_array(call, 1);
-  bind_check(call, neap_assign(x, 0, NULL, bind_stored_value(call, 2, x)));
-  return 0;
-}
-
-static const neap_array *read_ids(const bind_call *call, const neap_array *x) {
-  const neap_array *ids = bind_test_array(call, 2);
-  if (ids) return ids;
-  if (!lua_istable(call->L, 2) && lua_type(call->L, 2) != LUA_TNUMBER)
-    bind_refuse(call, 2, "the ids", "an array or a list of integers");
-  return bind_convert_list(call, 2,
-                           (bind_list_request){NEAP_DTYPE_DEFAULT, neap_device_of(x), NEAP_INT64});
-}
-
-/* Leaves the one axis in options->axes.axis[0]. */
-static void read_id_options(const bind_call *call, int first, bind_options *options) {
-  bind_start_options(options, BIND_AXIS | BIND_BASE);
-  bind_read_options(call, first, options);
-  if (!(options->given & BIND_AXIS))
-    options->axes.axis[0] = 1;
-  else if (options->axes.count != 1)
-    bind_fail(call, "takes one axis, not %d", options->axes.count);
-  if (options->base != 0 && options->base != 1)
-    bind_fail(call, "base must be 0 or 1, not %I", (lua_Integer)options->base);
-}
-
-static int gather(const bind_call *call) {
-  bind_options options;
-  read_id_options(call, 3, &options);
-  const neap_array *ids = bind_test_array(call, 2);
-  neap_value listed; /* a list goes to the device of its ids */
-  bind_operands(call, 1, 1, ids ? neap_device_of(ids) : NEAP_DEVICE_DEFAULT, &listed);
-  const neap_array *x = bind_array_operand(call, 1);
-  ids = read_ids(call, x);
-  bind_handle *out = bind_new_handle(call);
-  return bind_give_reduced(
-      call, neap_gather(x, ids, options.axes.axis[0], (int)options.base, &out->array), out);
-}
-
-static int scatter_add(const bind_call *call) {
-  bind_options options;
-  read_id_options(call, 4, &options);
-  const neap_array *x = bind_check_array(call, 1), *ids = read_ids(call, x);
-  neap_value value = bind_stored_value(call, 3, x);
-  bind_check(call, neap_scatter_add(x, ids, value, options.axes.axis[0], (int)options.base));
-  return 0;
-}
-
-static int copy2d(const bind_call *call) {
-  const neap_array *dst = bind_check_array(call, 1);
-  int64_t dst_pitch = bind_integer(call, 2, "dst_pitch");
-  const neap_array *src = bind_array_operand(call, 3);
-  int64_t src_pitch = bind_integer(call, 4, "src_pitch");
-  int64_t width = bind_integer(call, 5, "width"), height = bind_integer(call, 6, "height");
-  bind_check(call, neap_copy2d(dst, dst_pitch, src, src_pitch, width, height));
-  return 0;
-}
-
-const bind_function bind_index_methods[] = {
-    {"row", row_or_column, .max_arguments = 2, .variant = 0},
-    {"col", row_or_column, .max_arguments = 2, .variant = 1},
-    {"at", at, .max_arguments = INT_MAX},
-    {"set", set_all, .max_arguments = 2},
-    {"gather", gather, .max_arguments = 4},
-    {"take", gather, .max_arguments = 4},
-    {"scatter_add", scatter_add, .max_arguments = 5},
-    {"copy2d", copy2d, .max_arguments = 6},
     {0},
 };

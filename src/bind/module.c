@@ -1,5 +1,4 @@
 /* Opens neap in a Lua state: the context, the hooks of the core and the loader, and the module. */
-#include <math.h>
 #include <string.h>
 
 #include "bind/embedded.h"
@@ -32,16 +31,17 @@ static void read_scalar(lua_State *L, int index) {
   bind_read_scalar(&call, index);
 }
 
-static void refuse_mask(lua_State *L, int index) {
-  if (!is_array(L, index)) return;
-  bind_call call = bind_enter(L, bind_find_state(L), "condition");
-  const bind_handle *handle = lua_touserdata(L, index);
-  if (handle->array && neap_dtype_of(handle->array) == NEAP_BOOL)
-    bind_fail(&call, "a mask is always true to Lua; ask :any() or :all(), and combine masks with "
-                     "& | ~ rather than and, or, not");
+static bool is_mask(lua_State *L, int index) {
+  const bind_handle *handle = bind_test_handle(L, bind_find_state(L), index);
+  return handle && handle->array && neap_dtype_of(handle->array) == NEAP_BOOL;
 }
 
-static const loader_hooks hooks = {is_array, equal, read_scalar, refuse_mask};
+static void refuse_mask(lua_State *L) {
+  bind_call call = bind_enter(L, bind_find_state(L), "condition");
+  bind_fail_mask(&call);
+}
+
+static const loader_hooks hooks = {is_array, equal, read_scalar, is_mask, refuse_mask};
 
 /* ---- The module ---- */
 
@@ -68,7 +68,7 @@ static void set_free(lua_State *L, bind_state *state, const char *name) {
 }
 
 static void push_methods(lua_State *L, bind_state *state) {
-  static const bind_function *const groups[] = {bind_shape_methods,     bind_index_methods,
+  static const bind_function *const groups[] = {bind_shape_methods,     bind_pick_methods,
                                                 bind_reduction_methods, bind_product_methods,
                                                 bind_order_methods,     bind_read_methods};
   lua_newtable(L);
@@ -80,19 +80,6 @@ static void push_methods(lua_State *L, bind_state *state) {
   set_free(L, state, "free");
 }
 
-static void set_constants(lua_State *L) {
-  static const struct {
-    const char *name;
-    double value;
-  } constants[] = {{"pi", M_PI}, {"e", M_E}, {"inf", INFINITY}, {"nan", NAN}};
-  for (int i = 0; i < BIND_COUNT(constants); i++) {
-    lua_pushnumber(L, constants[i].value);
-    lua_setfield(L, -2, constants[i].name);
-  }
-  lua_pushliteral(L, NEAP_VERSION);
-  lua_setfield(L, -2, "version");
-}
-
 static void push_module(lua_State *L, bind_state *state, int methods) {
   lua_newtable(L);
   fields_copy(L, methods);
@@ -100,7 +87,7 @@ static void push_module(lua_State *L, bind_state *state, int methods) {
   bind_set_functions(L, state, bind_creation_functions);
   bind_set_functions(L, state, bind_control_functions);
   bind_set_functions(L, state, bind_type_functions);
-  set_constants(L);
+  bind_set_constants(L);
   if (!(state->omitted & NEAP_LUA_NO_FILES)) {
     bind_set_functions(L, state, bind_file_functions);
     bind_set_functions(L, state, bind_table_functions);
@@ -117,8 +104,8 @@ static void push_module(lua_State *L, bind_state *state, int methods) {
 
 static void push_natives(lua_State *L, bind_state *state) {
   static const bind_function *const groups[] = {bind_composite_natives, bind_axes_natives,
-                                                bind_order_natives, bind_plot_natives,
-                                                bind_help_natives};
+                                                bind_order_natives,     bind_plot_natives,
+                                                bind_help_natives,      bind_index_natives};
   lua_newtable(L);
   for (int i = 0; i < BIND_COUNT(groups); i++) bind_set_functions(L, state, groups[i]);
 }
@@ -132,6 +119,7 @@ static void set_metamethods(lua_State *L, bind_state *state, const bind_metameth
 
 static void push_array_metatable(lua_State *L, bind_state *state, int methods) {
   lua_createtable(L, 0, 64); /* roomy, and the busiest keys first, to keep them off hash chains */
+  bind_open_shapes(L, state);
   bind_set_indexing(L, state, methods);
   lua_pushcfunction(L, bind_finalize);
   lua_setfield(L, -2, "__gc");

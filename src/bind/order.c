@@ -1,4 +1,5 @@
 /* Running totals, sorting, searching and counting. */
+#include "bind/loader/loader.h"
 #include "bind/parameters.h"
 
 enum { PRODUCT = 1 << 0, STANDARD = 1 << 1 };
@@ -54,8 +55,13 @@ static int sort(const bind_call *call) {
   bool descending = bind_flag_or(call, 4, "descending", false);
   bind_flag_or(call, 5, "stable", true);
   bind_handle *out = bind_new_handle(call);
-  return bind_give_array(
+  bind_check(
       call, (call->function->variant ? neap_argsort : neap_sort)(x, axis, descending, &out->array));
+  if (!call->function->variant && !call->state->composite &&
+      loader_use_of_results(call->L, 0) == LOADER_DROPS_ALL)
+    bind_fail(call, "gives a sorted copy, which this statement drops; to sort in place, write "
+                    "x:set(x:sort())");
+  return 1;
 }
 
 static int searchsorted(const bind_call *call) {
@@ -84,6 +90,7 @@ static int nonzero(const bind_call *call) {
   for (int i = 0; i < ndim; i++) handles[i] = bind_new_handle(call);
   bind_check(call, neap_nonzero(x, indices));
   for (int i = 0; i < ndim; i++) handles[i]->array = indices[i];
+  if (!call->state->composite) bind_note_indices(call, ndim, 0);
   return ndim;
 }
 

@@ -80,14 +80,18 @@ static int draw(const bind_call *call, neap_generator *generator, const lua_gene
   bind_read_options(call, next, &options);
   neap_value parameters[MAX_PARAMETERS];
   bind_operands(call, first, kind->parameters, options.spec.device, parameters);
-  bind_handle *out = bind_new_handle(call);
   neap_context *context = call->state->context;
   neap_distribution id = call->function->variant;
+  neap_value number;
+  if (options.spec.ndim < 0 && !options.given && bind_are_plain(parameters, kind->parameters))
+    return bind_give_value(call, neap_draw_number(context, generator, id, parameters, &number),
+                           &number);
+  bind_handle *out = bind_new_handle(call);
   neap_status status =
       share ? neap_draw_rows(context, generator, share->first, share->last, id, parameters,
                              &options.spec, &out->array)
             : neap_draw(context, generator, id, parameters, &options.spec, &out->array);
-  return bind_give(call, status, out);
+  return bind_give_reduced(call, status, out);
 }
 
 static int draw_by_default(const bind_call *call) {

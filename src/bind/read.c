@@ -100,43 +100,48 @@ static int concatenate(const bind_call *call) {
 
 /* ---- Comparisons ---- */
 
-/* A number or 0-d array, as Lua holds it. */
-typedef struct comparand {
-  int index;
-  bool beyond_int64; /* a uint64 that crossed as a negative integer */
-} comparand;
-
-static bool is_comparable(const bind_call *call, int index) {
-  return lua_type(call->L, index) == LUA_TNUMBER || bind_test_handle(call->L, call->state, index);
+void bind_fail_mask(const bind_call *call) {
+  bind_fail(call, "a mask is always true to Lua; ask :any() or :all(), combine masks with & | ~ "
+                  "rather than and, or, not, and test whether one is there with ~= nil");
 }
 
-static void refuse_axes(const bind_call *call, int index, const char *advice) {
-  const neap_array *x = bind_test_array(call, index);
-  if (x && neap_ndim(x) > 0)
-    bind_fail(call, "cannot compare a %d-d array to give one Lua boolean; use %s", neap_ndim(x),
-              advice);
+/* False for a value that no array equals. */
+static bool read_comparand(const bind_call *call, int index, neap_value *out) {
+  *out = (neap_value){NEAP_ARRAY, .array = bind_test_array(call, index)};
+  return out->array || bind_test_plain(call->L, index, out);
 }
 
-static comparand push_comparand(const bind_call *call, int index) {
-  lua_State *L = call->L;
-  const neap_array *x = bind_test_array(call, index);
-  if (x)
-    bind_push_item(call, x);
-  else
-    lua_pushvalue(L, index);
-  return (comparand){lua_gettop(L),
-                     x && neap_dtype_of(x) == NEAP_UINT64 && lua_tointeger(L, -1) < 0};
+static bool is_mask(neap_value value) {
+  return value.kind == NEAP_ARRAY && neap_dtype_of(value.array) == NEAP_BOOL;
+}
+
+static bool has_axes(neap_value value) {
+  return value.kind == NEAP_ARRAY && neap_ndim(value.array) > 0;
+}
+
+/* By the rules of the elementwise comparison of that name. */
+static bool compare(const bind_call *call, const neap_op *op, const neap_value *pair,
+                    const char *advice) {
+  for (int i = 0; i < 2; i++)
+    if (has_axes(pair[i]))
+      bind_fail(call, "cannot compare a %d-d array to give one Lua boolean; use %s",
+                neap_ndim(pair[i].array), advice);
+  neap_value answer;
+  bind_check(call, neap_apply_number(call->state->context, op, pair, &answer));
+  return answer.boolean;
 }
 
 bool bind_equal(const bind_call *call, int a, int b) {
-  static const char advice[] = ":eq() or :ne() for each element, or np.array_equal";
-  if (!is_comparable(call, a) || !is_comparable(call, b)) return false;
-  refuse_axes(call, a, advice);
-  refuse_axes(call, b, advice);
-  int left = push_comparand(call, a).index, right = push_comparand(call, b).index;
-  bool equal = lua_rawequal(call->L, left, right);
-  lua_pop(call->L, 2);
-  return equal;
+  neap_value pair[2];
+  if (!read_comparand(call, a, &pair[0]) || !read_comparand(call, b, &pair[1])) return false;
+  for (int i = 0; i < 2; i++) {
+    if (pair[i].kind != NEAP_BOOLEAN) continue;
+    neap_value other = pair[1 - i];
+    if (is_mask(other) && has_axes(other) && pair[i].boolean) bind_fail_mask(call);
+    if (!is_mask(other) || has_axes(other)) return false;
+  }
+  return compare(call, call->state->comparisons[LUA_OPEQ], pair,
+                 ":eq() or :ne() for each element, or np.array_equal");
 }
 
 static int equal(const bind_call *call) {
@@ -144,28 +149,17 @@ static int equal(const bind_call *call) {
   return 1;
 }
 
-static void restore_magnitude(lua_State *L, comparand value) {
-  if (!value.beyond_int64) return;
-  lua_pushnumber(L, (lua_Number)(uint64_t)lua_tointeger(L, value.index));
-  lua_replace(L, value.index);
-}
-
 /* The variant is LUA_OPLT or LUA_OPLE. */
 static int order(const bind_call *call) {
-  lua_State *L = call->L;
   int comparison = call->function->variant;
-  for (int index = 1; index <= 2; index++) {
-    if (!is_comparable(call, index)) bind_refuse(call, index, "an operand", "a number or an array");
-    refuse_axes(call, index, comparison == LUA_OPLT ? ":lt() or :gt()" : ":le() or :ge()");
-    const neap_array *x = bind_test_array(call, index);
-    if (x && neap_dtype_of(x) == NEAP_BOOL) bind_refuse(call, index, "an operand", "a number");
+  neap_value pair[2];
+  for (int i = 0; i < 2; i++) {
+    if (!read_comparand(call, i + 1, &pair[i]) || pair[i].kind == NEAP_BOOLEAN)
+      bind_refuse(call, i + 1, "an operand", "a number or an array");
+    if (is_mask(pair[i]) && !has_axes(pair[i])) bind_refuse(call, i + 1, "an operand", "a number");
   }
-  comparand left = push_comparand(call, 1), right = push_comparand(call, 2);
-  if (left.beyond_int64 != right.beyond_int64) {
-    restore_magnitude(L, left);
-    restore_magnitude(L, right);
-  }
-  lua_pushboolean(L, lua_compare(L, left.index, right.index, comparison));
+  lua_pushboolean(call->L, compare(call, call->state->comparisons[comparison], pair,
+                                   comparison == LUA_OPLT ? ":lt() or :gt()" : ":le() or :ge()"));
   return 1;
 }
 

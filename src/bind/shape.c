@@ -14,6 +14,12 @@ static int read_list(const bind_call *call, const char *what, int64_t *out) {
   return count;
 }
 
+static int give(const bind_call *call, neap_status status, bind_handle *out) {
+  bind_check(call, status);
+  bind_derive(out, bind_source_at(call, 1), true);
+  return bind_give(call, status, out);
+}
+
 /* The variant tells whether to broadcast. */
 static int reshape(const bind_call *call) {
   const neap_array *x = bind_array_operand(call, 1);
@@ -22,7 +28,7 @@ static int reshape(const bind_call *call) {
   bind_handle *out = bind_new_handle(call);
   neap_status status =
       (call->function->variant ? neap_broadcast_to : neap_reshape)(x, ndim, shape, &out->array);
-  return bind_give(call, status, out);
+  return give(call, status, out);
 }
 
 static int transpose(const bind_call *call) {
@@ -31,7 +37,7 @@ static int transpose(const bind_call *call) {
   bool reverses = lua_gettop(call->L) <= 2 && lua_isnoneornil(call->L, 2);
   int count = reverses ? 0 : read_list(call, "an axis", axes);
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call, neap_transpose(x, count, reverses ? NULL : axes, &out->array), out);
+  return give(call, neap_transpose(x, count, reverses ? NULL : axes, &out->array), out);
 }
 
 /* They are axes of the result. Added from the first on, each stays where it was put. */
@@ -64,7 +70,7 @@ static int expand_dims(const bind_call *call) {
     neap_release(out->array);
     out->array = wider;
   }
-  return bind_give(call, status, out);
+  return give(call, status, out);
 }
 
 /* A lone shift serves for every axis, and a lone axis for every shift. */
@@ -117,7 +123,7 @@ static int to(const bind_call *call) {
   bind_read_options(call, bare ? 3 : 2, &options);
   if (options.spec.device == NEAP_DEVICE_DEFAULT) bind_fail(call, "needs a device");
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call, neap_to(x, options.spec.device, &out->array), out);
+  return give(call, neap_to(x, options.spec.device, &out->array), out);
 }
 
 const bind_function bind_shape_methods[] = {

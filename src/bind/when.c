@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
+#include "bind/loader/loader.h"
 
 static const struct {
   const char *symbol, *op;
@@ -72,6 +73,21 @@ static void run_branch(const bind_call *call, int index) {
   lua_error(L);
 }
 
+/* Reads the condition, and runs just the branch that it picks. */
+static int branch_on_host(const bind_call *call, neap_value left, bool compares, int branch) {
+  lua_State *L = call->L;
+  const neap_op *op = compares ? read_comparison(call, 2) : neap_op_named("ne");
+  neap_value operands[] = {left, compares ? read_operand(call, 3) : neap_boolean_value(false)};
+  if (call->state->open_branches && !bind_are_plain(operands, 2))
+    bind_fail(call, "this branch changes a Lua variable or table, so it must read its condition, "
+                    "which it cannot do inside another np.when; use a plain if for the outer one");
+  neap_value holds;
+  bind_check(call, neap_apply_number(call->state->context, op, operands, &holds));
+  lua_settop(L, holds.boolean ? branch : branch + 1);
+  if (!lua_isnil(L, -1)) lua_call(L, 0, 0);
+  return 0;
+}
+
 int bind_when(const bind_call *call) {
   lua_State *L = call->L;
   neap_context *context = call->state->context;
@@ -79,6 +95,8 @@ int bind_when(const bind_call *call) {
   int branch = compares ? 4 : 2;
   neap_value first = read_operand(call, 1);
   check_branches(call, branch);
+  if (loader_changes_lua_state(L, branch) || loader_changes_lua_state(L, branch + 1))
+    return branch_on_host(call, first, compares, branch);
   if (compares)
     begin_compared(call, first);
   else

@@ -1,4 +1,5 @@
 #include "core/operation.h"
+#include "core/immediate.h"
 #include "core/mirror.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
@@ -43,6 +44,7 @@ void operation_begin(operation *op, neap_context *context, const char *name) {
   op->name = name;
   op->status = NEAP_OK;
   op->held_count = 0;
+  op->immediate = NULL;
   op->mark = context->tape.nodes_run + context->tape.node_count;
   if (context->running || context->stopped || context->profile || interrupt_is_pending(context))
     attend(op);
@@ -176,7 +178,7 @@ bool operation_check_dtype(operation *op, neap_dtype dtype) {
 
 neap_device operation_device(operation *op, neap_device asked) {
   neap_context *context = op->context;
-  if (op->status) return NEAP_CPU;
+  if (op->status || op->immediate) return NEAP_CPU;
   switch (asked == NEAP_DEVICE_DEFAULT ? neap_default_device(context) : asked) {
   case NEAP_DEVICE_DEFAULT:
   case NEAP_CPU: return NEAP_CPU;
@@ -202,6 +204,7 @@ bool operation_check_new(operation *op, neap_dtype dtype, int ndim, const int64_
 
 neap_array operation_array(operation *op, neap_dtype dtype, int ndim, const int64_t *shape,
                            neap_device device) {
+  if (op->immediate) return immediate_array(op, dtype);
   if (!operation_check_new(op, dtype, ndim, shape, device) || !can_hold_more(op))
     return operation_nothing(op);
   neap_array x = {.context = op->context, .dtype = dtype, .ndim = ndim};

@@ -16,7 +16,8 @@ typedef struct operation {
   const char *name;
   neap_status status;
   int held_count;
-  uint64_t mark; /* its first node */
+  uint64_t mark;               /* its first node */
+  struct immediate *immediate; /* NULL unless it is on numbers alone; see core/immediate.h */
   buffer *held[OPERATION_MAX_HELD];
 } operation;
 

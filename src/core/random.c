@@ -1,4 +1,5 @@
 /* The distributions, built from the samplers of kernels/random.h and elementwise steps. */
+#include "core/immediate.h"
 #include "core/map.h"
 #include "core/view.h"
 #include "kernels/philox.h"
@@ -270,13 +271,17 @@ static int64_t elements_before(operation *op, const row_range *rows, const neap_
   return op->status ? 0 : (rows->first - 1) * row;
 }
 
+static neap_status check_distribution(neap_context *context, neap_distribution distribution) {
+  if ((unsigned)distribution < (unsigned)COUNT_OF(distributions)) return NEAP_OK;
+  return context_fail(context, NEAP_ERROR_ARGUMENT, "%d is no distribution", (int)distribution);
+}
+
 /* With NULL for `rows`, the array is the whole. */
 static neap_status draw_array(neap_context *context, neap_generator *generator,
                               const row_range *rows, neap_distribution distribution,
                               const neap_value *parameters, const neap_spec *spec,
                               neap_array **out) {
-  if ((unsigned)distribution >= (unsigned)COUNT_OF(distributions))
-    return context_fail(context, NEAP_ERROR_ARGUMENT, "%d is no distribution", (int)distribution);
+  if (check_distribution(context, distribution)) return NEAP_ERROR_ARGUMENT;
   const struct distribution_info *info = &distributions[distribution];
   operation op;
   operation_begin(&op, context, info->name);
@@ -296,6 +301,25 @@ neap_status neap_draw(neap_context *context, neap_generator *generator,
                       neap_distribution distribution, const neap_value *parameters,
                       const neap_spec *spec, neap_array **out) {
   return draw_array(context, generator, NULL, distribution, parameters, spec, out);
+}
+
+neap_status neap_draw_number(neap_context *context, neap_generator *generator,
+                             neap_distribution distribution, const neap_value *parameters,
+                             neap_value *out) {
+  if (check_distribution(context, distribution)) return NEAP_ERROR_ARGUMENT;
+  const struct distribution_info *info = &distributions[distribution];
+  operation op;
+  immediate values;
+  immediate_begin(&op, &values, context, info->name);
+  draw_request draw = {.generator = *generator, .sampler = info->sampler};
+  for (int i = 0; i < info->parameter_count; i++) {
+    if (parameters[i].kind == NEAP_ARRAY) operation_refuse(&op, "a parameter is an array");
+    draw.parameters[i] = parameters[i];
+  }
+  draw.out = immediate_array(&op, info->dtype);
+  if (!op.status) info->record(&op, &draw);
+  if (!op.status) generator->draws++;
+  return immediate_return(&op, &draw.out, out);
 }
 
 neap_status neap_draw_rows(neap_context *context, neap_generator *generator, int64_t first,

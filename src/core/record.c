@@ -1,4 +1,5 @@
 #include "core/record.h"
+#include "core/immediate.h"
 #include "core/mirror.h"
 #include "core/replay.h"
 #include "core/when.h"
@@ -96,6 +97,10 @@ void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
   if ((id == OP_FLOOR_DIVIDE || id == OP_REMAINDER || id == OP_FMOD) && !dtype_is_float(type) &&
       (converted[1].array || converted[1].bits == 0))
     form.fault = FAULT_DIVISION;
+  if (op->immediate) {
+    immediate_map(op, out, form, inputs);
+    return;
+  }
   draft node;
   if (!draft_start(&node, op, form, out)) return;
   draft_write(&node, OPERAND_WRITE, out);
@@ -118,6 +123,10 @@ void record_carry(operation *op, const neap_array *out, const neap_array *x) {
 
 void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
                  int64_t skipped, const neap_value *parameters, bool checked) {
+  if (op->immediate) {
+    immediate_draw(op, out, sampler, generator, parameters);
+    return;
+  }
   const sampler_use *use = &sampler_uses[sampler];
   node_form form = {.kind = NODE_DRAW, .op = sampler};
   input converted[SAMPLER_MAX_PARAMETERS] = {0};

@@ -157,3 +157,14 @@ neap_status neap_diagonal(const neap_array *x, int64_t offset, int64_t axis1, in
   neap_array view = diagonal_of(x, offset, down, across);
   return operation_return(&op, &view, out);
 }
+
+const void *neap_base(const neap_array *x) {
+  return x->buffer;
+}
+
+neap_overlap neap_overlap_of(const neap_array *a, const neap_array *b) {
+  if (a->buffer != b->buffer || !a->size || !b->size) return NEAP_DISJOINT;
+  region first = region_of(a), second = region_of(b);
+  if (regions_identical(&first, &second)) return NEAP_IDENTICAL;
+  return regions_disjoint(&first, &second) ? NEAP_DISJOINT : NEAP_MAY_OVERLAP;
+}

@@ -125,6 +125,11 @@ struct backend {
 };
 
 neap_status cpu_open(neap_context *context, backend **out);
+/* One conversion, operation or draw, on values in the low bytes of words. */
+uint64_t cpu_cast_one(backend *self, neap_dtype from, neap_dtype to, uint64_t bits);
+uint64_t cpu_map_one(backend *self, op_id op, neap_dtype type, const uint64_t *in);
+uint64_t cpu_draw_one(backend *self, sampler_id sampler, neap_generator generator,
+                      const uint64_t *parameters);
 neap_status cuda_open(neap_context *context, backend **out);
 void cuda_describe_toolkit(neap_context *context, text *out);
 

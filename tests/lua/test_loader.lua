@@ -103,7 +103,8 @@ end
 function suite.test_proved_comparisons_are_left_alone()
   for _, source in ipairs{
     "local x = ... return x == nil, x == 'a', x ~= true, x == {}",
-    "for i = 1, ... do if i % 2 == 0 then return end end",
+    "for i = 1, #... do if i % 2 == 0 then return end end",
+    "return function(t, ids, k) for i = 1, #t do t[k] = t[ids[i]] or t[math.floor(k)] end end",
     "local n = 0 while ... do n = n + 1 if n == 9 then return end end",
     "local n = 5 return function() return function() return -n * 2 == 3 end end",
     "local x, name = ..., 'a' .. 1 return x == name, #name == 2",
@@ -158,43 +159,6 @@ function suite.test_random_programs_treat_scalars_as_numbers()
   lu.assertTrue(compared > 1000)
 end
 
----- Conditions ----
-
-local PRELUDE = "local x, np, yes, no = ... local m "
-
-function suite.test_a_mask_is_refused_as_a_truth_value()
-  for _, source in ipairs{
-    "if x:gt(0) then end", "if no then elseif x:eq(0) then end", "while x:ne(0) do break end",
-    "repeat until x:le(0)", "if (np.ge(x, 0)) then end", "if not x:lt(0) then end",
-    "return not x:gt(0)", "return x:gt(0) and x:lt(1)", "m = x:gt(0) or 1",
-    "if yes and x:gt(0) then end", "return yes and x:gt(0)", "m = no or x:gt(0)",
-    "local v = yes and x:gt(0) return v", "return {#x > 0 and x:gt(0)}", "m = #x > 0 and x:gt(0)",
-    "if yes then m = yes and x:gt(0) else m = 1 end", "if x:gt(yes and 0 or 1) then end",
-    "local gt = np.gt if gt(x, 0) then end",
-    "local gt = np.gt return (function() if gt(x, 0) then end end)()",
-    "local _ENV = np if gt(x, 0) then end",
-    "m = {" .. numbered("'k#'", 300, ",") .. "} if x:gt(0) then end",
-    "m = {" .. numbered("'k#'", 300, ",") .. "} if np.gt(x, 0) then end",
-  } do
-    local ok, message = pcall(run, PRELUDE .. source, np.array{1, 2}, np, true, false)
-    lu.assertFalse(ok, source)
-    lu.assertStrMatches(message, "chunk:1: .*:any%(%).*")
-  end
-end
-
-function suite.test_a_mask_is_accepted_as_a_value()
-  for _, source in ipairs{
-    "local v = x:gt(0) if v then end", "m = x:gt(0) if m then end", "if x:gt(0):any() then end",
-    "if yes then m = x:gt(0) end", "if np then local v = x:gt(0) end",
-    "if np.gt then local v = x:gt(0) end", "if no then m = no or 1 else m = x:gt(0) end",
-    "repeat local v = x:gt(0) until v", "return x:gt(0) & x:lt(1)", "return x:gt(0) ~= nil",
-    "if x:sum():gt(0) then end", "if ({gt = function() return x end}).gt() then end",
-  } do
-    local ok, message = pcall(run, PRELUDE .. source, np.array{1, 2}, np, true, false)
-    lu.assertTrue(ok, source .. ": " .. tostring(message))
-  end
-end
-
 ---- Ordinary Lua ----
 
 function suite.test_errors_are_unchanged()
@@ -208,6 +172,8 @@ function suite.test_errors_are_unchanged()
     "return (function(parameter) return parameter.x end)()",
     "local a = ... return (a == 1) + 1",
     "local t = {} if t.gt(1) then end",
+    "local t = {} return t[os.getenv.x]", "local t return t[...]", "local t = {} t[...].x = 1",
+    "for _ = 1, {...} do end", "for _ = 1, select(2, ...) do end", "return (next{} or next{}).x",
     "local a = ...\n" .. ("if a == 1 then a = 2 end\n"):rep(200) .. ("\n"):rep(200) .. "a()",
   } do
     lu.assertNotEquals(unchanged(source, 5)[1], true, source)
@@ -413,13 +379,14 @@ end
 function suite.test_the_library_is_unchanged_for_plain_values()
   local values = {0, -0.0, 1, -1, 2, 6, -7, 10, 0.5, -2.5, 3.0, 2 ^ 63, -2 ^ 63, 1 / 0, 0 / 0,
     math.mininteger, math.maxinteger, "10", "1.5", "%d", true, false, {}, io.stdout}
-  local wrappers = {tonumber, assert, string.format}
+  local wrappers = {tonumber, assert, string.format, string.byte, string.sub, string.upper}
   for name, value in pairs(math) do
     if type(value) == "function" and name ~= "randomseed" then wrappers[#wrappers + 1] = value end
   end
   for _, wrapper in ipairs(wrappers) do
     same_as_stock(wrapper)
     same_as_stock(wrapper, 1, 3, 2)
+    for last = -4, 4 do same_as_stock(wrapper, "abc", 2, last) end
     for _, a in ipairs(values) do
       same_as_stock(wrapper, a)
       same_as_stock(wrapper, a, nil)

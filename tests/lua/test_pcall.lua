@@ -45,7 +45,8 @@ end
 
 function suite.test_inside_a_branch_the_error_goes_to_the_next_one_out()
   local inner
-  assert_caught("77", pcall(np.when, np.array(1), function() inner = pcall(pick, 77) end))
+  local function attempt() inner = pcall(pick, 77) end
+  assert_caught("77", pcall(np.when, np.array(1), function() attempt() end))
   lu.assertTrue(inner)
 end
 

@@ -38,9 +38,10 @@ end
 
 function suite.test_the_body_runs_at_once_and_nothing_waits()
   local x, calls = t.counting{3}, 0
+  local function count() calls = calls + 1 end
   local cost = t.cost(function()
     np.when(x:sum(), "<", 0, function()
-      calls = calls + 1
+      count()
       x:set(0)
     end)
   end)
@@ -185,7 +186,8 @@ end
 
 function suite.test_a_value_computed_inside_may_not_leave()
   local x, inner, view = t.counting{2}, nil, nil
-  np.when(np.array(1), function() inner, view = x + 1, x["1:1"] end)
+  local function keep(...) inner, view = ... end
+  np.when(np.array(1), function() keep(x + 1, x["1:1"]) end)
   t.refused(function() return inner + 1 end, "set")
   t.refused(function() return inner[1] end, "set")
   t.refused(function() x:set(inner) end, "set")

@@ -140,8 +140,6 @@ function suite.test_a_mask_is_no_condition()
   t.refused(function() if x:gt(5) then return 1 end end, ":any()", ":all()")
   t.refused(function() return x:gt(0) and x:lt(1) end, "&")
   t.refused(function() return not x:eq(1) end, ":any()")
-  local mask = x:gt(5)
-  lu.assertEquals(mask and "present" or "nil", "present")
   lu.assertTrue(rawequal(assert(x), x))
 end
 

@@ -3,20 +3,50 @@
 local np = ...
 local check = require "neap.check"
 local native = require "neap.native"
-local reduction = require "neap.reduction"
-
-local is_float, as = reduction.is_float, reduction.as
 
 local LARGEST = {float16 = 65504, bfloat16 = 0x1.fep127, float32 = 0x1.fffffep127,
                  float64 = 0x1.fffffffffffffp1023}
 
+---Each function here also works on Lua numbers, and gives one without waiting.
+---@alias neap.Values neap.Array|number
+
+---@param x neap.Operand
+---@param beside? neap.Array
+---@return neap.Values
+local function operand(x, beside)
+  return type(x) == "number" and not beside and x or native.array(x, beside)
+end
+
+---@param x neap.Values
+---@return neap.Dtype
+local function type_of(x)
+  if type(x) ~= "number" then return x.dtype end
+  return math.type(x) == "integer" and "int64" or "float64"
+end
+
+---@param x neap.Values
+---@return boolean
+local function is_float(x) return string.find(type_of(x), "float") ~= nil end
+
+---@param x neap.Values
+---@param dtype neap.Dtype for a number, its own or float64
+---@return neap.Values
+local function as(x, dtype)
+  if type_of(x) == dtype then return x end
+  return type(x) == "number" and x + 0.0 or np.astype(x, dtype)
+end
+
+---@param x neap.Values
+---@return neap.Values
+local function copy(x) return type(x) == "number" and x or np.copy(x) end
+
 ---As in NumPy, a Lua integer beyond the range of x's type is no bound at all.
----@param x neap.Array
+---@param x neap.Values
 ---@param bound any
 ---@param side integer -1 for a lower bound, 1 for an upper one
 ---@return boolean
 local function binds(x, bound, side)
-  local unsigned, bits = string.match(x.dtype, "^(u?)int(%d+)")
+  local unsigned, bits = string.match(type_of(x), "^(u?)int(%d+)")
   if math.type(bound) ~= "integer" or not bits then return bound ~= nil end
   if bits == "64" then return true end
   if side < 0 then return bound > (unsigned == "u" and 0 or -1 << tonumber(bits) - 1) end
@@ -48,37 +78,37 @@ end
 ---@return neap.Array
 function np.clip(x, min, max)
   min, max = check.parameters({"min", "max"}, min, max)
-  x = native.array(x, native.is_array(min) and min or native.is_array(max) and max or nil)
-  if x.dtype == "uint64" then min, max = unsigned_bounds(x, min, max) end
+  x = operand(x, native.is_array(min) and min or native.is_array(max) and max or nil)
+  if type_of(x) == "uint64" then min, max = unsigned_bounds(x --[[@as neap.Array]], min, max) end
   local raised = binds(x, min, -1) and np.maximum(x, min) or x
   if binds(x, max, 1) then return np.minimum(raised, max) end
-  return rawequal(raised, x) and x:copy() or raised
+  return rawequal(raised, x) and copy(x) or raised
 end
 
 ---Rounds integers to a multiple of `unit` exactly, where floats would lose digits.
----@param x neap.Array
+---@param x neap.Values
 ---@param digits integer
----@return neap.Array
+---@return neap.Values
 local function round_integers(x, digits)
-  if digits == 19 and x.dtype == "uint64" then -- only that type holds 10^19
-    return x:gt(5000000000000000000):astype("uint64") * 0x8ac7230489e80000
+  local dtype = type_of(x)
+  if digits == 19 and dtype == "uint64" then -- only that type holds 10^19
+    return np.gt(x, 5000000000000000000):astype("uint64") * 0x8ac7230489e80000
   end
   if digits > 18 then return x * 0 end
   local unit = math.tointeger(10 ^ digits) --[[@as integer]]
-  local wide = as(x, x.dtype == "uint64" and "uint64" or "int64")
+  local wide = as(x, dtype == "uint64" and "uint64" or "int64")
   local units, rest = wide // unit, wide % unit
-  local up = rest:gt(unit // 2) | (rest:eq(unit // 2) & (units & 1):eq(1))
-  return as((units + up) * unit, x.dtype)
+  return as(np.add(units, np.gt(rest + (units & 1), unit // 2)) * unit, dtype)
 end
 
 ---As in NumPy, this scales, takes the nearest whole number and scales back. That would move a value
 ---with no digits to spare, so one that is as near to a multiple as a float can be is left alone.
----@param x neap.Array
+---@param x neap.Values
 ---@param places integer not 0
----@return neap.Array
+---@return neap.Values
 local function round_floats(x, places)
   -- float32 holds the powers of ten up to 10^10.
-  local single = x.dtype ~= "float64" and places >= -10 and places <= 10
+  local single = type_of(x) ~= "float64" and places >= -10 and places <= 10
   local wide, scale = as(x, single and "float32" or "float64"), 10.0 ^ math.abs(places + 0.0)
   if places < 0 and scale == np.inf then return np.where(np.isfinite(wide), wide * 0, wide) end
   local there, back = np.multiply, np.divide
@@ -86,7 +116,8 @@ local function round_floats(x, places)
   local scaled = there(wide, scale)
   local whole = np.rint(scaled)
   local other = whole + np.sign(scaled - whole)
-  local moves = np.abs(scaled):lt(single and 2 ^ 24 or 2 ^ 53) & back(other, scale):ne(wide)
+  local has_fraction = np.lt(np.abs(scaled), single and 2 ^ 24 or 2 ^ 53)
+  local moves = np.bitwise_and(has_fraction, np.ne(back(other, scale), wide))
   return np.where(moves, back(whole, scale), wide)
 end
 
@@ -99,23 +130,23 @@ end
 ---@param decimals? neap.Integer|{decimals: neap.Integer}
 ---@return neap.Array
 function np.round(x, decimals)
-  x = native.array(x)
+  x = operand(x)
   local places = native.integer(check.parameters({"decimals"}, decimals) or 0, "decimals")
   if not is_float(x) then
-    return places >= 0 and x:copy() or round_integers(x, -math.max(places, -20))
+    return places >= 0 and copy(x) or round_integers(x, -math.max(places, -20))
   end
-  return places == 0 and np.rint(x) or as(round_floats(x, places), x.dtype)
+  return places == 0 and np.rint(x) or as(round_floats(x, places), type_of(x))
 end
 
----Two operands as arrays of the float type that holds them both, and at least float32.
+---Two operands in the float type that holds them both, and at least float32.
 ---@param a neap.Operand
 ---@param b neap.Operand
----@return neap.Array
----@return neap.Array
+---@return neap.Values
+---@return neap.Values
 ---@return neap.Dtype common their type before widening
 local function float_pair(a, b)
-  local first, second = np.where(true, a, b), np.where(true, b, a)
-  local common = is_float(first) and first.dtype or "float64"
+  local first, second = operand(np.where(true, a, b)), operand(np.where(true, b, a))
+  local common = is_float(first) and type_of(first) or "float64"
   local wide = common == "float64" and common or "float32"
   return as(first, wide), as(second, wide), common
 end
@@ -131,11 +162,13 @@ end
 function np.isclose(x, b, ...)
   local rtol, atol, equal_nan, keepdims =
       check.parameters({"rtol", "atol", "equal_nan", "keepdims"}, ...)
-  check.flag(keepdims, "keepdims")
+  if check.flag(keepdims, "keepdims") and type(b) == "number" then x = native.array(x) end
   x, b = float_pair(x, b)
   local allowed = (atol or 1e-8) + (rtol or 1e-5) * np.abs(b)
-  local close = (np.abs(x - b):le(allowed) & np.isfinite(b)) | x:eq(b)
-  return check.flag(equal_nan, "equal_nan") and close | (np.isnan(x) & np.isnan(b)) or close
+  local both, either = np.bitwise_and, np.bitwise_or
+  local close = either(both(np.le(np.abs(x - b), allowed), np.isfinite(b)), np.eq(x, b))
+  if not check.flag(equal_nan, "equal_nan") then return close end
+  return either(close, both(np.isnan(x), np.isnan(b)))
 end
 
 ---`log(exp(x) + exp(b))`, with no overflow.
@@ -147,7 +180,7 @@ end
 ---@return neap.Array
 function np.logaddexp(x, b)
   local first, second, common = float_pair(x, b)
-  local gap = np.where(first:eq(second), 0, np.abs(first - second))
+  local gap = np.where(np.eq(first, second), 0, np.abs(first - second))
   return as(np.maximum(first, second) + np.log1p(np.exp(-gap)), common)
 end
 
@@ -160,15 +193,16 @@ end
 ---@param options? {nan: number?, posinf: number?, neginf: number?}
 ---@return neap.Array
 function np.nan_to_num(x, options)
-  x = native.array(x)
+  x = operand(x)
   if options ~= nil and type(options) ~= "table" then
     native.refuse(options, "the last argument", "a table of options")
   end
   local nan, high, low = check.parameters({"nan", "posinf", "neginf"}, options)
-  if not is_float(x) then return x:copy() end
-  local bounded = np.where(x:gt(0), np.where(np.isinf(x), high or LARGEST[x.dtype], x),
-                           np.where(np.isinf(x), low or -LARGEST[x.dtype], x))
-  return as(np.where(np.isnan(x), nan or 0, bounded), x.dtype)
+  if not is_float(x) then return copy(x) end
+  local dtype = type_of(x)
+  local bounded = np.where(np.gt(x, 0), np.where(np.isinf(x), high or LARGEST[dtype], x),
+                           np.where(np.isinf(x), low or -LARGEST[dtype], x))
+  return as(np.where(np.isnan(x), nan or 0, bounded), dtype)
 end
 
 ---A view of the array, as every type is real.
@@ -178,7 +212,7 @@ end
 ---@param x neap.Operand
 ---@return neap.Array
 function np.real(x)
-  return np.transpose(np.transpose(x))
+  return type(x) == "number" and x or np.transpose(np.transpose(x))
 end
 
 ---A copy of the array, as every type is real.
@@ -188,7 +222,7 @@ end
 ---@param x neap.Operand
 ---@return neap.Array
 function np.conj(x)
-  return np.copy(x)
+  return copy(operand(x))
 end
 
 ---Zeros of the array's shape and type, as every type is real.
@@ -198,6 +232,7 @@ end
 ---@param x neap.Operand
 ---@return neap.Array
 function np.imag(x)
-  x = native.array(x)
+  x = operand(x)
+  if type(x) == "number" then return as(0, type_of(x)) end
   return np.zeros(x.shape, {dtype = x.dtype, device = x.device})
 end

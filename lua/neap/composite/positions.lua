@@ -78,5 +78,5 @@ function np.unravel_index(position, shape)
     local extent = math.max(extents[axis], 1)
     indices[axis], rest = rest % extent + 1, rest // extent
   end
-  return table.unpack(indices)
+  return native.give_indices(table.unpack(indices))
 end

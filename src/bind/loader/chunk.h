@@ -1,10 +1,11 @@
 /* A compiled Lua chunk as a tree of functions, and the passes that rewrite it.
  *
  * Lua asks a userdata about `==` only when the other operand is a userdata too, so `x:sum() ~= 0`
- * would always hold. The loader lets Lua compile each chunk, then puts a test for arrays ahead of
- * each comparison that might meet one. Ordinary values go on to the original instruction, so their
- * metamethods, error messages and tracebacks are Lua's own. Source text could express this only as
- * a call, which costs several times more and shows in all three. */
+ * would always hold; and it never asks about a condition, a table key or a `for` bound. The loader
+ * lets Lua compile each chunk, then puts a test for arrays ahead of those that might meet one.
+ * Ordinary values go on to the original instruction, so their metamethods, error messages and
+ * tracebacks are Lua's own. Source text could express this only as a call, which costs several
+ * times more and shows in all three. */
 #ifndef NEAP_BIND_LOADER_CHUNK_H
 #define NEAP_BIND_LOADER_CHUNK_H
 
@@ -25,31 +26,27 @@ typedef struct chunk_bytes {
   size_t size;
 } chunk_bytes;
 
-/* What a value might be: a set of these bits. */
+/* Which operands of an instruction need a test for arrays: a set of these bits. A `for` has three,
+ * a comparison two, and a condition or a key one. CHUNK_CHECK_TRUTH makes the first a condition. */
 enum {
-  CHUNK_NUMBER = 1,
-  CHUNK_STRING = 2,
-  CHUNK_ARRAY = 4,
-  CHUNK_OTHER = 8,
-  CHUNK_ANY = CHUNK_NUMBER | CHUNK_STRING | CHUNK_ARRAY | CHUNK_OTHER
+  CHUNK_CHECK_FIRST = 1,
+  CHUNK_CHECK_SECOND = 2,
+  CHUNK_CHECK_THIRD = 4,
+  CHUNK_CHECK_TRUTH = 8
 };
-
-/* Where an instruction needs a test for arrays: a set of these bits. */
-enum { CHUNK_CHECK_LEFT = 1, CHUNK_CHECK_RIGHT = 2, CHUNK_CHECK_RESULT = 4 };
 
 /* An upvalue's `attribute` that Lua never uses. It survives string.dump, even with stripping. */
 enum { CHUNK_PROBE_ATTRIBUTE = 'n' };
 
 typedef struct chunk_constant {
-  uint8_t kinds;
+  uint8_t type; /* LUA_TNIL and its kin */
+  bool is_true;
   chunk_bytes string;
 } chunk_constant;
 
 typedef struct chunk_upvalue {
   uint8_t in_register, index; /* a register of the enclosing function, or one of its upvalues */
   uint8_t attribute;
-  uint8_t kinds;
-  bool assigned; /* by this function or one within it */
   chunk_bytes name;
 } chunk_upvalue;
 
@@ -68,6 +65,7 @@ typedef struct chunk_function {
   uint8_t *checks; /* for each instruction, until the function is patched */
   chunk_constant *constants;
   chunk_bytes dumped_constants;
+  bool appends_true;       /* to the constants, when it is written */
   chunk_upvalue *upvalues; /* with room for two more */
   struct chunk_function *children;
   chunk_local *locals;
@@ -82,13 +80,13 @@ void *chunk_allocate(chunk_arena *arena, size_t count, size_t size);
  * functions at 200, and with it the recursion of every pass. The passes trust the code as Lua's
  * virtual machine does, so a corrupt binary chunk is as unsafe here as there. */
 chunk_function *chunk_read(chunk_arena *arena, chunk_bytes dump);
+/* Pushes the dump of the function on top of the stack. */
+chunk_bytes chunk_push_dump(lua_State *L);
 /* Pushes the function as a binary chunk, with the header of `dump`. */
 void chunk_write(lua_State *L, const chunk_function *main, chunk_bytes dump);
 
-/* Sets the checks of each `==` and `~=` that might meet an array, throughout the chunk. */
-void chunk_find_comparisons(chunk_arena *arena, chunk_function *main);
-/* Sets the checks of each call to a comparison whose result is taken for a truth value. */
-void chunk_find_conditions(chunk_function *function);
+/* Sets the checks, throughout the chunk. */
+void chunk_find_checks(chunk_arena *arena, chunk_function *main);
 /* Adds the code for one function's checks, which finds the probe in the last upvalue. Fails if
  * that would pass a limit of the virtual machine. */
 bool chunk_patch(chunk_arena *arena, chunk_function *function);

@@ -12,12 +12,35 @@ enum {
   /* Lines are stored as one-byte steps. This step defers to a table of absolute lines, which Lua
    * expects to have an entry at least so often. */
   DUMP_ABSOLUTE_LINE = -128,
-  DUMP_ABSOLUTE_LINE_PERIOD = 120
+  DUMP_ABSOLUTE_LINE_PERIOD = 120,
+  DUMP_TRUE = LUA_TBOOLEAN | 1 << 4
 };
 
 _Static_assert(sizeof(lua_Integer) == sizeof(lua_Number), "numeric constants have one size");
 
 /* ---- Reading ---- */
+
+typedef struct dump_collector {
+  bool started; /* the buffer takes the top of the stack, where lua_dump first wants the function */
+  luaL_Buffer buffer;
+} dump_collector;
+
+static int dump_collect(lua_State *L, const void *bytes, size_t size, void *data) {
+  dump_collector *collector = data;
+  if (!collector->started) luaL_buffinit(L, &collector->buffer);
+  collector->started = true;
+  luaL_addlstring(&collector->buffer, bytes, size);
+  return 0;
+}
+
+chunk_bytes chunk_push_dump(lua_State *L) {
+  dump_collector collector = {.started = false};
+  lua_dump(L, dump_collect, &collector, false);
+  luaL_pushresult(&collector.buffer);
+  chunk_bytes dump;
+  dump.data = lua_tolstring(L, -1, &dump.size);
+  return dump;
+}
 
 typedef struct dump_reader {
   chunk_arena *arena;
@@ -63,18 +86,15 @@ static void dump_read_code(dump_reader *in, chunk_function *f) {
 
 static chunk_constant dump_read_constant(dump_reader *in) {
   uint8_t tag = dump_read_byte(in);
-  switch (tag & 0x0f) {
-  case LUA_TNUMBER:
-    dump_take(in, sizeof(lua_Number));
-    return (chunk_constant){.kinds = CHUNK_NUMBER};
-  case LUA_TSTRING: return (chunk_constant){CHUNK_STRING, dump_read_string(in)};
-  default: return (chunk_constant){.kinds = CHUNK_OTHER};
-  }
+  chunk_constant constant = {.type = tag & 0x0f, .is_true = tag == DUMP_TRUE};
+  if (constant.type == LUA_TNUMBER) dump_take(in, sizeof(lua_Number));
+  if (constant.type == LUA_TSTRING) constant.string = dump_read_string(in);
+  return constant;
 }
 
 static void dump_read_constants(dump_reader *in, chunk_function *f) {
-  const char *start = in->at;
   f->constant_count = dump_read_int(in);
+  const char *start = in->at;
   f->constants = chunk_allocate(in->arena, f->constant_count, sizeof *f->constants);
   for (int i = 0; i < f->constant_count; i++) f->constants[i] = dump_read_constant(in);
   f->dumped_constants = (chunk_bytes){start, (size_t)(in->at - start)};
@@ -209,7 +229,9 @@ static void dump_write_function(luaL_Buffer *out, const chunk_function *f) {
   dump_write_byte(out, f->register_count);
   dump_write_size(out, f->size);
   luaL_addlstring(out, (const char *)f->code, f->size * sizeof *f->code);
+  dump_write_size(out, f->constant_count + f->appends_true);
   luaL_addlstring(out, f->dumped_constants.data, f->dumped_constants.size);
+  if (f->appends_true) dump_write_byte(out, DUMP_TRUE);
   dump_write_upvalues(out, f);
   dump_write_size(out, f->child_count);
   for (int i = 0; i < f->child_count; i++) dump_write_function(out, &f->children[i]);

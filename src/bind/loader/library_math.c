@@ -192,16 +192,6 @@ static bool math_has_standard_random(lua_State *L, int math) {
   return is_standard;
 }
 
-static void math_wrap_the_rest(lua_State *L, int math) {
-  lua_pushnil(L);
-  while (lua_next(L, math)) {
-    wrap_function(L, library_call);
-    lua_pushvalue(L, -2);
-    lua_insert(L, -2);
-    lua_rawset(L, math);
-  }
-}
-
 void library_adapt_math(lua_State *L) {
   static const luaL_Reg wrappers[] = {{"abs", math_abs},
                                       {"acos", math_acos},
@@ -230,7 +220,7 @@ void library_adapt_math(lua_State *L) {
   if (lua_istable(L, math)) {
     for (const luaL_Reg *w = wrappers; w->name; w++) wrap_field(L, w->name, w->func);
     if (math_has_standard_random(L, math)) wrap_field(L, "random", math_random);
-    math_wrap_the_rest(L, math);
+    wrap_fields(L, library_call);
   }
   lua_pop(L, 1);
 }

@@ -1,4 +1,5 @@
-/* Loads Lua chunks so that 0-d arrays compare like numbers and masks cannot pass as conditions. */
+/* Loads Lua chunks so that 0-d arrays act as numbers and masks cannot pass as conditions, and
+ * answers the binding's questions about bytecode. */
 #ifndef NEAP_BIND_LOADER_H
 #define NEAP_BIND_LOADER_H
 
@@ -12,8 +13,9 @@ typedef struct loader_hooks {
   bool (*equal)(lua_State *L, int a, int b);
   /* Replaces a 0-d array at `index` by the Lua value that it holds; leaves all else alone. */
   void (*read_scalar)(lua_State *L, int index);
-  /* Raises an error if the value at `index` is a mask, which Lua would take for true. */
-  void (*refuse_mask)(lua_State *L, int index);
+  bool (*is_mask)(lua_State *L, int index);
+  /* Raises the error for a mask that Lua would take for true. */
+  void (*refuse_mask)(lua_State *L);
 } loader_hooks;
 
 /* Once for each state, before the rest. Changes no global. `hooks` must outlive the state. */
@@ -32,5 +34,31 @@ bool loader_loaded_caller(lua_State *L);
 /* Before a collection: if the running C function serves a comparison or an index, drops the values
  * that linger in its caller's spare registers. Raises no error. */
 void loader_clear_stale_registers(lua_State *L);
+
+/* ---- Questions about the statement that called the running C function, in any chunk ---- */
+
+/* From the least use to the most. */
+typedef enum loader_use {
+  LOADER_DROPS_ALL,
+  LOADER_INDEXES_BY_FIRST,
+  LOADER_KEEPS_FIRST,
+  LOADER_KEEPS_SEVERAL /* or it cannot be told */
+} loader_use;
+
+/* What it does with the results. With a `level` above 0, this is about an outer call. */
+loader_use loader_use_of_results(lua_State *L, int level);
+/* Whether it calls `assert` on something that may be nil there. */
+bool loader_tests_for_nil(lua_State *L);
+/* If it made the array in `argument` from another, by brackets or by neap's functions, pushes that
+ * one, or nil if it is out of reach. Returns how many it pushed, as a line may leave a choice. */
+int loader_push_origins(lua_State *L, int argument);
+/* From __newindex: `map` may replace the value on top of the stack, which is in turn each that a
+ * multiple assignment has yet to store into an array. */
+typedef void loader_value_map(lua_State *L, void *data);
+void loader_map_pending_values(lua_State *L, loader_value_map *map, void *data);
+
+/* Whether the function at `index` itself assigns an upvalue, a global or an item of a Lua table
+ * from outside it, or prints. */
+bool loader_changes_lua_state(lua_State *L, int index);
 
 #endif

@@ -69,6 +69,10 @@ static inline int vm_ax(vm_instruction i) {
   return (int)(i >> 7);
 }
 
+static inline vm_instruction vm_with_k(vm_instruction i) {
+  return i | 1U << 15;
+}
+
 static inline vm_instruction vm_abck(vm_opcode op, int a, int b, int c, bool k) {
   return op | (uint32_t)a << 7 | (uint32_t)k << 15 | (uint32_t)b << 16 | (uint32_t)c << 24;
 }
@@ -84,6 +88,15 @@ static inline vm_instruction vm_jump(int from, int to) {
 /* A test is followed by a jump, which it takes if its outcome equals k and skips otherwise. */
 static inline bool vm_is_test(vm_opcode op) {
   return op >= VM_EQ && op <= VM_TESTSET;
+}
+
+static inline bool vm_is_call(vm_opcode op) {
+  return op == VM_CALL || op == VM_TAILCALL;
+}
+
+/* A store into a table, or through __newindex. The value is C: a constant if k is set. */
+static inline bool vm_is_store(vm_opcode op) {
+  return op >= VM_SETTABUP && op <= VM_SETFIELD;
 }
 
 static inline bool vm_is_jump(vm_opcode op) {

@@ -10,20 +10,18 @@
  *  plain: if a == b then goto yes
  *     no: ...
  *
+ * That is a comparison. A condition's detour is `scratch(a)`, which refuses a mask, and a key or a
+ * `for` bound is read by `scratch[a]`.
+ *
  * The probe is nil where Lua's own `load` has loaded a dump of this code, which then runs as it did
  * before. New code writes only new registers and has the line of the instruction that it serves, so
  * Lua finds the same names for error messages, and a line hook sees the same lines. */
 #include "bind/loader/chunk.h"
 
-enum {
-  PATCH_SCRATCH_REGISTERS = 3,
-  PATCH_TEST_SIZE = 2,
-  PATCH_COMPARISON_DETOUR_SIZE = 8,
-  PATCH_RESULT_DETOUR_SIZE = 5
-};
+enum { PATCH_SCRATCH_REGISTERS = 3, PATCH_MAX_CONSTANT = 255 };
 
 typedef struct patch_cursor {
-  vm_instruction *code;
+  vm_instruction *code; /* NULL while the code is only being measured */
   int *lines;
   int pc, line;
 } patch_cursor;
@@ -31,13 +29,17 @@ typedef struct patch_cursor {
 typedef struct patch {
   const chunk_function *function;
   int scratch;
-  int *moved; /* for each old instruction and the end, where a jump to it now lands */
+  int true_constant; /* or -1 */
+  int *moved;        /* for each old instruction and the end, where a jump to it now lands */
   patch_cursor body, detours;
 } patch;
 
 static void patch_put(patch_cursor *out, vm_instruction i) {
-  out->code[out->pc] = i;
-  out->lines[out->pc++] = out->line;
+  if (out->code) {
+    out->code[out->pc] = i;
+    out->lines[out->pc] = out->line;
+  }
+  out->pc++;
 }
 
 static void patch_put_jump(patch_cursor *out, int target) {
@@ -58,10 +60,18 @@ static void patch_fetch_probe(patch *p) {
   patch_put(&p->body, vm_abck(VM_GETUPVAL, p->scratch, p->function->upvalue_count - 1, 0, false));
 }
 
+static void patch_put_array_branch(const patch *p, patch_cursor *out, int reg, int target) {
+  patch_put(out, vm_abck(VM_EQ, p->scratch, reg, 0, true));
+  patch_put_jump(out, target);
+}
+
 /* Sends an array in `reg` to the detour that is written next. */
 static void patch_test(patch *p, int reg) {
-  patch_put(&p->body, vm_abck(VM_EQ, p->scratch, reg, 0, true));
-  patch_put_jump(&p->body, p->detours.pc);
+  patch_put_array_branch(p, &p->body, reg, p->detours.pc);
+}
+
+static void patch_begin_detour(patch *p) {
+  patch_put_branch(&p->detours, p->scratch, false, p->body.pc);
 }
 
 static vm_instruction patch_load_right_operand(vm_instruction comparison, int reg) {
@@ -78,10 +88,10 @@ static void patch_comparison(patch *p, int pc) {
   const chunk_function *f = p->function;
   vm_instruction i = f->code[pc];
   patch_fetch_probe(p);
-  if (f->checks[pc] & CHUNK_CHECK_LEFT) patch_test(p, vm_a(i));
-  if (f->checks[pc] & CHUNK_CHECK_RIGHT) patch_test(p, vm_b(i));
+  if (f->checks[pc] & CHUNK_CHECK_FIRST) patch_test(p, vm_a(i));
+  if (f->checks[pc] & CHUNK_CHECK_SECOND) patch_test(p, vm_b(i));
 
-  patch_put_branch(&p->detours, p->scratch, false, p->body.pc);
+  patch_begin_detour(p);
   patch_put_move(&p->detours, p->scratch + 1, vm_a(i));
   patch_put(&p->detours, patch_load_right_operand(i, p->scratch + 2));
   patch_put(&p->detours, vm_abck(VM_CALL, p->scratch, 3, 2, false));
@@ -89,15 +99,73 @@ static void patch_comparison(patch *p, int pc) {
   patch_put_jump(&p->detours, p->moved[pc + 2]);
 }
 
-static void patch_result(patch *p, int pc) {
-  int result = vm_a(p->function->code[pc]);
-  patch_fetch_probe(p);
-  patch_test(p, result);
+/* Where the instruction at `pc` sends an operand of that truth, if it only branches; else itself.
+ */
+static int patch_outcome(const patch *p, int pc, bool truth) {
+  const vm_instruction *code = p->function->code;
+  vm_opcode op = vm_op(code[pc]);
+  if ((op == VM_TEST || op == VM_TESTSET) && truth != vm_k(code[pc])) return p->moved[pc + 2];
+  return op == VM_TEST ? p->moved[vm_target(code[pc + 1], pc + 1)] : p->moved[pc + 1] - 1;
+}
 
-  patch_put_branch(&p->detours, p->scratch, false, p->body.pc);
-  patch_put_move(&p->detours, p->scratch + 1, result);
+/* Booleans and nil, which are nearly all that a condition meets, leave before the test. */
+static void patch_condition(patch *p, int pc) {
+  vm_instruction i = p->function->code[pc];
+  int reg = vm_op(i) == VM_TEST || vm_op(i) == VM_EQK ? vm_a(i) : vm_b(i);
+  patch_put_branch(&p->body, reg, false, patch_outcome(p, pc, false));
+  if (p->true_constant >= 0) {
+    patch_put(&p->body, vm_abck(VM_EQK, reg, p->true_constant, 0, true));
+    patch_put_jump(&p->body, patch_outcome(p, pc, true));
+  }
+  patch_fetch_probe(p);
+  patch_test(p, reg);
+
+  patch_put_move(&p->detours, p->scratch + 1, reg);
   patch_put(&p->detours, vm_abck(VM_CALL, p->scratch, 2, 1, false));
   patch_put_jump(&p->detours, p->body.pc);
+}
+
+static void patch_put_read(patch *p, int to, int from) {
+  patch_put(&p->detours, vm_abck(VM_GETTABLE, to, p->scratch, from, false));
+}
+
+/* The key's own register may be a variable, which stays an array. An array takes it unread. */
+static void patch_key(patch *p, int pc) {
+  vm_instruction i = p->function->code[pc];
+  bool stores = vm_op(i) == VM_SETTABLE;
+  int table = stores ? vm_a(i) : vm_b(i), key = stores ? vm_b(i) : vm_c(i), read = p->scratch + 1;
+  patch_fetch_probe(p);
+  patch_test(p, key);
+
+  patch_begin_detour(p);
+  patch_put_array_branch(p, &p->detours, table, p->body.pc);
+  patch_put_read(p, read, key);
+  patch_put(&p->detours, stores ? vm_abck(VM_SETTABLE, table, read, vm_c(i), vm_k(i))
+                                : vm_abck(VM_GETTABLE, vm_a(i), table, read, false));
+  patch_put_jump(&p->detours, p->body.pc + 1);
+}
+
+static void patch_bounds(patch *p, int pc) {
+  patch_fetch_probe(p);
+  for (int n = 0, reg = vm_a(p->function->code[pc]); n < 3; n++, reg++) {
+    if (!(p->function->checks[pc] & CHUNK_CHECK_FIRST << n)) continue;
+    patch_test(p, reg);
+    patch_begin_detour(p);
+    patch_put_read(p, reg, reg);
+    patch_put_jump(&p->detours, p->body.pc);
+  }
+}
+
+static void patch_checks(patch *p, int pc) {
+  vm_opcode op = vm_op(p->function->code[pc]);
+  if (p->function->checks[pc] & CHUNK_CHECK_TRUTH)
+    patch_condition(p, pc);
+  else if (op == VM_GETTABLE || op == VM_SETTABLE)
+    patch_key(p, pc);
+  else if (op == VM_FORPREP)
+    patch_bounds(p, pc);
+  else
+    patch_comparison(p, pc);
 }
 
 /* Copies an old instruction, and aims it anew if it jumps. */
@@ -109,51 +177,44 @@ static bool patch_copy(patch *p, int pc) {
   } else if (vm_is_jump(op)) {
     int growth = p->moved[vm_target(i, pc)] - vm_target(i, p->body.pc);
     int distance = vm_bx(i) + (growth < 0 ? -growth : growth);
-    if (distance > VM_MAX_BX) return false;
+    if (distance > VM_MAX_BX && p->body.code) return false;
     i = vm_abx(op, vm_a(i), distance);
   }
   patch_put(&p->body, i);
   return true;
 }
 
-/* Fills in `moved`, and gives the size of the new code. */
-static int patch_lay_out(patch *p) {
-  const chunk_function *f = p->function;
-  int body = 0, detours = 0;
-  for (int pc = 0; pc < f->size; pc++) {
-    uint8_t checks = f->checks[pc];
-    p->moved[pc] = body++;
-    if (!checks) continue;
-    int tests = checks == (CHUNK_CHECK_LEFT | CHUNK_CHECK_RIGHT) ? 2 : 1;
-    body += 1 + tests * PATCH_TEST_SIZE;
-    detours +=
-        checks == CHUNK_CHECK_RESULT ? PATCH_RESULT_DETOUR_SIZE : PATCH_COMPARISON_DETOUR_SIZE;
-  }
-  p->moved[f->size] = body;
-  return body + detours;
-}
-
+/* The first time, this only measures the code and fills in `moved`. */
 static bool patch_write(patch *p) {
   const chunk_function *f = p->function;
   for (int pc = 0; pc < f->size; pc++) {
+    p->moved[pc] = p->body.pc;
     p->body.line = p->detours.line = f->lines ? f->lines[pc] : 0;
-    if (f->checks[pc] & (CHUNK_CHECK_LEFT | CHUNK_CHECK_RIGHT)) patch_comparison(p, pc);
+    if (f->checks[pc]) patch_checks(p, pc);
     if (!patch_copy(p, pc)) return false;
-    if (f->checks[pc] & CHUNK_CHECK_RESULT) patch_result(p, pc);
   }
+  p->moved[f->size] = p->body.pc;
   return true;
+}
+
+static int patch_find_true(chunk_function *f) {
+  int index = 0;
+  while (index < f->constant_count && !f->constants[index].is_true) index++;
+  f->appends_true = index == f->constant_count && index <= PATCH_MAX_CONSTANT;
+  return index <= PATCH_MAX_CONSTANT ? index : -1;
 }
 
 bool chunk_patch(chunk_arena *arena, chunk_function *function) {
   if (function->register_count + PATCH_SCRATCH_REGISTERS > VM_MAX_REGISTERS) return false;
   if (function->size > VM_JUMP_BIAS) return false;
-  patch p = {.function = function, .scratch = function->register_count};
+  patch p = {function, .scratch = function->register_count,
+             .true_constant = patch_find_true(function)};
   p.moved = chunk_allocate(arena, function->size + 1, sizeof *p.moved);
-  int size = patch_lay_out(&p);
+  patch_write(&p);
+  int size = p.body.pc + p.detours.pc;
   if (size > VM_JUMP_BIAS) return false;
-  p.body.code = chunk_allocate(arena, size, sizeof *p.body.code);
-  p.body.lines = chunk_allocate(arena, size, sizeof *p.body.lines);
-  p.detours = p.body;
+  p.body = p.detours = (patch_cursor){.code = chunk_allocate(arena, size, sizeof *p.body.code),
+                                      .lines = chunk_allocate(arena, size, sizeof *p.body.lines)};
   p.detours.pc = p.moved[function->size];
   if (!patch_write(&p)) return false;
 

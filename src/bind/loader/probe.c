@@ -29,8 +29,8 @@ static int probe_call(lua_State *L) {
   const loader_hooks *hooks = lua_touserdata(L, lua_upvalueindex(1));
   int top = lua_gettop(L);
   bool equal = false;
-  if (top == 2 && hooks->is_array(L, 2)) {
-    hooks->refuse_mask(L, 2);
+  if (top == 2 && hooks->is_mask(L, 2)) {
+    hooks->refuse_mask(L);
   } else if (top == 3) {
     bool has_array = hooks->is_array(L, 2) || hooks->is_array(L, 3);
     equal = has_array ? hooks->equal(L, 2, 3) : lua_rawequal(L, 2, 3);
@@ -41,13 +41,21 @@ static int probe_call(lua_State *L) {
   return 1;
 }
 
-bool probe_is_call(lua_State *L) {
-  return lua_tocfunction(L, -1) == probe_call;
+/* `probe[value]`: what a 0-d array holds, or else the value itself. */
+static int probe_read(lua_State *L) {
+  const loader_hooks *hooks = lua_touserdata(L, lua_upvalueindex(1));
+  hooks->read_scalar(L, 2);
+  return 1;
+}
+
+bool probe_serves_detour(lua_State *L) {
+  lua_CFunction function = lua_tocfunction(L, -1);
+  return function == probe_call || function == probe_read;
 }
 
 void loader_open(lua_State *L, const loader_hooks *hooks) {
   static const luaL_Reg metamethods[] = {
-      {"__eq", probe_detect}, {"__call", probe_call}, {NULL, NULL}};
+      {"__eq", probe_detect}, {"__call", probe_call}, {"__index", probe_read}, {NULL, NULL}};
   *(const loader_hooks **)lua_newuserdatauv(L, sizeof(const loader_hooks *), 0) = hooks;
   luaL_newlibtable(L, metamethods);
   lua_pushlightuserdata(L, (void *)hooks);

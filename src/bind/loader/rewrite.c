@@ -67,7 +67,6 @@ static bool rewrite_add_probe(chunk_function *f) {
 }
 
 static bool rewrite_function(chunk_arena *arena, chunk_function *f) {
-  chunk_find_conditions(f);
   bool has_checks = rewrite_has_checks(f);
   bool needs_probe = has_checks || rewrite_cannot_be_tagged(f);
   for (int i = 0; i < f->child_count; i++) {
@@ -76,32 +75,6 @@ static bool rewrite_function(chunk_arena *arena, chunk_function *f) {
   }
   if (needs_probe && !rewrite_add_probe(f)) return false;
   return !has_checks || chunk_patch(arena, f);
-}
-
-typedef struct rewrite_dump {
-  bool started; /* the buffer takes the top of the stack, where lua_dump first wants the function */
-  luaL_Buffer buffer;
-} rewrite_dump;
-
-static int rewrite_collect(lua_State *L, const void *bytes, size_t size, void *data) {
-  rewrite_dump *dump = data;
-  if (!dump->started) luaL_buffinit(L, &dump->buffer);
-  dump->started = true;
-  luaL_addlstring(&dump->buffer, bytes, size);
-  return 0;
-}
-
-static chunk_bytes rewrite_top_string(lua_State *L) {
-  chunk_bytes string;
-  string.data = lua_tolstring(L, -1, &string.size);
-  return string;
-}
-
-chunk_bytes rewrite_push_dump(lua_State *L) {
-  rewrite_dump dump = {.started = false};
-  lua_dump(L, rewrite_collect, &dump, false);
-  luaL_pushresult(&dump.buffer);
-  return rewrite_top_string(L);
 }
 
 static void rewrite_warn(lua_State *L) {
@@ -115,11 +88,11 @@ static void rewrite_warn(lua_State *L) {
 
 /* Takes the chunk and returns its replacement. */
 static int rewrite_protected(lua_State *L) {
-  chunk_bytes dump = rewrite_push_dump(L);
+  chunk_bytes dump = chunk_push_dump(L);
   chunk_arena arena = chunk_arena_push(L);
   chunk_function *main = chunk_read(&arena, dump);
   if (!rewrite_has_probe(main)) { /* else string.dump made it from rewritten code */
-    chunk_find_comparisons(&arena, main);
+    chunk_find_checks(&arena, main);
     if (!rewrite_function(&arena, main)) {
       rewrite_warn(L);
       lua_settop(L, 1);
@@ -129,7 +102,7 @@ static int rewrite_protected(lua_State *L) {
   rewrite_tag(L, main);
 
   chunk_write(L, main, dump);
-  dump = rewrite_top_string(L);
+  dump.data = lua_tolstring(L, -1, &dump.size);
   if (luaL_loadbufferx(L, dump.data, dump.size, "=(neap)", "b") != LUA_OK) return lua_error(L);
   if (lua_getupvalue(L, 1, 1)) lua_setupvalue(L, -2, 1); /* the environment */
   if (rewrite_has_probe(main)) {

@@ -20,6 +20,17 @@ void wrap_field(lua_State *L, const char *name, lua_CFunction wrapper) {
   lua_rawset(L, -3);
 }
 
+void wrap_fields(lua_State *L, lua_CFunction wrapper) {
+  if (!lua_istable(L, -1)) return;
+  int table = lua_gettop(L);
+  for (lua_pushnil(L); lua_next(L, table);) {
+    wrap_function(L, wrapper);
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+    lua_rawset(L, table);
+  }
+}
+
 void wrap_push_library(lua_State *L, const char *name) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
   lua_getfield(L, -1, name);

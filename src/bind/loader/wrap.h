@@ -12,6 +12,8 @@
 void wrap_function(lua_State *L, lua_CFunction wrapper);
 /* Wraps a field of the value on top of the stack, if it is a table. */
 void wrap_field(lua_State *L, const char *name, lua_CFunction wrapper);
+/* The same for all its fields. */
+void wrap_fields(lua_State *L, lua_CFunction wrapper);
 /* Pushes a loaded library, or nil. */
 void wrap_push_library(lua_State *L, const char *name);
 

@@ -1,0 +1,167 @@
+#include "bind/loader/code.h"
+
+#include <string.h>
+
+/* A negative count stands for an open list. */
+static bool code_among(int reg, int first, int count) {
+  return reg >= first && (count < 0 || reg < first + count);
+}
+
+static bool code_captures(const chunk_function *child, int reg) {
+  for (int i = 0; i < child->upvalue_count; i++)
+    if (child->upvalues[i].in_register && child->upvalues[i].index == reg) return true;
+  return false;
+}
+
+/* The operands of an MMBIN count as read by the arithmetic before it. */
+static bool code_reads(const chunk_function *f, vm_instruction i, int reg) {
+  vm_opcode op = vm_op(i);
+  int a = vm_a(i), b = vm_b(i);
+  bool is_c = reg == vm_c(i), is_stored = is_c && !vm_k(i);
+  if ((op >= VM_ADDI && op <= VM_SHLI) || (op >= VM_UNM && op <= VM_LEN)) return reg == b;
+  if (op >= VM_ADD && op <= VM_SHR) return reg == b || is_c;
+  if (op >= VM_EQ && op <= VM_LE) return reg == a || reg == b;
+  if (op >= VM_EQK && op <= VM_TEST) return reg == a;
+  switch (op) {
+  case VM_MOVE:
+  case VM_GETI:
+  case VM_GETFIELD:
+  case VM_TESTSET: return reg == b;
+  case VM_GETTABLE: return reg == b || is_c;
+  case VM_SELF: return reg == b || is_stored;
+  case VM_SETTABUP: return is_stored;
+  case VM_SETTABLE: return reg == a || reg == b || is_stored;
+  case VM_SETI:
+  case VM_SETFIELD: return reg == a || is_stored;
+  case VM_SETUPVAL:
+  case VM_TBC:
+  case VM_RETURN1: return reg == a;
+  case VM_CONCAT: return code_among(reg, a, b);
+  case VM_CALL:
+  case VM_TAILCALL: return code_among(reg, a, b ? b : -1);
+  case VM_RETURN: return code_among(reg, a, b - 1);
+  case VM_SETLIST: return code_among(reg, a, b ? b + 1 : -1);
+  case VM_FORPREP:
+  case VM_FORLOOP: return code_among(reg, a, 3);
+  case VM_TFORPREP:
+  case VM_TFORCALL: return code_among(reg, a, 4);
+  case VM_TFORLOOP: return reg == a + 4;
+  case VM_CLOSURE: return code_captures(&f->children[vm_bx(i)], reg);
+  default: return false;
+  }
+}
+
+static bool code_overwrites(vm_instruction i, int reg) {
+  vm_opcode op = vm_op(i);
+  int a = vm_a(i);
+  if (op <= VM_LOADTRUE || (op >= VM_GETTABUP && op <= VM_GETFIELD) ||
+      (op >= VM_ADDI && op <= VM_SHR) || (op >= VM_UNM && op <= VM_LEN))
+    return reg == a;
+  switch (op) {
+  case VM_GETUPVAL:
+  case VM_NEWTABLE:
+  case VM_CLOSURE: return reg == a;
+  case VM_LOADNIL: return code_among(reg, a, vm_b(i) + 1);
+  case VM_SELF: return code_among(reg, a, 2);
+  case VM_CALL:
+  case VM_VARARG: return reg >= a;
+  case VM_FORPREP: return reg == a + 3;
+  case VM_TFORCALL: return reg >= a + 4;
+  default: return false;
+  }
+}
+
+/* ---- Liveness ---- */
+
+code_search code_new_search(chunk_arena *arena, const chunk_function *f) {
+  return (code_search){.function = f,
+                       .pending = chunk_allocate(arena, f->size, sizeof(int)),
+                       .seen = chunk_allocate(arena, f->size, sizeof(bool))};
+}
+
+void code_search_from(code_search *search, int pc) {
+  if (search->seen[pc]) return;
+  search->seen[pc] = true;
+  search->pending[search->count++] = pc;
+}
+
+bool code_search_finds_read(code_search *search, int reg) {
+  bool found = false;
+  for (int next = 0; next < search->count && !found; next++) {
+    int pc = search->pending[next];
+    vm_instruction i = search->function->code[pc];
+    found = code_reads(search->function, i, reg);
+    if (code_overwrites(i, reg)) continue;
+    if (vm_can_branch(vm_op(i))) code_search_from(search, vm_target(i, pc));
+    if (vm_falls_through(vm_op(i))) code_search_from(search, pc + 1);
+  }
+  while (search->count) search->seen[search->pending[--search->count]] = false;
+  return found;
+}
+
+/* ---- Expressions ---- */
+
+int code_definition(const chunk_function *f, int pc, int reg) {
+  while (--pc >= 0 && !code_overwrites(f->code[pc], reg)) continue;
+  return pc;
+}
+
+int code_next_definition(const chunk_function *f, int pc, int reg) {
+  while (++pc < f->size && !code_overwrites(f->code[pc], reg)) continue;
+  return pc;
+}
+
+/* The locals in scope fill the registers in order. */
+const chunk_local *code_local(const chunk_function *f, int pc, int reg) {
+  for (int i = 0; i < f->local_count && f->locals[i].start <= pc; i++)
+    if (pc < f->locals[i].end && reg-- == 0) return &f->locals[i];
+  return NULL;
+}
+
+bool code_name_is(chunk_bytes name, const char *text) {
+  return name.data && strlen(text) == name.size && memcmp(name.data, text, name.size) == 0;
+}
+
+bool code_name_among(chunk_bytes name, const char *const *texts) {
+  while (*texts && !code_name_is(name, *texts)) texts++;
+  return *texts != NULL;
+}
+
+/* Lua loads a key first if it is a long string, or one of a function's later constants. */
+static chunk_bytes code_loaded_string(const chunk_function *f, int pc, int reg) {
+  vm_instruction i = pc > 0 ? f->code[pc - 1] : 0;
+  if (vm_op(i) == VM_EXTRAARG && vm_op(f->code[pc - 2]) == VM_LOADKX &&
+      vm_a(f->code[pc - 2]) == reg)
+    return f->constants[vm_ax(i)].string;
+  return vm_op(i) == VM_LOADK && vm_a(i) == reg ? f->constants[vm_bx(i)].string : (chunk_bytes){0};
+}
+
+chunk_bytes code_name(const chunk_function *f, int pc) {
+  vm_instruction i = f->code[pc];
+  const chunk_local *local;
+  switch (vm_op(i)) {
+  case VM_MOVE: return (local = code_local(f, pc, vm_b(i))) ? local->name : (chunk_bytes){0};
+  case VM_GETUPVAL: return f->upvalues[vm_b(i)].name;
+  case VM_GETTABUP:
+  case VM_GETFIELD: return f->constants[vm_c(i)].string;
+  case VM_SETTABUP:
+  case VM_SETFIELD: return f->constants[vm_b(i)].string;
+  case VM_SELF: return vm_k(i) ? f->constants[vm_c(i)].string : code_loaded_string(f, pc, vm_c(i));
+  case VM_GETTABLE: return code_loaded_string(f, pc, vm_c(i));
+  default: return (chunk_bytes){0};
+  }
+}
+
+chunk_bytes code_callee_name(const chunk_function *f, int pc) {
+  int fetch = code_definition(f, pc, vm_a(f->code[pc]));
+  return fetch < 0 ? (chunk_bytes){0} : code_name(f, fetch);
+}
+
+bool code_calls_comparison(const chunk_function *f, int pc) {
+  static const char *const names[] = {"eq",    "ne",         "lt",       "le",
+                                      "gt",    "ge",         "equal",    "not_equal",
+                                      "less",  "less_equal", "greater",  "greater_equal",
+                                      "isnan", "isinf",      "isfinite", "isclose",
+                                      "isin",  "signbit",    NULL};
+  return vm_is_call(vm_op(f->code[pc])) && code_name_among(code_callee_name(f, pc), names);
+}

@@ -1,0 +1,135 @@
+/* Finds whether a function changes Lua's own state, which no device can make conditional.
+ *
+ * Each call of np.when brings a new closure, so what is found is kept by a hash of the code. */
+#include "bind/loader/code.h"
+#include "bind/loader/loader.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { EFFECTS_SLOTS = 64, EFFECTS_MOST_TABLES = 8, EFFECTS_NAME_SIZE = 41 };
+
+static const char effects_key = 0; /* in the registry: EFFECTS_SLOTS summaries */
+
+/* Something that the function stores into by index, which may turn out to be a Lua table. */
+typedef struct effects_table {
+  int upvalue;
+  char field[EFFECTS_NAME_SIZE]; /* of that upvalue; or empty */
+} effects_table;
+
+typedef struct effects_summary {
+  uint64_t hash;
+  bool certain;
+  int table_count;
+  effects_table tables[EFFECTS_MOST_TABLES];
+} effects_summary;
+
+/* An array takes slices, such as "2:-1", but no names. */
+static bool effects_is_name(chunk_bytes key) {
+  if (!key.size || (key.data[0] >= '0' && key.data[0] <= '9')) return false;
+  for (size_t i = 0; i < key.size; i++)
+    if (strchr(":,.- ", key.data[i])) return false;
+  return true;
+}
+
+static bool effects_stores_field(const chunk_function *f, int pc) {
+  vm_instruction i = f->code[pc];
+  chunk_bytes key = code_name(f, pc);
+  if (vm_op(i) == VM_SETTABLE) {
+    int load = code_definition(f, pc, vm_b(i));
+    if (load >= 0 && vm_op(f->code[load]) == VM_LOADK)
+      key = f->constants[vm_bx(f->code[load])].string;
+  }
+  if (!effects_is_name(key)) return false;
+  int table = vm_op(i) == VM_SETTABUP ? -1 : code_definition(f, pc, vm_a(i));
+  return table < 0 || vm_op(f->code[table]) != VM_NEWTABLE;
+}
+
+static bool effects_are_certain(const chunk_function *f) {
+  static const char *const names[] = {"insert", "remove", "rawset", "print", "write", "exit", NULL};
+  for (int pc = 0; pc < f->size; pc++) {
+    vm_opcode op = vm_op(f->code[pc]);
+    if (op == VM_SETUPVAL || (vm_is_store(op) && effects_stores_field(f, pc)) ||
+        (vm_is_call(op) && code_name_among(code_callee_name(f, pc), names)))
+      return true;
+  }
+  for (int i = 0; i < f->child_count; i++)
+    if (effects_are_certain(&f->children[i])) return true;
+  return false;
+}
+
+static void effects_note_table(effects_summary *summary, const chunk_function *f, int pc) {
+  int fetch = code_definition(f, pc, vm_a(f->code[pc]));
+  vm_opcode op = fetch < 0 ? VM_MOVE : vm_op(f->code[fetch]);
+  if (op != VM_GETUPVAL && op != VM_GETTABUP) return;
+  effects_table table = {.upvalue = vm_b(f->code[fetch]) + 1};
+  chunk_bytes field = op == VM_GETTABUP ? code_name(f, fetch) : (chunk_bytes){"", 0};
+  if (field.size >= sizeof table.field) return;
+  memcpy(table.field, field.data, field.size);
+  for (const effects_table *known = summary->tables; known < summary->tables + summary->table_count;
+       known++)
+    if (known->upvalue == table.upvalue && strcmp(known->field, table.field) == 0) return;
+  if (summary->table_count < EFFECTS_MOST_TABLES) summary->tables[summary->table_count++] = table;
+}
+
+/* The function is on top of the stack. */
+static effects_summary effects_summarise(lua_State *L, uint64_t hash) {
+  chunk_bytes dump = chunk_push_dump(L);
+  chunk_arena arena = chunk_arena_push(L);
+  const chunk_function *f = chunk_read(&arena, dump);
+  effects_summary summary = {hash, .certain = effects_are_certain(f)};
+  for (int pc = 0; pc < f->size; pc++)
+    if (vm_op(f->code[pc]) == VM_SETTABLE || vm_op(f->code[pc]) == VM_SETI)
+      effects_note_table(&summary, f, pc);
+  lua_pop(L, 2);
+  return summary;
+}
+
+static int effects_hash(lua_State *L, const void *bytes, size_t size, void *data) {
+  (void)L;
+  uint64_t *hash = data;
+  *hash = XXH3_64bits_withSeed(bytes, size, *hash);
+  return 0;
+}
+
+static effects_summary *effects_slot(lua_State *L, uint64_t hash) {
+  size_t size = EFFECTS_SLOTS * sizeof(effects_summary);
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, &effects_key) == LUA_TNIL) {
+    lua_pop(L, 1);
+    memset(lua_newuserdatauv(L, size, 0), 0, size);
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &effects_key);
+  }
+  effects_summary *slots = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  return &slots[hash % EFFECTS_SLOTS];
+}
+
+static bool effects_is_table(lua_State *L, int function, const effects_table *table) {
+  lua_getupvalue(L, function, table->upvalue);
+  if (table->field[0] && lua_istable(L, -1)) {
+    lua_pushstring(L, table->field);
+    lua_rawget(L, -2);
+  }
+  bool is_table = lua_istable(L, -1);
+  lua_settop(L, function);
+  return is_table;
+}
+
+bool loader_changes_lua_state(lua_State *L, int index) {
+  if (!lua_isfunction(L, index) || lua_iscfunction(L, index)) return false;
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  lua_pushvalue(L, index);
+  uint64_t hash = 0;
+  lua_dump(L, effects_hash, &hash, true);
+  effects_summary *summary = effects_slot(L, hash);
+  if (summary->hash != hash) *summary = effects_summarise(L, hash);
+  bool changes = summary->certain;
+  for (int i = 0, function = lua_gettop(L); i < summary->table_count && !changes; i++)
+    changes = effects_is_table(L, function, &summary->tables[i]);
+  lua_pop(L, 1);
+  return changes;
+}

@@ -1,0 +1,174 @@
+/* Stores that would be lost without a word: those into a copy that is dropped at once, and swaps
+ * that overwrite a view before they read it. Flags on handles find the few stores that may be
+ * such, and only for those is the calling statement looked at. */
+#include "bind/bind.h"
+#include "bind/loader/loader.h"
+
+/* ---- Temporary copies ---- */
+
+bind_source bind_source_at(const bind_call *call, int index) {
+  const bind_handle *handle = bind_test_handle(call->L, call->state, index);
+  return handle && handle->array ? (bind_source){neap_base(handle->array), handle->is_copy}
+                                 : (bind_source){0};
+}
+
+void bind_derive(bind_handle *result, bind_source source, bool passes_for_view) {
+  result->is_copy =
+      source.base == neap_base(result->array) ? source.is_copy : source.base && passes_for_view;
+}
+
+/* Lua's names for all but variables start with a bracket. */
+static bool is_in_local(lua_State *L, int index) {
+  lua_Debug caller;
+  if (!lua_getstack(L, 1, &caller)) return false;
+  const char *name;
+  for (int n = 1; (name = lua_getlocal(L, &caller, n)); n++) {
+    bool found = name[0] != '(' && lua_rawequal(L, -1, index);
+    lua_pop(L, 1);
+    if (found) return true;
+  }
+  return false;
+}
+
+void bind_refuse_temporary(const bind_call *call, int index) {
+  lua_State *L = call->L;
+  bind_handle *target = lua_touserdata(L, index);
+  if (!target->is_copy || call->state->composite) return;
+  int origins = is_in_local(L, index) ? 0 : loader_push_origins(L, index);
+  bool is_lost = origins > 0;
+  for (; origins > 0; origins--, lua_pop(L, 1)) {
+    bind_handle *origin = bind_test_handle(L, call->state, -1);
+    if (!origin || !origin->array || neap_base(origin->array) != neap_base(target->array)) continue;
+    origin->is_copy = is_lost = false;
+  }
+  if (is_lost)
+    bind_fail(call, "this stores into a temporary copy, which would be lost; store through one "
+                    "index, as in x[mask] = v or m[{s, j}] = v, or keep the copy in a variable");
+  target->is_copy = false;
+}
+
+const neap_array *bind_check_target(const bind_call *call, int index) {
+  const neap_array *x = bind_check_array(call, index);
+  bind_refuse_temporary(call, index);
+  return x;
+}
+
+/* ---- Swaps ---- */
+
+/* A store, and the views of its target's base that were handed out since the last one. */
+typedef struct store {
+  const bind_call *call;
+  bind_handle *target, *source; /* the second is NULL unless the value is a view */
+  const void *base;
+  bind_handle *views[BIND_RECENT_VIEWS];
+  int view_count, source_mentions;
+  bool has_unused_view;
+} store;
+
+/* A row that was handed out twice may have been used under one name, and be waiting under another.
+ */
+static bool may_be_unused(const bind_handle *view) {
+  return !view->used || view->shared;
+}
+
+static void find_recent_views(store *at) {
+  bind_state *state = at->call->state;
+  for (unsigned i = 0; i < state->view_count && i < BIND_RECENT_VIEWS; i++) {
+    bind_handle *view = state->recent_views[i];
+    if (!view || !view->array || neap_base(view->array) != at->base) continue;
+    if (view == at->source && at->source_mentions++ == 0) continue;
+    at->views[at->view_count++] = view;
+    at->has_unused_view |= may_be_unused(view);
+  }
+  state->view_count = 0;
+}
+
+/* Keeps the views that the store may change, and gives a bit for each that it fills exactly. */
+static unsigned keep_overwritten_views(store *at, int count, const neap_index *indices) {
+  for (int i = 0; i < count; i++)
+    if (indices[i].kind == NEAP_INDEX_ARRAY) return 0;
+  neap_array *picked = NULL;
+  if (count && neap_select(at->target->array, count, indices, &picked)) return 0;
+  const neap_array *written = picked ? picked : at->target->array;
+  bool changes = !at->source || neap_overlap_of(written, at->source->array) != NEAP_IDENTICAL;
+  unsigned filled = 0;
+  int kept = 0;
+  at->has_unused_view = false;
+  for (int i = 0; changes && i < at->view_count; i++) {
+    neap_overlap overlap = neap_overlap_of(at->views[i]->array, written);
+    if (overlap == NEAP_DISJOINT) continue;
+    filled |= (unsigned)(overlap == NEAP_IDENTICAL) << kept;
+    at->has_unused_view |= may_be_unused(at->views[i]);
+    at->views[kept++] = at->views[i];
+  }
+  at->view_count = kept;
+  neap_release(picked);
+  return filled;
+}
+
+static void copy_if_overwritten(lua_State *L, void *data) {
+  const store *at = data;
+  const neap_array *value = bind_test_array(at->call, -1);
+  if (!value || neap_base(value) != at->base) return;
+  bind_check(at->call, neap_copy(value, &bind_new_handle(at->call)->array));
+  lua_remove(L, -2);
+}
+
+static void refuse_table_sort(const bind_call *call) {
+  lua_State *L = call->L;
+  lua_Debug caller;
+  int top = lua_gettop(L);
+  bool is_sort = lua_getstack(L, 1, &caller) && lua_getinfo(L, "f", &caller) &&
+                 lua_iscfunction(L, -1) &&
+                 lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE &&
+                 lua_getfield(L, -1, "table") == LUA_TTABLE && lua_getfield(L, -1, "sort") &&
+                 lua_rawequal(L, -1, top + 1);
+  lua_settop(L, top);
+  if (is_sort)
+    bind_fail(call, "table.sort would lose rows, which are views; write "
+                    "m:set(m[m:col(1):argsort()]), or sort a Lua list of their copies");
+}
+
+/* After `t = m[1]; m[1] = m[2]`, the view `t` shows the second row, and to store it back is a swap
+ * that has gone wrong. A store through `t` itself is meant to change it. So the target of `set`
+ * counts only if it was handed out twice, and the statement has named it afresh. */
+static void mark_replaced_views(const store *at, unsigned filled) {
+  const void *from = neap_base(at->source->array);
+  int mentions = 0;
+  for (int i = 0; i < at->view_count; i++) {
+    if (at->views[i] == at->target)
+      mentions += filled >> i & 1;
+    else if (filled >> i & 1)
+      at->views[i]->replaced_from = from;
+  }
+  int origins = mentions > 1 ? loader_push_origins(at->call->L, 1) : 0;
+  lua_pop(at->call->L, origins);
+  if (origins) at->target->replaced_from = from;
+}
+
+static void guard_swaps(const bind_call *call, int arguments, int count,
+                        const neap_index *indices) {
+  bind_handle *target = lua_touserdata(call->L, 1);
+  bind_handle *value = bind_test_handle(call->L, call->state, arguments);
+  store at = {call, target, .base = neap_base(target->array)};
+  at.source = value && value->array && value->is_view ? value : NULL;
+  if (at.source && value->replaced_from == at.base)
+    bind_fail(call, "the value is a view whose elements have been overwritten since it was taken; "
+                    "to swap, write m[i], m[j] = m[j], m[i], or keep a :copy()");
+  target->replaced_from = NULL;
+  find_recent_views(&at);
+  bool moves_within = count && at.source && neap_base(value->array) == at.base;
+  if (moves_within) refuse_table_sort(call);
+  bool may_matter = at.source ? at.view_count : count && at.has_unused_view;
+  unsigned filled = may_matter ? keep_overwritten_views(&at, count, indices) : 0;
+  if (at.source && filled) mark_replaced_views(&at, filled);
+  /* In `m[1], m[2] = m[2], m[1]` Lua has made both views before it stores either. */
+  if ((count && at.has_unused_view) || (moves_within && !at.source_mentions))
+    loader_map_pending_values(call->L, copy_if_overwritten, &at);
+}
+
+void bind_store(const bind_call *call, int arguments, int count, const neap_index *indices) {
+  if (!call->state->composite) guard_swaps(call, arguments, count, indices);
+  const neap_array *x = bind_check_array(call, 1);
+  bind_check(call, neap_assign(x, count, indices, bind_stored_value(call, arguments, x)));
+}
