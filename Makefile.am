@@ -165,6 +165,7 @@ cuda_sources = \
   src/cuda/hazard.c src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c src/cuda/scan.c \
   src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/signals.c src/cuda/signals.h \
   src/cuda/single.c src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c src/cuda/sort.h \
+  src/cuda/fork.c src/cuda/fork.h \
   src/cuda/step.c src/cuda/step.h src/cuda/stream.c src/cuda/table.c src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)

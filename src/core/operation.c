@@ -111,7 +111,7 @@ static bool branch_is_open(const branch *open, uint64_t id) {
 /* This raises the failure that lost it, if no read has yet. */
 static bool refuse_lost(operation *op, const buffer *lost) {
   neap_context *context = op->context;
-  bool with_gpu = context->gpu_lost && lost->device == NEAP_CUDA;
+  bool with_gpu = loss_went_with_gpu(context, lost);
   neap_status status = run_raise_deferred(context);
   if (with_gpu) return operation_adopt(op, loss_refuse_gpu(context));
   if (!status) return operation_refuse(op, LOST_ARRAY_MESSAGE);

@@ -1,5 +1,6 @@
 /* Opens a GPU, and gives its entries in the back-end table. */
 #include "cuda/entries.h"
+#include "cuda/fork.h"
 #include "cuda/sequence.h"
 #include "run/loss.h"
 #include <limits.h>
@@ -13,6 +14,7 @@ static neap_status push_context(gpu *gpu) {
 
 /* Its callers have no one to tell of a failure, and would leak, so it tries twice. */
 neap_status gpu_enter(gpu *gpu) {
+  if (gpu->backend.context->gpu_is_parents) return NEAP_ERROR_DEVICE;
   return push_context(gpu) ? push_context(gpu) : NEAP_OK;
 }
 
@@ -107,7 +109,8 @@ static void cuda_forget_program(backend *self, program *program) {
 /* There is no one to tell of a failure here, so each part is freed whatever became of the last. */
 static void cuda_close(backend *self) {
   gpu *gpu = (struct gpu *)self;
-  if (gpu->primary) {
+  gpu_stop_watching(gpu);
+  if (gpu->primary && !gpu->backend.context->gpu_is_parents) {
     bool entered = gpu->driver.cuCtxPushCurrent(gpu->primary) == CUDA_SUCCESS;
     gpu_blas_close(gpu);
     gpu_solver_close(gpu);
@@ -232,7 +235,9 @@ neap_status cuda_open(neap_context *context, backend **out) {
   gpu *made = calloc(1, sizeof *made);
   if (!made) return context_out_of_memory(context);
   made->backend = (backend){.table = &table, .context = context};
-  neap_status status = open_driver(made);
+  neap_status status = gpu_refuse_in_child(context);
+  if (!status) status = open_driver(made);
+  if (!status) status = gpu_watch_for_forks(made);
   if (!status) status = find_device(made);
   if (!status) status = describe_device(made);
   if (!status) status = GPU_CALL(made, cuDevicePrimaryCtxRetain, &made->primary, made->device);
