@@ -69,6 +69,8 @@ habits.GLOBALS = {
 
 ---Of np, np.random and np.linalg.
 habits.FUNCTIONS = {
+  eig = "there are no complex numbers; np.linalg.eigh is for symmetric matrices only",
+  eigvals = "there are no complex numbers; np.linalg.eigvalsh is for symmetric matrices only",
   savez = SAVE_NAMED,
   savez_compressed = SAVE_NAMED .. ", and {compress = true} deflates them",
   genfromtxt = "np.loadtxt reads headers and missing values too",

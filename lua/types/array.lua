@@ -32,6 +32,7 @@
 ---@field dtype? neap.Dtype
 
 ---@class neap.ElementwiseOptions
+---@field dtype? neap.Dtype the type to compute in and to give
 ---@field keepdims? boolean keep a 0-d mask an array, which queues, rather than a Lua boolean
 
 ---@class neap.ReduceOptions

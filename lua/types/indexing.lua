@@ -36,7 +36,7 @@ function np.set(x, value) end
 ---@return neap.Array
 function np.gather(x, ids, axis, options) end
 
----The same as `gather`.
+---As `gather`, but an array with several axes needs `axis`.
 ---```lua
 ---print(np.array{10, 20, 30}:take({2, 0}, {base = 0})) --> [30 10]
 ---```

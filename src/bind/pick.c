@@ -63,6 +63,8 @@ static void read_id_options(const bind_call *call, int first, bind_options *opti
     bind_fail(call, "base must be 0 or 1, not %I", (lua_Integer)options->base);
 }
 
+/* The variant is true for take, whose default in NumPy is the flattened array, not the first axis.
+ */
 static int gather(const bind_call *call) {
   bind_options options;
   read_id_options(call, 3, &options);
@@ -70,6 +72,11 @@ static int gather(const bind_call *call) {
   neap_value listed; /* a list goes to the device of its ids */
   bind_operands(call, 1, 1, ids ? neap_device_of(ids) : NEAP_DEVICE_DEFAULT, &listed);
   const neap_array *x = bind_array_operand(call, 1);
+  if (call->function->variant && !(options.given & BIND_AXIS) && neap_ndim(x) > 1)
+    bind_fail(
+        call,
+        "a %d-d array needs an axis: x:take(ids, 1) picks rows, and x:ravel():take(ids) elements",
+        neap_ndim(x));
   ids = read_ids(call, x);
   bind_handle *out = bind_new_handle(call);
   out->is_copy = true;
@@ -102,7 +109,7 @@ const bind_function bind_pick_methods[] = {
     {"at", at, .max_arguments = INT_MAX},
     {"set", set_all, .max_arguments = 2},
     {"gather", gather, .max_arguments = 4},
-    {"take", gather, .max_arguments = 4},
+    {"take", gather, .max_arguments = 4, .variant = true},
     {"scatter_add", scatter_add, .max_arguments = 5},
     {"copy2d", copy2d, .max_arguments = 6},
     {0},

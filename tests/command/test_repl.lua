@@ -123,6 +123,7 @@ local MISTAKES = {
   {"x.sum()", "x:sum("}, {"x.max(1)", "x:max("}, {"x.col(1)", "x:col("}, {"x.flip(1)", "x:flip("},
   {"np:zeros(3)", "take a dot"}, {"x:shape()", "is a field"}, {"x.shape[0]", "x.shape[1]"},
   {"x:tolist()", "totable"}, {"len(x)", "#x"}, {"x:sum{keepdims = True}", "true"},
+  {"np.linalg.eig(x)", "symmetric"}, {"np.linalg.eigvals(x)", "symmetric"},
   {"np.random.randn(3)", "np.random.normal"}, {"np.zeros(3, 'double')", "float64"},
   {"x:sum(axis = 1)", "options go in a table"}, {"np.array([1, 2])", "braces"},
   {"np.array([[1, 2], [3, 4]])", "braces"}, {"np.zeros((2, 3))", "np.zeros{2, 3}"},

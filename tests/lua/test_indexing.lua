@@ -19,6 +19,8 @@ function suite.test_gather_along_each_axis()
   t.same(x[{{}, ids}], middle)
   t.same(np.gather(x, ids, 2), middle)
   t.same(x:take(ids, {axis = 2}), middle)
+  t.same(x:ravel():take{12, 2}, {12, 2})
+  t.refused(function() x:take(ids) end, "take", "needs an axis")
   t.same(np.gather(x, {2, 1, 2}, -1)[1], {{2, 1, 2}, {4, 3, 4}, {6, 5, 6}})
   t.refused(function() np.gather(x, ids, 4) end, "gather", "4")
 end

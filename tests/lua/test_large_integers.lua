@@ -55,6 +55,9 @@ end
 function suite.test_closeness_is_judged_on_the_exact_difference()
   local times = np.array{1 << 62}
   same({np.allclose(times, times + 9, 0, 8), np.allclose(times, times + 9, 0, 9)}, {false, true})
+  same(np.isclose(times, times + {0, -8, 9}, 0, 8), {true, true, false})
+  same({np.isclose(BIG + 1, BIG, 0, 0), np.isclose(MIN, MAX, 0, 9), np.isclose(MIN, MIN + 9)},
+       {false, false, true})
 end
 
 function suite.test_searchsorted_between_types_is_exact()
@@ -121,6 +124,27 @@ function suite.test_other_progressions_of_integers_are_exact()
   same(np.geomspace(BIG + 1, MAX, 2, "int64"), {BIG + 1, MAX})
   same(np.range(-2, -1, "uint64"), {-2, -1})
   refused(function() return np.range(-1, 1, "uint64") end, "range", "uint64")
+end
+
+function suite.test_a_power_in_an_integer_type_is_exact()
+  support.typed(np.power(np.array{3, -3, 0}, {39, 3, 0}, "int64"), "int64",
+                {4052555153018976267, -27, 1})
+  support.typed(np.power(np.array({2, 3}, "uint8"), 7, {dtype = "uint8"}), "uint8", {128, 139})
+  refused(function() return np.power({2}, -1, "int64") end, "power", "exponent", "-1")
+  support.fails(function() np.sync(np.power(2, {1, -2}, "int64")) end, "power", "exponent", "-2")
+end
+
+function suite.test_an_elementwise_dtype_is_honoured_or_refused()
+  local bytes = np.array({100, 127}, "int8")
+  support.typed(np.multiply(bytes, bytes, "int32"), "int32", {10000, 16129})
+  support.typed(np.sqrt({4, 9}, {dtype = "float32"}), "float32", {2, 3})
+  support.typed(np.where({true, false}, 1, 2, "uint8"), "uint8", {1, 2})
+  support.typed(np.lt(bytes, 101, "bool"), "bool", {true, false})
+  refused(function() return np.sqrt(bytes, "int64") end, "sqrt", "int64")
+  refused(function() return np.lt(bytes, 1, "int8") end, "lt", "int8")
+  refused(function() return np.add({1.5}, 1, "int64") end, "add", "float64", "astype")
+  refused(function() return np.power({4}, 0.5, "int64") end, "power", "float64")
+  refused(function() return np.add(bytes, 300, "int8") end, "add", "300")
 end
 
 function suite.test_gaps_between_large_coordinates_are_exact()

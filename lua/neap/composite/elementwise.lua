@@ -151,6 +151,24 @@ local function float_pair(a, b)
   return as(first, wide), as(second, wide), common
 end
 
+---Two operands in one type, and how far apart they are. Integers are subtracted exactly.
+---@param a neap.Operand
+---@param b neap.Operand
+---@return neap.Values
+---@return neap.Values
+---@return neap.Values distance
+local function pair_with_distance(a, b)
+  local first, second = operand(np.where(true, a, b)), operand(np.where(true, b, a))
+  local dtype = type_of(first)
+  if dtype ~= "int64" and dtype ~= "uint64" then
+    first, second = float_pair(first, second)
+    return first, second, np.abs(first - second)
+  end
+  local gap = np.maximum(first, second) - np.minimum(first, second) -- it may wrap
+  if type(gap) == "number" then return first, second, gap < 0 and gap + 2 ^ 64 or gap end
+  return first, second, np.astype(gap, "uint64")
+end
+
 ---A mask of where `|x - b| <= atol + rtol * |b|`, with tolerances 1e-5 and 1e-8 by default.
 ---```lua
 ---print(np.isclose({1, 1.1}, 1 + 1e-9)) --> [ True False]
@@ -163,10 +181,11 @@ function np.isclose(x, b, ...)
   local rtol, atol, equal_nan, keepdims =
       check.parameters({"rtol", "atol", "equal_nan", "keepdims"}, ...)
   if check.flag(keepdims, "keepdims") and type(b) == "number" then x = native.array(x) end
-  x, b = float_pair(x, b)
-  local allowed = (atol or 1e-8) + (rtol or 1e-5) * np.abs(b)
+  local distance
+  x, b, distance = pair_with_distance(x, b)
+  local allowed = (atol or 1e-8) + (rtol or 1e-5) * np.abs(is_float(b) and b or as(b, "float64"))
   local both, either = np.bitwise_and, np.bitwise_or
-  local close = either(both(np.le(np.abs(x - b), allowed), np.isfinite(b)), np.eq(x, b))
+  local close = either(both(np.le(distance, allowed), np.isfinite(b)), np.eq(x, b))
   if not check.flag(equal_nan, "equal_nan") then return close end
   return either(close, both(np.isnan(x), np.isnan(b)))
 end

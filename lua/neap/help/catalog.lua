@@ -100,7 +100,7 @@ local function add_operation(op)
   for _, name in ipairs(arguments) do
     table.insert(comment, "---@param " .. name .. " neap.Operand")
   end
-  table.insert(comment, "---@param options? neap.ElementwiseOptions")
+  table.insert(comment, "---@param options? neap.Dtype|neap.ElementwiseOptions")
   table.insert(comment, "---@return neap.Array")
   local code = ("function np.%s(%s, options)"):format(op.name, table.concat(arguments, ", "))
   add_entry(luacats.block(comment, code), "ops").is_elementwise = true
