@@ -209,6 +209,11 @@ NEAP_API neap_status neap_from_data(neap_context *context, const neap_spec *spec
  * them all. A fraction is truncated for an integer type, but a value out of range is an error. */
 NEAP_API neap_status neap_from_values(neap_context *context, const neap_spec *spec,
                                       const neap_value *values, neap_array **out);
+/* Gives the `count` numbers from position `first`, from 0. It must return, and not call neap. */
+typedef void neap_reader(void *data, int64_t first, int64_t count, neap_value *values);
+/* As neap_from_values, for numbers that are read a few at a time. `spec` must name a type. */
+NEAP_API neap_status neap_from_reader(neap_context *context, const neap_spec *spec,
+                                      neap_reader *read, void *data, neap_array **out);
 /* These three take only the type and device from `spec`. The first two take numbers: neap_range
  * includes its last value, and neap_arange excludes `stop`. */
 NEAP_API neap_status neap_range(neap_context *context, neap_value first, neap_value last,

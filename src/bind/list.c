@@ -11,8 +11,7 @@ enum { STACK_NEEDED = NEAP_MAX_AXES + LUA_MINSTACK };
 typedef struct list_walk {
   const bind_call *call;
   neap_spec spec;
-  neap_value *values; /* NULL until the first number */
-  int values_slot;    /* where on the stack their userdata lives */
+  int index; /* of the list, on the stack */
   size_t size;
   neap_dtype number_dtype, array_dtype; /* what the items of each kind need, if there are any */
   bool has_fraction;
@@ -82,17 +81,8 @@ static void note_array(list_walk *walk, int depth, const neap_array *x) {
   walk->array_dtype = promote(walk->call, walk->array_dtype, neap_dtype_of(x));
 }
 
-static void make_room_for_numbers(list_walk *walk) {
-  lua_State *L = walk->call->L;
-  walk->values = lua_newuserdatauv(L, walk->size * sizeof(neap_value), 0);
-  lua_replace(L, walk->values_slot);
-  for (size_t i = 0; i < walk->size; i++) walk->values[i] = (neap_value){.kind = NEAP_BOOLEAN};
-}
-
-static void note_number(list_walk *walk, int depth, size_t position, neap_value value) {
+static void note_number(list_walk *walk, int depth, neap_value value) {
   if (depth < walk->spec.ndim) fail_ragged(walk, depth, "a number");
-  if (!walk->values) make_room_for_numbers(walk);
-  walk->values[position] = value;
   neap_dtype dtype = value.kind == NEAP_REAL      ? NEAP_FLOAT64
                      : value.kind == NEAP_INTEGER ? NEAP_INT64
                                                   : NEAP_BOOL;
@@ -109,19 +99,19 @@ static void check_sublist(const list_walk *walk, int depth) {
     fail_ragged(walk, depth, lua_pushfstring(L, "a list of %I", length));
 }
 
-/* Checks and pops the item on top, which is number `position` of all those at its depth. */
-static void survey(list_walk *walk, int depth, size_t position) { // NOLINT(misc-no-recursion)
+/* Checks and pops the item on top. */
+static void survey(list_walk *walk, int depth) { // NOLINT(misc-no-recursion)
   lua_State *L = walk->call->L;
   neap_value value;
   if (bind_test_plain(L, -1, &value)) {
-    note_number(walk, depth, position, value);
+    note_number(walk, depth, value);
   } else if (lua_istable(L, -1)) {
     check_sublist(walk, depth);
     int64_t length = walk->spec.shape[depth];
     for (int64_t i = 0; i < length; i++) {
       walk->path[depth].first = i + 1;
       lua_rawgeti(L, -1, i + 1);
-      survey(walk, depth + 1, position * (size_t)length + (size_t)i);
+      survey(walk, depth + 1);
     }
   } else {
     const neap_array *x = bind_test_array(walk->call, -1);
@@ -129,6 +119,39 @@ static void survey(list_walk *walk, int depth, size_t position) { // NOLINT(misc
     note_array(walk, depth, x);
   }
   lua_pop(L, 1);
+}
+
+/* Pushes the innermost list that holds a position, or else the array that stands in its place. */
+static void push_row(const list_walk *walk, int64_t position) {
+  lua_State *L = walk->call->L;
+  int64_t span = (int64_t)walk->size;
+  lua_pushvalue(L, walk->index);
+  for (int depth = 0; depth < walk->spec.ndim - 1 && lua_istable(L, -1); depth++) {
+    span /= walk->spec.shape[depth];
+    lua_rawgeti(L, -1, position / span + 1);
+    lua_remove(L, -2);
+    position %= span;
+  }
+}
+
+/* A neap_reader. It cannot raise an error, and gives false in the place of an array. */
+static void read_numbers(void *data, int64_t first, int64_t count, neap_value *values) {
+  const list_walk *walk = data;
+  lua_State *L = walk->call->L;
+  if (bind_test_plain(L, walk->index, values)) return; /* a lone number */
+  int64_t width = walk->spec.shape[walk->spec.ndim - 1], column = first % width;
+  for (int64_t i = 0; i < count; column = 0) {
+    push_row(walk, first + i);
+    bool is_list = lua_istable(L, -1);
+    for (; i < count && column < width; i++) {
+      column++;
+      if (is_list) lua_rawgeti(L, -1, column);
+      if (!is_list || !bind_test_plain(L, -1, &values[i]))
+        values[i] = (neap_value){.kind = NEAP_BOOLEAN};
+      lua_pop(L, is_list);
+    }
+    lua_pop(L, 1);
+  }
 }
 
 static void store_array(const list_walk *walk, int depth, const neap_array *x) {
@@ -161,8 +184,9 @@ static void store_arrays(list_walk *walk, int depth) { // NOLINT(misc-no-recursi
 static neap_dtype choose_dtype(const list_walk *walk, bind_list_request request) {
   if (request.dtype != NEAP_DTYPE_DEFAULT) return request.dtype;
   /* Float arrays, and arrays with no number beside them, are for the core to judge. */
-  bool has_own_type = walk->array_dtype >= NEAP_FLOAT16 ||
-                      (walk->array_dtype != NEAP_DTYPE_DEFAULT && !walk->values);
+  bool has_own_type =
+      walk->array_dtype >= NEAP_FLOAT16 ||
+      (walk->array_dtype != NEAP_DTYPE_DEFAULT && walk->number_dtype == NEAP_DTYPE_DEFAULT);
   bool whole = !walk->has_fraction && walk->number_dtype != NEAP_BOOL && !has_own_type;
   if (whole && request.whole_dtype != NEAP_DTYPE_DEFAULT) return request.whole_dtype;
   if (walk->array_dtype != NEAP_DTYPE_DEFAULT)
@@ -173,22 +197,22 @@ static neap_dtype choose_dtype(const list_walk *walk, bind_list_request request)
 const neap_array *bind_convert_list(const bind_call *call, int index, bind_list_request request) {
   lua_State *L = call->L;
   luaL_checkstack(L, STACK_NEEDED, NULL);
-  lua_pushnil(L);
   list_walk walk = {.call = call,
                     .spec.device = request.device,
-                    .values_slot = lua_gettop(L),
+                    .index = index,
                     .size = 1,
                     .number_dtype = NEAP_DTYPE_DEFAULT,
                     .array_dtype = NEAP_DTYPE_DEFAULT};
   find_shape(&walk, index);
   lua_pushvalue(L, index);
-  survey(&walk, 0, 0);
+  survey(&walk, 0);
   walk.spec.dtype = choose_dtype(&walk, request);
 
   neap_context *context = call->state->context;
   bind_handle *result = bind_new_handle(call);
-  bind_check(call, walk.values ? neap_from_values(context, &walk.spec, walk.values, &result->array)
-                               : neap_empty(context, &walk.spec, &result->array));
+  bind_check(call, walk.number_dtype != NEAP_DTYPE_DEFAULT
+                       ? neap_from_reader(context, &walk.spec, read_numbers, &walk, &result->array)
+                       : neap_empty(context, &walk.spec, &result->array));
   walk.result = result->array;
   if (walk.array_dtype != NEAP_DTYPE_DEFAULT) {
     lua_pushvalue(L, index);
@@ -197,6 +221,5 @@ const neap_array *bind_convert_list(const bind_call *call, int index, bind_list_
     neap_seal(walk.result, mark);
   }
   lua_replace(L, index);
-  lua_pop(L, 1);
   return walk.result;
 }

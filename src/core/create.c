@@ -60,6 +60,16 @@ static neap_dtype common_type(operation *op, const neap_spec *spec, const neap_v
   return spec->dtype == NEAP_DTYPE_DEFAULT ? common : spec->dtype;
 }
 
+static void encode_values(operation *op, const neap_array *host, int64_t first, int64_t count,
+                          const neap_value *values) {
+  size_t size = dtype_size(host->dtype);
+  for (int64_t i = 0; i < count && !op->status; i++) {
+    if (values[i].kind == NEAP_ARRAY) operation_refuse(op, "the elements must be numbers");
+    uint64_t bits = op->status ? 0 : operation_encode(op, host->dtype, values[i]);
+    memcpy(host->buffer->data + (first + i) * size, &bits, size);
+  }
+}
+
 neap_status neap_from_values(neap_context *context, const neap_spec *spec, const neap_value *values,
                              neap_array **out) {
   operation op;
@@ -67,10 +77,21 @@ neap_status neap_from_values(neap_context *context, const neap_spec *spec, const
   neap_dtype dtype = common_type(&op, spec, values);
   operation_check_dtype(&op, dtype);
   neap_array host = store_host_array(&op, dtype, spec->ndim, spec->shape);
-  size_t size = dtype_size(host.dtype);
-  for (int64_t i = 0; i < host.size && !op.status; i++) {
-    uint64_t bits = operation_encode(&op, dtype, values[i]);
-    memcpy(host.buffer->data + i * size, &bits, size);
+  encode_values(&op, &host, 0, host.size, values);
+  return return_on_device(&op, &host, spec->device, out);
+}
+
+neap_status neap_from_reader(neap_context *context, const neap_spec *spec, neap_reader *read,
+                             void *data, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "array");
+  operation_check_dtype(&op, spec->dtype);
+  neap_array host = store_host_array(&op, spec->dtype, spec->ndim, spec->shape);
+  neap_value values[256];
+  for (int64_t first = 0; first < host.size && !op.status; first += COUNT_OF(values)) {
+    int64_t count = lesser(COUNT_OF(values), host.size - first);
+    read(data, first, count, values);
+    encode_values(&op, &host, first, count, values);
   }
   return return_on_device(&op, &host, spec->device, out);
 }

@@ -92,6 +92,19 @@ function suite.test_a_short_loop_fuses_whole_once_its_trip_count_settles()
   lu.assertEquals(launches(36), 1)
 end
 
+function suite.test_a_list_becomes_an_array_with_no_copy_in_the_lua_heap()
+  local rows = t.counting{1000, 70}:totable()
+  rows[500] = np.array(rows[500])
+  collectgarbage()
+  collectgarbage("stop")
+  local before = collectgarbage("count")
+  local x = np.array{rows, rows}
+  local kibibytes = collectgarbage("count") - before
+  collectgarbage("restart")
+  t.at_most(kibibytes, 16, "KiB")
+  lu.assertTrue(np.array_equal(x, np.stack{t.counting{1000, 70}, t.counting{1000, 70}}))
+end
+
 function suite.test_a_few_searches_of_a_column_do_not_copy_it()
   local peak = t.extra_peak("local m = np.range(1, 200000):reshape{-1, 2}", [[
     assert(np.array_equal(np.searchsorted(m:col(2), {0, 8, 9, 300000}), {1, 4, 5, 100001}))
