@@ -55,9 +55,22 @@ static neap_status open_as_asked(lua_State *L, const neap_options *options) {
   return bind_open(L, options);
 }
 
+/* Pushes package.loaded, with a place for the module: once neap is open, running out of memory
+ * would make a second try with options fail. */
+static void push_loaded(lua_State *L) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+  if (lua_getfield(L, -1, "neap") == LUA_TNIL) {
+    lua_pushboolean(L, false);
+    lua_setfield(L, -3, "neap");
+  }
+  lua_pop(L, 1);
+}
+
 static int open_protected(lua_State *L) {
   opening *request = lua_touserdata(L, 1);
   check_lua_release(L);
+  push_loaded(L);
+  int loaded = lua_gettop(L);
   if (!bind_find_state(L)) {
     request->status = open_as_asked(L, request->options);
     if (request->status != NEAP_OK) return 1;
@@ -67,7 +80,9 @@ static int open_protected(lua_State *L) {
     return 1;
   }
   bind_find_state(L)->has_host = true;
-  luaL_requiref(L, "neap", luaopen_neap, false);
+  luaopen_neap(L);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, loaded, "neap");
   return 1;
 }
 
