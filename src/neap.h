@@ -583,10 +583,9 @@ NEAP_API neap_status neap_polyfit(const neap_array *x, const neap_array *y, int6
 NEAP_API neap_status neap_when_begin(neap_context *context, neap_value condition);
 NEAP_API neap_status neap_when_otherwise(neap_context *context);
 NEAP_API neap_status neap_when_end(neap_context *context);
-/* Between these two, calls are outside every open branch, as those of a finalizer must be. They do
- * not nest. */
-NEAP_API void neap_when_suspend(neap_context *context);
-NEAP_API void neap_when_resume(neap_context *context);
+/* Gives a way to tell that a call comes from one of the host's finalizers, which is outside the
+ * branches that it has interrupted. It is asked with neap_host.data, and only inside a branch. */
+NEAP_API void neap_set_finalizer_test(neap_context *context, bool (*in_finalizer)(void *data));
 
 /* ---- Loading .npy, .npz and .safetensors files ---- */
 

@@ -41,13 +41,11 @@ static interrupted_call begin_collection(bind_state *state) {
   interrupted_call outer = {state->composite, state->open_branches};
   state->composite = NULL;
   state->open_branches = 0;
-  neap_when_suspend(state->context);
   return outer;
 }
 
 /* A finalizer may have resumed another thread. */
 static void end_collection(lua_State *L, bind_state *state, interrupted_call outer) {
-  neap_when_resume(state->context);
   state->composite = outer.composite;
   state->open_branches = outer.open_branches;
   bind_enter(L, state, "neap");

@@ -16,6 +16,10 @@ static bool locate(void *data, const char **file, int *line) {
   return true;
 }
 
+static bool in_finalizer(void *data) {
+  return bind_in_finalizer(((bind_state *)data)->main_thread);
+}
+
 static bool is_array(lua_State *L, int index) {
   return lua_type(L, index) == LUA_TUSERDATA && bind_test_handle(L, bind_find_state(L), index);
 }
@@ -186,6 +190,7 @@ neap_status bind_open(lua_State *L, const neap_options *options) {
   loader_open(L, &hooks);
   bind_anchor_state(L);
   neap_set_host(state->context, &(neap_host){state, locate, bind_collect});
+  neap_set_finalizer_test(state->context, in_finalizer);
   neap_set_task(state->context, bind_task_of(state->thread));
   neap_set_prechecks(state->context, true); /* until `pcall` is adapted */
   state->phase = BIND_OPEN;

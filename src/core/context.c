@@ -2,6 +2,7 @@
 #include "core/mirror.h"
 #include "core/numeric.h"
 #include "core/share.h"
+#include "core/when.h"
 #include "run/flush.h"
 #include "run/loss.h"
 #include "run/memory.h"
@@ -179,6 +180,8 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
 
 void neap_close(neap_context *context) {
   if (!context) return;
+  context->in_finalizer = NULL;
+  when_follow_host(context);
   while (context->branch) {
     branch *open = context->branch;
     context->branch = open->outer;

@@ -24,6 +24,7 @@ typedef struct branch {
   neap_array condition;    /* as it was given */
   neap_array predicate[2]; /* on the CPU and the GPU: it and all outer ones hold. Made on demand. */
   bool inverted;           /* this is the `otherwise` */
+  bool in_finalizer;       /* it was opened by one */
 } branch;
 
 /* Optimisations that NEAP_DISABLE can switch off. */
@@ -41,7 +42,7 @@ struct neap_context {
   tape tape;
   recycler handles, buffers;
   branch *branch;
-  branch *suspended_branch;
+  branch *suspended_branch; /* by a finalizer, until the next call from outside it */
   uint64_t branches_opened;
   struct mirror *mirrors;
   site_table sites;
@@ -81,6 +82,7 @@ struct neap_context {
   bool eager, prechecks;
   unsigned disabled;
   neap_host host;
+  bool (*in_finalizer)(void *data);
 
   neap_stats stats;
   char message[MESSAGE_SIZE];

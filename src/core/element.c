@@ -66,8 +66,8 @@ static bool find_plainly(const neap_array *x, const int64_t *index, int64_t *off
     if ((uint64_t)index[axis] - 1 >= (uint64_t)x->shape[axis]) return false;
     *offset += (index[axis] - 1) * x->strides[axis];
   }
-  return !context->branch && !context->running && !x->buffer->branch && !x->buffer->failed &&
-         !loss_is_lost(context, x->buffer);
+  return !context->branch && !context->suspended_branch && !context->running &&
+         !x->buffer->branch && !x->buffer->failed && !loss_is_lost(context, x->buffer);
 }
 
 neap_status neap_get(const neap_array *x, const int64_t *index, neap_value *out) {

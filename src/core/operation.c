@@ -1,6 +1,7 @@
 #include "core/operation.h"
 #include "core/immediate.h"
 #include "core/mirror.h"
+#include "core/when.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
 #include "run/loss.h"
@@ -44,6 +45,7 @@ void operation_begin(operation *op, neap_context *context, const char *name) {
   op->name = name;
   op->status = NEAP_OK;
   op->held_count = 0;
+  when_follow_host(context);
   op->immediate = NULL;
   op->mark = context->tape.nodes_run + context->tape.node_count;
   if (context->running || context->stopped || context->profile || interrupt_is_pending(context))

@@ -10,6 +10,25 @@
 /* Short of where Lua would run out of C stack, with an error that explains nothing. */
 #define MOST_DEPTH 100
 
+void neap_set_finalizer_test(neap_context *context, bool (*in_finalizer)(void *data)) {
+  context->in_finalizer = in_finalizer;
+}
+
+static bool is_in_finalizer(const neap_context *context) {
+  return context->in_finalizer && context->in_finalizer(context->host.data);
+}
+
+void when_switch_for_finalizer(neap_context *context) {
+  bool inside = is_in_finalizer(context);
+  if (inside && context->branch && !context->branch->in_finalizer) {
+    context->suspended_branch = context->branch;
+    context->branch = NULL;
+  } else if (!inside && context->suspended_branch) {
+    context->branch = context->suspended_branch;
+    context->suspended_branch = NULL;
+  }
+}
+
 static neap_array keep(const neap_array *mask) {
   mask->buffer->handles++;
   return *mask;
@@ -87,6 +106,7 @@ neap_status neap_when_begin(neap_context *context, neap_value condition) {
   }
   open->outer = context->branch;
   open->depth = depth;
+  open->in_finalizer = is_in_finalizer(context);
   context->branch = NULL;
   open->condition = take_condition(&op, condition);
   if (!op.status) enter(&op, open);
@@ -115,18 +135,8 @@ neap_status neap_when_otherwise(neap_context *context) {
   return operation_end(&op);
 }
 
-void neap_when_suspend(neap_context *context) {
-  context->suspended_branch = context->branch;
-  context->branch = NULL;
-}
-
-void neap_when_resume(neap_context *context) {
-  while (context->branch) (void)neap_when_end(context);
-  context->branch = context->suspended_branch;
-  context->suspended_branch = NULL;
-}
-
 neap_status neap_when_end(neap_context *context) {
+  when_follow_host(context);
   branch *open = context->branch;
   if (!open) return context_fail(context, NEAP_ERROR_ARGUMENT, "when: no branch is open");
   context->branch = open->outer;

@@ -1,6 +1,7 @@
 #include "run/flush.h"
 #include "core/numeric.h"
 #include "core/share.h"
+#include "core/when.h"
 #include "plan/prune.h"
 #include "run/explain.h"
 #include "run/interrupt.h"
@@ -246,6 +247,7 @@ neap_status run_what_can_fail(neap_context *context) {
 
 __attribute__((noinline)) static neap_status check(neap_context *context, uint64_t mark,
                                                    uint32_t task) {
+  when_follow_host(context);
   if (context->branch || context->running) return NEAP_OK;
   if (context->tape.last_fallible > mark) {
     bool queued = can_fail_since(&context->tape, mark, task);

@@ -2,6 +2,7 @@
 #include "core/mirror.h"
 #include "core/numeric.h"
 #include "core/share.h"
+#include "core/when.h"
 #include "run/cgroup.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
@@ -78,6 +79,7 @@ static void ask_host_to_collect(neap_context *context, size_t bytes) {
   context->running |= context->committing;
   if (host->collect && host->collect(host->data, bytes)) context->bytes_since_collection = 0;
   context->running = running;
+  when_follow_host(context);
 }
 
 static void collect(neap_context *context, size_t bytes) {

@@ -243,4 +243,23 @@ function suite.test_a_finalizer_uses_arrays_in_any_collection()
   t.same(seen, {16, 18})
 end
 
+function suite.test_a_finalizer_is_outside_the_branch_that_it_interrupts()
+  local kept, other, no, seen = np.array{7}, np.array{1}, np.array(0), nil
+  local function finalize()
+    kept[1] = kept[1] + 1
+    np.when(no, function() kept:set(0) end)
+    seen = kept[1]
+  end
+  local held = {setmetatable({}, {__gc = finalize})}
+  local function collect()
+    table.remove(held)
+    collectgarbage()
+  end
+  np.when(no, function()
+    collect()
+    other[1] = 2
+  end)
+  t.same({seen, other[1]}, {8, 1})
+end
+
 return suite
