@@ -82,8 +82,8 @@ function suite.test_what_is_computed_from_it_fails_too()
     t.fails(np.sync, "77", "88")
     local after = use(x)
     x:free()
-    for array, id in pairs{[before] = "77", [fused] = "88", [after] = "77"} do
-      t.fails(function() return array:reshape{-1}[-1] end, id)
+    for i, array in ipairs{before, fused, after} do
+      t.fails(function() return array:reshape{-1}[-1] end, i == 2 and "88" or "77")
     end
   end
 end
