@@ -188,13 +188,8 @@ NEAP_API neap_dtype neap_dtype_of(const neap_array *x);
 NEAP_API neap_device neap_device_of(const neap_array *x);
 /* A token that views of the same array share, and no other array has while one of them lasts. */
 NEAP_API const void *neap_base(const neap_array *x);
-
-typedef enum neap_overlap {
-  NEAP_DISJOINT,
-  NEAP_IDENTICAL, /* one shape, and the same element at each position */
-  NEAP_MAY_OVERLAP
-} neap_overlap;
-NEAP_API neap_overlap neap_overlap_of(const neap_array *a, const neap_array *b);
+/* Whether they have one shape, and the same element at each position. */
+NEAP_API bool neap_is_same_view(const neap_array *a, const neap_array *b);
 
 /* ---- Making arrays ---- */
 

@@ -63,8 +63,8 @@ function np.cumulative_sum(x, axis, dtype) end
 ---@return neap.Array
 function np.cumulative_prod(x, axis, dtype) end
 
----A sorted copy: unlike NumPy's method, `x:sort()` leaves `x` as it is. Equal elements keep their
----order, and NaN comes last in either direction.
+---A sorted copy: unlike NumPy's method, `x:sort()` leaves `x` as it is, and is an error as a
+---statement. Equal elements keep their order, and NaN comes last in either direction.
 ---```lua
 ---print(np.sort{3, 1, 2}, np.sort({3, 1, 2}, {descending = true})) --> [1 2 3] [3 2 1]
 ---```

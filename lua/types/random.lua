@@ -2,7 +2,8 @@
 -- Random numbers. Without a shape, a draw takes that of its parameters.
 -- luacheck: no unused
 
----The default generator's functions.
+---The default generator's functions. With Lua numbers for parameters, and no shape, type or device,
+---a draw is a Lua number.
 ---@class neap.Random
 local random = {}
 
@@ -178,8 +179,7 @@ function random.chisquare(df, shape, options) end
 ---@return neap.Array
 function random.standard_t(df, shape, options) end
 
----A mask that holds with probability `p`: 0.5 by default. With no axes it waits, and gives a Lua
----boolean.
+---A mask that holds with probability `p`: 0.5 by default. With no axes it gives a Lua boolean.
 ---```lua
 ---print(np.random.bernoulli{0, 1}) --> [False  True]
 ---```

@@ -18,7 +18,7 @@ local np = {}
 
 ---Runs `branch` at once, but its stores take effect only if the condition, which the device
 ---decides with no wait, is non-zero. A read inside is an error, and so is using afterwards an
----array computed inside.
+---array computed inside. A branch that assigns to Lua's variables or tables is a plain `if`.
 ---```lua
 ---local x = np.array{3, 4}
 ---np.when(x:sum(), ">", 5, function() x:set(x * 2) end)

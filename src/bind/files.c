@@ -23,7 +23,7 @@ static void push_array(const bind_call *call, neap_file *file, const char *name,
                        neap_device device) {
   bind_handle *out = bind_new_handle(call);
   bind_check(call, neap_file_load(file, name, device, &out->array));
-  if (neap_dtype_of(out->array) == NEAP_BOOL) bind_read_scalar(call, -1);
+  if (!bind_scalar_queues(call, out->array)) bind_read_scalar(call, -1);
 }
 
 static void push_arrays(const bind_call *call, neap_file *file, neap_device device) {

@@ -52,7 +52,8 @@ int bind_finalize(lua_State *L) {
   bind_handle *handle = lua_touserdata(L, 1);
   release(handle->state, &handle->array);
   release(handle->state, &handle->retired);
-  for (int i = 0; handle->is_view && i < BIND_RECENT_VIEWS; i++)
+  for (unsigned i = 0; handle->is_view && i < handle->state->view_count && i < BIND_RECENT_VIEWS;
+       i++)
     if (handle->state->recent_views[i] == handle) handle->state->recent_views[i] = NULL;
   if (handle == handle->state->garbage.witness) handle->state->garbage.witness = NULL;
   return 0;

@@ -1,6 +1,7 @@
 /* Products, least squares, decompositions, norms and polynomials. */
 #include <float.h>
 
+#include "bind/loader/loader.h"
 #include "bind/parameters.h"
 
 enum { DOT, MATMUL, OUTER, SOLVE, POLYVAL };
@@ -34,6 +35,10 @@ static int lstsq(const bind_call *call) {
   results[1]->array = fit.residuals;
   results[2]->array = fit.rank;
   results[3]->array = fit.singular_values;
+  /* A chunk that gets numbers from reductions should wait only if it keeps these. */
+  bool reads = !bind_scalar_queues(call, fit.rank) &&
+               loader_use_of_results(call->L, 0) == LOADER_KEEPS_SEVERAL;
+  for (int i = 1; reads && i <= BIND_COUNT(results); i++) bind_read_scalar(call, -i);
   return BIND_COUNT(results);
 }
 

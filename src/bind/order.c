@@ -170,8 +170,8 @@ static int histogram_bin_edges(const bind_call *call) {
 
 /* The variant is the requirement. The core keeps the name, so it must be one of these. */
 static int require(const bind_call *call) {
-  static const char *const names[] = {"digitize",   "quantile",      "nanquantile",
-                                      "percentile", "nanpercentile", NULL};
+  static const char *const names[] = {"digitize",      "quantile", "nanquantile", "percentile",
+                                      "nanpercentile", "interp",   NULL};
   const char *name = names[bind_choice(call, 2, "the name", names)];
   bind_check(call, neap_require(bind_check_array(call, 1), call->function->variant, name));
   return 0;

@@ -60,7 +60,7 @@ typedef struct store {
   const bind_call *call;
   bind_handle *target, *source; /* the second is NULL unless the value is a view */
   const void *base;
-  bind_handle *views[BIND_RECENT_VIEWS];
+  bind_handle **views;
   int view_count, source_mentions;
   bool has_unused_view;
 } store;
@@ -81,29 +81,6 @@ static void find_recent_views(store *at) {
     at->has_unused_view |= may_be_unused(view);
   }
   state->view_count = 0;
-}
-
-/* Keeps the views that the store may change, and gives a bit for each that it fills exactly. */
-static unsigned keep_overwritten_views(store *at, int count, const neap_index *indices) {
-  for (int i = 0; i < count; i++)
-    if (indices[i].kind == NEAP_INDEX_ARRAY) return 0;
-  neap_array *picked = NULL;
-  if (count && neap_select(at->target->array, count, indices, &picked)) return 0;
-  const neap_array *written = picked ? picked : at->target->array;
-  bool changes = !at->source || neap_overlap_of(written, at->source->array) != NEAP_IDENTICAL;
-  unsigned filled = 0;
-  int kept = 0;
-  at->has_unused_view = false;
-  for (int i = 0; changes && i < at->view_count; i++) {
-    neap_overlap overlap = neap_overlap_of(at->views[i]->array, written);
-    if (overlap == NEAP_DISJOINT) continue;
-    filled |= (unsigned)(overlap == NEAP_IDENTICAL) << kept;
-    at->has_unused_view |= may_be_unused(at->views[i]);
-    at->views[kept++] = at->views[i];
-  }
-  at->view_count = kept;
-  neap_release(picked);
-  return filled;
 }
 
 static void copy_if_overwritten(lua_State *L, void *data) {
@@ -132,13 +109,15 @@ static void refuse_table_sort(const bind_call *call) {
 /* After `t = m[1]; m[1] = m[2]`, the view `t` shows the second row, and to store it back is a swap
  * that has gone wrong. A store through `t` itself is meant to change it. So the target of `set`
  * counts only if it was handed out twice, and the statement has named it afresh. */
-static void mark_replaced_views(const store *at, unsigned filled) {
+static void mark_views_of(const store *at, const neap_array *written) {
+  if (neap_is_same_view(written, at->source->array)) return;
   const void *from = neap_base(at->source->array);
   int mentions = 0;
   for (int i = 0; i < at->view_count; i++) {
+    if (!neap_is_same_view(at->views[i]->array, written)) continue;
     if (at->views[i] == at->target)
-      mentions += filled >> i & 1;
-    else if (filled >> i & 1)
+      mentions++;
+    else
       at->views[i]->replaced_from = from;
   }
   int origins = mentions > 1 ? loader_push_origins(at->call->L, 1) : 0;
@@ -146,29 +125,40 @@ static void mark_replaced_views(const store *at, unsigned filled) {
   if (origins) at->target->replaced_from = from;
 }
 
-static void guard_swaps(const bind_call *call, int arguments, int count,
+/* Bad indices are left for the store to refuse. */
+static void mark_replaced_views(const store *at, int count, const neap_index *indices) {
+  for (int i = 0; i < count; i++)
+    if (indices[i].kind == NEAP_INDEX_ARRAY) return;
+  neap_array *picked = NULL;
+  if (count && neap_select(at->target->array, count, indices, &picked)) return;
+  mark_views_of(at, picked ? picked : at->target->array);
+  neap_release(picked);
+}
+
+static void guard_swaps(const bind_call *call, bind_handle *target, bind_handle *source, int count,
                         const neap_index *indices) {
-  bind_handle *target = lua_touserdata(call->L, 1);
-  bind_handle *value = bind_test_handle(call->L, call->state, arguments);
-  store at = {call, target, .base = neap_base(target->array)};
-  at.source = value && value->array && value->is_view ? value : NULL;
-  if (at.source && value->replaced_from == at.base)
+  bind_handle *views[BIND_RECENT_VIEWS];
+  store at = {call, target, source, neap_base(target->array), .views = views};
+  if (source && source->replaced_from == at.base)
     bind_fail(call, "the value is a view whose elements have been overwritten since it was taken; "
                     "to swap, write m[i], m[j] = m[j], m[i], or keep a :copy()");
   target->replaced_from = NULL;
   find_recent_views(&at);
-  bool moves_within = count && at.source && neap_base(value->array) == at.base;
+  bool moves_within = count && source && neap_base(source->array) == at.base;
   if (moves_within) refuse_table_sort(call);
-  bool may_matter = at.source ? at.view_count : count && at.has_unused_view;
-  unsigned filled = may_matter ? keep_overwritten_views(&at, count, indices) : 0;
-  if (at.source && filled) mark_replaced_views(&at, filled);
+  if (source && at.view_count) mark_replaced_views(&at, count, indices);
   /* In `m[1], m[2] = m[2], m[1]` Lua has made both views before it stores either. */
   if ((count && at.has_unused_view) || (moves_within && !at.source_mentions))
     loader_map_pending_values(call->L, copy_if_overwritten, &at);
 }
 
 void bind_store(const bind_call *call, int arguments, int count, const neap_index *indices) {
-  if (!call->state->composite) guard_swaps(call, arguments, count, indices);
-  const neap_array *x = bind_check_array(call, 1);
-  bind_check(call, neap_assign(x, count, indices, bind_stored_value(call, arguments, x)));
+  bind_handle *target = lua_touserdata(call->L, 1);
+  bind_handle *given = bind_test_handle(call->L, call->state, arguments);
+  if (given && !given->array) bind_fail_freed(call);
+  if (!call->state->composite)
+    guard_swaps(call, target, given && given->is_view ? given : NULL, count, indices);
+  neap_value value =
+      given ? neap_array_value(given->array) : bind_stored_value(call, arguments, target->array);
+  bind_check(call, neap_assign(target->array, count, indices, value));
 }

@@ -162,9 +162,7 @@ const void *neap_base(const neap_array *x) {
   return x->buffer;
 }
 
-neap_overlap neap_overlap_of(const neap_array *a, const neap_array *b) {
-  if (a->buffer != b->buffer || !a->size || !b->size) return NEAP_DISJOINT;
+bool neap_is_same_view(const neap_array *a, const neap_array *b) {
   region first = region_of(a), second = region_of(b);
-  if (regions_identical(&first, &second)) return NEAP_IDENTICAL;
-  return regions_disjoint(&first, &second) ? NEAP_DISJOINT : NEAP_MAY_OVERLAP;
+  return a->buffer == b->buffer && regions_identical(&first, &second);
 }

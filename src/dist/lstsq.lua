@@ -123,13 +123,13 @@ end
 local function solve(triangle, n, rows, rcond)
   local a, b = triangle[{{}, {1, n}}], triangle[{{}, {n + 1, triangle.shape[2]}}]
   local x, residuals, rank, singular = np.linalg.lstsq(a, b, {rcond = rcond})
-  local kept = not rcond and rank:item() > 0 and kept_directions(a, rows)
-  if kept and #kept < rank:item() then
+  local kept = not rcond and np.item(rank) > 0 and kept_directions(a, rows)
+  if kept and #kept < np.item(rank) then
     local _, lost = nil, b - kept.T:matmul(kept:matmul(b))
     x, _, rank = np.linalg.lstsq(kept:matmul(a), kept:matmul(b))
     residuals = (lost * lost):sum(1)
   end
-  return np.concatenate{x:reshape{x.size}, residuals, rank:reshape{1}, singular}
+  return np.concatenate{x:reshape{x.size}, residuals, np.full({1}, rank, {device = x.device}), singular}
 end
 
 ---@param a neap.Array

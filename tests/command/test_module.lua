@@ -23,6 +23,16 @@ function suite.test_a_full_reduction_is_a_plain_number()
     "integer\tfalse\t1\t[0]\n")
 end
 
+function suite.test_other_scalars_are_plain_numbers_too()
+  lu.assertEquals(output(lua(([[
+    local x, path = np.array{1, 2}, %q
+    np.save(path, {step = 5})
+    local _, _, rank = np.linalg.lstsq(np.eye(2), x)
+    print(x:at(2) == 2, np.load(path).step == 5, rank == 2, type(np.random.choice(x)),
+          type(np.random.normal(0, 1, "float32")))]]):format(shell.file("saved.npz", "")))),
+    "true\ttrue\ttrue\tnumber\tnumber\n")
+end
+
 function suite.test_a_reduction_inside_when_stays_queued()
   lu.assertEquals(output(lua [[
     local x = np.array{1, 2}

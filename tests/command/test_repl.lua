@@ -53,6 +53,14 @@ function suite.test_locals_last_as_in_one_chunk()
   }, "21\tnil\tnil\tnil\n5\t6\t21\tnil\n0")
 end
 
+function suite.test_arrays_from_earlier_entries_are_still_keys_and_no_conditions()
+  local out, err = enter{"x = np.array{1, 2}", "top, names = x:max(), {'a', 'b'}",
+                         "local low, mask = x:min(), x:gt(5)", "names[top] .. names[low]",
+                         "if mask then print('taken') end"}
+  lu.assertEquals(out, "ba")
+  lu.assertStrContains(err, ":any()")
+end
+
 function suite.test_there_may_be_more_locals_than_one_chunk_holds()
   local lines = {"local v0 = 0"}
   for i = 1, 300 do lines[i + 1] = ("local v%d = v%d + 1"):format(i, i - 1) end

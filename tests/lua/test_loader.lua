@@ -346,8 +346,8 @@ function suite.test_only_loaded_code_gets_arrays_from_reductions()
     "local x = ... return (function() return x:sum() end)()",
     "local x = ... return (function() return x ~= type and x:sum() end)()",
     "local x = ... return select(2, pcall(x.sum, x))",
-    by_name:format(("n"):rep(39), ("n"):rep(39)),
-    by_name:format(("n"):rep(40), ("n"):rep(40)), -- too long to carry a tag
+    by_name:format(("n"):rep(38), ("n"):rep(38)),
+    by_name:format(("n"):rep(39), ("n"):rep(39)), -- too long to carry a tag
   } do
     local loaded, plain = load(source, "=chunk"), stock_load(source, "=chunk")
     collectgarbage()

@@ -48,4 +48,9 @@ function suite.test_the_first_of_several_indices_picks_no_rows()
   t.same(a:col(1)[np.nonzero(mask)], {3, 3})
 end
 
+function suite.test_interp_refuses_points_that_are_out_of_order()
+  t.fails(function() return np.interp({1.5}, {3, 2, 1}, {1, 2, 3})[1] end, "interp", "decrease")
+  t.same(np.interp({1.5}, {3, 2, 1}, {1, 2, 3}, {period = 10}), {2.5})
+end
+
 return suite

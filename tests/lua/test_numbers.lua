@@ -58,7 +58,8 @@ function suite.test_each_function_of_numbers_agrees_with_arrays_on_the_cpu()
   local values, checked = {0, -3, 7, 2.5, -0.0, math.huge, 0 / 0, math.mininteger, true}, 0
   local function on_cpu(value) return np.array({value}, {device = "cpu"}) end
   for name in ([[add subtract multiply divide floor_divide remainder fmod power copysign nextafter
-    minimum fmax hypot arctan2 bitwise_and left_shift right_shift eq lt logical_xor]]):gmatch("%S+") do
+    minimum fmax hypot arctan2 bitwise_and left_shift right_shift eq lt
+    logical_xor]]):gmatch("%S+") do
     for _, a in ipairs(values) do
       for _, b in ipairs(values) do
         local works, expected = pcall(function() return np[name](on_cpu(a), b)[1] end)

@@ -281,7 +281,7 @@ local function between_neighbours(x, xp, fp)
 end
 
 ---The values at `x` of the straight lines that join the points (`xp`, `fp`), in `float64`. `xp`
----must ascend, which is not checked. Beyond its ends the values are `left` and `right`, or by
+---must ascend, unless there is a `period`. Beyond its ends the values are `left` and `right`, or by
 ---default the ends of `fp`.
 ---```lua
 ---print(np.interp({0, 1.5, 9}, {1, 2, 3}, {10, 20, 0})) --> [10. 15.  0.]
@@ -309,6 +309,7 @@ function np.interp(x, xp, fp, ...)
     if period == 0 then check.fail("the period is 0") end
     return between_neighbours(x % period, unwrapped(xp, fp, period))
   end
+  native.require_ascending(xp, "interp")
   local inside = between_neighbours(x, xp, fp)
   inside = np.where(x:lt(native.pick(xp, 1, 1)), left or native.pick(fp, 1, 1), inside)
   return np.where(x:gt(native.pick(xp, 1, -1)), right or native.pick(fp, 1, -1), inside)

@@ -7,8 +7,8 @@ local native = require "neap.native"
 local LARGEST = {float16 = 65504, bfloat16 = 0x1.fep127, float32 = 0x1.fffffep127,
                  float64 = 0x1.fffffffffffffp1023}
 
----Each function here also works on Lua numbers, and gives one without waiting.
----@alias neap.Values neap.Array|number
+---An array or a Lua number. Each function here works on both, and for numbers gives one at once.
+---@alias neap.Values any
 
 ---@param x neap.Operand
 ---@param beside? neap.Array

@@ -3,6 +3,7 @@
  * Each call of np.when brings a new closure, so what is found is kept by a hash of the code. */
 #include "bind/loader/code.h"
 #include "bind/loader/loader.h"
+#include "bind/loader/rewrite.h"
 
 #include <lauxlib.h>
 #include <string.h>
@@ -10,7 +11,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { EFFECTS_SLOTS = 64, EFFECTS_MOST_TABLES = 8, EFFECTS_NAME_SIZE = 41 };
+enum {
+  EFFECTS_SLOTS = 64,
+  EFFECTS_MOST_TABLES = 8,
+  EFFECTS_NAME_SIZE = 41,
+  EFFECTS_LONGEST_BRANCH = 2000 /* instructions; a longer function is not looked at in advance */
+};
 
 static const char effects_key = 0; /* in the registry: EFFECTS_SLOTS summaries */
 
@@ -75,15 +81,26 @@ static void effects_note_table(effects_summary *summary, const chunk_function *f
   if (summary->table_count < EFFECTS_MOST_TABLES) summary->tables[summary->table_count++] = table;
 }
 
+static effects_summary effects_of(const chunk_function *f) {
+  effects_summary summary = {.certain = effects_are_certain(f)};
+  for (int pc = 0; pc < f->size; pc++)
+    if (vm_op(f->code[pc]) == VM_SETTABLE || vm_op(f->code[pc]) == VM_SETI)
+      effects_note_table(&summary, f, pc);
+  return summary;
+}
+
+bool effects_are_ruled_out(const chunk_function *f) {
+  if (f->parameter_count || f->is_vararg || f->size > EFFECTS_LONGEST_BRANCH) return false;
+  effects_summary summary = effects_of(f);
+  return !summary.certain && !summary.table_count;
+}
+
 /* The function is on top of the stack. */
 static effects_summary effects_summarise(lua_State *L, uint64_t hash) {
   chunk_bytes dump = chunk_push_dump(L);
   chunk_arena arena = chunk_arena_push(L);
-  const chunk_function *f = chunk_read(&arena, dump);
-  effects_summary summary = {hash, .certain = effects_are_certain(f)};
-  for (int pc = 0; pc < f->size; pc++)
-    if (vm_op(f->code[pc]) == VM_SETTABLE || vm_op(f->code[pc]) == VM_SETI)
-      effects_note_table(&summary, f, pc);
+  effects_summary summary = effects_of(chunk_read(&arena, dump));
+  summary.hash = hash;
   lua_pop(L, 2);
   return summary;
 }
@@ -123,6 +140,7 @@ bool loader_changes_lua_state(lua_State *L, int index) {
   if (!lua_isfunction(L, index) || lua_iscfunction(L, index)) return false;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   lua_pushvalue(L, index);
+  if (rewrite_has_trait(L, REWRITE_LEAVES_LUA_ALONE)) return lua_pop(L, 1), false;
   uint64_t hash = 0;
   lua_dump(L, effects_hash, &hash, true);
   effects_summary *summary = effects_slot(L, hash);

@@ -17,6 +17,23 @@ static void frame_push_cache(lua_State *L) {
   lua_rawsetp(L, LUA_REGISTRYINDEX, &frame_key);
 }
 
+/* Leaves out the loader's detours, which follow the last return. */
+static void frame_index_lines(chunk_arena *arena, frame_code *code) {
+  const chunk_function *f = code->search.function;
+  int end = f->size, last_line = code->first_line = f->lines[0];
+  while (vm_op(f->code[end - 1]) < VM_RETURN || vm_op(f->code[end - 1]) > VM_RETURN1) end--;
+  for (int pc = 0; pc < end; pc++) {
+    if (f->lines[pc] < code->first_line) code->first_line = f->lines[pc];
+    if (f->lines[pc] > last_line) last_line = f->lines[pc];
+  }
+  code->spans = chunk_allocate(arena, last_line - code->first_line + 1, sizeof *code->spans);
+  for (int pc = 0; pc < end; pc++) {
+    struct frame_span *span = &code->spans[f->lines[pc] - code->first_line];
+    if (!span->end) span->first = pc;
+    span->end = pc + 1;
+  }
+}
+
 int frame_find_code(lua_State *L) {
   frame_push_cache(L);
   lua_pushvalue(L, 1);
@@ -24,10 +41,11 @@ int frame_find_code(lua_State *L) {
   lua_pushvalue(L, 1);
   chunk_bytes dump = chunk_push_dump(L);
   chunk_arena arena = chunk_arena_push(L);
-  code_search search = code_new_search(&arena, chunk_read(&arena, dump));
+  frame_code code = {.search = code_new_search(&arena, chunk_read(&arena, dump))};
+  if (code.search.function->lines) frame_index_lines(&arena, &code);
   lua_pushvalue(L, arena.blocks - 1);
   lua_setfield(L, arena.blocks, "dump");
-  *(code_search *)lua_newuserdatauv(L, sizeof search, 1) = search;
+  *(frame_code *)lua_newuserdatauv(L, sizeof code, 1) = code;
   lua_pushvalue(L, arena.blocks);
   lua_setiuservalue(L, -2, 1);
   lua_pushvalue(L, 1);
@@ -60,7 +78,11 @@ bool frame_open(frame *out, lua_State *L, int level) {
   lua_pushcfunction(L, frame_find_code);
   lua_pushvalue(L, out->closure);
   lua_call(L, 1, 1);
-  out->function = ((const code_search *)lua_touserdata(L, -1))->function;
+  const frame_code *code = lua_touserdata(L, -1);
+  struct frame_span span = code->spans[out->info.currentline - code->first_line];
+  out->function = code->search.function;
+  out->first = span.first;
+  out->end = span.end;
   lua_getinfo(L, "n", &callee);
   out->callee = strcmp(callee.namewhat, "metamethod") == 0 ? NULL : callee.name ? callee.name : "";
   out->call_register = out->callee ? frame_count_registers(out) : -1;
@@ -98,9 +120,7 @@ static bool frame_may_be_storing(const frame *caller, int pc) {
 
 int frame_next_candidate(const frame *caller, int pc) {
   const chunk_function *f = caller->function;
-  int end = f->size; /* before the loader's detours, none of which returns */
-  while (vm_op(f->code[end - 1]) < VM_RETURN || vm_op(f->code[end - 1]) > VM_RETURN1) end--;
-  while (++pc < end)
+  for (pc = pc < 0 ? caller->first : pc + 1; pc < caller->end; pc++)
     if (f->lines[pc] == caller->info.currentline &&
         (caller->callee ? frame_may_be_calling(caller, pc) : frame_may_be_storing(caller, pc)))
       return pc;

@@ -12,12 +12,21 @@ typedef struct frame {
   lua_State *L;
   lua_Debug info;
   const chunk_function *function;
+  int first, end;     /* the instructions among which those of its line lie */
   int closure;        /* its stack index */
   const char *callee; /* the name by which it called; NULL for a metamethod */
   int call_register;  /* where the callee stands, unless that is a metamethod */
 } frame;
 
-/* A Lua function, which takes one and returns a userdata: a code_search over its code. */
+typedef struct frame_code {
+  code_search search;
+  int first_line;
+  struct frame_span {
+    int first, end;
+  } * spans; /* for each line; NULL if it was stripped */
+} frame_code;
+
+/* A Lua function, which takes one and returns a userdata: its frame_code. */
 int frame_find_code(lua_State *L);
 
 /* For the caller of the function at `level` of the call stack. False if it is in C, or was

@@ -1,17 +1,17 @@
 /* Rewrites a chunk that Lua has loaded, and recognises its functions afterwards.
  *
- * A function that needs the probe holds it in a new, last upvalue. Any other gets a tag that no
- * script can see: a NUL after the name of its last upvalue, or else of its first parameter. Lua
- * interns short strings, so the address of a name tells whether it is tagged. */
+ * A function that needs the probe holds it in a new, last upvalue. Each also gets a tag that no
+ * script can see: a NUL and a byte of traits after the name of its last upvalue, or else of its
+ * first parameter. Lua interns short strings, so the address of a name tells whether it is tagged.
+ */
 #include "bind/loader/rewrite.h"
 
-#include "bind/loader/chunk.h"
 #include "bind/loader/probe.h"
 
 #include <lauxlib.h>
 #include <string.h>
 
-enum { REWRITE_MAX_INTERNED_SIZE = 40 };
+enum { REWRITE_MAX_INTERNED_SIZE = 40, REWRITE_TAG_SIZE = 2 };
 
 static bool rewrite_has_probe(const chunk_function *f) {
   return f->upvalue_count && f->upvalues[f->upvalue_count - 1].attribute == CHUNK_PROBE_ATTRIBUTE;
@@ -24,16 +24,21 @@ static chunk_bytes *rewrite_name_to_tag(chunk_function *f) {
     name = &f->upvalues[f->upvalue_count - 1].name;
   else if (f->parameter_count && f->local_count)
     name = &f->locals[0].name;
-  return name && name->data && name->size < REWRITE_MAX_INTERNED_SIZE ? name : NULL;
+  if (!name || !name->data) return NULL;
+  return strnlen(name->data, name->size) + REWRITE_TAG_SIZE <= REWRITE_MAX_INTERNED_SIZE ? name
+                                                                                         : NULL;
 }
 
 /* The registry maps each tagged name's address to the name, which keeps the address taken. */
 static void rewrite_tag(lua_State *L, chunk_function *f) {
-  chunk_bytes *name = rewrite_has_probe(f) ? NULL : rewrite_name_to_tag(f);
+  chunk_bytes *name = rewrite_name_to_tag(f);
   if (name) {
     char text[REWRITE_MAX_INTERNED_SIZE] = {0};
-    memcpy(text, name->data, name->size);
-    name->size = strlen(text) + 1;
+    size_t length = strnlen(name->data, name->size);
+    memcpy(text, name->data, length);
+    text[length + 1] = (char)((effects_are_ruled_out(f) ? REWRITE_LEAVES_LUA_ALONE : 0) |
+                              (statement_assigns_several(f) ? 0 : REWRITE_STORES_SINGLY));
+    name->size = length + REWRITE_TAG_SIZE;
     name->data = lua_pushlstring(L, text, name->size);
     lua_rawsetp(L, LUA_REGISTRYINDEX, name->data);
   }
@@ -118,10 +123,25 @@ int rewrite_loaded_chunk(lua_State *L) {
   return lua_pcall(L, 1, 1, 0);
 }
 
+/* The name that would carry the tag of the function on top of the stack. May push a value. */
+static const char *rewrite_find_name(lua_State *L, int upvalue_count) {
+  return upvalue_count ? lua_getupvalue(L, -1, upvalue_count) : lua_getlocal(L, NULL, 1);
+}
+
+bool rewrite_has_trait(lua_State *L, int trait) {
+  int top = lua_gettop(L);
+  lua_Debug function;
+  lua_pushvalue(L, top);
+  lua_getinfo(L, ">u", &function);
+  const char *name = rewrite_find_name(L, function.nups);
+  bool is_tagged = name && lua_rawgetp(L, LUA_REGISTRYINDEX, name) != LUA_TNIL;
+  lua_settop(L, top);
+  return is_tagged && name[strlen(name) + 1] & trait;
+}
+
 /* Whether the Lua function on top of the stack has the probe or a tag. Leaves values above it. */
 static bool rewrite_recognises(lua_State *L, int upvalue_count) {
-  const char *name =
-      upvalue_count ? lua_getupvalue(L, -1, upvalue_count) : lua_getlocal(L, NULL, 1);
+  const char *name = rewrite_find_name(L, upvalue_count);
   if (name && name[0] != '(') return lua_rawgetp(L, LUA_REGISTRYINDEX, name) != LUA_TNIL;
   probe_push(L); /* its name starts so, as does what Lua gives for a stripped name */
   return lua_rawequal(L, -1, -2);

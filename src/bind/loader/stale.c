@@ -71,13 +71,13 @@ static bool stale_find_opcodes(lua_State *L, stale_position *out) {
 static void stale_clear_frame(lua_State *L, lua_Debug *frame, stale_position position) {
   lua_pushcfunction(L, frame_find_code);
   lua_getinfo(L, "f", frame);
-  code_search *code = lua_pcall(L, 1, 1, 0) == LUA_OK ? lua_touserdata(L, -1) : NULL;
-  if (!code || !code->function->lines) return;
-  int reg = stale_count_variables(code->function, position);
+  frame_code *code = lua_pcall(L, 1, 1, 0) == LUA_OK ? lua_touserdata(L, -1) : NULL;
+  if (!code || !code->spans) return;
+  int reg = stale_count_variables(code->search.function, position);
   for (; lua_getlocal(L, frame, reg + 1); reg++) {
     bool can_hold_array = lua_type(L, -1) == LUA_TUSERDATA || lua_istable(L, -1);
     lua_pop(L, 1);
-    if (!can_hold_array || !stale_is_dead(code, position, reg)) continue;
+    if (!can_hold_array || !stale_is_dead(&code->search, position, reg)) continue;
     lua_pushnil(L);
     lua_setlocal(L, frame, reg + 1);
   }

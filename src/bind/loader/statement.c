@@ -2,6 +2,7 @@
  * bytecode when they are asked, so they cost ordinary Lua nothing, and work in any chunk. */
 #include "bind/loader/frame.h"
 #include "bind/loader/probe.h"
+#include "bind/loader/rewrite.h"
 
 static bool statement_uses_as_key(const chunk_function *f, int pc, int reg) {
   for (int end = code_next_definition(f, pc, reg); ++pc <= end && pc < f->size;) {
@@ -61,6 +62,29 @@ static bool statement_goes_on(const chunk_function *f, int pc) {
   }
 }
 
+static bool statement_stores_temporary(const chunk_function *f, int pc) {
+  vm_instruction i = f->code[pc];
+  return vm_is_store(vm_op(i)) && !vm_k(i) && !code_local(f, pc, vm_c(i));
+}
+
+bool statement_assigns_several(const chunk_function *f) {
+  bool follows_store = false;
+  for (int pc = 0; pc < f->size; pc++) {
+    if (follows_store && statement_stores_temporary(f, pc)) return true;
+    follows_store = vm_is_store(vm_op(f->code[pc])) || (follows_store && statement_goes_on(f, pc));
+  }
+  return false;
+}
+
+static bool statement_stores_singly(lua_State *L) {
+  lua_Debug caller;
+  if (!lua_getstack(L, 1, &caller)) return true;
+  lua_getinfo(L, "f", &caller);
+  bool singly = rewrite_has_trait(L, REWRITE_STORES_SINGLY);
+  lua_pop(L, 1);
+  return singly;
+}
+
 static bool statement_stores_argument(const frame *caller, vm_instruction store) {
   if (vm_k(store)) return lua_type(caller->L, 3) != LUA_TUSERDATA;
   frame_push_register(caller, vm_c(store));
@@ -72,13 +96,13 @@ static bool statement_stores_argument(const frame *caller, vm_instruction store)
 void loader_map_pending_values(lua_State *L, loader_value_map *map, void *data) {
   int top = lua_gettop(L);
   frame caller;
-  if (!frame_open(&caller, L, 0)) return;
+  if (statement_stores_singly(L) || !frame_open(&caller, L, 0)) return;
   const chunk_function *f = caller.function;
   for (int pc = -1; !caller.callee && (pc = frame_next_candidate(&caller, pc)) >= 0;) {
     if (!statement_stores_argument(&caller, f->code[pc])) continue;
     for (int next = pc + 1; statement_goes_on(f, next); next++) {
       vm_instruction i = f->code[next];
-      if (!vm_is_store(vm_op(i)) || vm_k(i) || code_local(f, next, vm_c(i))) continue;
+      if (!statement_stores_temporary(f, next)) continue;
       frame_push_table(&caller, i);
       frame_push_register(&caller, vm_c(i));
       if (probe_hooks(L)->is_array(L, -2)) map(L, data);
