@@ -266,7 +266,8 @@ static int64_t count_rows_at_once(operation *op, const selection *picked) {
       !array_is_contiguous(mask) || has_queued_pass(x))
     return -1;
   if (bits->written > context->tape.nodes_run) run_queued(context);
-  if (bits->written > context->tape.nodes_run || !bits->data || bits->lost) return -1;
+  if (bits->written > context->tape.nodes_run || !bits->data || bits->lost || bits->failed)
+    return -1;
   return mask_count((const uint8_t *)bits->data + mask->offset, mask->size);
 }
 
