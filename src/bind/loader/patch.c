@@ -118,7 +118,9 @@ static void patch_condition(patch *p, int pc) {
     patch_put_jump(&p->body, patch_outcome(p, pc, true));
   }
   patch_fetch_probe(p);
-  patch_test(p, reg);
+  patch_put(&p->body, vm_abck(VM_EQ, p->scratch, reg, 0, false));
+  patch_put_jump(&p->body, patch_outcome(p, pc, true));
+  patch_put_jump(&p->body, p->detours.pc);
 
   patch_put_move(&p->detours, p->scratch + 1, reg);
   patch_put(&p->detours, vm_abck(VM_CALL, p->scratch, 2, 1, false));
