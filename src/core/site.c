@@ -14,7 +14,7 @@ uint32_t site_intern(site_table *table, const char *operation, const char *file,
   }
   if (table->sites.count + 1 >= 1 << SITE_BITS || !VECTOR_RESERVE(table->sites, 1)) return 0;
   table->sites.items[table->sites.count++] =
-      (site){operation, file ? strdup(file) : NULL, line, *bucket};
+      (site){operation, file ? strdup(file) : NULL, line, *bucket, false};
   return *bucket = (uint32_t)table->sites.count;
 }
 

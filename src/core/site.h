@@ -11,6 +11,7 @@ typedef struct site {
   char *file; /* NULL if the host did not say */
   int line;
   uint32_t next; /* in its bucket */
+  bool visited;  /* see run/precheck.h */
 } site;
 
 typedef struct site_table {

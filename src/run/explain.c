@@ -51,7 +51,7 @@ static const char *const cut_reasons[] = {
     [CUT_DISABLED] = "fusion is switched off"};
 
 static const site *site_of(const neap_context *context, uint32_t id) {
-  static const site nowhere = {"?", NULL, 0, 0};
+  static const site nowhere = {.operation = "?"};
   return id ? &context->sites.sites.items[id - 1] : &nowhere;
 }
 

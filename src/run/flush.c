@@ -268,7 +268,7 @@ neap_status neap_check(neap_context *context, uint64_t mark, uint32_t task) {
 }
 
 neap_status run_if_suspect(neap_context *context, uint64_t mark) {
-  if (context->branch || !precheck_wants_run(&context->tape, mark)) return NEAP_OK;
+  if (context->branch || !precheck_wants_run(context, mark)) return NEAP_OK;
   return check(context, mark, 0);
 }
 

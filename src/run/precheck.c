@@ -6,6 +6,8 @@
 #include <math.h>
 
 #define BLOCK 256
+/* Results that are stored for want of fusion cost little up to this size. */
+#define MOST_BYTES_RUN_EARLY MIB
 
 typedef int64_t INT64_element;
 typedef double FLOAT64_element;
@@ -166,16 +168,26 @@ static bool inputs_are_on_host(const tape *tape, const tape_node *node) {
   return true;
 }
 
-bool precheck_wants_run(const tape *tape, uint64_t mark) {
+static bool is_cheap_first_visit(neap_context *context, const tape_node *node) {
+  if (!node->site || node->form.device != NEAP_CPU) return false;
+  site *line = &context->sites.sites.items[node->site - 1];
+  bool first = !line->visited;
+  line->visited = true;
+  return first && context->tape.result_bytes <= MOST_BYTES_RUN_EARLY;
+}
+
+bool precheck_wants_run(neap_context *context, uint64_t mark) {
+  const tape *tape = &context->tape;
   const tape_node *first = tape->nodes + (mark > tape->nodes_run ? mark - tape->nodes_run : 0);
   const tape_node *end = tape->nodes + tape->node_count;
-  verdict found = PASSES;
-  bool calls = false;
-  for (const tape_node *node = first; node < end && found != FAILS; node++) {
-    if (node->form.fault) found = worse(found, judge_node(tape, node));
+  bool unknown = false, calls = false;
+  for (const tape_node *node = first; node < end; node++) {
+    verdict found = node->form.fault ? judge_node(tape, node) : PASSES;
+    if (found == FAILS || (found == UNKNOWN && is_cheap_first_visit(context, node))) return true;
+    unknown |= found == UNKNOWN;
     calls |= node->form.kind == NODE_CALL && node->form.op != CALL_TRANSFER;
   }
-  if (found != UNKNOWN || !calls) return found == FAILS;
+  if (!unknown || !calls) return false;
   for (const tape_node *node = first; node < end; node++)
     if (!inputs_are_on_host(tape, node)) return false;
   return true;

@@ -16,6 +16,7 @@ function suite.test_operands_on_the_host_are_checked_at_the_call()
     ["local ids = np.array(list); return x[ids]"] = "index 9",
     ["x[np.array{9}] = 0"] = "index 9",
     ["np.scatter_add(x, np.array{1, 9}, x)"] = "index 9",
+    ["return x:to('cpu')[np.range(1, 3, {device = 'cpu'})]"] = "index 3",
     ["return x // 0"] = "division",
     ["return x % np.array{1, 0}"] = "division",
     ["return np.random.poisson(np.array{1, -2})"] = "rate is -2",
@@ -46,12 +47,18 @@ function suite.test_sound_operands_still_fuse_and_roll()
     np.sync()
     print(np.stats().syncs - before.syncs, np.stats().launches - before.launches <= 3)]]),
     "1\ttrue\n")
+  lu.assertEquals(shell.output(lua [[
+    local x = np.ones{4}
+    for _ = 1, 100 do x:set(x + np.random.poisson(x * 0.01)) end
+    np.sync()
+    print(np.stats().syncs <= 2, np.stats().launches <= 4)]]), "true\ttrue\n")
 end
 
 function suite.test_unread_errors_are_shown_when_the_state_closes()
   local result = lua [[
     local x = np.array{1, 2}
-    local first, second = x[x + 6], x[x + 7]
+    local function pick(shift) return x[x + shift] end
+    local _, first, second = pick(0), pick(6), pick(7)
     pcall(np.totable, first)]]
   lu.assertStrContains(result.err, "(command line):2: index: index 8")
   lu.assertNotStrContains(result.err, "index 7")
