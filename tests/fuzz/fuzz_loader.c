@@ -27,8 +27,9 @@ static bool equal(lua_State *L, int a, int b) {
   return lua_rawequal(L, a, b);
 }
 
-static void refuse_nothing(lua_State *L, int index) {
-  REQUIRE(is_box(L, index));
+static bool is_no_mask(lua_State *L, int index) {
+  (void)L, (void)index;
+  return false;
 }
 
 /* userdata(value, metatable) */
@@ -64,7 +65,7 @@ static int load_adapted(lua_State *L) {
 
 /* Leaves loader.lua's functions on the stack. */
 static lua_State *state(void) {
-  static const loader_hooks hooks = {is_box, equal, unbox, refuse_nothing};
+  static const loader_hooks hooks = {is_box, equal, unbox, is_no_mask, NULL};
   static const luaL_Reg natives[] = {
       {"userdata", make_userdata}, {"clearing", make_clearing}, {"load", load_adapted}, {0}};
   static lua_State *L;

@@ -100,7 +100,8 @@ local grammar = {
   E = {"V", "V", "V", "V", "V", "V", "N", "N", "N", "box(N)", "box(N)", "u", "v", "o", "nil",
        "'s'", "...", "{E}", "t.k", "f(E)", "(C)", "(E + E)", "(E * N)", "(E % 2)", "(E & 1)",
        "(- E)", "#o", "(E .. E)", "(E and E)", "(E or E)", "(C and E or E)", "gt(E)", "yield(E)",
-       "(function(...) S return E end)(E)", "(o).k", "u:gt(E)", "log(E)"},
+       "(function(...) S return E end)(E)", "(o).k", "u:gt(E)", "log(E)", "t[V]", "t[gt(E)]",
+       "(gt(E) or E)", "(not gt(E))"},
   C = {"V == N", "V ~= V", "E == E", "E ~= E", "E == E", "E < E", "V >= N", "not (C)", "(C or C)",
        "(C and C)", "gt(E)", "E"},
   S = {"V = E", "V = E", "V = C", "local V = E", "local V, V = E", "V, V = E, E", "log(C)",
@@ -113,7 +114,8 @@ local grammar = {
        "do if C then goto on end do\nS\nend ::on:: end", "if C then return E end",
        "do local n = 0 ::back:: n = n + 1 do\nS\nend if n < 2 then goto back end end",
        "local function f(V, ...)\nS\nreturn E end", "f = function(...)\nS\nend",
-       "local _ <close> = nil", "local gt = gt"},
+       "local _ <close> = nil", "local gt = gt", "t[gt(N)] = E", "t[1], t[box(2)] = E, E",
+       "for V = gt(1), box(2) do\nS\nend"},
 }
 
 local function expand(symbol, depth)
