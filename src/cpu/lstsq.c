@@ -242,7 +242,8 @@ static void conclude(solver *job, int64_t system, lapack_int info) {
 static lapack_int work_length_for(const lstsq_problem *s) {
   int64_t for_svd = 4 * s->p * s->p + 10 * s->p + 2 * s->n;
   int64_t blocked = s->m > s->n ? greater(s->n, s->k) : s->p;
-  return (lapack_int)lesser(for_svd + (3 * blocked + QR_BLOCK + 1) * QR_BLOCK, INT_MAX);
+  int64_t block = lesser(s->p + 1, QR_BLOCK), square = (int64_t)(QR_BLOCK + 1) * QR_BLOCK;
+  return (lapack_int)lesser(for_svd + 3 * blocked * block + square, INT_MAX);
 }
 
 /* Places a solver and its working memory in `room`, and returns their bytes. With no room, only
