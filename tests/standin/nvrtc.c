@@ -92,7 +92,7 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram *program) {
 /* ---- The real NVRTCs' opinions ---- */
 
 #define TARGET_OPTION "--gpu-architecture="
-#define OLDEST_TARGET TARGET_OPTION "sm_70"
+#define OLDEST_GPU "70"
 enum { GENERATED_PER_SAMPLE = 16, MOST_SHORT_ARGUMENT_BYTES = 4096 };
 
 #define REAL(library, name) ((__typeof__(name) *)dlsym(library, #name))
@@ -141,16 +141,18 @@ static bool needs_later_nvrtc(const char *source) {
          8 * strtol(strchr(type, '<') + 1, NULL, 10) > MOST_SHORT_ARGUMENT_BYTES;
 }
 
-/* Two compiles of everything would take too long. So the oldest NVRTC gets each kernel, for the
- * oldest GPU, and the installed one gets the handwritten kernels and a sample of the generated. */
+/* Two whole compiles of everything would take too long. So the oldest NVRTC takes each kernel as
+ * far as PTX, for the oldest GPU. The handwritten kernels and a sample of the generated go all the
+ * way, with it and with the installed one. */
 static bool real_nvrtc_accepts(const compiler_input *input, FILE *log) {
   if (!standin_setting("NEAP_STANDIN_REAL_NVRTC", 0)) return true;
   const char *source = input->source, *oldest = getenv("NEAP_TEST_OLDEST_NVRTC");
   if (!oldest || needs_later_nvrtc(source)) return accepts(STANDIN_REAL_NVRTC, NULL, input, log);
   bool generated = strstr(source, "struct Step0");
-  bool sampled = !generated || XXH64(source, strlen(source), 0) % GENERATED_PER_SAMPLE == 0;
-  bool accepted = accepts(oldest, OLDEST_TARGET, input, log);
-  return (!sampled || accepts(STANDIN_REAL_NVRTC, NULL, input, log)) && accepted;
+  if (generated && XXH64(source, strlen(source), 0) % GENERATED_PER_SAMPLE)
+    return accepts(oldest, TARGET_OPTION "compute_" OLDEST_GPU, input, log);
+  bool accepted = accepts(oldest, TARGET_OPTION "sm_" OLDEST_GPU, input, log);
+  return accepts(STANDIN_REAL_NVRTC, NULL, input, log) && accepted;
 }
 
 /* ---- Images made before, for tests that open many contexts ---- */
