@@ -60,7 +60,7 @@ static bool settle_twofold(reader *r, size_t column, table_number *number) {
 static bool check_group(table *t, size_t column, char group) {
   table_cell cell = table_cell_at(t, column);
   /* A semicolon after the only cell may just end a row of several, as in MATLAB. */
-  bool is_parted = t->delimiter == ';' && (t->width > 1 || t->row.cells.count == 1 || t->header.at);
+  bool is_parted = t->delimiter == ';' && (t->width > 1 || t->row.cells.count == 1);
   if (group != ' ' || t->thousands == ' ' || is_parted || cell.quoted) return true;
   return table_fail(t, t->row.start.line, column + 1,
                     "'%s' could be one number or several; give "
