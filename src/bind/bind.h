@@ -29,6 +29,7 @@ typedef struct bind_handle {
   bool is_view;              /* made by brackets, `row` or `col` */
   bool used;                 /* since it was last handed out */
   bool is_copy;              /* or a view of one, that no variable is yet known to hold */
+  bool is_created;           /* by np.array, np.zeros or their kin */
   bool is_first_of_several;  /* vectors of indices, of which the others were dropped */
 } bind_handle;
 

@@ -17,17 +17,22 @@ static neap_spec read_spec(const bind_call *call, int first) {
   return options.spec;
 }
 
+static int give(const bind_call *call, neap_status status, bind_handle *out) {
+  out->is_created = true;
+  return bind_give(call, status, out);
+}
+
 static int copy_as(const bind_call *call, const neap_array *x, const neap_spec *spec) {
   neap_dtype dtype = spec->dtype == NEAP_DTYPE_DEFAULT ? neap_dtype_of(x) : spec->dtype;
   bind_handle *converted = bind_new_handle(call);
   neap_status status = neap_astype(x, dtype, &converted->array);
   if (spec->device == NEAP_DEVICE_DEFAULT || spec->device == neap_device_of(x))
-    return bind_give(call, status, converted);
+    return give(call, status, converted);
   bind_check(call, status);
   bind_handle *moved = bind_new_handle(call);
   status = neap_to(converted->array, spec->device, &moved->array);
   bind_drop(converted);
-  return bind_give(call, status, moved);
+  return give(call, status, moved);
 }
 
 static int array(const bind_call *call) {
@@ -39,18 +44,18 @@ static int array(const bind_call *call) {
   bind_convert_list(
       call, 1, (bind_list_request){options.spec.dtype, options.spec.device, NEAP_DTYPE_DEFAULT});
   lua_settop(call->L, 1);
-  return bind_give(call, NEAP_OK, lua_touserdata(call->L, 1));
+  return give(call, NEAP_OK, lua_touserdata(call->L, 1));
 }
 
 static int empty(const bind_call *call) {
   neap_spec spec = read_spec(call, 2);
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call, neap_empty(call->state->context, &spec, &out->array), out);
+  return give(call, neap_empty(call->state->context, &spec, &out->array), out);
 }
 
 static int give_filled(const bind_call *call, const neap_spec *spec, neap_value fill) {
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call, neap_full(call->state->context, spec, fill, &out->array), out);
+  return give(call, neap_full(call->state->context, spec, fill, &out->array), out);
 }
 
 /* The variant is the value. */
@@ -110,10 +115,10 @@ static int linspace(const bind_call *call) {
   if (has_count) options.given = BIND_NUM;
   bind_read_options(call, has_count ? 4 : 3, &options);
   bind_handle *out = bind_new_handle(call);
-  return bind_give(call,
-                   neap_linspace(call->state->context, start, stop, options.num, options.endpoint,
-                                 &options.spec, &out->array),
-                   out);
+  return give(call,
+              neap_linspace(call->state->context, start, stop, options.num, options.endpoint,
+                            &options.spec, &out->array),
+              out);
 }
 
 const bind_function bind_creation_functions[] = {

@@ -186,6 +186,7 @@ static int set(lua_State *L) {
   bind_handle *self = lua_touserdata(L, 1);
   bind_call call = enter(L, self, "set");
   if (self->is_copy) bind_refuse_temporary(&call, 1);
+  self->replaced_from = NULL;
   if (!lua_isinteger(L, 2)) return set_by_key(&call, self);
   int64_t index = lua_tointeger(L, 2);
   neap_value value;

@@ -35,6 +35,14 @@ static void read_scalar(lua_State *L, int index) {
   bind_read_scalar(&call, index);
 }
 
+/* A float that a script has made as an array is a parameter, whose value will change. */
+static bool stands_for_number(lua_State *L, int index) {
+  const bind_handle *handle = bind_test_handle(L, bind_find_state(L), index);
+  if (!handle || !handle->array || neap_ndim(handle->array) > 0) return false;
+  neap_dtype dtype = neap_dtype_of(handle->array);
+  return dtype != NEAP_BOOL && (!handle->is_created || dtype < NEAP_FLOAT16);
+}
+
 static bool is_mask(lua_State *L, int index) {
   const bind_handle *handle = bind_test_handle(L, bind_find_state(L), index);
   return handle && handle->array && neap_dtype_of(handle->array) == NEAP_BOOL;
@@ -45,7 +53,8 @@ static void refuse_mask(lua_State *L) {
   bind_fail_mask(&call);
 }
 
-static const loader_hooks hooks = {is_array, equal, read_scalar, is_mask, refuse_mask};
+static const loader_hooks hooks = {is_array,          equal,   read_scalar,
+                                   stands_for_number, is_mask, refuse_mask};
 
 /* ---- The module ---- */
 

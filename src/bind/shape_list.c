@@ -2,6 +2,7 @@
 #include "bind/bind.h"
 
 static int from_end(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
   lua_Integer axis = lua_isinteger(L, 2) ? lua_tointeger(L, 2) : 1;
   if (axis > 0) return 0;
   if (axis == 0) return luaL_error(L, "shape: axis 0: axes count from 1");
@@ -11,6 +12,8 @@ static int from_end(lua_State *L) {
 
 /* Lua asks only about two tables, of which either may be a plain list. */
 static int equal(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  luaL_checktype(L, 2, LUA_TTABLE);
   lua_Integer length = (lua_Integer)lua_rawlen(L, 1);
   bool same = lua_rawlen(L, 2) == (lua_Unsigned)length && !bind_has_other_keys(L, 1, length) &&
               !bind_has_other_keys(L, 2, length);
@@ -24,6 +27,7 @@ static int equal(lua_State *L) {
 }
 
 static int to_string(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
   luaL_Buffer text;
   luaL_buffinit(L, &text);
   luaL_addchar(&text, '{');
@@ -44,8 +48,6 @@ void bind_open_shapes(lua_State *L, bind_state *state) {
       {"__index", from_end}, {"__eq", equal}, {"__tostring", to_string}, {NULL, NULL}};
   luaL_newlibtable(L, metamethods);
   luaL_setfuncs(L, metamethods, 0);
-  lua_pushliteral(L, "neap.shape"); /* hidden, so only Lua calls those, with tables */
-  lua_setfield(L, -2, "__metatable");
   state->shape_ref = luaL_ref(L, LUA_REGISTRYINDEX);
 }
 

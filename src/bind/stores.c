@@ -63,24 +63,26 @@ typedef struct store {
   bind_handle **views;
   int view_count, source_mentions;
   bool has_unused_view;
+  bool
+      has_doubtful_view; /* which may have been used under one name, and be waiting under another */
 } store;
 
-/* A row that was handed out twice may have been used under one name, and be waiting under another.
- */
-static bool may_be_unused(const bind_handle *view) {
-  return !view->used || view->shared;
-}
-
+/* Only views of other arrays that have yet to be used stay recent. */
 static void find_recent_views(store *at) {
   bind_state *state = at->call->state;
+  unsigned kept = 0;
   for (unsigned i = 0; i < state->view_count && i < BIND_RECENT_VIEWS; i++) {
     bind_handle *view = state->recent_views[i];
-    if (!view || !view->array || neap_base(view->array) != at->base) continue;
-    if (view == at->source && at->source_mentions++ == 0) continue;
-    at->views[at->view_count++] = view;
-    at->has_unused_view |= may_be_unused(view);
+    if (!view || !view->array) continue;
+    if (neap_base(view->array) != at->base) {
+      if (!view->used && view != at->source) state->recent_views[kept++] = view;
+    } else if (view != at->source || at->source_mentions++) {
+      at->views[at->view_count++] = view;
+      at->has_unused_view |= !view->used;
+      at->has_doubtful_view |= view->shared || view == at->target;
+    }
   }
-  state->view_count = 0;
+  state->view_count = kept;
 }
 
 static void copy_if_overwritten(lua_State *L, void *data) {
@@ -110,14 +112,14 @@ static void refuse_table_sort(const bind_call *call) {
  * that has gone wrong. A store through `t` itself is meant to change it. So the target of `set`
  * counts only if it was handed out twice, and the statement has named it afresh. */
 static void mark_views_of(const store *at, const neap_array *written) {
-  if (neap_is_same_view(written, at->source->array)) return;
-  const void *from = neap_base(at->source->array);
+  if (at->source && neap_is_same_view(written, at->source->array)) return;
+  const void *from = at->source ? neap_base(at->source->array) : at->base;
   int mentions = 0;
   for (int i = 0; i < at->view_count; i++) {
     if (!neap_is_same_view(at->views[i]->array, written)) continue;
     if (at->views[i] == at->target)
       mentions++;
-    else
+    else if (at->source || !at->views[i]->used)
       at->views[i]->replaced_from = from;
   }
   int origins = mentions > 1 ? loader_push_origins(at->call->L, 1) : 0;
@@ -146,9 +148,10 @@ static void guard_swaps(const bind_call *call, bind_handle *target, bind_handle 
   find_recent_views(&at);
   bool moves_within = count && source && neap_base(source->array) == at.base;
   if (moves_within) refuse_table_sort(call);
-  if (source && at.view_count) mark_replaced_views(&at, count, indices);
+  if (at.has_unused_view || (source && at.view_count)) mark_replaced_views(&at, count, indices);
   /* In `m[1], m[2] = m[2], m[1]` Lua has made both views before it stores either. */
-  if ((count && at.has_unused_view) || (moves_within && !at.source_mentions))
+  if ((count && (at.has_unused_view || at.has_doubtful_view)) ||
+      (moves_within && !at.source_mentions))
     loader_map_pending_values(call->L, copy_if_overwritten, &at);
 }
 

@@ -65,7 +65,7 @@ static int load_adapted(lua_State *L) {
 
 /* Leaves loader.lua's functions on the stack. */
 static lua_State *state(void) {
-  static const loader_hooks hooks = {is_box, equal, unbox, is_no_mask, NULL};
+  static const loader_hooks hooks = {is_box, equal, unbox, is_box, is_no_mask, NULL};
   static const luaL_Reg natives[] = {
       {"userdata", make_userdata}, {"clearing", make_clearing}, {"load", load_adapted}, {0}};
   static lua_State *L;

@@ -41,6 +41,14 @@ function suite.test_a_mask_is_refused_as_a_truth_value()
     "local _ENV = np if gt(x, 0) then end", "above = x:gt(0) if above then end",
     "return given and x:lt(0)", "m = given and x:lt(0)",
     "if x:gt(0) == true then end", "if x:gt(0) == false then end", "m = x:gt(0) return m ~= true",
+    "above = x:gt(0); (function() assert(above) end)()", "assert(x:gt(0)[{{1, 1}}])",
+    "local o = {} function o.logical_not() end if np.logical_not(x) then end",
+    "local function above(y) if y then return y:gt(0) end error 'none' end if above(x) then end",
+    "if yes then m = x:gt(0) else error 'none' end if m then end",
+    "; (function() m = x:gt(0) if m then end end)()", "m = x:reshape{1, 2}:gt(0) if m[1] then end",
+    "do local z local _ = function() return z end end local v = x:gt(0) " ..
+      "return (function() if v then end end)()",
+    MANY_CONSTANTS .. "above = x:gt(0) if above then end",
     "assert(x:gt(0))", "m = x:gt(0) assert(m, 'none')", "return assert(~given)",
     MANY_CONSTANTS .. "if x:gt(0) then end", MANY_CONSTANTS .. "if np.gt(x, 0) then end",
   } do
@@ -100,12 +108,14 @@ function suite.test_a_branch_that_changes_lua_state_is_a_plain_if()
     "count = count + 1", "total = total + 1", "state.hits = state.hits + 1", "log[#log + 1] = 1",
     "state.log[1] = 1", "global_log[1] = 1", "table.insert(log, 1)", "local s = state s.hits = 1",
     "state['a name long enough to be no short string in Lua'] = nil count = 1",
-    "np.when(1, function() count = 1 end)", "x = x + 1 count = 1",
+    "state.log[#state.log + 1] = 1", "nested[1].log[1] = 1", "state['a-b'], log[1] = 1, 1",
+    "local s = state or {} s.hits = 1", "np.when(1, function() count = 1 end)",
+    "x = x + 1 count = 1",
   } do
     local branch = assert(load(([[
       local np, table, x, limit = ...
       local count, log, state = 0, {}, {hits = 0, log = {}}
-      local other = 0
+      local other, nested = 0, {state}
       total, global_log = 0, {}
       np.when(x:sum(), ">", limit, function() %s end)
       np.when(x:sum(), ">", limit, function() end, function() other = other + 1 end)

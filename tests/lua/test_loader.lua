@@ -318,11 +318,20 @@ function suite.test_chunks_near_the_limits_are_rewritten()
   for _, source in ipairs{
     "local s, " .. numbered("a#", 199, ",") .. " = ... return s == 3",
     many_upvalues(254),
-    "local s = ... return select(-1, " .. ("0, "):rep(248) .. "s == 3)",
+    "local s = ... return select(-1, " .. ("0, "):rep(247) .. "s == 3)",
     "local s = ... return " .. ("(function() return "):rep(50) .. "s == 3" .. (" end)()"):rep(50),
-    long_loop(20000),
+    long_loop(40000),
   } do
     lu.assertTrue(run(source, scalar(3)))
+  end
+end
+
+function suite.test_long_loops_run_as_under_stock_lua()
+  local body = ("if n == i then sum = sum + 1 end "):rep(4000)
+  for _, head in ipairs{"i = 1, n", "i = n, 1", "i = 0.5, n, 0.5", "_, i in ipairs{1, 3, 4, 5}"} do
+    local source = "local n, sum = ..., 0 for %s do if i == 4 then break end %s "
+      .. "sum = sum + i end return sum"
+    lu.assertTrue(unchanged(source:format(head, body), 3)[1])
   end
 end
 
@@ -330,7 +339,6 @@ function suite.test_chunks_at_the_limits_run_as_under_stock_lua()
   for _, source in ipairs{
     many_upvalues(255),
     "local s = ... return select(-1, " .. ("0, "):rep(250) .. "s == 3)",
-    long_loop(40000),
   } do
     lu.assertFalse(is_rewritten(source))
     lu.assertTrue(run(source, 3))

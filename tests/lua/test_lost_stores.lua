@@ -47,6 +47,8 @@ function suite.test_a_store_into_a_temporary_copy_is_refused()
     "np.copy2d(m[ids], 2, other, 2, 2, 2)", "o.m[s][1] = 0", "list[#list][ids]:set(0)",
     "global = m global[s][1] = 0", "(function() m[s][1] = 0 end)()", "m[s][1] =\n0",
     "(function() return m end)()[m:gt(2)]:set(0)", "m[1]:set(0) m[ids]:set(0)",
+    "local k = 1 list[k * k][ids]:set(0)",
+    "o = setmetatable({}, {__index = o}) o.m[m:gt(2)][1] = 0",
   } do
     refused(body, "temporary copy")
   end
@@ -77,6 +79,7 @@ function suite.test_a_multiple_assignment_reads_views_first()
   gives("(function() m['1, :'], m['2, :'] = m['2, :'], m['1, :'] end)()", swapped)
   gives("local a, b = m[1], m[2] other[1] = a + b m[1], m[2] = b, a", swapped)
   gives("local i = tonumber('1') m[ids:min()], m[i + 1] = m[2], m[1]", swapped)
+  gives("local a, b = m[1], m[2] a[':'], b[':'] = b, a", swapped)
   gives("m[1], m[1] = m[1], m[1]", ROWS)
   gives("m[':, 1'], m[':, 2'] = m[':, 2'], m[':, 1']", {{2, 1}, {4, 3}, {6, 5}})
   gives("m[{{}, 1}], m[{{}, 2}] = m:col(2), m:col(1)", {{2, 1}, {4, 3}, {6, 5}})
@@ -94,6 +97,8 @@ function suite.test_a_swap_through_a_view_is_refused()
     "local kept = m:col(1) m:col(1):set(m:col(2)) m:col(2):set(kept)",
     "local kept = m[3] m[3] = m[2] m[2] = m[1] m[1] = kept",
     "local kept = m[1] m[1] = other[1] other[1] = kept",
+    "local kept = m[1] m[1] = m[s] m[s] = kept",
+    "local kept = other[1] m[1] = m[2] other[1] = other[2] other[2] = kept",
   } do
     refused(body, ":copy()")
   end
@@ -107,6 +112,7 @@ function suite.test_views_that_are_meant_as_views_still_work()
         {{3, 4}, {3, 4}, {5, 6}})
   gives("local saved = m[1] local _ = m[1][1] saved:set(m[2]) m[3] = saved",
         {{3, 4}, {3, 4}, {3, 4}})
+  gives("local now = m[1] m[1] = m[3] now[1] = 0 m[2] = now", {{0, 6}, {0, 6}, {5, 6}})
   gives("local top = m[1] m[1] = m[1] m[2] = top", {{1, 2}, {1, 2}, {5, 6}})
 end
 

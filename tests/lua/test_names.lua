@@ -29,6 +29,7 @@ function suite.test_a_shape_counts_from_the_end_compares_and_prints()
   lu.assertEquals({shape == np.ones{3, 2}.shape, shape == {2}, shape == {2, 3, n = 2}},
                   {false, false, false})
   lu.assertEquals({tostring(shape), tostring(np.array(1).shape)}, {"{2, 3}", "{}"})
+  lu.assertTrue(setmetatable({2, 3}, getmetatable(shape)) == shape)
   t.refused(function() return shape[0] end, "count from 1")
 end
 

@@ -164,6 +164,11 @@ function suite.test_a_scalar_is_a_key_on_every_route()
     "local list = {} table.insert(list, x:max()) for _, s in ipairs(list) do return names[s] end",
     "best = x:max() return (function() return names[best] end)()", "return names[given]",
     "return names[outside()]",
+    "local function name(k) return names[k] end local f = name return f(x:max())",
+    "local function name(k) return names[k] end return select(2, pcall(name, x:max()))",
+    "for _, s in pairs{best = x:max()} do return names[s] end",
+    "local _ = {" .. table.concat(t.list(300, function(i) return i + 0.5 end), ",") .. "} " ..
+      "local state = {} state.best = x:max() return (function() return names[state.best] end)()",
     "local made = {[x:max()] = 'c'} return made[3]",
     "local made, s = {}, x:max() made[s] = 'c' return made[3]",
     "local made, s = {}, x:max() made[s], made[1] = 'c', 0 return made[3]",
@@ -189,6 +194,15 @@ function suite.test_an_array_takes_a_scalar_key_unread()
   local seen, vector = {}, np.abs(x)
   seen[vector] = true
   lu.assertTrue(rawget(seen, vector))
+end
+
+function suite.test_a_parameter_is_a_key_by_identity()
+  local first, second, total, state = np.array(0.0), np.zeros{}, np.ones{2}:sum(), {}
+  state[first], state[second] = "first", "second"
+  first:set(1)
+  rawset(state, total, "total")
+  lu.assertEquals({state[first], state[second], state[total], state[0]},
+                  {"first", "second", "total"})
 end
 
 function suite.test_string_and_table_functions_read_scalars()

@@ -2,8 +2,6 @@
  * so each kind of instruction gets one only where the data flow gives a reason. */
 #include "bind/loader/flow.h"
 
-enum { CHECK_LONGEST_OPERAND = 1000 }; /* in instructions; keeps a search from being quadratic */
-
 typedef struct check_finder {
   chunk_arena *arena;
   const chunk_function *main;
@@ -53,7 +51,7 @@ static bool check_gives_value(check_finder *finder, const chunk_function *f, int
 /* In `c and a or b`, Lua's form of a choice, `a` is meant to be true whatever it holds. */
 static bool check_is_chosen_value(check_finder *finder, const chunk_function *f, int pc) {
   if (!vm_k(f->code[pc])) return false;
-  for (int from = pc - 1; from > 0 && pc - from < CHECK_LONGEST_OPERAND; from--)
+  for (int from = pc - 1; from > 0 && pc - from < CODE_LONGEST_OPERAND; from--)
     if (vm_op(f->code[from]) == VM_JMP && vm_is_test(vm_op(f->code[from - 1])) &&
         vm_target(f->code[from], from) == pc + 2)
       return check_gives_value(finder, f, pc);
@@ -75,12 +73,15 @@ static bool check_condition(check_finder *finder, const chunk_function *f, int p
   return facts & FLOW_ARRAY && check_joins_comparison(finder, f, pc);
 }
 
-/* `assert` refuses a mask by itself, unless the spare bit of its fetch marks a test for nil. */
+/* `assert` refuses a mask by itself, unless the spare bit of its fetch marks a test for nil. Of a
+ * global, as at the prompt, it is far more often a test of the elements. */
 static void check_assertion(chunk_function *f, int pc, const flow *state) {
   vm_instruction i = f->code[pc];
   int fetch = code_definition(f, pc, vm_a(i));
   if (vm_b(i) == 1 || fetch < 0 || vm_op(f->code[fetch]) == VM_SELF) return;
-  if (flow_get(state, vm_a(i) + 1) & FLOW_OPTIONAL && code_name_is(code_name(f, fetch), "assert"))
+  if (!code_name_is(code_name(f, fetch), "assert")) return;
+  if (flow_get(state, vm_a(i) + 1) & FLOW_OPTIONAL &&
+      !code_names_global(f, code_definition(f, pc, vm_a(i) + 1)))
     f->code[fetch] = vm_with_k(f->code[fetch]);
 }
 

@@ -53,6 +53,8 @@ typedef struct chunk_upvalue {
 typedef struct chunk_local {
   chunk_bytes name;
   int start, end; /* the instructions over which it is in scope, `end` excluded */
+  int reg;
+  const struct chunk_local *below; /* the one in the register before, or NULL */
 } chunk_local;
 
 typedef struct chunk_function {

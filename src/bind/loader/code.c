@@ -111,11 +111,30 @@ int code_next_definition(const chunk_function *f, int pc, int reg) {
   return pc;
 }
 
-/* The locals in scope fill the registers in order. */
 const chunk_local *code_local(const chunk_function *f, int pc, int reg) {
-  for (int i = 0; i < f->local_count && f->locals[i].start <= pc; i++)
-    if (pc < f->locals[i].end && reg-- == 0) return &f->locals[i];
-  return NULL;
+  int started = 0;
+  for (int end = f->local_count; started < end;) {
+    int middle = (started + end) / 2;
+    if (f->locals[middle].start <= pc)
+      started = middle + 1;
+    else
+      end = middle;
+  }
+  const chunk_local *local = started ? &f->locals[started - 1] : NULL;
+  while (local && local->reg > reg) local = local->below;
+  return local && local->reg == reg && pc < local->end ? local : NULL;
+}
+
+int code_temporary(const chunk_function *f, int pc, int reg) {
+  return code_local(f, pc, reg) ? -1 : code_definition(f, pc, reg);
+}
+
+bool code_may_skip(const chunk_function *f, int skipped, int pc) {
+  for (int from = skipped - 1; from >= 0 && skipped - from < CODE_LONGEST_OPERAND; from--) {
+    int target = vm_op(f->code[from]) == VM_JMP ? vm_target(f->code[from], from) : 0;
+    if (target > skipped && target <= pc) return true;
+  }
+  return false;
 }
 
 bool code_name_is(chunk_bytes name, const char *text) {
@@ -129,11 +148,10 @@ bool code_name_among(chunk_bytes name, const char *const *texts) {
 
 /* Lua loads a key first if it is a long string, or one of a function's later constants. */
 static chunk_bytes code_loaded_string(const chunk_function *f, int pc, int reg) {
-  vm_instruction i = pc > 0 ? f->code[pc - 1] : 0;
-  if (vm_op(i) == VM_EXTRAARG && vm_op(f->code[pc - 2]) == VM_LOADKX &&
-      vm_a(f->code[pc - 2]) == reg)
-    return f->constants[vm_ax(i)].string;
-  return vm_op(i) == VM_LOADK && vm_a(i) == reg ? f->constants[vm_bx(i)].string : (chunk_bytes){0};
+  int load = f->lines ? code_temporary(f, pc, reg) : -1;
+  vm_opcode op = load < 0 ? VM_MOVE : vm_op(f->code[load]);
+  if (op == VM_LOADKX) return f->constants[vm_ax(f->code[load + 1])].string;
+  return op == VM_LOADK ? f->constants[vm_bx(f->code[load])].string : (chunk_bytes){0};
 }
 
 chunk_bytes code_name(const chunk_function *f, int pc) {
@@ -148,8 +166,30 @@ chunk_bytes code_name(const chunk_function *f, int pc) {
   case VM_SETFIELD: return f->constants[vm_b(i)].string;
   case VM_SELF: return vm_k(i) ? f->constants[vm_c(i)].string : code_loaded_string(f, pc, vm_c(i));
   case VM_GETTABLE: return code_loaded_string(f, pc, vm_c(i));
+  case VM_SETTABLE: return code_loaded_string(f, pc, vm_b(i));
   default: return (chunk_bytes){0};
   }
+}
+
+chunk_bytes code_owner_name(const chunk_function *f, int pc) {
+  vm_instruction i = f->code[pc];
+  vm_opcode op = vm_op(i);
+  int table = vm_is_store(op) ? vm_a(i) : vm_b(i);
+  if (op == VM_GETTABUP || op == VM_SETTABUP) return f->upvalues[table].name;
+  if (op < VM_GETTABUP || op > VM_SETFIELD || !f->lines) return (chunk_bytes){0};
+  const chunk_local *local = code_local(f, pc, table);
+  if (local) return local->name;
+  for (int at = pc - 1; at >= 0 && pc - at < CODE_LONGEST_OPERAND; at--) {
+    if (code_overwrites(f->code[at], table)) return code_name(f, at);
+    if (vm_is_store(vm_op(f->code[at])) && vm_a(f->code[at]) == table) break; /* a constructor */
+  }
+  return (chunk_bytes){0};
+}
+
+bool code_names_global(const chunk_function *f, int pc) {
+  vm_opcode op = vm_op(f->code[pc]);
+  bool may_be = op == VM_GETTABUP || op == VM_SETTABUP || op == VM_GETTABLE || op == VM_SETTABLE;
+  return may_be && code_name(f, pc).data && code_name_is(code_owner_name(f, pc), "_ENV");
 }
 
 chunk_bytes code_callee_name(const chunk_function *f, int pc) {

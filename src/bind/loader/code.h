@@ -4,6 +4,8 @@
 
 #include "bind/loader/chunk.h"
 
+enum { CODE_LONGEST_OPERAND = 1000 }; /* in instructions; keeps searches from being quadratic */
+
 /* A walk along every path from some instructions. */
 typedef struct code_search {
   const chunk_function *function;
@@ -23,10 +25,17 @@ int code_definition(const chunk_function *f, int pc, int reg);
 int code_next_definition(const chunk_function *f, int pc, int reg);
 /* NULL for a temporary. */
 const chunk_local *code_local(const chunk_function *f, int pc, int reg);
+/* The definition of a temporary; -1 for a variable. */
+int code_temporary(const chunk_function *f, int pc, int reg);
+/* Whether an `and` or `or` may pass over the instruction at `skipped`, on its way to `pc`. */
+bool code_may_skip(const chunk_function *f, int skipped, int pc);
 
 /* The variable, field or method that an instruction fetches or stores. It has no data if there is
  * none. */
 chunk_bytes code_name(const chunk_function *f, int pc);
+/* The same for the table that it indexes. */
+chunk_bytes code_owner_name(const chunk_function *f, int pc);
+bool code_names_global(const chunk_function *f, int pc);
 chunk_bytes code_callee_name(const chunk_function *f, int pc);
 bool code_name_is(chunk_bytes name, const char *text);
 /* The list ends with NULL. */

@@ -131,6 +131,10 @@ static void dump_read_names(dump_reader *in, chunk_function *f) {
     f->locals[i].name = dump_read_string(in);
     f->locals[i].start = dump_read_int(in);
     f->locals[i].end = dump_read_int(in);
+    const chunk_local *below = i ? &f->locals[i - 1] : NULL;
+    while (below && below->end <= f->locals[i].start) below = below->below;
+    f->locals[i].below = below;
+    f->locals[i].reg = below ? below->reg + 1 : 0;
   }
   int named = dump_read_int(in);
   for (int i = 0; i < named; i++) f->upvalues[i].name = dump_read_string(in);

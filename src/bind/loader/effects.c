@@ -12,18 +12,20 @@
 #include <xxhash.h>
 
 enum {
-  EFFECTS_SLOTS = 64,
+  EFFECTS_SLOTS = 32,
   EFFECTS_MOST_TABLES = 8,
+  EFFECTS_MOST_STEPS = 4,
   EFFECTS_NAME_SIZE = 41,
   EFFECTS_LONGEST_BRANCH = 2000 /* instructions; a longer function is not looked at in advance */
 };
 
 static const char effects_key = 0; /* in the registry: EFFECTS_SLOTS summaries */
 
-/* Something that the function stores into by index, which may turn out to be a Lua table. */
+/* The way from an upvalue to something that the function stores into by index, which may turn out
+ * to be a Lua table. */
 typedef struct effects_table {
-  int upvalue;
-  char field[EFFECTS_NAME_SIZE]; /* of that upvalue; or empty */
+  int upvalue, steps;
+  char fields[EFFECTS_MOST_STEPS][EFFECTS_NAME_SIZE]; /* empty for an index */
 } effects_table;
 
 typedef struct effects_summary {
@@ -43,15 +45,9 @@ static bool effects_is_name(chunk_bytes key) {
 
 static bool effects_stores_field(const chunk_function *f, int pc) {
   vm_instruction i = f->code[pc];
-  chunk_bytes key = code_name(f, pc);
-  if (vm_op(i) == VM_SETTABLE) {
-    int load = code_definition(f, pc, vm_b(i));
-    if (load >= 0 && vm_op(f->code[load]) == VM_LOADK)
-      key = f->constants[vm_bx(f->code[load])].string;
-  }
-  if (!effects_is_name(key)) return false;
+  if (!effects_is_name(code_name(f, pc))) return false;
   int table = vm_op(i) == VM_SETTABUP ? -1 : code_definition(f, pc, vm_a(i));
-  return table < 0 || vm_op(f->code[table]) != VM_NEWTABLE;
+  return table < 0 || vm_op(f->code[table]) != VM_NEWTABLE || code_may_skip(f, table, table + 2);
 }
 
 static bool effects_are_certain(const chunk_function *f) {
@@ -67,25 +63,39 @@ static bool effects_are_certain(const chunk_function *f) {
   return false;
 }
 
+/* Finds the way to what the register holds at `pc`. False unless it starts at an upvalue. */
+static bool effects_trace(const chunk_function *f, int pc, int reg, effects_table *way) {
+  int at = code_definition(f, pc, reg);
+  if (at < 0) return false;
+  vm_instruction i = f->code[at];
+  vm_opcode op = vm_op(i);
+  if (op == VM_MOVE) return effects_trace(f, at, vm_b(i), way);
+  if (op == VM_GETUPVAL || op == VM_GETTABUP)
+    way->upvalue = vm_b(i) + 1;
+  else if (op < VM_GETTABLE || op > VM_GETFIELD || !effects_trace(f, at, vm_b(i), way))
+    return false;
+  if (op == VM_GETUPVAL) return true;
+  chunk_bytes field = code_name(f, at);
+  if (way->steps == EFFECTS_MOST_STEPS) return false;
+  if (field.data && field.size < EFFECTS_NAME_SIZE)
+    memcpy(way->fields[way->steps], field.data, field.size);
+  way->steps++;
+  return true;
+}
+
 static void effects_note_table(effects_summary *summary, const chunk_function *f, int pc) {
-  int fetch = code_definition(f, pc, vm_a(f->code[pc]));
-  vm_opcode op = fetch < 0 ? VM_MOVE : vm_op(f->code[fetch]);
-  if (op != VM_GETUPVAL && op != VM_GETTABUP) return;
-  effects_table table = {.upvalue = vm_b(f->code[fetch]) + 1};
-  chunk_bytes field = op == VM_GETTABUP ? code_name(f, fetch) : (chunk_bytes){"", 0};
-  if (field.size >= sizeof table.field) return;
-  memcpy(table.field, field.data, field.size);
-  for (const effects_table *known = summary->tables; known < summary->tables + summary->table_count;
-       known++)
-    if (known->upvalue == table.upvalue && strcmp(known->field, table.field) == 0) return;
+  vm_instruction i = f->code[pc];
+  effects_table table = {.upvalue = vm_a(i) + 1};
+  if (vm_op(i) != VM_SETTABUP && !effects_trace(f, pc, vm_a(i), &table)) return;
+  for (int n = 0; n < summary->table_count; n++)
+    if (memcmp(&summary->tables[n], &table, sizeof table) == 0) return;
   if (summary->table_count < EFFECTS_MOST_TABLES) summary->tables[summary->table_count++] = table;
 }
 
 static effects_summary effects_of(const chunk_function *f) {
   effects_summary summary = {.certain = effects_are_certain(f)};
   for (int pc = 0; pc < f->size; pc++)
-    if (vm_op(f->code[pc]) == VM_SETTABLE || vm_op(f->code[pc]) == VM_SETI)
-      effects_note_table(&summary, f, pc);
+    if (vm_is_store(vm_op(f->code[pc]))) effects_note_table(&summary, f, pc);
   return summary;
 }
 
@@ -127,9 +137,14 @@ static effects_summary *effects_slot(lua_State *L, uint64_t hash) {
 
 static bool effects_is_table(lua_State *L, int function, const effects_table *table) {
   lua_getupvalue(L, function, table->upvalue);
-  if (table->field[0] && lua_istable(L, -1)) {
-    lua_pushstring(L, table->field);
-    lua_rawget(L, -2);
+  for (int step = 0; step < table->steps && lua_istable(L, -1); step++) {
+    if (table->fields[step][0]) {
+      lua_pushstring(L, table->fields[step]);
+      lua_rawget(L, -2);
+    } else { /* any item will do for all */
+      lua_pushnil(L);
+      if (!lua_next(L, -2)) lua_pushnil(L);
+    }
   }
   bool is_table = lua_istable(L, -1);
   lua_settop(L, function);

@@ -16,10 +16,10 @@
 #include <string.h>
 
 enum {
-  FLOW_CAPTURED = 1 << 8, /* of a register: a closure can see it */
+  FLOW_CAPTURED = 1 << 9, /* of a register: a closure can see it */
   FLOW_UNKNOWN = FLOW_ANY | FLOW_OPTIONAL,
-  FLOW_MOST_GLOBALS = 32, /* that a function assigns, and that are followed as registers are */
-  FLOW_MOST_SLOTS = VM_MAX_REGISTERS + 1 + FLOW_MOST_GLOBALS,
+  FLOW_MOST_OUTER = 255, /* globals and upvalues that a function assigns, followed like registers */
+  FLOW_MOST_SLOTS = VM_MAX_REGISTERS + 2 + FLOW_MOST_OUTER,
   FLOW_MOST_ARGUMENTS = 32
 };
 
@@ -31,45 +31,57 @@ typedef struct flow_label {
 
 typedef struct flow_chunk {
   flow_names names;
-  flow_symbol items;
-  bool changed;
+  flow_facts items, fields; /* what is stored in any table by index, and by name */
+  flow_facts escaped;       /* what is passed to functions that are not known */
+  bool changed, backward;
   flow_visitor *visit; /* NULL until the chunk is solved */
   void *visit_data;
-  flow_facts slots[FLOW_MOST_SLOTS]; /* of the function in hand: its registers, then its globals */
+  /* Of the function in hand: its registers, the outer variables that it assigns, and a last that is
+   * not 0 unless the path has called `error`. */
+  flow_facts slots[FLOW_MOST_SLOTS];
+  int pc;
 } flow_chunk;
 
 struct flow {
   flow_chunk *chunk;
   chunk_function *function;
   flow_symbol *self;      /* the variable or name that it is defined as */
-  flow_symbol *variables; /* for each register */
+  flow_symbol *variables; /* for each register, and then each local that has a name */
   flow_symbol **upvalues;
   flow_symbol **symbols; /* for each instruction: the global or field that it names, or NULL */
-  flow_symbol *globals[FLOW_MOST_GLOBALS];
-  int global_count;
+  flow_symbol **outer;
+  int outer_count, made_at;
   flow_label **labels; /* for each instruction; NULL for most */
   struct flow *children;
 };
+
+static int flow_slot_count(const flow *state) {
+  return state->function->register_count + state->outer_count + 1;
+}
+
+static flow_symbol *flow_variable(const flow *state, int pc, int reg) {
+  const chunk_function *f = state->function;
+  const chunk_local *local = code_local(f, pc, reg);
+  return &state->variables[local ? f->register_count + (local - f->locals) : reg];
+}
 
 static void flow_learn(const flow *state, flow_facts *known, flow_facts facts) {
   state->chunk->changed |= (facts & ~*known) != 0;
   *known |= facts;
 }
 
-static flow_facts flow_captured(const flow_symbol *variable) {
-  return variable->stored | (variable->is_shared ? FLOW_ANY : 0);
-}
-
 flow_facts flow_get(const flow *state, int reg) {
   flow_facts facts = state->chunk->slots[reg];
-  if (facts & FLOW_CAPTURED && state->variables[reg].is_shared)
-    facts |= flow_captured(&state->variables[reg]);
+  const flow_symbol *variable =
+      facts & FLOW_CAPTURED ? flow_variable(state, state->chunk->pc, reg) : NULL;
+  if (variable && variable->is_shared) facts |= FLOW_ANY | variable->assigned;
   return facts & ~FLOW_CAPTURED;
 }
 
 static void flow_set(flow *state, int reg, flow_facts facts) {
   flow_facts *slot = &state->chunk->slots[reg];
-  if (*slot & FLOW_CAPTURED) flow_learn(state, &state->variables[reg].stored, facts);
+  if (*slot & FLOW_CAPTURED)
+    flow_learn(state, &flow_variable(state, state->chunk->pc, reg)->stored, facts);
   *slot = (*slot & FLOW_CAPTURED) | facts;
 }
 
@@ -99,41 +111,55 @@ flow_facts flow_constant(const chunk_function *f, int index) {
   }
 }
 
-/* ---- Tables ---- */
+/* ---- Upvalues, globals and tables ---- */
 
-static bool flow_names_global(const chunk_function *f, vm_instruction i) {
-  if (vm_op(i) != VM_GETTABUP && vm_op(i) != VM_SETTABUP) return false;
-  return code_name_is(f->upvalues[vm_op(i) == VM_GETTABUP ? vm_b(i) : vm_a(i)].name, "_ENV");
+/* NULL unless the function assigns that variable. */
+static flow_facts *flow_outer_slot(const flow *state, const flow_symbol *symbol) {
+  for (int i = 0; i < state->outer_count; i++)
+    if (state->outer[i] == symbol) return &state->chunk->slots[state->function->register_count + i];
+  return NULL;
 }
 
-/* NULL unless the function assigns that global. */
-static flow_facts *flow_global_slot(const flow *state, const flow_symbol *symbol) {
-  for (int i = 0; i < state->global_count; i++)
-    if (state->globals[i] == symbol)
-      return &state->chunk->slots[state->function->register_count + i];
-  return NULL;
+/* Once the function has assigned it, it is nil only if something else assigns nil. */
+static flow_facts flow_read_outer(const flow *state, const flow_symbol *symbol, flow_facts unset) {
+  const flow_facts *slot = flow_outer_slot(state, symbol);
+  flow_facts all = symbol->stored | unset | (symbol->is_shared ? FLOW_ANY : 0);
+  if (!slot || *slot & FLOW_OPTIONAL) return all;
+  return (all & ~FLOW_OPTIONAL) | (symbol->assigned & FLOW_OPTIONAL);
+}
+
+static void flow_assign(flow *state, flow_symbol *symbol, flow_facts value) {
+  flow_learn(state, &symbol->stored, value);
+  flow_learn(state, &symbol->assigned, value);
+  flow_facts *slot = flow_outer_slot(state, symbol);
+  if (slot) *slot = value;
+}
+
+static flow_facts flow_any_item(const flow *state) {
+  return (state->chunk->items | state->chunk->fields) & FLOW_REDUCED;
 }
 
 static flow_facts flow_fetch(const flow *state, int pc) {
   vm_instruction i = state->function->code[pc];
-  const flow_symbol *symbol = state->symbols[pc] ? state->symbols[pc] : &state->chunk->items;
-  if (!flow_names_global(state->function, i)) {
-    flow_facts key = vm_op(i) == VM_GETTABLE ? flow_get(state, vm_c(i)) : 0; /* x[s] is 0-d too */
-    return FLOW_UNKNOWN | ((symbol->stored | key) & FLOW_REDUCED);
+  const flow_symbol *symbol = state->symbols[pc];
+  if (code_names_global(state->function, pc)) {
+    bool may_be_foreign = !symbol->is_shared || flow_outer_slot(state, symbol);
+    return flow_read_outer(state, symbol, FLOW_UNKNOWN | (may_be_foreign ? FLOW_FOREIGN : 0));
   }
-  const flow_facts *slot = flow_global_slot(state, symbol);
-  flow_facts here = slot ? *slot : FLOW_OPTIONAL | (symbol->is_shared ? 0 : FLOW_FOREIGN);
-  return FLOW_ANY | here | symbol->stored;
+  flow_facts table = vm_op(i) == VM_GETTABUP ? flow_read_outer(state, state->upvalues[vm_b(i)], 0)
+                                             : flow_get(state, vm_b(i));
+  if (table & FLOW_COMPARED && !(table & FLOW_OPTIONAL)) return table;
+  flow_facts key = vm_op(i) == VM_GETTABLE ? flow_get(state, vm_c(i)) : 0; /* x[s] is 0-d too */
+  return FLOW_UNKNOWN | (((symbol ? symbol->stored : flow_any_item(state)) | key) & FLOW_REDUCED);
 }
 
 static void flow_store(flow *state, int pc) {
   const chunk_function *f = state->function;
   vm_instruction i = f->code[pc];
   flow_facts value = vm_k(i) ? flow_constant(f, vm_c(i)) : flow_get(state, vm_c(i));
-  flow_symbol *symbol = state->symbols[pc] ? state->symbols[pc] : &state->chunk->items;
-  flow_learn(state, &symbol->stored, value);
-  flow_facts *slot = flow_global_slot(state, symbol);
-  if (slot) *slot = value;
+  if (state->symbols[pc]) flow_assign(state, state->symbols[pc], value);
+  if (!code_names_global(f, pc))
+    flow_learn(state, state->symbols[pc] ? &state->chunk->fields : &state->chunk->items, value);
 }
 
 /* ---- Functions ---- */
@@ -143,34 +169,70 @@ static flow_symbol *flow_callee(const flow *state, int pc) {
   if (fetch < 0) return NULL;
   vm_instruction i = state->function->code[fetch];
   if (vm_op(i) == VM_CLOSURE) return state->children[vm_bx(i)].self;
-  if (vm_op(i) == VM_MOVE) return &state->variables[vm_b(i)];
+  if (vm_op(i) == VM_MOVE) return flow_variable(state, fetch, vm_b(i));
   return vm_op(i) == VM_GETUPVAL ? state->upvalues[vm_b(i)] : state->symbols[fetch];
 }
 
-static void flow_call(flow *state, int pc) {
-  const chunk_function *f = state->function;
-  vm_instruction i = f->code[pc];
-  int a = vm_a(i), count = flow_count(state, pc, a + 1, vm_b(i) - 1);
-  flow_symbol *callee = flow_callee(state, pc), *items = &state->chunk->items;
+/* `passed` is FLOW_REDUCED if an argument is. */
+static flow_facts flow_origins(const flow *state, flow_callee_kind kind, flow_facts returned,
+                               flow_facts passed) {
+  switch (kind) {
+  case FLOW_GIVES_PLAIN:
+  case FLOW_RAISES: return 0;
+  case FLOW_GIVES_ITEM: return FLOW_COMPUTED;
+  case FLOW_GIVES_REDUCTION: return FLOW_COMPUTED | FLOW_REDUCED;
+  case FLOW_GIVES_MASK: return FLOW_COMPUTED | FLOW_COMPARED;
+  case FLOW_RELAYS: return FLOW_OPTIONAL | FLOW_FOREIGN | passed | flow_any_item(state);
+  case FLOW_IS_DEFINED: return FLOW_COMPUTED | (returned & FLOW_ORIGINS);
+  case FLOW_IS_FOREIGN:
+  case FLOW_IS_UNKNOWN: break;
+  }
+  return FLOW_COMPUTED | FLOW_FOREIGN | passed;
+}
+
+/* Returns FLOW_REDUCED if an argument is. */
+static flow_facts flow_pass(flow *state, int pc, flow_symbol *callee, flow_callee_kind kind) {
+  vm_instruction i = state->function->code[pc];
+  int first = vm_a(i) + 1, count = flow_count(state, pc, first, vm_b(i) - 1);
+  flow_facts passed = flow_get_many(state, first, count) & FLOW_REDUCED;
+  if (!passed) return 0;
   for (int n = 0; callee && n < count && n < FLOW_MOST_ARGUMENTS; n++) {
-    uint32_t bit = flow_get(state, a + 1 + n) & FLOW_REDUCED ? 1U << n : 0;
+    uint32_t bit = flow_get(state, first + n) & FLOW_REDUCED ? 1U << n : 0;
     state->chunk->changed |= (bit & ~callee->reduced_arguments) != 0;
     callee->reduced_arguments |= bit;
   }
-  flow_facts passed = flow_get_many(state, a + 1, count);
-  if (passed & FLOW_REDUCED && code_name_is(code_callee_name(f, pc), "insert"))
-    flow_learn(state, &items->stored, passed);
+  if (code_name_is(code_callee_name(state->function, pc), "insert"))
+    flow_learn(state, &state->chunk->items, passed);
+  else if (kind == FLOW_IS_UNKNOWN || kind == FLOW_RELAYS)
+    flow_learn(state, &state->chunk->escaped, passed);
+  return passed;
+}
+
+/* A script may have its own `error`, so the path goes on. But it adds nothing to the guesses. */
+static void flow_raise(flow *state) {
+  int last = flow_slot_count(state) - 1;
+  for (int slot = 0; slot < last; slot++) state->chunk->slots[slot] &= ~FLOW_OPTIONAL;
+  state->chunk->slots[last] = 0;
+}
+
+static void flow_call(flow *state, int pc) {
+  vm_instruction i = state->function->code[pc];
+  flow_symbol *callee = flow_callee(state, pc);
+  flow_callee_kind kind = flow_classify_call(state->function, pc, callee && callee->is_function);
+  flow_facts passed = flow_pass(state, pc, callee, kind);
+  if (kind == FLOW_RAISES) flow_raise(state);
   int results = vm_op(i) == VM_CALL ? vm_c(i) - 1 : -1;
   if (results == 0) return;
-  flow_set(state, a, FLOW_ANY | flow_call_origins(f, pc, callee, 0, passed, items->stored));
-  if (results == 1) return;
-  flow_facts others = flow_call_origins(f, pc, callee, 1, passed, items->stored);
-  flow_set_many(state, a + 1, results - 1, FLOW_ANY | others);
+  const flow_facts *returned = callee ? callee->results : (flow_facts[2]){0};
+  flow_set(state, vm_a(i), FLOW_ANY | flow_origins(state, kind, returned[0], passed));
+  flow_set_many(state, vm_a(i) + 1, results - 1,
+                FLOW_ANY | flow_origins(state, kind, returned[1], passed));
 }
 
 static void flow_return(flow *state, int pc, int first, int count) {
   flow_facts *results = state->self->results;
   bool is_open = count < 0;
+  if (!state->chunk->slots[flow_slot_count(state) - 1]) return;
   count = flow_count(state, pc, first, count);
   flow_learn(state, &results[0], count > 0 ? flow_get(state, first) : FLOW_OPTIONAL);
   flow_learn(state, &results[1],
@@ -183,7 +245,8 @@ static void flow_capture(flow *state, const chunk_function *child) {
   for (int i = 0; i < child->upvalue_count; i++) {
     int reg = child->upvalues[i].index;
     if (!child->upvalues[i].in_register) continue;
-    flow_learn(state, &state->variables[reg].stored, flow_get(state, reg));
+    flow_learn(state, &flow_variable(state, state->chunk->pc + 1, reg)->stored,
+               flow_get(state, reg));
     state->chunk->slots[reg] |= FLOW_CAPTURED;
   }
 }
@@ -228,7 +291,7 @@ static flow_facts flow_result(const flow *state, int pc) {
   case VM_NOT:
   case VM_NEWTABLE:
   case VM_CLOSURE: return FLOW_OTHER;
-  case VM_GETUPVAL: return flow_captured(state->upvalues[vm_b(i)]);
+  case VM_GETUPVAL: return flow_read_outer(state, state->upvalues[vm_b(i)], 0);
   case VM_GETTABUP:
   case VM_GETTABLE:
   case VM_GETI:
@@ -244,19 +307,19 @@ static flow_facts flow_result(const flow *state, int pc) {
 static flow_facts flow_varargs(const flow *state) {
   int first = state->function->parameter_count;
   bool reduced = first < FLOW_MOST_ARGUMENTS && state->self->reduced_arguments >> first;
-  return FLOW_UNKNOWN | (reduced ? FLOW_REDUCED : 0);
+  return FLOW_UNKNOWN | (reduced ? FLOW_REDUCED : state->chunk->escaped);
 }
 
 static void flow_execute(flow *state, int pc) {
   const chunk_function *f = state->function;
   vm_instruction i = f->code[pc];
   int a = vm_a(i), b = vm_b(i);
-  flow_facts result = flow_result(state, pc), *items = &state->chunk->items.stored;
+  flow_facts result = flow_result(state, pc), *items = &state->chunk->items;
   if (result) flow_set(state, a, result);
   if (vm_is_store(vm_op(i))) flow_store(state, pc);
   switch (vm_op(i)) {
   case VM_LOADNIL: flow_set_many(state, a, b + 1, FLOW_OTHER | FLOW_OPTIONAL); break;
-  case VM_SETUPVAL: flow_learn(state, &state->upvalues[b]->stored, flow_get(state, a)); break;
+  case VM_SETUPVAL: flow_assign(state, state->upvalues[b], flow_get(state, a)); break;
   case VM_SETLIST:
     flow_learn(state, items, flow_get_many(state, a + 1, flow_count(state, pc, a + 1, b ? b : -1)));
     break;
@@ -273,7 +336,7 @@ static void flow_execute(flow *state, int pc) {
   case VM_FORPREP:
   case VM_FORLOOP: flow_set_many(state, a, 4, FLOW_NUMBER); break;
   case VM_TFORCALL:
-    flow_set_many(state, a, 4 + vm_c(i), FLOW_UNKNOWN | (*items & FLOW_REDUCED));
+    flow_set_many(state, a, 4 + vm_c(i), FLOW_UNKNOWN | flow_any_item(state));
     break;
   case VM_CLOSURE: flow_capture(state, &f->children[vm_bx(i)]); break;
   case VM_CLOSE: flow_release(state, a); break;
@@ -282,10 +345,6 @@ static void flow_execute(flow *state, int pc) {
 }
 
 /* ---- Solving ---- */
-
-static int flow_slot_count(const flow *state) {
-  return state->function->register_count + state->global_count;
-}
 
 static void flow_merge(const flow *state, int pc) {
   flow_label *label = state->labels[pc];
@@ -306,6 +365,7 @@ static void flow_run(flow *state, int pc) {
   do {
     vm_instruction i = state->function->code[pc];
     vm_opcode op = vm_op(i);
+    chunk->pc = pc;
     if (chunk->visit) chunk->visit(chunk->visit_data, state, state->function, pc);
     if (op == VM_TESTSET) flow_merge(state, vm_target(i, pc)); /* it copies only if it jumps */
     flow_execute(state, pc);
@@ -332,30 +392,31 @@ static void flow_solve(flow *state) {
   for (int slot = 0; slot < flow_slot_count(state); slot++) {
     bool reduced = slot < f->parameter_count && slot < FLOW_MOST_ARGUMENTS &&
                    state->self->reduced_arguments >> slot & 1;
-    state->chunk->slots[slot] = FLOW_UNKNOWN | (reduced ? FLOW_REDUCED : 0) |
-                                (slot >= f->register_count ? FLOW_FOREIGN : 0);
+    state->chunk->slots[slot] = FLOW_UNKNOWN | (reduced ? FLOW_REDUCED : state->chunk->escaped);
   }
   flow_merge(state, 0);
   for (bool all = true; flow_sweep(state, all);) all = false;
-  for (int i = 0; i < f->child_count; i++) flow_solve(&state->children[i]);
+  for (int i = 0; i < f->child_count; i++)
+    flow_solve(&state->children[state->chunk->backward ? f->child_count - 1 - i : i]);
 }
 
 /* ---- Setting up ---- */
 
-static void flow_find_symbols(flow *state) {
+static void flow_find_symbols(chunk_arena *arena, flow *state) {
   const chunk_function *f = state->function;
+  state->symbols = (flow_symbol **)chunk_allocate(arena, f->size, sizeof(flow_symbol *));
+  state->outer = (flow_symbol **)chunk_allocate(
+      arena, f->size < FLOW_MOST_OUTER ? f->size : FLOW_MOST_OUTER, sizeof(flow_symbol *));
   for (int pc = 0; pc < f->size; pc++) {
-    vm_instruction i = f->code[pc];
-    if (vm_op(i) == VM_SETUPVAL) state->upvalues[vm_b(i)]->is_shared = true;
-    chunk_bytes name =
-        vm_op(i) >= VM_GETTABUP && vm_op(i) <= VM_SELF ? code_name(f, pc) : (chunk_bytes){0};
-    if (!name.data) continue;
-    bool is_global = flow_names_global(f, i);
-    flow_symbol *symbol = state->symbols[pc] = flow_named(&state->chunk->names, name, is_global);
-    if (!is_global || vm_op(i) != VM_SETTABUP) continue;
-    symbol->is_shared = true;
-    if (!flow_global_slot(state, symbol) && state->global_count < FLOW_MOST_GLOBALS)
-      state->globals[state->global_count++] = symbol;
+    vm_opcode op = vm_op(f->code[pc]);
+    chunk_bytes name = op >= VM_GETTABUP && op <= VM_SELF ? code_name(f, pc) : (chunk_bytes){0};
+    bool is_global = code_names_global(f, pc);
+    if (name.data) state->symbols[pc] = flow_named(&state->chunk->names, name, is_global);
+    if (op != VM_SETUPVAL && !(is_global && vm_is_store(op))) continue;
+    flow_symbol *assigned = is_global ? state->symbols[pc] : state->upvalues[vm_b(f->code[pc])];
+    assigned->is_shared = true;
+    if (!flow_outer_slot(state, assigned) && state->outer_count < FLOW_MOST_OUTER)
+      state->outer[state->outer_count++] = assigned;
   }
 }
 
@@ -369,8 +430,8 @@ static flow_symbol *flow_closure_symbol(const flow *state, int pc) {
   const chunk_function *f = state->function;
   vm_instruction next = f->code[pc + 1];
   int reg = vm_a(f->code[pc]);
-  if (code_local(f, pc + 1, reg)) return &state->variables[reg];
-  if (vm_op(next) == VM_MOVE && vm_b(next) == reg) return &state->variables[vm_a(next)];
+  if (code_local(f, pc + 1, reg)) return flow_variable(state, pc + 1, reg);
+  if (vm_op(next) == VM_MOVE && vm_b(next) == reg) return flow_variable(state, pc + 1, vm_a(next));
   if (vm_op(next) == VM_SETUPVAL && vm_a(next) == reg) return state->upvalues[vm_b(next)];
   return vm_is_store(vm_op(next)) ? state->symbols[pc + 1] : NULL;
 }
@@ -380,17 +441,17 @@ static void flow_open(chunk_arena *arena, flow *state, const flow *parent) {
   chunk_function *f = state->function;
   if (!state->self) state->self = chunk_allocate(arena, 1, sizeof(flow_symbol));
   state->self->is_function = true;
-  state->variables = chunk_allocate(arena, f->register_count, sizeof(flow_symbol));
+  state->variables = chunk_allocate(arena, f->register_count + f->local_count, sizeof(flow_symbol));
   state->upvalues = (flow_symbol **)chunk_allocate(arena, f->upvalue_count, sizeof(flow_symbol *));
   for (int i = 0; i < f->upvalue_count; i++) {
     int index = f->upvalues[i].index;
     state->upvalues[i] = !parent ? chunk_allocate(arena, 1, sizeof(flow_symbol))
-                         : f->upvalues[i].in_register ? &parent->variables[index]
-                                                      : parent->upvalues[index];
+                         : f->upvalues[i].in_register
+                             ? flow_variable(parent, state->made_at + 1, index)
+                             : parent->upvalues[index];
     if (!parent) state->upvalues[i]->stored = FLOW_UNKNOWN;
   }
-  state->symbols = (flow_symbol **)chunk_allocate(arena, f->size, sizeof(flow_symbol *));
-  flow_find_symbols(state);
+  flow_find_symbols(arena, state);
 
   state->labels = (flow_label **)chunk_allocate(arena, f->size, sizeof(flow_label *));
   state->children = chunk_allocate(arena, f->child_count, sizeof(flow));
@@ -398,7 +459,9 @@ static void flow_open(chunk_arena *arena, flow *state, const flow *parent) {
   for (int pc = 0; pc < f->size; pc++) {
     vm_instruction i = f->code[pc];
     if (vm_can_branch(vm_op(i))) flow_add_label(arena, state, vm_target(i, pc));
-    if (vm_op(i) == VM_CLOSURE) state->children[vm_bx(i)].self = flow_closure_symbol(state, pc);
+    if (vm_op(i) != VM_CLOSURE) continue;
+    state->children[vm_bx(i)].made_at = pc;
+    state->children[vm_bx(i)].self = flow_closure_symbol(state, pc);
   }
   for (int i = 0; i < f->child_count; i++) {
     state->children[i].chunk = state->chunk;
@@ -415,6 +478,7 @@ void flow_analyse(chunk_arena *arena, chunk_function *main, flow_visitor *visit,
   do {
     chunk.changed = false;
     flow_solve(&state);
+    chunk.backward = !chunk.backward; /* results and arguments flow opposite ways */
   } while (chunk.changed);
   chunk.visit = visit;
   flow_solve(&state);

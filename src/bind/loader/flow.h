@@ -19,12 +19,14 @@ enum {
   FLOW_COMPUTED = 1 << 5, /* an operator or a call */
   FLOW_FOREIGN = 1 << 6,  /* a function or a global that the chunk does not define */
   FLOW_REDUCED = 1 << 7,  /* a reduction or `at` */
-  FLOW_ORIGINS = FLOW_OPTIONAL | FLOW_COMPUTED | FLOW_FOREIGN | FLOW_REDUCED
+  FLOW_COMPARED = 1 << 8, /* a comparison, so that its parts are masks too */
+  FLOW_ORIGINS = FLOW_OPTIONAL | FLOW_COMPUTED | FLOW_FOREIGN | FLOW_REDUCED | FLOW_COMPARED
 };
 
 /* What is known of a variable or a name, from everywhere in the chunk. */
 typedef struct flow_symbol {
   flow_facts stored;
+  flow_facts assigned;        /* the part of that which is stored by name or through an upvalue */
   flow_facts results[2];      /* of the functions that it names: the first, and the others */
   uint32_t reduced_arguments; /* a bit for each */
   bool is_function;
@@ -51,9 +53,20 @@ typedef struct flow_names {
 flow_names flow_push_names(chunk_arena *arena);
 /* Fields of the same name are one symbol, whatever their tables. */
 flow_symbol *flow_named(const flow_names *names, chunk_bytes name, bool is_global);
-/* Where the results of the call at `pc` come from. `callee` may be NULL; `passed` has the facts of
- * the arguments, and `items` those of the items of lists. */
-flow_facts flow_call_origins(const chunk_function *f, int pc, const flow_symbol *callee, int result,
-                             flow_facts passed, flow_facts items);
+
+typedef enum flow_callee_kind {
+  FLOW_GIVES_PLAIN, /* a function of Lua's library that gives no array */
+  FLOW_GIVES_ITEM,  /* a method that is named like a string's, or `item` */
+  FLOW_GIVES_REDUCTION,
+  FLOW_GIVES_MASK,
+  FLOW_RELAYS, /* hands on what it was given, or else nil */
+  FLOW_RAISES,
+  FLOW_IS_DEFINED, /* in the chunk */
+  FLOW_IS_FOREIGN,
+  FLOW_IS_UNKNOWN /* a value, which may be any function of the chunk */
+} flow_callee_kind;
+
+/* `is_defined` tells whether the chunk defines a function by the callee's variable or name. */
+flow_callee_kind flow_classify_call(const chunk_function *f, int pc, bool is_defined);
 
 #endif

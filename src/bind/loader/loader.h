@@ -13,6 +13,8 @@ typedef struct loader_hooks {
   bool (*equal)(lua_State *L, int a, int b);
   /* Replaces a 0-d array at `index` by the Lua value that it holds; leaves all else alone. */
   void (*read_scalar)(lua_State *L, int index);
+  /* Whether it is an array that is read where it is a key. */
+  bool (*stands_for_number)(lua_State *L, int index);
   bool (*is_mask)(lua_State *L, int index);
   /* Raises the error for a mask that Lua would take for true. */
   void (*refuse_mask)(lua_State *L);

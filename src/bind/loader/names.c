@@ -19,18 +19,9 @@ flow_symbol *flow_named(const flow_names *names, chunk_bytes name, bool is_globa
   return pair + is_global;
 }
 
-/* The name of the table that the instruction at `pc` takes a field from. */
-static chunk_bytes names_owner(const chunk_function *f, int pc) {
-  vm_instruction i = f->code[pc];
-  if (vm_op(i) == VM_GETTABUP) return f->upvalues[vm_b(i)].name;
-  if (vm_op(i) != VM_GETFIELD) return (chunk_bytes){0};
-  const chunk_local *local = code_local(f, pc, vm_b(i));
-  int fetch = local ? -1 : code_definition(f, pc, vm_b(i));
-  return local ? local->name : fetch < 0 ? (chunk_bytes){0} : code_name(f, fetch);
-}
-
 /* clang-format off */
 static const char *const plain_libraries[] = {"math", "string", "os", "io", "utf8", NULL};
+static const char *const neap_names[] = {"np", "neap", "linalg", "random", NULL};
 static const char *const plain_functions[] = {"tonumber", "tostring", "type", NULL};
 static const char *const plain_methods[] = {
     "item", "byte", "find", "format", "gsub", "len", "lower", "match", "read", "rep", "sub",
@@ -46,23 +37,22 @@ static const char *const reductions[] = {
     "matrix_rank", "trapezoid", "searchsorted", "digitize", "choice", NULL};
 /* clang-format on */
 
-flow_facts flow_call_origins(const chunk_function *f, int pc, const flow_symbol *callee, int result,
-                             flow_facts passed, flow_facts items) {
+flow_callee_kind flow_classify_call(const chunk_function *f, int pc, bool is_defined) {
   int fetch = code_definition(f, pc, vm_a(f->code[pc]));
   chunk_bytes name = fetch < 0 ? (chunk_bytes){0} : code_name(f, fetch);
-  chunk_bytes owner = name.data ? names_owner(f, fetch) : name;
+  chunk_bytes owner = name.data ? code_owner_name(f, fetch) : name;
   bool is_method = name.data && vm_op(f->code[fetch]) == VM_SELF;
-  if (code_name_among(owner, plain_libraries)) return 0;
+  bool is_global = code_name_is(owner, "_ENV"), is_neaps = code_name_among(owner, neap_names);
+  if (code_name_among(owner, plain_libraries)) return FLOW_GIVES_PLAIN;
   /* A script's own `eq` or `max` must not hide neap's. */
-  if (is_method || owner.data) {
-    if (code_name_among(name, reductions)) return FLOW_COMPUTED | FLOW_REDUCED;
-    if (code_calls_comparison(f, pc) && !code_name_is(owner, "_ENV")) return FLOW_COMPUTED;
+  if (is_method || (owner.data && !(is_global && is_defined))) {
+    if (code_name_among(name, reductions)) return FLOW_GIVES_REDUCTION;
+    if (code_calls_comparison(f, pc)) return FLOW_GIVES_MASK;
   }
-  if (callee && callee->is_function)
-    return FLOW_COMPUTED | (callee->results[result > 0] & FLOW_ORIGINS);
-  if (code_name_among(name, plain_functions)) return 0;
-  if (code_name_among(name, plain_methods)) return FLOW_COMPUTED;
-  if (code_name_among(name, relays))
-    return FLOW_OPTIONAL | FLOW_FOREIGN | ((passed | items) & FLOW_REDUCED);
-  return FLOW_COMPUTED | FLOW_FOREIGN | (passed & FLOW_REDUCED);
+  if (is_defined && !is_neaps) return FLOW_IS_DEFINED;
+  if (is_global && code_name_is(name, "error")) return FLOW_RAISES;
+  if (code_name_among(name, plain_functions)) return FLOW_GIVES_PLAIN;
+  if (code_name_among(name, plain_methods)) return FLOW_GIVES_ITEM;
+  if (code_name_among(name, relays)) return FLOW_RELAYS;
+  return is_method || is_global || is_neaps ? FLOW_IS_FOREIGN : FLOW_IS_UNKNOWN;
 }

@@ -8,6 +8,8 @@
 
 #include <lauxlib.h>
 
+enum { ORIGIN_MOST_ANCESTORS = 16 };
+
 /* Each evaluation pushes one value. */
 typedef enum origin {
   ORIGIN_UNKNOWN, /* nil */
@@ -41,12 +43,33 @@ static origin origin_of_key(const frame *caller, int pc) {
   return ORIGIN_HELD;
 }
 
-/* Only an array is indexed by a comparison. */
-static bool origin_key_is_mask(const chunk_function *f, int pc) {
+/* What is indexed by a comparison, or by a variable that holds an array, is taken for an array. */
+static bool origin_key_is_array(const frame *caller, int pc) {
+  const chunk_function *f = caller->function;
   vm_instruction i = f->code[pc];
-  if (vm_op(i) != VM_GETTABLE || code_local(f, pc, vm_c(i))) return false;
-  int key = code_definition(f, pc, vm_c(i));
-  return key >= 0 && code_calls_comparison(f, key);
+  if (vm_op(i) != VM_GETTABLE) return false;
+  int key = code_temporary(f, pc, vm_c(i));
+  if (key >= 0 && code_calls_comparison(f, key)) return true;
+  bool is_array = origin_of(caller, pc, vm_c(i)) == ORIGIN_HELD &&
+                  probe_hooks(caller->L)->is_array(caller->L, -1);
+  lua_pop(caller->L, 1);
+  return is_array;
+}
+
+/* Replaces the table and the key on top of the stack by the value, which may be inherited. */
+static bool origin_look_up(lua_State *L) {
+  int table = lua_gettop(L) - 1;
+  for (int depth = 0; depth < ORIGIN_MOST_ANCESTORS && lua_istable(L, table); depth++) {
+    lua_pushvalue(L, table + 1);
+    bool found = lua_rawget(L, table) != LUA_TNIL;
+    if (!found && luaL_getmetafield(L, table, "__index") == LUA_TNIL) break;
+    lua_replace(L, table);
+    lua_settop(L, table + !found);
+    if (found) return true;
+  }
+  lua_settop(L, table - 1);
+  lua_pushnil(L);
+  return false;
 }
 
 static origin origin_of_index(const frame *caller, int pc) {
@@ -57,13 +80,13 @@ static origin origin_of_index(const frame *caller, int pc) {
     lua_getupvalue(L, caller->closure, vm_b(i) + 1);
   else
     table = origin_of(caller, pc, vm_b(i));
-  if (table == ORIGIN_UNKNOWN && origin_key_is_mask(caller->function, pc)) return ORIGIN_DERIVED;
+  if (table == ORIGIN_UNKNOWN && origin_key_is_array(caller, pc)) return ORIGIN_DERIVED;
   if (table != ORIGIN_HELD || !lua_istable(L, -1)) return origin_through(L, table);
-  bool found = origin_of_key(caller, pc) == ORIGIN_HELD && lua_rawget(L, -2) != LUA_TNIL;
-  lua_remove(L, -2);
-  if (found) return ORIGIN_HELD;
-  lua_pop(L, 1);
-  return origin_unknown(L);
+  if (origin_of_key(caller, pc) != ORIGIN_HELD) {
+    lua_pop(L, 2);
+    return origin_unknown(L);
+  }
+  return origin_look_up(L) ? ORIGIN_HELD : ORIGIN_UNKNOWN;
 }
 
 /* A function in Lua may return an array that it keeps. A method or a function of neap's never does.
@@ -96,16 +119,6 @@ static origin origin_of_position(const frame *caller, int pc) {
   return ORIGIN_HELD;
 }
 
-/* Whether an `and` or `or` may have passed over the instruction at `skipped`, on its way to `pc`.
- */
-static bool origin_may_be_skipped(const chunk_function *f, int skipped, int pc) {
-  for (int from = 0; from < skipped; from++) {
-    int target = vm_op(f->code[from]) == VM_JMP ? vm_target(f->code[from], from) : 0;
-    if (target > skipped && target <= pc) return true;
-  }
-  return false;
-}
-
 /* Evaluates what the register holds when the instruction at `pc` runs. */
 static origin origin_of(const frame *caller, int pc, int reg) {
   lua_State *L = caller->L;
@@ -113,7 +126,7 @@ static origin origin_of(const frame *caller, int pc, int reg) {
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   if (code_local(f, pc, reg)) return frame_push_register(caller, reg), ORIGIN_HELD;
   int at = code_definition(f, pc, reg);
-  if (at < 0 || origin_may_be_skipped(f, at, pc)) return origin_unknown(L);
+  if (at < 0 || code_may_skip(f, at, pc)) return origin_unknown(L);
   vm_instruction i = f->code[at];
   switch (vm_op(i)) {
   case VM_MOVE: return origin_of(caller, at, vm_b(i));

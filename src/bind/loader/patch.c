@@ -10,15 +10,20 @@
  *  plain: if a == b then goto yes
  *     no: ...
  *
- * That is a comparison. A condition's detour is `scratch(a)`, which refuses a mask, and a key or a
- * `for` bound is read by `scratch[a]`.
+ * That is a comparison. A condition's detour is `scratch(a)`, which refuses a mask; a `for` bound
+ * is read by `scratch[a]`; and `scratch(t, k, nil)` gives the key to use, if that is not `k`.
  *
  * The probe is nil where Lua's own `load` has loaded a dump of this code, which then runs as it did
  * before. New code writes only new registers and has the line of the instruction that it serves, so
  * Lua finds the same names for error messages, and a line hook sees the same lines. */
 #include "bind/loader/chunk.h"
 
-enum { PATCH_SCRATCH_REGISTERS = 3, PATCH_MAX_CONSTANT = 255 };
+enum {
+  PATCH_SCRATCH_REGISTERS = 4,
+  PATCH_MAX_CONSTANT = 255,
+  PATCH_MOST_GROWTH = 10, /* of one instruction */
+  PATCH_LONG_LOOP = VM_MAX_BX / PATCH_MOST_GROWTH
+};
 
 typedef struct patch_cursor {
   vm_instruction *code; /* NULL while the code is only being measured */
@@ -60,14 +65,10 @@ static void patch_fetch_probe(patch *p) {
   patch_put(&p->body, vm_abck(VM_GETUPVAL, p->scratch, p->function->upvalue_count - 1, 0, false));
 }
 
-static void patch_put_array_branch(const patch *p, patch_cursor *out, int reg, int target) {
-  patch_put(out, vm_abck(VM_EQ, p->scratch, reg, 0, true));
-  patch_put_jump(out, target);
-}
-
 /* Sends an array in `reg` to the detour that is written next. */
 static void patch_test(patch *p, int reg) {
-  patch_put_array_branch(p, &p->body, reg, p->detours.pc);
+  patch_put(&p->body, vm_abck(VM_EQ, p->scratch, reg, 0, true));
+  patch_put_jump(&p->body, p->detours.pc);
 }
 
 static void patch_begin_detour(patch *p) {
@@ -127,23 +128,22 @@ static void patch_condition(patch *p, int pc) {
   patch_put_jump(&p->detours, p->body.pc);
 }
 
-static void patch_put_read(patch *p, int to, int from) {
-  patch_put(&p->detours, vm_abck(VM_GETTABLE, to, p->scratch, from, false));
-}
-
-/* The key's own register may be a variable, which stays an array. An array takes it unread. */
+/* The key's own register may be a variable, which stays an array. */
 static void patch_key(patch *p, int pc) {
   vm_instruction i = p->function->code[pc];
   bool stores = vm_op(i) == VM_SETTABLE;
-  int table = stores ? vm_a(i) : vm_b(i), key = stores ? vm_b(i) : vm_c(i), read = p->scratch + 1;
+  int table = stores ? vm_a(i) : vm_b(i), key = stores ? vm_b(i) : vm_c(i);
   patch_fetch_probe(p);
   patch_test(p, key);
 
   patch_begin_detour(p);
-  patch_put_array_branch(p, &p->detours, table, p->body.pc);
-  patch_put_read(p, read, key);
-  patch_put(&p->detours, stores ? vm_abck(VM_SETTABLE, table, read, vm_c(i), vm_k(i))
-                                : vm_abck(VM_GETTABLE, vm_a(i), table, read, false));
+  patch_put_move(&p->detours, p->scratch + 1, table);
+  patch_put_move(&p->detours, p->scratch + 2, key);
+  patch_put(&p->detours, vm_abck(VM_LOADNIL, p->scratch + 3, 0, 0, false));
+  patch_put(&p->detours, vm_abck(VM_CALL, p->scratch, 4, 2, false));
+  patch_put_branch(&p->detours, p->scratch, false, p->body.pc);
+  patch_put(&p->detours, stores ? vm_abck(VM_SETTABLE, table, p->scratch, vm_c(i), vm_k(i))
+                                : vm_abck(VM_GETTABLE, vm_a(i), table, p->scratch, false));
   patch_put_jump(&p->detours, p->body.pc + 1);
 }
 
@@ -153,7 +153,7 @@ static void patch_bounds(patch *p, int pc) {
     if (!(p->function->checks[pc] & CHUNK_CHECK_FIRST << n)) continue;
     patch_test(p, reg);
     patch_begin_detour(p);
-    patch_put_read(p, reg, reg);
+    patch_put(&p->detours, vm_abck(VM_GETTABLE, reg, p->scratch, reg, false));
     patch_put_jump(&p->detours, p->body.pc);
   }
 }
@@ -170,33 +170,57 @@ static void patch_checks(patch *p, int pc) {
     patch_comparison(p, pc);
 }
 
+/* A `for` reaches less far than a jump. So a long one has its end moved up beside its start:
+ *
+ *           FORPREP; goto body
+ *     next: FORLOOP; goto done
+ *     body: ...; goto next
+ *     done:
+ *
+ * `pc` is the start, or any of the instructions that end it. False if the loop is not long. */
+static bool patch_long_loop(patch *p, int pc) {
+  const vm_instruction *code = p->function->code;
+  vm_opcode op = vm_op(code[pc]);
+  bool starts = op == VM_FORPREP || op == VM_TFORPREP, is_generic = op >= VM_TFORPREP;
+  int end = starts ? pc + 1 + vm_bx(code[pc]) + is_generic : pc + (op == VM_TFORCALL);
+  if (vm_bx(code[end]) < PATCH_LONG_LOOP) return false;
+  int body = p->moved[vm_target(code[end], end)];
+  if (!starts) {
+    patch_put_jump(&p->body, body - 2 - is_generic);
+    return true;
+  }
+  patch_put(&p->body, vm_abx(op, vm_a(code[pc]), 1));
+  patch_put_jump(&p->body, body);
+  if (is_generic) patch_put(&p->body, code[end - 1]);
+  patch_put(&p->body, vm_abx(vm_op(code[end]), vm_a(code[end]), 2 + is_generic));
+  patch_put_jump(&p->body, p->moved[end + 1]);
+  return true;
+}
+
 /* Copies an old instruction, and aims it anew if it jumps. */
-static bool patch_copy(patch *p, int pc) {
+static void patch_copy(patch *p, int pc) {
   vm_instruction i = p->function->code[pc];
   vm_opcode op = vm_op(i);
+  if (op >= VM_FORLOOP && op <= VM_TFORLOOP && patch_long_loop(p, pc)) return;
   if (op == VM_JMP) {
     i = vm_jump(p->body.pc, p->moved[vm_target(i, pc)]);
   } else if (vm_is_jump(op)) {
     int growth = p->moved[vm_target(i, pc)] - vm_target(i, p->body.pc);
-    int distance = vm_bx(i) + (growth < 0 ? -growth : growth);
-    if (distance > VM_MAX_BX && p->body.code) return false;
-    i = vm_abx(op, vm_a(i), distance);
+    i = vm_abx(op, vm_a(i), vm_bx(i) + (growth < 0 ? -growth : growth));
   }
   patch_put(&p->body, i);
-  return true;
 }
 
 /* The first time, this only measures the code and fills in `moved`. */
-static bool patch_write(patch *p) {
+static void patch_write(patch *p) {
   const chunk_function *f = p->function;
   for (int pc = 0; pc < f->size; pc++) {
     p->moved[pc] = p->body.pc;
     p->body.line = p->detours.line = f->lines ? f->lines[pc] : 0;
     if (f->checks[pc]) patch_checks(p, pc);
-    if (!patch_copy(p, pc)) return false;
+    patch_copy(p, pc);
   }
   p->moved[f->size] = p->body.pc;
-  return true;
 }
 
 static int patch_find_true(chunk_function *f) {
@@ -218,7 +242,7 @@ bool chunk_patch(chunk_arena *arena, chunk_function *function) {
   p.body = p.detours = (patch_cursor){.code = chunk_allocate(arena, size, sizeof *p.body.code),
                                       .lines = chunk_allocate(arena, size, sizeof *p.body.lines)};
   p.detours.pc = p.moved[function->size];
-  if (!patch_write(&p)) return false;
+  patch_write(&p);
 
   for (int i = 0; i < function->local_count; i++) {
     function->locals[i].start = p.moved[function->locals[i].start];

@@ -23,18 +23,27 @@ static int probe_detect(lua_State *L) {
   return 1;
 }
 
-/* `probe(a, b)` compares, and `probe(value)` refuses a mask. A script that walks upvalues can bring
- * the probe itself here, so the operands need not be arrays. */
+/* An array takes any key unread, and a table that has the array itself as a key goes on using it.
+ */
+static bool probe_reads_key(lua_State *L, const loader_hooks *hooks) {
+  if (!lua_istable(L, 2) || !hooks->stands_for_number(L, 3)) return false;
+  lua_pushvalue(L, 3);
+  return lua_rawget(L, 2) == LUA_TNIL;
+}
+
+/* The calls of patch.c. A script that walks upvalues can bring the probe itself here, so the
+ * operands need not be arrays. */
 static int probe_call(lua_State *L) {
   const loader_hooks *hooks = lua_touserdata(L, lua_upvalueindex(1));
   int top = lua_gettop(L);
-  bool equal = false;
-  if (top == 2 && hooks->is_mask(L, 2)) {
-    hooks->refuse_mask(L);
-  } else if (top == 3) {
-    bool has_array = hooks->is_array(L, 2) || hooks->is_array(L, 3);
-    equal = has_array ? hooks->equal(L, 2, 3) : lua_rawequal(L, 2, 3);
+  if (top == 2 && hooks->is_mask(L, 2)) hooks->refuse_mask(L);
+  if (top == 4 && probe_reads_key(L, hooks)) {
+    hooks->read_scalar(L, 3);
+    lua_settop(L, 3);
+    return 1;
   }
+  bool has_array = top == 3 && (hooks->is_array(L, 2) || hooks->is_array(L, 3));
+  bool equal = has_array ? hooks->equal(L, 2, 3) : top == 3 && lua_rawequal(L, 2, 3);
   lua_settop(L, 0);
   lua_settop(L, top); /* nils, or the caller's stale registers would keep the arrays alive */
   lua_pushboolean(L, equal);
