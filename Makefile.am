@@ -122,7 +122,8 @@ libcore_la_SOURCES = \
   src/core/mirror.h src/core/norm.c src/core/numeric.h src/core/operation.c src/core/operation.h \
   src/core/ops.c src/core/ops.h src/core/order.h src/core/placement.c src/core/polynomial.c \
   src/core/random.c src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h \
-  src/core/reduce.c src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h \
+  src/core/reduce.c src/core/reduce.h src/core/variance.c \
+  src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h \
   src/core/roll.c src/core/samplers.c src/core/samplers.h src/core/scan.c src/core/share.c \
   src/core/share.h src/core/site.c src/core/site.h src/core/sobol.c src/core/sort.c \
   src/core/store.c src/core/store.h src/core/tape.c src/core/tape.h src/core/text.c \

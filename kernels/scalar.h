@@ -107,6 +107,23 @@ SHARED double squares_root(squares total) {
   return sqrt(total.sum) * reciprocal_of_scale(total.scale);
 }
 
+/* The total in one float: the sum itself, or where that needed a scale, minus the root mean square,
+ * which is always in range. So ordinary numbers keep the plain sum's bits. */
+SHARED double squares_pack(squares total, double count) {
+  return total.scale == 1 ? total.sum : -sqrt(total.sum / count) * reciprocal_of_scale(total.scale);
+}
+
+SHARED double packed_squares_over(double packed, double divisor, double count) {
+  const bool scaled = double_bits(packed) >> 63;
+  const double quotient = (scaled ? count : packed) / divisor;
+  return scaled ? packed * quotient * packed : quotient;
+}
+
+SHARED double root_of_packed_squares_over(double packed, double divisor, double count) {
+  const bool scaled = double_bits(packed) >> 63;
+  return sqrt((scaled ? count : packed) / divisor) * (scaled ? -packed : 1);
+}
+
 /* The sum for a mean keeps numbers above this apart, and scaled down, so that it cannot overflow.
  */
 #define MEAN_BOUND 0x1p960

@@ -94,6 +94,9 @@ template <class T> struct Norm {
   DEVICE T root() const {
     return squares_root(total);
   }
+  DEVICE T packed(double count) const {
+    return squares_pack(total, count);
+  }
 };
 
 // NaN beats any number.

@@ -353,6 +353,16 @@ typedef struct neap_axes {
 /* NULL `axes` reduces everything. `dtype` applies to sums, products and means. */
 NEAP_API neap_status neap_reduce(neap_reduction reduction, const neap_array *x,
                                  const neap_axes *axes, neap_dtype dtype, neap_array **out);
+
+typedef struct neap_variance_options {
+  double ddof;      /* the sum of squares is divided by the count less this */
+  bool root;        /* for the standard deviation */
+  bool skip_nan;    /* NaN is no element */
+  neap_dtype dtype; /* a float type, or NEAP_DTYPE_DEFAULT for that of the mean */
+} neap_variance_options;
+
+NEAP_API neap_status neap_variance(const neap_array *x, const neap_axes *axes,
+                                   neap_variance_options options, neap_array **out);
 /* Both give masks. Arrays of different shapes are never equal. */
 NEAP_API neap_status neap_allclose(neap_context *context, neap_value a, neap_value b, double rtol,
                                    double atol, bool equal_nan, const neap_axes *axes,
@@ -385,7 +395,8 @@ NEAP_API neap_status neap_nonzero(const neap_array *x, neap_array **out);
 
 typedef enum neap_requirement {
   NEAP_REQUIRE_ASCENDING, /* a vector that never falls, and holds no NaN */
-  NEAP_REQUIRE_FRACTIONS  /* from 0 to 1 */
+  NEAP_REQUIRE_FRACTIONS, /* from 0 to 1 */
+  NEAP_REQUIRE_FOUND      /* the extremes of a search that skips NaN: none is NaN */
 } neap_requirement;
 /* Queues a check of the values, whose failure is a NEAP_ERROR_DATA when the work runs. The message
  * starts with `operation_name`, which must outlive the context. */

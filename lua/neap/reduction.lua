@@ -57,15 +57,22 @@ function reduction.as(x, dtype)
   return x.dtype == dtype and x or np.astype(x, dtype)
 end
 
+---Whether float64 may round an element.
+---@param x neap.Array
+---@return boolean
+function reduction.holds_large_integers(x)
+  return x.dtype == "int64" or x.dtype == "uint64"
+end
+
 ---`a - b` in float64. Large integers are not rounded before they are subtracted.
 ---@param a neap.Array
 ---@param b neap.Array of the same type and shape
 ---@return neap.Array
 function reduction.difference(a, b)
   local as = reduction.as
-  if a.dtype ~= "int64" and a.dtype ~= "uint64" then return as(a, "float64") - b end
-  local high = as(a >> 32, "float64") - (b >> 32)
-  return high * 2 ^ 32 + (as(a & 0xffffffff, "float64") - (b & 0xffffffff))
+  if not reduction.holds_large_integers(a) then return as(a, "float64") - b end
+  local high = as((a >> 32) - (b >> 32), "int64")
+  return high * 2 ^ 32 + as((a & 0xffffffff) - (b & 0xffffffff), "int64")
 end
 
 ---How many elements go into each result.

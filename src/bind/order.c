@@ -1,4 +1,4 @@
-/* Running totals, sorting, searching and counting. */
+/* Running totals, sorting, searching, counting, and what the statistics need of C. */
 #include "bind/loader/loader.h"
 #include "bind/parameters.h"
 
@@ -170,16 +170,33 @@ static int histogram_bin_edges(const bind_call *call) {
 
 /* The variant is the requirement. The core keeps the name, so it must be one of these. */
 static int require(const bind_call *call) {
-  static const char *const names[] = {"digitize",      "quantile", "nanquantile", "percentile",
-                                      "nanpercentile", "interp",   NULL};
+  static const char *const names[] = {"digitize",   "quantile",      "nanquantile",
+                                      "percentile", "nanpercentile", "interp",
+                                      "nanargmin",  "nanargmax",     NULL};
   const char *name = names[bind_choice(call, 2, "the name", names)];
   bind_check(call, neap_require(bind_check_array(call, 1), call->function->variant, name));
   return 0;
 }
 
+/* variance(x, ddof, root, skip_nan, options) */
+static int variance(const bind_call *call) {
+  const neap_array *x = bind_check_array(call, 1);
+  bind_options options;
+  bind_start_options(&options, BIND_AXIS | BIND_KEEPDIMS | BIND_DTYPE);
+  bind_read_options(call, 5, &options);
+  neap_variance_options kind = {.ddof = bind_real(call, 2, "ddof"),
+                                .root = lua_toboolean(call->L, 3),
+                                .skip_nan = lua_toboolean(call->L, 4),
+                                .dtype = options.spec.dtype};
+  bind_handle *out = bind_new_handle(call);
+  return bind_give_array(call, neap_variance(x, &options.axes, kind, &out->array));
+}
+
 const bind_function bind_order_natives[] = {
+    {"variance", variance, .max_arguments = 5},
     {"require_ascending", require, .max_arguments = 2, .variant = NEAP_REQUIRE_ASCENDING},
     {"require_fractions", require, .max_arguments = 2, .variant = NEAP_REQUIRE_FRACTIONS},
+    {"require_found", require, .max_arguments = 2, .variant = NEAP_REQUIRE_FOUND},
     {0},
 };
 

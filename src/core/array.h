@@ -4,6 +4,10 @@
 
 #include "core/dtype.h"
 
+typedef struct vector_view {
+  int64_t offset, size, stride; /* in elements */
+} vector_view;
+
 /* The elements behind one or more views. It lives while a handle, the tape or a copy in flight
  * names it, and has memory only from the first step that really touches it. */
 typedef struct buffer {
@@ -21,6 +25,7 @@ typedef struct buffer {
   uint32_t behind;       /* the number of the latest failure that cost it a store; see run/loss.h */
   uint32_t dependencies; /* that name it; see run/history.h */
   struct failed_part *failed; /* see run/failure.h */
+  vector_view ascending;      /* known to be in order until the next write; empty for none */
   struct buffer *next;        /* in flight, or unused */
   neap_device device;         /* NEAP_CPU or NEAP_CUDA */
   bool pinned;

@@ -99,6 +99,7 @@ neap_status neap_item(const neap_array *x, neap_value *out) {
 neap_status neap_set(const neap_array *x, const int64_t *index, neap_value value) {
   int64_t offset;
   uint64_t bits;
+  x->buffer->ascending.size = 0;
   if (find_plainly(x, index, &offset) && !x->read_only &&
       dtype_encode_exactly(x->dtype, value, &bits) && mirror_try_set(x, offset, bits))
     return NEAP_OK;

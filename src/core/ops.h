@@ -65,7 +65,8 @@ typedef enum reducer_id {
   REDUCER_SUM,
   REDUCER_PRODUCT, /* of floats, only the significand; see kernels/scalar.h */
   REDUCER_MEAN,
-  REDUCER_NORM, /* the root of the sum of squares, of float64; see kernels/scalar.h */
+  REDUCER_NORM,    /* the root of the sum of squares, of float64; see kernels/scalar.h */
+  REDUCER_SQUARES, /* that sum, as squares_pack gives it; of at least two elements */
   REDUCER_MIN,
   REDUCER_MAX,
   REDUCER_ARGMIN,

@@ -41,6 +41,7 @@ static void draft_finish(draft *node) {
 
 static void draft_write(draft *node, operand_role role, const neap_array *out) {
   buffer *buffer = out->buffer;
+  buffer->ascending.size = 0;
   if (buffer->mirror) mirror_invalidate(buffer->mirror, role == OPERAND_WRITE_ANY ? NULL : out);
   bool untouched = !buffer->written && !buffer->mentions && !buffer->data;
   if (role != OPERAND_WRITE_ANY)

@@ -1,4 +1,5 @@
 /* Reductions, and the comparisons of whole arrays that are built on them. */
+#include "core/reduce.h"
 #include "core/map.h"
 #include "core/view.h"
 #include <math.h>
@@ -21,7 +22,7 @@ static const struct reduction_info {
     [NEAP_PROD] = {"prod", REDUCER_PRODUCT, false, false},
 };
 
-static unsigned reduced_axes(operation *op, const neap_axes *axes, int ndim) {
+unsigned reduced_axes(operation *op, const neap_axes *axes, int ndim) {
   if (!axes || axes->count < 0) return (1U << ndim) - 1;
   if (axes->count > NEAP_MAX_AXES) operation_refuse(op, "%d axes are too many", axes->count);
   unsigned reduced = 0;
@@ -31,6 +32,11 @@ static unsigned reduced_axes(operation *op, const neap_axes *axes, int ndim) {
     reduced |= 1U << axis;
   }
   return reduced;
+}
+
+void drop_reduced_axes(neap_array *result, const neap_axes *axes, unsigned reduced) {
+  for (int axis = result->ndim - 1; axis >= 0 && !(axes && axes->keepdims); axis--)
+    if (reduced >> axis & 1) view_remove_axis(result, axis);
 }
 
 static neap_dtype result_type(neap_reduction reduction, neap_dtype dtype) {
@@ -64,8 +70,7 @@ static neap_array reduce(operation *op, neap_reduction reduction, const neap_arr
   neap_array out = operation_array(op, given ? dtype : result_type(reduction, x->dtype), x->ndim,
                                    shape, x->buffer->device);
   record_reduce(op, &out, info->reducer, type, x, reduced);
-  for (int axis = out.ndim - 1; axis >= 0 && !(axes && axes->keepdims); axis--)
-    if (reduced >> axis & 1) view_remove_axis(&out, axis);
+  drop_reduced_axes(&out, axes, reduced);
   return out;
 }
 

@@ -31,6 +31,7 @@ share *share_of(operation *op, const neap_array *x) {
   }
   *made = (share){.next = context->shares->first, .buffer = x->buffer, .dtype = x->dtype};
   x->buffer->shared = true;
+  x->buffer->ascending.size = 0;
   x->buffer->handles++;
   return context->shares->first = made;
 }

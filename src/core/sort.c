@@ -4,6 +4,10 @@
 #include "core/map.h"
 #include "core/order.h"
 #include "core/view.h"
+#include "run/flush.h"
+
+/* A queued vector this long is computed at once, so that a loop need check it only once. */
+#define LEAST_ELEMENTS_CHECKED_EARLY 65536
 
 static neap_array sort_lines(operation *op, call_id call, const neap_array *x, int axis,
                              bool descending) {
@@ -147,6 +151,25 @@ neap_status neap_searchsorted(const neap_array *sorted, const neap_array *values
   return operation_return(&op, &result, out);
 }
 
+/* Whether the host can see that a vector ascends. The buffer remembers, so a lookup table is read
+ * once. A queued check could not tell it that it had passed. */
+static bool is_seen_to_ascend(operation *op, const neap_array *vector) {
+  neap_context *context = op->context;
+  buffer *buffer = vector->buffer;
+  if (buffer->device != NEAP_CPU || buffer->shared || vector->dtype != NEAP_FLOAT64) return false;
+  vector_view view = {vector->offset, vector->size, vector->strides[0]};
+  if (memcmp(&view, &buffer->ascending, sizeof view) == 0) return true;
+  if (buffer->written > context->tape.nodes_run && view.size >= LEAST_ELEMENTS_CHECKED_EARLY &&
+      !context->branch && !context->cuda)
+    run_queued(context);
+  if (buffer->written > context->tape.nodes_run || !buffer->data || buffer->in_flight) return false;
+  const double *values = (const double *)buffer->data + view.offset;
+  for (int64_t i = 1; i < view.size; i++)
+    if (!(values[(i - 1) * view.stride] <= values[i * view.stride])) return false;
+  buffer->ascending = view;
+  return true;
+}
+
 void require_ascending(operation *op, const neap_array *vector) {
   if (op->status || vector->size < 2) return;
   neap_array before = *vector;
@@ -160,14 +183,18 @@ neap_status neap_require(const neap_array *x, neap_requirement requirement,
                          const char *operation_name) {
   operation op;
   operation_begin(&op, x->context, operation_name);
-  operation_use(&op, x);
+  if (!operation_use(&op, x)) return operation_end(&op);
+  operation_hold(&op, x);
+  neap_array held = *x; /* a finalizer may free the handle */
   if (requirement == NEAP_REQUIRE_FRACTIONS)
     record_check(&op, FAULT_FRACTION, x, value_real(0));
+  else if (requirement == NEAP_REQUIRE_FOUND)
+    record_check(&op, FAULT_ALL_NAN, x, value_real(0));
   else if (requirement != NEAP_REQUIRE_ASCENDING)
     operation_refuse(&op, "there is no requirement %d", (int)requirement);
   else if (x->ndim != 1)
     operation_refuse(&op, "needs a vector, not shape %s", SHAPE_TEXT(x));
-  else
-    require_ascending(&op, x);
+  else if (x->size > 1 && !is_seen_to_ascend(&op, &held))
+    require_ascending(&op, &held);
   return operation_end(&op);
 }

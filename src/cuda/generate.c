@@ -235,6 +235,7 @@ static total_text total_text_of(const generator *g, const instruction *at) {
       [REDUCER_PRODUCT] = {"Product<", "merge", "value"},
       [REDUCER_MEAN] = {"Mean<", "add", "over((double)row[ROW_REDUCED])"},
       [REDUCER_NORM] = {"Norm<", "add", "root()"},
+      [REDUCER_SQUARES] = {"Norm<", "add", "packed((double)row[ROW_REDUCED])"},
       [REDUCER_MIN] = {"Extreme<true, ", "merge", "value"},
       [REDUCER_MAX] = {"Extreme<false, ", "merge", "value"},
       [REDUCER_ARGMIN] = {"Search<true, ", "merge", "position"},

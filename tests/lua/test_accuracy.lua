@@ -159,6 +159,88 @@ function suite.test_spreads_keep_their_range()
   same(np.std({{np.inf, np.inf}, {1, np.inf}, {1, np.nan}}, 2), {np.nan, np.nan, np.nan})
 end
 
+function suite.test_spreads_of_ordinary_numbers_are_exact()
+  same({np.std({3, 6, 9.0}, {ddof = 1}):item(), np.var{1, 2, 3, 4.0}:item()}, {3, 1.25})
+  same(np.nanvar({{np.nan, 1, 5}, {2, np.nan, 4}}, {axis = 2, ddof = 1}), {8, 2})
+  same(np.var({{1.0, 1}, {1, 2}}, {axis = 2, ddof = 2}), {np.nan, np.inf})
+  same(np.var({{-7, -3}, {5, 5}}, 2), {4, 0})
+end
+
+function suite.test_a_spread_is_right_where_the_sum_of_squares_is_out_of_range()
+  local x = np.full({100}, -1.7e308)
+  x[1], x[2] = 0, 1.7e308
+  near(x:std(), 1.7e307 * math.sqrt(4.91), 1e-14)
+  x[3] = np.nan
+  near(x:nanstd(), (x[~np.isnan(x)] / 2 ^ 900):std() * 2 ^ 900, 1e-14)
+  x = np.zeros{1000, 2}
+  x[1] = 1e155
+  near(x:var(1), {9.99e306, 9.99e306}, 1e-13)
+end
+
+function suite.test_a_spread_holds_two_numbers_for_each_line()
+  local lines = support.size(1000000, 50000)
+  for axis, shape in ipairs{"{2, %d}", "{%d, 4}"} do
+    local peak = support.extra_peak("local z = np.ones" .. shape:format(lines),
+                                    ("z:std(%d):sum():item()"):format(axis))
+    support.at_most(peak, 2.5 * 8 * lines)
+  end
+end
+
+function suite.test_standardising_in_a_loop_rolls()
+  local v = np.range(1.0, 10)
+  local cost = support.cost(function()
+    for _ = 1, 200 do v = (v - v:mean()) / v:std() end
+    np.sync()
+  end)
+  support.at_most(cost.launches, 10)
+  near(v:std(), 1)
+end
+
+function suite.test_interp_reads_an_unchanged_table_once()
+  local xp = np.linspace(0, 1, support.size(100000, 100), {device = "cpu"})
+  local x = np.array({0.5}, {device = "cpu"})
+  local function look_up() same(np.interp(x, xp, xp)[1], 0.5) end
+  look_up()
+  lu.assertEquals(support.cost(look_up).launches, 2) -- a search and a line, with no check
+end
+
+function suite.test_interp_checks_a_table_again_after_any_write()
+  local writes = {
+    function(xp) xp[3] = 100 end,
+    function(xp) xp["3:4"] = np.nan end,
+    function(xp) xp:scatter_add({3}, 100) end,
+    function(xp) np.when(xp:at(1), ">", 0, function() xp[3] = 100 end) end,
+    function(xp) return xp["-1:1:-1"] end,
+  }
+  for _, write in ipairs(writes) do
+    local xp = np.range(1.0, 9)
+    for _ = 1, 2 do same(np.interp({2.5}, xp, xp), {2.5}) end
+    xp = write(xp) or xp
+    for _ = 1, 2 do
+      support.fails(function() np.sync(np.interp({2.5}, xp, xp)) end, "interp", "decrease")
+    end
+  end
+end
+
+function suite.test_interp_spans_every_float()
+  near(np.interp({0, 0.85e308}, {-1.7e308, 1.7e308}, {0, 2}), {1, 1.5})
+end
+
+function suite.test_nothing_but_nan_has_no_position()
+  for _, name in ipairs{"nanargmin", "nanargmax"} do
+    support.fails(function() np.sync(np[name]{np.nan, np.nan}) end, name, "no position")
+    local x = np.array{{np.nan, np.nan}, {1, 1}}
+    support.fails(function() np.sync(np[name](x, 2)) end, name, "no position")
+    same(np[name](x, 1), {2, 2})
+  end
+end
+
+function suite.test_the_gradient_of_large_integers_far_apart()
+  local x = np.array{0, 1, (1 << 62) + 1, (1 << 62) + 2, (1 << 62) + 5}
+  same(np.gradient(x)["4:5"], {2, 3})
+  same(np.gradient(x, {0, 1, 2, 3, 4}, {edge_order = 2})["4:5"], {2, 4})
+end
+
 function suite.test_a_mean_does_not_overflow()
   local count = support.size(400000, 4000)
   local x = np.array{2 ^ 1023, -2 ^ 1023, 2 ^ -1074, 3} + np.zeros{count, 1}

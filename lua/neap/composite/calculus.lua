@@ -6,7 +6,7 @@ local native = require "neap.native"
 local operands = require "neap.operands"
 local reduction = require "neap.reduction"
 
-local as = reduction.as
+local as, holds_large_integers = reduction.as, reduction.holds_large_integers
 
 ---@class neap.DiffOptions
 ---@field n? neap.Integer how many times over; 1 by default
@@ -31,19 +31,20 @@ local function trimmed(x, axis, head, tail)
   return native.slice(x, axis, head + 1, length - tail)
 end
 
+---@param a neap.Array
+---@param b neap.Array
+---@param dtype neap.Dtype
+---@return neap.Array
+local function difference(a, b, dtype)
+  return dtype == "float64" and reduction.difference(a, b) or as(a, dtype) - b
+end
+
 ---@param x neap.Array
 ---@param axis integer
 ---@param dtype neap.Dtype
 ---@return neap.Array gaps from each place to the next
 local function gaps_in(x, axis, dtype)
-  local after, before = trimmed(x, axis, 1, 0), trimmed(x, axis, 0, 1)
-  return dtype == "float64" and reduction.difference(after, before) or as(after, dtype) - before
-end
-
----@param x neap.Array
----@return boolean
-local function holds_large_integers(x)
-  return x.dtype == "int64" or x.dtype == "uint64"
+  return difference(trimmed(x, axis, 1, 0), trimmed(x, axis, 0, 1), dtype)
 end
 
 ---For work in float64 that depends only on differences. Large integers, such as times in
@@ -138,14 +139,19 @@ end
 ---@param dtype neap.Dtype
 ---@return neap.Array
 local function slopes_inside(x, axis, gaps, dtype)
-  local before, after = as(trimmed(x, axis, 0, 2), dtype), as(trimmed(x, axis, 2, 0), dtype)
-  if is_number(gaps) then return (after - before) / (2 * gaps) end
+  local before, after = trimmed(x, axis, 0, 2), trimmed(x, axis, 2, 0)
+  if is_number(gaps) then return difference(after, before, dtype) / (2 * gaps) end
   ---@cast gaps neap.Array
   local back = lying_along(trimmed(gaps, 1, 0, 1), axis, x.ndim)
   local ahead = lying_along(trimmed(gaps, 1, 1, 0), axis, x.ndim)
   local span = back + ahead
+  local middle = trimmed(x, axis, 1, 1)
+  if holds_large_integers(x) then -- the weights sum to 0, so any value may be the origin
+    return ahead / (back * span) * difference(middle, before, dtype)
+      + back / (ahead * span) * difference(after, middle, dtype)
+  end
   -- Between equal gaps the middle value has no weight, even if it is NaN.
-  local middle = np.where(back:eq(ahead), 0, trimmed(x, axis, 1, 1))
+  middle = np.where(back:eq(ahead), 0, middle)
   return -ahead / (back * span) * before + (ahead - back) / (back * ahead) * middle
     + back / (ahead * span) * after
 end
@@ -176,11 +182,11 @@ local function derivative(x, axis, spacing, order)
   end
   local dtype, gaps = reduction.float_type(x), gaps_of(x, axis, spacing)
   local wide = dtype == "float64" and dtype or "float32"
-  if holds_large_integers(x) then
-    local kept = {axis = axis, keepdims = true}
-    x = recentred(x, x:min(kept), x:max(kept))
+  local function value(place)
+    local at = native.pick(x, axis, place)
+    if not holds_large_integers(x) then return as(at, wide) end
+    return difference(at, native.pick(x, axis, place > 0 and 1 or -1), wide) -- from its end
   end
-  local function value(place) return as(native.pick(x, axis, place), wide) end
   local function gap(place)
     return is_number(gaps) and gaps or native.pick(gaps --[[@as neap.Array]], 1, place)
   end
@@ -274,9 +280,11 @@ local function between_neighbours(x, xp, fp)
   local above = np.searchsorted(xp, x, {side = "right"})
   local low, high = np.maximum(above - 1, 1), np.minimum(above, xp.size)
   local x0, x1, f0, f1 = xp:gather(low), xp:gather(high), fp:gather(low), fp:gather(high)
-  local slope = (f1 - f0) / (x1 - x0)
-  local rising = slope * (x - x0) + f0
-  local line = np.where(np.isnan(rising), slope * (x - x1) + f1, rising)
+  local unit = np.where(np.isinf(x1 - x0), 0.5, 1.0) -- half of any gap is in range
+  local at, start, stop = x * unit, x0 * unit, x1 * unit
+  local slope = (f1 - f0) / (stop - start)
+  local rising = slope * (at - start) + f0
+  local line = np.where(np.isnan(rising), slope * (at - stop) + f1, rising)
   return np.where(x:eq(x0) | (np.isnan(line) & f0:eq(f1) & ~np.isnan(x)), f0, line)
 end
 

@@ -93,8 +93,20 @@ function np.nanmax(x, axis, options)
   return extreme(x, reduction.read({}, axis, options).along, "max")
 end
 
----The position of the least of what is not NaN, as `argmin` gives it; 1 where there is nothing
----else.
+---@param x neap.Operand
+---@param axis any
+---@param options any
+---@param name "min"|"max"
+---@return neap.Array|integer
+local function position_of_extreme(x, axis, options, name)
+  x = native.array(x)
+  local found = extreme(x, reduction.read({}, axis, options).kept, name)
+  if is_float(x) then native.require_found(found, "nanarg" .. name) end
+  return np.argmax(x:eq(found), axis, options)
+end
+
+---The position of the least of what is not NaN, as `argmin` gives it. A line of nothing but NaN is
+---an error.
 ---```lua
 ---print(np.nanargmin{3, np.nan, 2}) --> 3
 ---```
@@ -103,12 +115,11 @@ end
 ---@param options? neap.ReduceOptions
 ---@return neap.Array|integer
 function np.nanargmin(x, axis, options)
-  x = native.array(x)
-  return np.argmax(x:eq(extreme(x, reduction.read({}, axis, options).kept, "min")), axis, options)
+  return position_of_extreme(x, axis, options, "min")
 end
 
----The position of the greatest of what is not NaN, as `argmax` gives it; 1 where there is nothing
----else.
+---The position of the greatest of what is not NaN, as `argmax` gives it. A line of nothing but NaN
+---is an error.
 ---```lua
 ---print(np.nanargmax{3, np.nan, 2}) --> 1
 ---```
@@ -117,6 +128,5 @@ end
 ---@param options? neap.ReduceOptions
 ---@return neap.Array|integer
 function np.nanargmax(x, axis, options)
-  x = native.array(x)
-  return np.argmax(x:eq(extreme(x, reduction.read({}, axis, options).kept, "max")), axis, options)
+  return position_of_extreme(x, axis, options, "max")
 end

@@ -1,75 +1,15 @@
--- Spreads and weighted means. Variances are worked out in float64, about the mean, in two passes.
+-- Spreads, weighted means and covariances.
 ---@class neap
 local np = ...
 local check = require "neap.check"
 local native = require "neap.native"
 local reduction = require "neap.reduction"
 
-local as, is_float = reduction.as, reduction.is_float
+local as = reduction.as
 
 ---@class neap.SpreadOptions: neap.SumOptions
 ---@field ddof? number the sum of squares is divided by the count less this; 0 by default
 ---@field correction? number the same
-
--- Significant bits. Sums of such values in float64 are exact, up to a length.
-local BITS = {bool = 1, int8 = 8, uint8 = 8, int16 = 16, uint16 = 16, int32 = 32, uint32 = 32,
-              float16 = 11, bfloat16 = 8, float32 = 24}
-
--- Squares stay well within float64 for magnitudes from 1 / LARGE to LARGE.
-local LARGE = 2.0 ^ 300
-
----@class neap.Deviations
----@field values neap.Array each element's distance from the centre, in float64; 0 for equal ones
----@field scale? neap.Array a power of two, by which each line's values have been multiplied
----@field rough? boolean the centre may be far enough from the mean to matter
-
----Integers are measured from the least, exactly, before they are rounded.
----@param x neap.Array of integers
----@param given neap.Reduction
----@return neap.Deviations
-local function integer_deviations(x, given)
-  local dtype = x.dtype == "uint64" and "uint64" or "int64"
-  local wide <close> = x:astype(dtype)
-  local low, high, mean = wide:min(given.kept), wide:max(given.kept), wide:mean(given.kept)
-  local centre = np.clip(mean - low, 0, as(high - low, "uint64"))
-  return {values = as(as(x, dtype) - low, "uint64") - centre, rough = true}
-end
-
----The least and the greatest value, found in the same pass as the mean, give the scale. They also
----bound a mean that rounding or overflow has taken beyond them.
----@param x neap.Array of floats
----@param given neap.Reduction
----@param skips_nan? boolean
----@return neap.Deviations
-local function float_deviations(x, given, skips_nan)
-  local wide <close> = x:astype("float64")
-  local low, high, mean
-  if skips_nan then
-    local missing <close> = np.isnan(wide)
-    low = np.where(missing, np.inf, wide):min(given.kept)
-    high = np.where(missing, -np.inf, wide):max(given.kept)
-    mean = np.where(missing, 0, wide):sum(given.kept) / (~missing):sum(given.kept)
-  else
-    low, high, mean = wide:min(given.kept), wide:max(given.kept), wide:mean(given.kept)
-  end
-  local size = np.maximum(high, -low)
-  local scale = np.where(size:gt(LARGE), LARGE ^ -2, np.where(size:lt(1 / LARGE), LARGE ^ 2, 1))
-  local centre = np.fmin(np.fmax(mean, low), high) * scale
-  return {values = as(x, "float64") * scale - centre, scale = scale, rough = true}
-end
-
----@param x neap.Array
----@param given neap.Reduction
----@param skips_nan? boolean
----@return neap.Deviations
-local function deviations(x, given, skips_nan)
-  local count = reduction.count(x, given)
-  if count > 0 and count > 1 << 53 - (BITS[x.dtype] or 54) then
-    return (is_float(x) and float_deviations or integer_deviations)(x, given, skips_nan)
-  end
-  if skips_nan then return {values = x - np.nanmean(as(x, "float64"), given.kept)} end
-  return {values = x - x:mean{axis = given.kept.axis, keepdims = true, dtype = "float64"}}
-end
 
 ---@param x neap.Operand
 ---@param axis any
@@ -82,25 +22,9 @@ local function spread(x, axis, options, skips_nan, takes_root)
   local given, dtype, ddof, correction =
       reduction.read({"dtype", "ddof", "correction"}, axis, options)
   if ddof and correction then check.fail("ddof and correction are the same; give only one") end
-  ddof, dtype = native.number(ddof or correction or 0, "ddof"), reduction.float_type(x, dtype)
-  skips_nan = skips_nan and is_float(x)
-  local found, count = deviations(x, given, skips_nan), reduction.count(x, given) --[[@as any]]
-  local distance = found.values
-  if skips_nan then
-    local missing <close> = np.isnan(x)
-    distance, count = np.where(missing, 0, distance), (~missing):sum(given.along)
-  end
-  local squares = (distance * distance):sum(given.along)
-  if found.rough then
-    local excess = distance:sum(given.along)
-    squares = np.maximum(squares - excess * (excess / count), 0)
-  end
-  local result = skips_nan and np.where(count:gt(ddof), squares / (count - ddof), np.nan)
-    or squares / math.max(count - ddof, 0)
-  if takes_root then result = np.sqrt(result) end
-  if not found.scale then return as(result, dtype) end
-  local scale = found.scale:reshape(result.shape)
-  return as(takes_root and result / scale or result / scale / scale, dtype)
+  return native.variance(x, ddof or correction or 0, takes_root, skips_nan, {
+    axis = given.along.axis, keepdims = given.along.keepdims, dtype = reduction.float_type(x, dtype)
+  })
 end
 
 ---The variance, along some axes or all.
@@ -198,16 +122,37 @@ end
 ---@field bias? boolean divide by the count, not the count less 1
 ---@field ddof? number divide by the count less this
 
-local ALONG_ROWS = {along = {axis = 2}, kept = {axis = 2, keepdims = true}}
+local ALONG_ROWS = {axis = 2, keepdims = true}
+
+-- Squares stay well within float64 for magnitudes from 1 / LARGE to LARGE.
+local LARGE = 2.0 ^ 300
+
+---The least and the greatest value, found in the same pass as the mean, give the scale. They also
+---bound a mean that rounding has taken beyond them, so that a constant row gives zeros.
+---@param x neap.Array
+---@return neap.Array rows
+---@return neap.Array scales
+local function centred_float64(x)
+  local wide <close> = x:copy() -- which joins the three in one pass
+  local low, high, mean = wide:min(ALONG_ROWS), wide:max(ALONG_ROWS), wide:mean(ALONG_ROWS)
+  local size = np.maximum(high, -low)
+  local scales = np.where(size:gt(LARGE), LARGE ^ -2, np.where(size:lt(1 / LARGE), LARGE ^ 2, 1))
+  local centres = np.fmin(np.fmax(mean, low), high) * scales
+  return x * scales - centres, scales
+end
 
 ---@param x neap.Array
 ---@param by_rows boolean
----@return neap.Array rows one for each variable, less its mean, and scaled
----@return neap.Array scales a column
+---@return neap.Array rows one for each variable, less about its mean, and scaled
+---@return neap.Array scales a column of powers of two
 local function centred_rows(x, by_rows)
   if x.ndim > 2 then check.fail("takes vectors and matrices, not %s", check.shape_text(x.shape)) end
-  local found = deviations(x.ndim < 2 and x:reshape{1, x.size} or by_rows and x or x.T, ALONG_ROWS)
-  return found.values, found.scale or np.ones{#found.values, 1, device = x.device}
+  x = x.ndim < 2 and x:reshape{1, x.size} or by_rows and x or x.T
+  if x.dtype == "float64" and x.size > 0 then return centred_float64(x) end
+  if reduction.holds_large_integers(x) and x.size > 0 then
+    x = reduction.difference(x, native.slice(x, 2, 1, 1):broadcast_to(x.shape))
+  end
+  return x - x:mean{axis = 2, keepdims = true, dtype = "float64"}, np.ones{#x, 1, device = x.device}
 end
 
 ---@param x neap.Operand
@@ -227,8 +172,8 @@ local function scatter_matrix(x, y, rowvar)
     end
     rows, scales = np.concatenate{rows, more}, np.concatenate{scales, more_scales}
   end
-  local excess = rows:sum(ALONG_ROWS.kept) / math.sqrt(count)
-  return rows:matmul(rows.T) - excess * excess.T, count, scales
+  local excess = rows:sum(ALONG_ROWS) -- what rounding the means has left
+  return rows:matmul(rows.T) - excess * excess.T / math.max(count, 1), count, scales
 end
 
 ---The covariance matrix of the rows of `x` and `y`, in `float64`; 0-d for one variable.

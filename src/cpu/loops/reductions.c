@@ -164,6 +164,12 @@ static void norm_finish(totals totals, double terms, int count) {
       squares_root(squares_at(sums, totals.positions, k));
 }
 
+static void squares_finish(totals totals, double terms, int count) {
+  double *sums = totals.values;
+  INDEPENDENT for (int k = 0; k < count; k++) sums[k] =
+      squares_pack(squares_at(sums, totals.positions, k), terms);
+}
+
 static void norm_merge(totals totals, const void *sums, const int64_t *scales, int count) {
   for (int k = 0; k < count; k++)
     put_squares(
@@ -237,6 +243,8 @@ void ISA_NAME(loops_add_reductions)(cpu_loops *loops) {
       (reduce_loops){mean_start, mean_fold, mean_accumulate, mean_merge, mean_finish};
   loops->reduce[REDUCER_NORM][NEAP_FLOAT64] =
       (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge, norm_finish};
+  loops->reduce[REDUCER_SQUARES][NEAP_FLOAT64] =
+      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge, squares_finish};
   loops->reduce[REDUCER_PRODUCT][NEAP_INT64] = LOOPS(PRODUCT_INT64);
   loops->reduce[REDUCER_PRODUCT][NEAP_FLOAT64] = LOOPS(PRODUCT_FLOAT64);
   for (int reducer = REDUCER_MIN; reducer < REDUCER_COUNT; reducer++)
