@@ -75,21 +75,27 @@ struct Barriers {
   }
 };
 
+// Hides that an address is of the kernel's arguments. Loads from those take a warp's lanes one at a
+// time, and NVRTC 12.0 ends the process, or miscompiles, where a pointer may or may not be to them.
+DEVICE const uint64_t *generic_address(const uint64_t *address) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(address));
+#endif
+  return address;
+}
+
 // Steps::run(kind, turn, row) takes the turn of the step that `kind` names.
 template <class Steps, int WORDS> DEVICE void run_sequence(const SequenceArguments<WORDS> &given) {
   __shared__ uint64_t page[PAGE_WORDS], exchange[2 * SEQUENCE_MOST_THREADS];
   const sequence_head &head = given.head;
   const launch_head quiet = {head.launch.work, head.launch.mail, 0};
+  const uint64_t *table = head.table ? head.table : generic_address(given.page);
   Barriers barriers = {head.launch.work, head.arrived, head.released};
   for (uint32_t number = head.independent ? blockIdx.x : 0; number < head.page_count;
        number += head.independent ? gridDim.x : 1) {
     __syncthreads();
-    // NVRTC 12.0 ends the process if one pointer may be to either the table or the arguments.
-    const uint32_t first = number * head.page_words;
-    for (uint32_t word = threadIdx.x; head.table && word < head.page_words; word += blockDim.x)
-      page[word] = head.table[first + word];
-    for (uint32_t word = threadIdx.x; !head.table && word < head.page_words; word += blockDim.x)
-      page[word] = given.page[first + word];
+    for (uint32_t word = threadIdx.x; word < head.page_words; word += blockDim.x)
+      page[word] = table[number * head.page_words + word];
     __syncthreads();
     for (const uint64_t *row = page;;) {
       row_control control = scalar<row_control>(row[ROW_CONTROL])[0];
