@@ -129,7 +129,8 @@ local function solve(triangle, n, rows, rcond)
     x, _, rank = np.linalg.lstsq(kept:matmul(a), kept:matmul(b))
     residuals = (lost * lost):sum(1)
   end
-  return np.concatenate{x:reshape{x.size}, residuals, np.full({1}, rank, {device = x.device}), singular}
+  rank = np.full({1}, rank, {device = x.device})
+  return np.concatenate{x:reshape{x.size}, residuals, rank, singular}
 end
 
 ---@param a neap.Array

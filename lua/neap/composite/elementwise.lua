@@ -231,7 +231,7 @@ end
 ---@param x neap.Operand
 ---@return neap.Array
 function np.real(x)
-  return type(x) == "number" and x or np.transpose(np.transpose(x))
+  return type(x) == "number" and operand(x) or np.transpose(np.transpose(x))
 end
 
 ---A copy of the array, as every type is real.
