@@ -402,6 +402,9 @@ typedef enum neap_requirement {
  * starts with `operation_name`, which must outlive the context. */
 NEAP_API neap_status neap_require(const neap_array *x, neap_requirement requirement,
                                   const char *operation_name);
+/* Whether `x` is a vector that the host can see to ascend. It never waits for a GPU, so false
+ * tells nothing. True is remembered until the array is written. */
+NEAP_API neap_status neap_is_seen_to_ascend(const neap_array *x, bool *out);
 
 /* ---- Counting ---- */
 

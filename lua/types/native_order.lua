@@ -9,6 +9,11 @@ local native = {}
 ---@param name "digitize"|"interp" the function that the error names
 function native.require_ascending(x, name) end
 
+---Whether the host can see that a vector ascends, with no wait. False tells nothing.
+---@param x neap.Array
+---@return boolean
+function native.is_seen_to_ascend(x) end
+
 ---Requires values from 0 to 1.
 ---@param x neap.Array
 ---@param name string the function that the error names: `quantile` or one of its kin

@@ -178,6 +178,13 @@ static int require(const bind_call *call) {
   return 0;
 }
 
+static int is_seen_to_ascend(const bind_call *call) {
+  bool seen;
+  bind_check(call, neap_is_seen_to_ascend(bind_check_array(call, 1), &seen));
+  lua_pushboolean(call->L, seen);
+  return 1;
+}
+
 /* variance(x, ddof, root, skip_nan, options) */
 static int variance(const bind_call *call) {
   const neap_array *x = bind_check_array(call, 1);
@@ -194,6 +201,7 @@ static int variance(const bind_call *call) {
 
 const bind_function bind_order_natives[] = {
     {"variance", variance, .max_arguments = 5},
+    {"is_seen_to_ascend", is_seen_to_ascend, .max_arguments = 1},
     {"require_ascending", require, .max_arguments = 2, .variant = NEAP_REQUIRE_ASCENDING},
     {"require_fractions", require, .max_arguments = 2, .variant = NEAP_REQUIRE_FRACTIONS},
     {"require_found", require, .max_arguments = 2, .variant = NEAP_REQUIRE_FOUND},

@@ -151,12 +151,15 @@ neap_status neap_searchsorted(const neap_array *sorted, const neap_array *values
   return operation_return(&op, &result, out);
 }
 
-/* Whether the host can see that a vector ascends. The buffer remembers, so a lookup table is read
- * once. A queued check could not tell it that it had passed. */
+/* The buffer remembers, so a lookup table is read once. A queued check could not tell it that it
+ * had passed. */
 static bool is_seen_to_ascend(operation *op, const neap_array *vector) {
   neap_context *context = op->context;
   buffer *buffer = vector->buffer;
-  if (buffer->device != NEAP_CPU || buffer->shared || vector->dtype != NEAP_FLOAT64) return false;
+  if (buffer->device != NEAP_CPU || buffer->shared || vector->dtype != NEAP_FLOAT64 ||
+      vector->ndim != 1 || vector->size < 2)
+    return false;
+  operation_hold(op, vector);
   vector_view view = {vector->offset, vector->size, vector->strides[0]};
   if (memcmp(&view, &buffer->ascending, sizeof view) == 0) return true;
   if (buffer->written > context->tape.nodes_run && view.size >= LEAST_ELEMENTS_CHECKED_EARLY &&
@@ -168,6 +171,13 @@ static bool is_seen_to_ascend(operation *op, const neap_array *vector) {
     if (!(values[(i - 1) * view.stride] <= values[i * view.stride])) return false;
   buffer->ascending = view;
   return true;
+}
+
+neap_status neap_is_seen_to_ascend(const neap_array *x, bool *out) {
+  operation op;
+  operation_begin(&op, x->context, "ascends");
+  *out = operation_use(&op, x) && is_seen_to_ascend(&op, x);
+  return operation_end(&op);
 }
 
 void require_ascending(operation *op, const neap_array *vector) {
@@ -183,9 +193,7 @@ neap_status neap_require(const neap_array *x, neap_requirement requirement,
                          const char *operation_name) {
   operation op;
   operation_begin(&op, x->context, operation_name);
-  if (!operation_use(&op, x)) return operation_end(&op);
-  operation_hold(&op, x);
-  neap_array held = *x; /* a finalizer may free the handle */
+  operation_use(&op, x);
   if (requirement == NEAP_REQUIRE_FRACTIONS)
     record_check(&op, FAULT_FRACTION, x, value_real(0));
   else if (requirement == NEAP_REQUIRE_FOUND)
@@ -194,7 +202,7 @@ neap_status neap_require(const neap_array *x, neap_requirement requirement,
     operation_refuse(&op, "there is no requirement %d", (int)requirement);
   else if (x->ndim != 1)
     operation_refuse(&op, "needs a vector, not shape %s", SHAPE_TEXT(x));
-  else if (x->size > 1 && !is_seen_to_ascend(&op, &held))
-    require_ascending(&op, &held);
+  else
+    require_ascending(&op, x);
   return operation_end(&op);
 }

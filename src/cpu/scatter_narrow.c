@@ -87,6 +87,20 @@ SPECIALISED void add_values(neap_dtype dtype, summing job) {
              widen(dtype, layout->target, at->offset) + at->total);
 }
 
+/* The same where each offset has a place of its own, which then need hold only the total. */
+SPECIALISED void add_values_in_place(neap_dtype dtype, summing job) {
+  const scatter_layout *layout = &job.layout;
+  double *totals = (double *)job.entries;
+  for (int64_t i = 0; i < job.capacity; i++) totals[i] = NOTHING;
+  for (int64_t row = 0; row < layout->rows; row++)
+    if (layout->offsets[row] != NO_OFFSET)
+      totals[layout->offsets[row] - job.lowest] +=
+          widen(dtype, layout->values, row * layout->row_stride);
+  for (int64_t i = 0, at = job.lowest; i < job.capacity; i++, at++)
+    if (double_bits(totals[i]) != double_bits(NOTHING))
+      narrow(dtype, layout->target, at, widen(dtype, layout->target, at) + totals[i]);
+}
+
 static void sort_rows(summing job) {
   const int64_t *offsets = job.layout.offsets;
   for (int64_t row = 0; row < job.layout.rows; row++) {
@@ -163,17 +177,21 @@ neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
   int64_t span = (int64_t)call->operands[4].bits - job.lowest + 1;
   job.capacity = lesser(span, power_of_two_above(rows + rows / 2 + 1));
   if (job.capacity < span) job.hash_bits = __builtin_ctzll((uint64_t)job.capacity);
-  size_t bytes = job.capacity * sizeof(entry) + (columns > 1 ? rows : 0) * sizeof(int64_t);
+  bool in_place = columns == 1 && !job.hash_bits;
+  size_t bytes = job.capacity * (in_place ? sizeof(double) : sizeof(entry)) +
+                 (columns > 1 ? rows : 0) * sizeof(int64_t);
   pool_block *scratch;
   neap_status status = memory_take_scratch(cpu->backend.context, NEAP_CPU, bytes, &scratch);
   if (status) return status;
   job.entries = (entry *)scratch->address;
-  job.sorted_rows = (int64_t *)(job.entries + job.capacity);
   entry unused = columns == 1 ? (entry){NO_OFFSET, .total = NOTHING} : (entry){NO_OFFSET, .end = 0};
-  for (int64_t i = 0; i < job.capacity; i++) job.entries[i] = unused;
-  if (columns == 1) {
+  for (int64_t i = 0; !in_place && i < job.capacity; i++) job.entries[i] = unused;
+  if (in_place) {
+    BY_TYPE(add_values_in_place, job.dtype, job);
+  } else if (columns == 1) {
     BY_TYPE(add_values, job.dtype, job);
   } else {
+    job.sorted_rows = (int64_t *)(job.entries + job.capacity);
     sort_rows(job);
     job.task_entries = divide_up(job.capacity, divide_up(rows * columns, TASK_VALUES));
     team_run(cpu->team, add_rows, &job, divide_up(job.capacity, job.task_entries));

@@ -202,6 +202,8 @@ function suite.test_interp_reads_an_unchanged_table_once()
   local function look_up() same(np.interp(x, xp, xp)[1], 0.5) end
   look_up()
   lu.assertEquals(support.cost(look_up).launches, 2) -- a search and a line, with no check
+  local function count() return np.digitize(x, xp)[1] end
+  lu.assertEquals(support.cost(count).launches, 1)
 end
 
 function suite.test_interp_checks_a_table_again_after_any_write()
@@ -220,6 +222,15 @@ function suite.test_interp_checks_a_table_again_after_any_write()
       support.fails(function() np.sync(np.interp({2.5}, xp, xp)) end, "interp", "decrease")
     end
   end
+end
+
+function suite.test_digitize_notices_a_change_of_its_bins()
+  local bins = np.array{1.0, 2, 3}
+  for _ = 1, 2 do same(np.digitize({2.5}, bins), {3}) end
+  bins[1], bins[3] = 3, 1
+  same(np.digitize({2.5}, bins), {2})
+  bins[2] = 9
+  support.fails(function() np.sync(np.digitize({2.5}, bins)) end, "digitize", "decrease")
 end
 
 function suite.test_interp_spans_every_float()

@@ -317,7 +317,7 @@ function np.interp(x, xp, fp, ...)
     if period == 0 then check.fail("the period is 0") end
     return between_neighbours(x % period, unwrapped(xp, fp, period))
   end
-  native.require_ascending(xp, "interp")
+  if not native.is_seen_to_ascend(xp) then native.require_ascending(xp, "interp") end
   local inside = between_neighbours(x, xp, fp)
   inside = np.where(x:lt(native.pick(xp, 1, 1)), left or native.pick(fp, 1, 1), inside)
   return np.where(x:gt(native.pick(xp, 1, -1)), right or native.pick(fp, 1, -1), inside)

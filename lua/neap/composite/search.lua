@@ -43,7 +43,7 @@ function np.digitize(x, bins, right)
   if bins.ndim ~= 1 then
     check.fail("the bins must be a vector, not shape %s", check.shape_text(bins.shape))
   end
-  if #bins < 2 then return bins:searchsorted(x, side) end
+  if #bins < 2 or native.is_seen_to_ascend(bins) then return bins:searchsorted(x, side) end
   local descends = native.pick(bins, 1, 1):gt(native.pick(bins, 1, -1))
   local ascending = np.where(descends, np.flip(bins), bins)
   native.require_ascending(ascending, "digitize")
