@@ -14,8 +14,8 @@ static inline const char *string_subject(lua_State *L, size_t *length) {
 static int string_byte(lua_State *L) {
   size_t length = 0;
   const char *text = lua_gettop(L) == 2 ? string_subject(L, &length) : NULL;
-  lua_Unsigned at = text ? (lua_Unsigned)lua_tointeger(L, 2) - 1 : 0;
-  if (at >= length) return library_call(L);
+  lua_Unsigned at = (lua_Unsigned)lua_tointeger(L, 2) - 1;
+  if (!text || at >= length) return library_call(L);
   lua_pushinteger(L, (unsigned char)text[at]);
   return 1;
 }
