@@ -171,6 +171,9 @@ bool bind_collect(void *state, size_t bytes);
 
 /* Makes the globals `pcall` and `xpcall` catch the errors of queued work. */
 void bind_adapt_pcall(lua_State *L, bind_state *state);
+/* Credits work from now on to the innermost coroutine that is inside a `pcall`, of the running one
+ * and those that are resuming it. The running function itself does not count. */
+void bind_update_task(lua_State *L, const bind_state *state);
 
 /* ---- value.c: operands and results ---- */
 

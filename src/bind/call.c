@@ -30,7 +30,7 @@ void bind_switch_thread(const bind_call *call) {
   lua_pushthread(call->L);
   lua_rawseti(call->L, LUA_REGISTRYINDEX, state->thread_ref);
   state->thread = call->L;
-  neap_set_task(state->context, bind_task_of(call->L));
+  bind_update_task(call->L, state);
 }
 
 /* A C function's frame overlaps its caller's spare registers, which the collector marks whenever

@@ -37,22 +37,41 @@ static bool was_raised(lua_State *L, const bind_state *state, neap_status status
          strstr(lua_tostring(L, -1), neap_message(state->context));
 }
 
+static void append_queued_error(lua_State *L, const neap_context *context) {
+  const char *raised = lua_tostring(L, -1), *queued = neap_message(context);
+  if (!strstr(raised, queued)) lua_pushfstring(L, "%s\n\tand %s", raised, queued);
+}
+
 /* Queued work failed before the function did, so its error is the one that eager running would
- * give. But a read has already chosen among those, and nobody waits after an interrupt. */
+ * give. But one that a read has raised stays in front, and nobody waits after an interrupt. */
 static int end_failed_call(lua_State *L, int base, uint64_t mark, uint32_t task) {
   bind_state *state = state_of(L);
   if (state->context && !was_raised(L, state, NEAP_ERROR_INTERRUPTED)) {
-    bool chosen = was_raised(L, state, NEAP_ERROR_DATA);
-    if (neap_check(state->context, mark, task) != NEAP_OK && !chosen)
-      return give_queued_error(L, state->context, base);
+    bool was_read =
+        was_raised(L, state, NEAP_ERROR_DATA) || was_raised(L, state, NEAP_ERROR_MEMORY);
+    if (neap_check(state->context, mark, task) != NEAP_OK) {
+      if (!was_read) return give_queued_error(L, state->context, base);
+      append_queued_error(L, state->context);
+    }
   }
   lua_pushboolean(L, false);
   lua_pushvalue(L, -2);
   return 2;
 }
 
+/* Any other coroutine has its task set when it next calls neap. */
+static bool is_current_coroutine(const lua_State *L, const bind_state *state) {
+  return L != state->main_thread && L == state->thread && state->context;
+}
+
+static uint64_t begin_call(const lua_State *L, const bind_state *state) {
+  if (is_current_coroutine(L, state)) neap_set_task(state->context, bind_task_of(L));
+  return neap_mark(state->context);
+}
+
 static inline int end_call(lua_State *L, const bind_state *state, int outcome, int base,
                            uint64_t mark, uint32_t task) {
+  if (is_current_coroutine(L, state)) bind_update_task(L, state);
   if (outcome != LUA_OK && outcome != LUA_YIELD) return end_failed_call(L, base, mark, task);
   if (state->context && neap_check(state->context, mark, task) != NEAP_OK)
     return give_queued_error(L, state->context, base);
@@ -72,7 +91,7 @@ static int protected_call(lua_State *L) {
   const bind_state *state = state_of(L);
   int arguments = lua_gettop(L) - 1;
   if (arguments < 0 || !state->context) return wrap_call_original(L);
-  uint64_t mark = neap_mark(state->context);
+  uint64_t mark = begin_call(L, state);
   lua_pushboolean(L, true);
   lua_insert(L, 1);
   int outcome = lua_pcallk(L, arguments, LUA_MULTRET, 0, (lua_KContext)mark, continue_pcall);
@@ -83,13 +102,59 @@ static int protected_call_with_handler(lua_State *L) {
   const bind_state *state = state_of(L);
   int arguments = lua_gettop(L) - 2;
   if (lua_type(L, HANDLER) != LUA_TFUNCTION || !state->context) return wrap_call_original(L);
-  uint64_t mark = neap_mark(state->context);
+  uint64_t mark = begin_call(L, state);
   lua_pushboolean(L, true);
   lua_pushvalue(L, 1);
   lua_rotate(L, XPCALL_BASE + 1, 2);
   int outcome = lua_pcallk(L, arguments, LUA_MULTRET, HANDLER, (lua_KContext)mark, continue_xpcall);
   return end_call(L, state, outcome, XPCALL_BASE, mark, 0);
 }
+
+/* ---- Whose work it is ---- */
+
+/* Lua finds a frame by counting from the top, so a search of a deep stack is quadratic. */
+#define MOST_LEVELS 200
+
+/* The coroutine that `resumer` is waiting for: the argument of coroutine.resume, or the upvalue of
+ * what coroutine.wrap made. NULL if a host has resumed it in a way of its own. */
+static lua_State *resumed_by(lua_State *resumer) {
+  lua_Debug frame;
+  if (!lua_getstack(resumer, 0, &frame) || !lua_checkstack(resumer, 2)) return NULL;
+  int top = lua_gettop(resumer);
+  lua_getinfo(resumer, "f", &frame);
+  bool found = lua_getupvalue(resumer, -1, 1) || lua_getlocal(resumer, &frame, 1);
+  lua_State *resumed = found ? lua_tothread(resumer, -1) : NULL;
+  lua_settop(resumer, top);
+  return resumed;
+}
+
+static bool is_inside_pcall(lua_State *thread) {
+  lua_Debug frame;
+  bool found = !lua_checkstack(thread, 1);
+  for (int level = 1; !found && lua_getstack(thread, level, &frame); level++) {
+    lua_getinfo(thread, "f", &frame);
+    lua_CFunction function = lua_tocfunction(thread, -1);
+    found = function == protected_call || function == protected_call_with_handler ||
+            level == MOST_LEVELS;
+    lua_pop(thread, 1);
+  }
+  return found;
+}
+
+/* A `pcall` of the main thread never yields, so it takes the work of all tasks. */
+static const lua_State *answering_thread(lua_State *L, lua_State *main_thread) {
+  const lua_State *found = NULL;
+  lua_State *at = L == main_thread ? L : resumed_by(main_thread);
+  for (int depth = 0; at && at != L && depth < MOST_LEVELS; depth++, at = resumed_by(at))
+    if (is_inside_pcall(at)) found = at;
+  return found && at == L && !is_inside_pcall(L) ? found : L;
+}
+
+void bind_update_task(lua_State *L, const bind_state *state) {
+  neap_set_task(state->context, bind_task_of(answering_thread(L, state->main_thread)));
+}
+
+/* ---- Installing ---- */
 
 /* A sandbox may have put a function of its own there, which only a fresh state can tell from Lua's.
  */

@@ -91,7 +91,9 @@ struct neap_context {
   neap_status deferred;             /* a failure of queued work, kept for the next read */
   char deferred_message[MESSAGE_SIZE];
   uint32_t failures_raised; /* of those */
-  uint64_t last_dropped;    /* the number of the latest node that one has cost, plus one */
+  uint64_t first_dropped;   /* the number of the first node that the kept one cost, plus one */
+  uint64_t last_dropped;    /* and of the latest; both are 0 for none */
+  uint32_t dropped_task;    /* of the first */
   bool gpu_lost;
   bool gpu_is_parents; /* lost by a fork, with its pinned memory: the driver must not be called */
   failure_list failures;
@@ -104,6 +106,10 @@ neap_status context_fail(neap_context *context, neap_status status, const char *
 static inline neap_status context_out_of_memory(neap_context *context) {
   context_fail(context, NEAP_ERROR_MEMORY, "out of host memory");
   return NEAP_ERROR_MEMORY;
+}
+
+static inline bool context_in_finalizer(const neap_context *context) {
+  return context->in_finalizer && context->in_finalizer(context->host.data);
 }
 
 /* Keeps the first failure of queued work, with its message, for the next read. */

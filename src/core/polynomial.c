@@ -114,15 +114,20 @@ static neap_array column_lengths(operation *op, const neap_array *a) {
   return MAP(op, OP_WHERE, value_array(&lengths), value_array(&lengths), value_real(1));
 }
 
-/* Gives neap_lstsq's four results, which the operation then holds. */
+/* Gives neap_lstsq's four results, which the operation then holds as its own, and checks with
+ * the rest of its work. */
 static void fit_linear(operation *op, const neap_array *a, const neap_array *b, const double *rcond,
                        neap_array *results) {
   neap_fit fit = {0};
+  bool prechecks = op->context->prechecks;
+  op->context->prechecks = false;
   if (!op->status) operation_adopt(op, neap_lstsq(a, b, rcond, &fit));
+  op->context->prechecks = prechecks;
   neap_array *handles[] = {fit.solution, fit.residuals, fit.rank, fit.singular_values};
   for (int i = 0; i < COUNT_OF(handles); i++) {
     if (handles[i]) operation_hold(op, handles[i]);
     results[i] = handles[i] && !op->status ? *handles[i] : operation_nothing(op);
+    if (!op->status) results[i].buffer->unfinished = true;
     neap_release(handles[i]);
   }
 }

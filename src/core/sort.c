@@ -186,7 +186,8 @@ void require_ascending(operation *op, const neap_array *vector) {
   before.size = --before.shape[0];
   neap_array after = before;
   after.offset += after.strides[0];
-  record_check(op, FAULT_ORDER, &before, value_array(&after));
+  fault_id fault = vector->dtype == NEAP_INT64 ? FAULT_INTEGER_ORDER : FAULT_ORDER;
+  record_check(op, fault, &before, value_array(&after));
 }
 
 neap_status neap_require(const neap_array *x, neap_requirement requirement,

@@ -60,8 +60,9 @@ typedef struct tape_node {
   uint32_t first; /* its operands are tape->operands[first ...] */
   uint32_t site, task;
   uint8_t count;
-  bool live;    /* after pruning: it may fail, or something may read what it writes */
-  bool dropped; /* it could not run; see run/loss.h */
+  bool live : 1;       /* after pruning: it may fail, or something may read what it writes */
+  bool dropped : 1;    /* it could not run; see run/loss.h */
+  uint16_t renumbered; /* how far runs that stopped short of it have raised its number */
   const int64_t *shape;
 } tape_node;
 

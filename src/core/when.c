@@ -14,12 +14,8 @@ void neap_set_finalizer_test(neap_context *context, bool (*in_finalizer)(void *d
   context->in_finalizer = in_finalizer;
 }
 
-static bool is_in_finalizer(const neap_context *context) {
-  return context->in_finalizer && context->in_finalizer(context->host.data);
-}
-
 void when_switch_for_finalizer(neap_context *context) {
-  bool inside = is_in_finalizer(context);
+  bool inside = context_in_finalizer(context);
   if (inside && context->branch && !context->branch->in_finalizer) {
     context->suspended_branch = context->branch;
     context->branch = NULL;
@@ -106,7 +102,7 @@ neap_status neap_when_begin(neap_context *context, neap_value condition) {
   }
   open->outer = context->branch;
   open->depth = depth;
-  open->in_finalizer = is_in_finalizer(context);
+  open->in_finalizer = context_in_finalizer(context);
   context->branch = NULL;
   open->condition = take_condition(&op, condition);
   if (!op.status) enter(&op, open);

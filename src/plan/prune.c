@@ -8,14 +8,16 @@
 void prune_tape(tape *tape, uint64_t round, bool keep_all) {
   for (uint32_t number = tape->node_count; number-- > 0;) {
     tape_node *node = &tape->nodes[number];
-    tape_operand *operands = &tape->operands[node->first];
-    node->live = node->form.fault != FAULT_NONE;
-    for (tape_operand *at = operands; at < operands + node->count; at++) {
+    tape_operand *operands = &tape->operands[node->first], *end = operands + node->count;
+    bool live = node->form.fault != FAULT_NONE;
+    for (tape_operand *at = operands; at < end; at++) {
       if (!operand_writes(at)) continue;
-      at->wanted = keep_all || at->buffer->handles || at->buffer->wanted == round;
-      node->live |= at->wanted;
+      bool wanted = keep_all || at->buffer->handles || at->buffer->wanted == round;
+      at->wanted = wanted;
+      live |= wanted;
     }
-    for (tape_operand *at = operands; node->live && at < operands + node->count; at++)
+    node->live = live;
+    for (tape_operand *at = operands; live && at < end; at++)
       if (at->buffer && !operand_writes(at)) at->buffer->wanted = round;
   }
 }

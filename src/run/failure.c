@@ -7,6 +7,8 @@
 /* Past so many separate parts, all of an array counts as failed. */
 #define MOST_PARTS 64
 #define MOST_QUOTED 4
+/* So many of the latest failures keep their own place, by which a pcall tells whose they are. */
+#define LEAST_KEPT_APART 1024
 
 /* Elements of a buffer that hold a failed result. */
 typedef struct failed_part {
@@ -32,38 +34,61 @@ static uint32_t site_of(const failure *failure) {
   return fault_site(failure->fault.origin);
 }
 
+static bool can_stand_for(const failure *earlier, const failure *later) {
+  return earlier->references == 1 && site_of(earlier) == site_of(later) &&
+         earlier->task == later->task && earlier->repeats == later->repeats;
+}
+
+/* Bounds the list for a loop that keeps failing. What an array holds can be reported by itself, and
+ * so stays; of the rest, the first of a line counts the others. */
+static void fold_old(failure_list *list) {
+  failure **items = list->unreported.items;
+  size_t kept = 0, count = list->unreported.count;
+  for (size_t i = 0; i < count; i++) {
+    size_t into = items[i]->references == 1 && i + LEAST_KEPT_APART < count ? 0 : kept;
+    while (into < kept && !can_stand_for(items[into], items[i])) into++;
+    if (into == kept) {
+      items[kept++] = items[i];
+    } else {
+      items[into]->omitted += items[i]->omitted + 1;
+      failure_release(items[i]);
+    }
+  }
+  list->unreported.count = kept;
+  list->added = 0;
+}
+
 failure *failure_add(neap_context *context, fault_record fault, uint32_t task) {
   failure_list *list = &context->failures;
+  if (++list->added > LEAST_KEPT_APART + list->unreported.count / 2) fold_old(list);
   failure *made = malloc(sizeof *made);
-  if (!made) {
+  if (!made || !VECTOR_PUSH(list->unreported, made)) {
+    free(made);
     context_defer(context, context_out_of_memory(context));
     return NULL;
   }
   *made = (failure){.fault = fault, .references = 1, .task = task};
-  if (list->unreported_count == FAILURE_MOST_UNREPORTED) {
-    failure *last = list->unreported[--list->unreported_count];
-    made->omitted = last->omitted + 1;
-    failure_release(last);
-  }
-  return list->unreported[list->unreported_count++] = made;
+  return made;
 }
 
 failure *failure_since(const neap_context *context, uint64_t mark) {
   const failure_list *list = &context->failures;
-  for (int i = 0; i < list->unreported_count; i++)
-    if (fault_node(list->unreported[i]->fault.origin) >= mark) return list->unreported[i];
+  for (size_t i = 0; i < list->unreported.count; i++)
+    if (fault_node(list->unreported.items[i]->fault.origin) >= mark)
+      return list->unreported.items[i];
   return NULL;
 }
 
 static void forget_reported(failure_list *list) {
-  int kept = 0;
-  for (int i = 0; i < list->unreported_count; i++) {
-    if (list->unreported[i]->reported)
-      failure_release(list->unreported[i]);
+  size_t kept = 0;
+  for (size_t i = 0; i < list->unreported.count; i++) {
+    failure *next = list->unreported.items[i];
+    if (next->reported)
+      failure_release(next);
     else
-      list->unreported[kept++] = list->unreported[i];
+      list->unreported.items[kept++] = next;
   }
-  list->unreported_count = kept;
+  list->unreported.count = kept;
 }
 
 static bool is_void(taint taint) {
@@ -138,14 +163,73 @@ taint failure_find(const buffer *buffer, const region *read) {
   return found;
 }
 
-/* Takes the written elements out of a part, where what is left is one span or two. Returns whether
- * anything is left. A part that cannot be cut stays whole, which is safe. */
+/* Neighbouring columns of a matrix, whose rows start `pitch` elements apart. */
+typedef struct columns {
+  int64_t offset, rows, pitch, width;
+} columns;
+
+/* How many elements, `step` apart, the axes join into one run. */
+static int64_t run_length(const region *of, int64_t step) {
+  int64_t length = 1;
+  for (int pass = 0; pass < of->ndim; pass++)
+    for (int axis = 0; axis < of->ndim; axis++)
+      if (llabs(of->strides[axis]) == step * length) length *= of->shape[axis];
+  return length;
+}
+
+/* For a region that is not dense. False if it has another form. */
+static bool find_columns(const region *of, columns *out) {
+  *out = (columns){region_bounds(of).low, .pitch = INT64_MAX, .width = run_length(of, 1)};
+  int64_t count = 1;
+  for (int axis = 0; axis < of->ndim; axis++) {
+    int64_t stride = llabs(of->strides[axis]);
+    if (stride) count *= of->shape[axis];
+    if (stride > out->width && of->shape[axis] > 1) out->pitch = lesser(out->pitch, stride);
+  }
+  if (out->pitch == INT64_MAX) return false;
+  out->rows = run_length(of, out->pitch);
+  return out->rows * out->width == count;
+}
+
+/* Adds a piece that is not empty after the part, with its cause. False if there is no room. */
+static bool add_piece(neap_context *context, buffer *buffer, failed_part *part, columns piece) {
+  if (piece.width <= 0) return true;
+  if (count_parts(buffer) > MOST_PARTS || !insert_part(context, &part->next, part)) return false;
+  failed_part *made = part->next;
+  made->ndim = 2;
+  made->offset = piece.offset;
+  memcpy(made->shape, (int64_t[]){piece.rows, piece.width}, sizeof(int64_t[2]));
+  memcpy(made->strides, (int64_t[]){piece.pitch, 1}, sizeof(int64_t[2]));
+  return true;
+}
+
+/* Adds what the cut leaves of the part, and tells whether it could. The cut must lie in just the
+ * part's rows, and a span is taken as rows of the cut's pitch. */
+static bool cut_columns(neap_context *context, buffer *buffer, failed_part *part, columns cut) {
+  region spoilt = region_of_part(part);
+  region_span span = region_bounds(&spoilt);
+  int64_t length = span.high - span.low + 1;
+  columns old = {span.low, length / cut.pitch, cut.pitch, cut.pitch};
+  if (is_dense(&spoilt) ? length % cut.pitch : !find_columns(&spoilt, &old)) return false;
+  int64_t left = cut.offset - old.offset, right = left + cut.width;
+  if (old.pitch != cut.pitch || old.rows != cut.rows || left >= old.width || right <= 0)
+    return false;
+  return add_piece(context, buffer, part, (columns){old.offset, old.rows, old.pitch, left}) &&
+         add_piece(context, buffer, part,
+                   (columns){old.offset + right, old.rows, old.pitch, old.width - right});
+}
+
+/* Takes the written elements out of a part. Returns whether it is still needed. A part that cannot
+ * be cut stays whole, which is safe. */
 static bool subtract(neap_context *context, buffer *buffer, failed_part *part,
                      const region *written) {
   region spoilt = region_of_part(part);
   if (regions_identical(&spoilt, written)) return false;
   region_span old = region_bounds(&spoilt), new = region_bounds(written);
-  if (new.high < old.low || old.high < new.low || !is_dense(written)) return true;
+  if (new.high < old.low || old.high < new.low) return true;
+  columns cut;
+  if (!is_dense(written))
+    return !find_columns(written, &cut) || !cut_columns(context, buffer, part, cut);
   region_span below = {old.low, new.low - 1}, above = {new.high + 1, old.high};
   bool has_below = below.low <= below.high, has_above = above.low <= above.high;
   if (!has_below && !has_above) return false;
@@ -237,19 +321,20 @@ static void describe(neap_context *context, const char *before, const char *join
   context_fail(context, NEAP_ERROR_DATA, "%s%s%s%s%s", before, joint, where, what, hint);
 }
 
-neap_status failure_raise_in(neap_context *context, buffer *buffer, const region *read) {
-  failure_list *list = &context->failures;
-  failure *found = failure_find(buffer, read).failure;
-  if (found) {
-    describe(context, "", "", found);
-    for (int i = 0; i < list->unreported_count && !found->reported; i++) {
-      failure *other = list->unreported[i];
-      if (other != found && other->repeats && site_of(other) == site_of(found))
-        other->reported = true;
-    }
-    found->reported = true;
-    forget_reported(list);
+static void report_with_repeats(failure_list *list, failure *found) {
+  for (size_t i = 0; i < list->unreported.count; i++) {
+    failure *other = list->unreported.items[i];
+    other->reported = other == found || (other->repeats && site_of(other) == site_of(found));
   }
+  found->reported = true;
+  forget_reported(list);
+}
+
+neap_status failure_raise_in(neap_context *context, buffer *buffer, const region *read) {
+  failure *found = failure_find(buffer, read).failure;
+  if (found) describe(context, "", "", found);
+  if (found && !found->reported && !context_in_finalizer(context))
+    report_with_repeats(&context->failures, found);
   remove_void_parts(buffer);
   return found ? NEAP_ERROR_DATA : NEAP_OK;
 }
@@ -265,15 +350,15 @@ static bool reads_alike(const failure *a, const failure *b) {
   return site_of(a) == site_of(b) && a->fault.kind == b->fault.kind && a->fault.a == b->fault.a;
 }
 
-neap_status failure_raise_since(neap_context *context, uint64_t mark, uint32_t task) {
+neap_status failure_raise_since(neap_context *context, uint64_t mark, uint32_t task, bool heard) {
   failure_list *list = &context->failures;
   const failure *quotes[MOST_QUOTED];
   int quoted = 0;
   uint64_t more = 0;
-  for (int i = 0; i < list->unreported_count; i++) {
-    failure *next = list->unreported[i];
+  for (size_t i = 0; i < list->unreported.count; i++) {
+    failure *next = list->unreported.items[i];
     if (fault_node(next->fault.origin) < mark || (task && next->task != task)) continue;
-    next->reported = true;
+    next->reported = heard;
     bool quotable = quoted < MOST_QUOTED;
     for (int k = 0; k < quoted; k++) quotable &= !reads_alike(quotes[k], next);
     more += next->omitted + !quotable;
@@ -294,5 +379,6 @@ void failure_close(neap_context *context) {
     next = part->next_anywhere;
     free_part(part);
   }
-  while (list->unreported_count) failure_release(list->unreported[--list->unreported_count]);
+  for (size_t i = 0; i < list->unreported.count; i++) failure_release(list->unreported.items[i]);
+  free(list->unreported.items);
 }

@@ -2,19 +2,19 @@
  *
  * A failure is reported once: by a read of an array that holds it, by neap_check, or by a sync. The
  * elements that it spoilt raise it again at every read, until they are overwritten. A store with a
- * bad id spoils nothing, so its target raises the failure only while that is unreported. */
+ * bad id spoils nothing, so its target raises the failure only while that is unreported.
+ * A finalizer's errors go unheard, so what is raised to one stays unreported. */
 #ifndef NEAP_RUN_FAILURE_H
 #define NEAP_RUN_FAILURE_H
 
 #include "core/region.h"
+#include "core/vector.h"
 #include "kernels/fault.h"
-
-#define FAILURE_MOST_UNREPORTED 64
 
 typedef struct failure {
   fault_record fault;
   uint64_t references;
-  uint64_t omitted; /* earlier failures that gave it their place among the unreported */
+  uint64_t omitted; /* later failures of its line, held by no array, that it stands for */
   uint32_t task;
   bool reported;
   bool repeats; /* it flowed into one array with an earlier failure of the same line */
@@ -27,9 +27,9 @@ typedef struct taint {
 } taint;
 
 typedef struct failure_list {
-  failure *unreported[FAILURE_MOST_UNREPORTED]; /* in the program's order */
-  int unreported_count;
-  struct failed_part *parts; /* of all buffers */
+  VECTOR(failure *) unreported; /* in the program's order */
+  size_t added;                 /* since the list was last folded */
+  struct failed_part *parts;    /* of all buffers */
 } failure_list;
 
 /* Adds an unreported failure, which the list owns. NULL if memory has run out. */
@@ -53,8 +53,8 @@ neap_status failure_raise_in(neap_context *context, buffer *buffer, const region
 neap_status failure_raise_in_bytes(neap_context *context, buffer *buffer, size_t offset,
                                    size_t bytes);
 /* Raises, as one error, the unreported failures of work queued since `mark`: for a `task` other
- * than 0, only those of that task. */
-neap_status failure_raise_since(neap_context *context, uint64_t mark, uint32_t task);
+ * than 0, only those of that task. They count as reported if the error will be `heard`. */
+neap_status failure_raise_since(neap_context *context, uint64_t mark, uint32_t task, bool heard);
 void failure_close(neap_context *context);
 
 #endif

@@ -129,15 +129,27 @@ static void run_for_read(neap_context *context) {
   if (any && context->explanation) explain_read(context);
 }
 
-/* What was queued before the program could know of the failure goes down with it. */
-neap_status run_raise_deferred(neap_context *context) {
-  if (!context->deferred) return NEAP_OK;
-  run_queued(context);
+/* What was queued before the program could know of the failure goes down with it. Unless the error
+ * will be `heard`, it is kept to be raised again. */
+static neap_status raise_deferred(neap_context *context, bool heard) {
   neap_status status = context->deferred;
-  if (!status) return NEAP_OK; /* a finalizer has heard it */
-  context->deferred = NEAP_OK;
-  context->failures_raised++;
-  return context_fail(context, status, "%s", context->deferred_message);
+  if (status && heard) {
+    run_queued(context);
+    context->deferred = NEAP_OK;
+    context->failures_raised++;
+    context->first_dropped = context->last_dropped = 0;
+  }
+  return status ? context_fail(context, status, "%s", context->deferred_message) : NEAP_OK;
+}
+
+neap_status run_raise_deferred(neap_context *context) {
+  return context->deferred ? raise_deferred(context, !context_in_finalizer(context)) : NEAP_OK;
+}
+
+/* Work that found no memory has marked its arrays, and is no concern of any other's reader. */
+static bool deferred_concerns(const neap_context *context, const buffer *read) {
+  return !read || context->deferred != NEAP_ERROR_MEMORY || !context->first_dropped ||
+         loss_stops_work(context, read);
 }
 
 /* Every wait of the host's ends here. With `all`, it has waited for all work, or means to. */
@@ -149,8 +161,10 @@ static neap_status settle(neap_context *context, neap_status status, bool all) {
   return status;
 }
 
-static neap_status end_wait(neap_context *context, neap_status status, bool all) {
-  if (context->deferred && status != NEAP_ERROR_INTERRUPTED) status = run_raise_deferred(context);
+static neap_status end_wait(neap_context *context, neap_status status, const buffer *read,
+                            bool all) {
+  if (context->deferred && status != NEAP_ERROR_INTERRUPTED && deferred_concerns(context, read))
+    status = run_raise_deferred(context);
   return settle(context, status, all);
 }
 
@@ -184,7 +198,7 @@ neap_status run_fetch(neap_context *context, buffer *buffer, size_t offset, size
     if (on_gpu && buffer->shared) backend->table->note_sharing(backend);
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
-  status = end_wait(context, status, on_gpu || buffer->dependencies);
+  status = end_wait(context, status, buffer, on_gpu || buffer->dependencies);
   if (!status && loss_is_lost(context, buffer)) status = loss_explain(context, buffer);
   return status;
 }
@@ -201,18 +215,19 @@ neap_status run_check_array(const neap_array *x) {
   bool queued = is_queued(context, x->buffer);
   context->stats.syncs += queued;
   if (queued) run_for_read(context);
-  neap_status status = end_wait(context, check_for_interrupt(context), true);
+  neap_status status = end_wait(context, check_for_interrupt(context), x->buffer, true);
   region read = region_of(x);
   return status ? status : failure_raise_in(context, x->buffer, &read);
 }
 
 static neap_status wait_for_started(neap_context *context) {
   neap_status status = check_for_interrupt(context);
-  return end_wait(context, status ? status : step_await_gpu(context), true);
+  return end_wait(context, status ? status : step_await_gpu(context), NULL, true);
 }
 
 static neap_status report(neap_context *context, neap_status status) {
-  return status ? status : failure_raise_since(context, 0, 0);
+  if (status || !context->failures.unreported.count) return status;
+  return failure_raise_since(context, 0, 0, !context_in_finalizer(context));
 }
 
 neap_status run_eagerly(neap_context *context) {
@@ -245,6 +260,14 @@ neap_status run_what_can_fail(neap_context *context) {
   return report(context, wait_for_started(context));
 }
 
+/* A failure that began with earlier work, or another task's, is still owed to that. */
+static neap_status raise_dropped(neap_context *context, uint64_t mark, uint32_t task) {
+  bool began_since = context->first_dropped > mark;
+  if (began_since && task && task != context->dropped_task) return NEAP_OK;
+  context->last_dropped = context->first_dropped;
+  return raise_deferred(context, began_since);
+}
+
 __attribute__((noinline)) static neap_status check(neap_context *context, uint64_t mark,
                                                    uint32_t task) {
   when_follow_host(context);
@@ -255,10 +278,10 @@ __attribute__((noinline)) static neap_status check(neap_context *context, uint64
         queued || (history_awaits_gpu(&context->history) && gpu_is_busy(context));
     if (queued) run_for_read(context);
     neap_status status = settle(context, check_for_interrupt(context), true);
-    if (!status) status = failure_raise_since(context, mark, task);
+    if (!status) status = failure_raise_since(context, mark, task, true);
     if (status) return status;
   }
-  return context->last_dropped > mark ? run_raise_deferred(context) : NEAP_OK;
+  return context->last_dropped > mark ? raise_dropped(context, mark, task) : NEAP_OK;
 }
 
 /* Every `pcall` of Lua's comes here. */

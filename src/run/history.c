@@ -6,23 +6,17 @@
 _Static_assert(FAULT_SLOTS >= 4 * TAPE_NODE_ROOM, "each node that is kept needs its own slot");
 
 typedef struct past_node {
-  uint64_t number, origin;
+  node_form form;
+  uint64_t number;
   uint32_t task;
-  uint8_t kind, device, fault, operand_count;
-  bool may_be_skipped;
+  uint32_t first, words; /* where its operands start, and the words of its tape */
+  uint8_t count;
+  bool dropped;
 } past_node;
-
-/* Only those with a buffer are kept. `shape` and `strides` are places in the words. */
-typedef struct past_operand {
-  buffer *buffer;
-  int64_t offset;
-  uint32_t shape, strides;
-  uint8_t role, dtype, ndim;
-} past_operand;
 
 static bool open_generation(generation *made) {
   made->nodes = malloc(sizeof(past_node[2 * TAPE_NODE_ROOM]));
-  made->operands = malloc(sizeof(past_operand[2 * TAPE_OPERAND_ROOM]));
+  made->operands = malloc(sizeof(tape_operand[2 * TAPE_OPERAND_ROOM]));
   made->words = malloc(sizeof(int64_t[2 * TAPE_WORD_ROOM]));
   return made->nodes && made->operands && made->words;
 }
@@ -55,37 +49,15 @@ static bool anything_has_failed(const neap_context *context) {
 
 /* ---- Keeping nodes ---- */
 
-/* A node that was struck out has no count, so the next one tells where its operands end. */
-static void keep_node(generation *into, const tape *tape, uint32_t place) {
-  const tape_node *node = &tape->nodes[place];
-  const tape_operand *end =
-      tape->operands + (place + 1 < tape->node_count ? node[1].first : tape->operand_count);
-  past_operand *first = into->operands + into->operand_count, *next = first;
-  for (const tape_operand *at = tape->operands + node->first; at < end; at++)
-    if (at->buffer)
-      *next++ = (past_operand){.buffer = at->buffer,
-                               .offset = at->region.offset,
-                               .shape = into->word_count + (at->region.shape - tape->words),
-                               .strides = into->word_count + (at->region.strides - tape->words),
-                               .role = at->role,
-                               .dtype = at->dtype,
-                               .ndim = at->region.ndim};
-  into->operand_count += next - first;
-  into->nodes[into->node_count++] =
-      (past_node){.number = tape->nodes_run + place,
-                  .origin = node->form.fault ? end[-1 - node->form.predicated].region.offset : 0,
-                  .task = node->task,
-                  .kind = node->form.kind,
-                  .device = node->form.device,
-                  .fault = node->form.fault,
-                  .operand_count = next - first,
-                  .may_be_skipped = node->form.predicated || node->dropped};
-}
-
 static bool checks_on_gpu(const tape *tape, uint32_t count) {
   for (const tape_node *node = tape->nodes; node < tape->nodes + count; node++)
     if (node->form.fault && node->form.device == NEAP_CUDA) return true;
   return false;
+}
+
+/* Where the operands of the node at `place` start. A node that was struck out has no count. */
+static uint32_t operands_before(const tape *tape, uint32_t place) {
+  return place < tape->node_count ? tape->nodes[place].first : tape->operand_count;
 }
 
 static void keep_nodes(neap_context *context, uint32_t count, bool only_struck_out) {
@@ -93,11 +65,24 @@ static void keep_nodes(neap_context *context, uint32_t count, bool only_struck_o
   generation *into = &context->history.younger;
   if (context->cuda && !into->awaits_gpu) into->awaits_gpu = checks_on_gpu(tape, count);
   if (!history_awaits_gpu(&context->history) && !anything_has_failed(context)) return;
-  for (uint32_t i = 0; i < count; i++)
-    if (tape->nodes[i].live && !(only_struck_out && tape->nodes[i].count)) keep_node(into, tape, i);
+  for (uint32_t i = 0; i < count; i++) {
+    const tape_node *node = &tape->nodes[i];
+    if (!node->live || (only_struck_out && node->count)) continue;
+    into->nodes[into->node_count++] =
+        (past_node){.form = node->form,
+                    .number = tape->nodes_run + i,
+                    .task = node->task,
+                    .first = into->operand_count + node->first,
+                    .words = into->word_count,
+                    .count = operands_before(tape, i + 1) - node->first,
+                    .dropped = node->dropped};
+  }
+  uint32_t operands = operands_before(tape, count);
   size_t words = count < tape->node_count ? (size_t)(tape->nodes[count].shape - tape->words)
                                           : tape->word_count;
+  memcpy(into->operands + into->operand_count, tape->operands, operands * sizeof *into->operands);
   memcpy(into->words + into->word_count, tape->words, words * sizeof *into->words);
+  into->operand_count += operands;
   into->word_count += words;
 }
 
@@ -170,14 +155,15 @@ static size_t end_dependencies(neap_context *context, size_t next, uint64_t numb
 
 typedef struct replayed_node {
   const past_node *node;
-  const past_operand *operands;
-  const int64_t *words;
+  const tape_operand *operands;
+  const int64_t *words, *tape_words; /* where the words are, and where they were */
 } replayed_node;
 
 /* False if the operand has no elements. */
-static bool find_region(const replayed_node *replayed, const past_operand *operand, region *out) {
-  *out = (region){operand->offset, replayed->words + operand->shape,
-                  replayed->words + operand->strides, operand->ndim};
+static bool find_region(const replayed_node *replayed, const tape_operand *operand, region *out) {
+  *out = operand->region;
+  out->shape = replayed->words + (out->shape - replayed->tape_words);
+  out->strides = replayed->words + (out->strides - replayed->tape_words);
   for (int axis = 0; axis < out->ndim; axis++)
     if (out->shape[axis] == 0) return false;
   return true;
@@ -185,31 +171,33 @@ static bool find_region(const replayed_node *replayed, const past_operand *opera
 
 static taint taint_of_inputs(const replayed_node *replayed) {
   taint found = {0};
-  for (int i = 0; i < replayed->node->operand_count; i++) {
-    const past_operand *at = &replayed->operands[i];
+  for (int i = 0; i < replayed->node->count; i++) {
+    const tape_operand *at = &replayed->operands[i];
     region read;
-    if (at->role < OPERAND_WRITE && at->buffer->failed && find_region(replayed, at, &read))
+    if (at->buffer && !operand_writes(at) && at->buffer->failed && find_region(replayed, at, &read))
       found = taint_merge(found, failure_find(at->buffer, at->role == OPERAND_READ ? &read : NULL));
   }
   return found;
 }
 
-static failure *own_failure(neap_context *context, const past_node *node) {
-  if (!node->fault || (node->device == NEAP_CUDA && context->gpu_lost)) return NULL;
-  const backend *device = node->device == NEAP_CUDA ? context->cuda : context->cpu;
-  fault_record fault = device->faults->slots[fault_slot(node->origin)];
-  return fault.kind && fault.origin == node->origin ? failure_add(context, fault, node->task)
-                                                    : NULL;
+static failure *own_failure(neap_context *context, const replayed_node *replayed) {
+  const past_node *node = replayed->node;
+  if (!node->form.fault || (node->form.device == NEAP_CUDA && context->gpu_lost)) return NULL;
+  const backend *device = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
+  uint64_t origin = replayed->operands[node->count - 1 - node->form.predicated].region.offset;
+  fault_record fault = device->faults->slots[fault_slot(origin)];
+  return fault.kind && fault.origin == origin ? failure_add(context, fault, node->task) : NULL;
 }
 
 /* A store that may not have been made leaves the old failures, and adds the new. */
 static void taint_outputs(neap_context *context, const replayed_node *replayed, taint cause) {
-  for (int i = 0; i < replayed->node->operand_count; i++) {
-    const past_operand *at = &replayed->operands[i];
+  for (int i = 0; i < replayed->node->count; i++) {
+    const tape_operand *at = &replayed->operands[i];
     region written;
-    if (at->role < OPERAND_WRITE || !find_region(replayed, at, &written)) continue;
+    if (!operand_writes(at) || !find_region(replayed, at, &written)) continue;
     const region *known = at->role == OPERAND_WRITE_ANY ? NULL : &written;
-    if (known && !replayed->node->may_be_skipped) failure_clear(context, at->buffer, known);
+    bool may_be_skipped = replayed->node->form.predicated || replayed->node->dropped;
+    if (known && !may_be_skipped) failure_clear(context, at->buffer, known);
     if (cause.failure) failure_mark(context, at->buffer, dtype_size(at->dtype), known, cause);
   }
 }
@@ -220,12 +208,12 @@ static void replay_node(neap_context *context, const replayed_node *replayed, si
   const past_node *node = replayed->node;
   taint cause = taint_of_inputs(replayed);
   failure *inherited = failure_retain(cause.failure);
-  failure *own = inherited && !cause.once ? NULL : own_failure(context, node);
+  failure *own = inherited && !cause.once ? NULL : own_failure(context, replayed);
   if (own) {
     fail_dependents(&context->history, dependents, own);
-    bool skips = node->kind == NODE_SCATTER || node->kind == NODE_OFFSETS;
+    bool skips = node->form.kind == NODE_SCATTER || node->form.kind == NODE_OFFSETS;
     cause = taint_merge(cause, (taint){own, skips});
-    if (node->fault == FAULT_MASK_COUNT)
+    if (node->form.fault == FAULT_MASK_COUNT)
       failure_mark(context, replayed->operands->buffer, sizeof(int64_t), NULL, (taint){own, true});
   }
   taint_outputs(context, replayed, cause);
@@ -235,9 +223,10 @@ static void replay_node(neap_context *context, const replayed_node *replayed, si
 /* Returns the first dependency that it has not ended. */
 static size_t replay(neap_context *context, const generation *past) {
   size_t next = 0;
-  replayed_node at = {past->nodes, past->operands, past->words};
-  for (; at.node < past->nodes + past->node_count; at.operands += at.node++->operand_count) {
-    next = end_dependencies(context, next, at.node->number);
+  for (const past_node *node = past->nodes; node < past->nodes + past->node_count; node++) {
+    next = end_dependencies(context, next, node->number);
+    replayed_node at = {node, past->operands + node->first, past->words + node->words,
+                        context->tape.words};
     replay_node(context, &at, next);
   }
   return next;

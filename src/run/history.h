@@ -21,7 +21,7 @@
 
 typedef struct generation {
   struct past_node *nodes;
-  struct past_operand *operands;
+  tape_operand *operands; /* as they were: their regions still point into the tape's words */
   int64_t *words;
   uint32_t node_count, operand_count, word_count;
   uint64_t end;         /* the tape's nodes_run after it */

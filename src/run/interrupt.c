@@ -5,6 +5,7 @@
  * on none that are left, and those keep their order. They take new numbers, above all the old ones,
  * so that a buffer which only finished nodes wrote no longer looks queued. */
 #include "run/interrupt.h"
+#include "core/numeric.h"
 
 _Static_assert(ATOMIC_BOOL_LOCK_FREE == 2, "a signal handler may make a request");
 
@@ -62,6 +63,7 @@ static void pack(neap_context *context) {
     int64_t *words = tape->words + tape->word_count;
     memmove(words, node.shape, (end - node.shape) * sizeof *words);
     tape->word_count += end - node.shape;
+    node.renumbered = lesser(node.renumbered + old.node_count + tape->node_count - i, UINT16_MAX);
     tape_node *moved = &tape->nodes[tape->node_count++];
     *moved = node;
     moved->shape = words;

@@ -11,8 +11,12 @@ static void drop_write(const neap_context *context, buffer *buffer, bool loses) 
 
 void loss_drop_node(neap_context *context, const tape_node *node, bool torn) {
   ptrdiff_t place = node - context->tape.nodes;
-  uint64_t next = context->tape.nodes_run + place + 1;
+  uint64_t next = context->tape.nodes_run + place + 1 - node->renumbered;
   context->tape.nodes[place].dropped = true;
+  if (!context->first_dropped || next < context->first_dropped) {
+    context->first_dropped = next;
+    context->dropped_task = node->task;
+  }
   if (next > context->last_dropped) context->last_dropped = next;
   const tape_operand *operands = context->tape.operands + node->first;
   for (const tape_operand *at = operands; at < operands + node->count; at++)

@@ -8,6 +8,7 @@
 #define BLOCK 256
 /* Results that are stored for want of fusion cost little up to this size. */
 #define MOST_BYTES_RUN_EARLY MIB
+#define MOST_PREPARING_NODES 32
 
 typedef int64_t INT64_element;
 typedef double FLOAT64_element;
@@ -31,6 +32,13 @@ static fault_test *const tests[FAULT_COUNT] = {
 #include "kernels/faults.def"
 };
 
+/* FAULT_RANGE, from the bounds and not their difference. */
+static bool test_bounds_apart(const void *highs, const void *lows, int count) {
+  for (int k = 0; k < count; k++)
+    if (isinf(((const double *)highs)[k] - ((const double *)lows)[k])) return true;
+  return false;
+}
+
 /* In rising order of concern. */
 typedef enum verdict { PASSES, UNKNOWN, FAILS } verdict;
 
@@ -38,6 +46,7 @@ typedef struct host_operand {
   const char *data; /* the element at index 0 on every axis */
   neap_dtype dtype;
   const int64_t *strides;
+  int64_t scale; /* multiplies the strides */
 } host_operand;
 
 typedef union block {
@@ -46,37 +55,58 @@ typedef union block {
 } block;
 
 static const char *host_data(const tape *tape, const buffer *buffer) {
-  bool ready = buffer->device == NEAP_CPU && !buffer->in_flight && !buffer->failed &&
+  bool ready = buffer->device == NEAP_CPU && !buffer->in_flight &&
+               !(buffer->failed && failure_find(buffer, NULL).failure) &&
                buffer->written <= tape->nodes_run;
   return ready ? buffer->data : NULL;
 }
 
-/* A list on its way to a GPU is still on the host. */
-static const char *data_before_upload(const tape *tape, const buffer *buffer) {
-  if (buffer->written <= tape->nodes_run) return NULL;
-  const tape_node *writer = &tape->nodes[buffer->written - 1 - tape->nodes_run];
+static const tape_node *queued_writer(const tape *tape, const buffer *buffer) {
+  if (!buffer || buffer->written <= tape->nodes_run) return NULL;
+  return &tape->nodes[buffer->written - 1 - tape->nodes_run];
+}
+
+/* The source of a queued copy that makes the buffer and keeps its values: a list on its way to a
+ * GPU, or integers on their way to float64. */
+static const tape_operand *copied_from(const tape *tape, const buffer *buffer) {
+  const tape_node *writer = queued_writer(tape, buffer);
+  if (!writer) return NULL;
   const tape_operand *to = &tape->operands[writer->first], *from = to + 1;
   bool copies = (writer->form.kind == NODE_MAP && writer->form.op == OP_COPY) ||
                 (writer->form.kind == NODE_CALL && writer->form.op == CALL_TRANSFER);
-  if (!copies || to->role != OPERAND_RESULT || !from->buffer || from->dtype != to->dtype ||
-      from->buffer->device == buffer->device || !regions_identical(&to->region, &from->region))
-    return NULL;
-  return host_data(tape, from->buffer);
+  if (!copies || to->role != OPERAND_RESULT) return NULL;
+  bool widens =
+      to->dtype == NEAP_FLOAT64 || (to->dtype == NEAP_INT64 && !dtype_is_float(from->dtype));
+  if (from->dtype != to->dtype && (!widens || from->dtype == NEAP_UINT64)) return NULL;
+  return from->buffer && from->buffer->written > buffer->written ? NULL : from;
 }
 
 static bool find_on_host(const tape *tape, const tape_operand *operand, host_operand *out) {
   static const int64_t still[NEAP_MAX_AXES];
-  *out = (host_operand){(const char *)&operand->region.offset, operand->dtype, still};
+  const region *read = &operand->region;
+  *out = (host_operand){(const char *)&read->offset, operand->dtype, still, 0};
   if (!operand->buffer) return operand->role == OPERAND_SCALAR;
   const char *data = host_data(tape, operand->buffer);
-  if (!data) data = data_before_upload(tape, operand->buffer);
-  if (!data) return false;
-  out->data = data + operand->region.offset * dtype_size(operand->dtype);
-  out->strides = operand->region.strides;
+  if (data) {
+    *out = (host_operand){data, operand->dtype, read->strides, 1};
+  } else {
+    const tape_operand *from = copied_from(tape, operand->buffer);
+    if (!from || !find_on_host(tape, from, out)) return false;
+    const region *made = &from[-1].region;
+    if (!out->scale || regions_identical(made, read)) return true;
+    if (made->offset) return false;
+    if (made->ndim == 1 && made->strides[0] == 1)
+      out->scale *= out->strides[0];
+    else if (memcmp(made->strides, out->strides, made->ndim * sizeof *made->strides) != 0)
+      return false;
+    out->strides = read->strides;
+  }
+  out->data += read->offset * out->scale * dtype_size(out->dtype);
   return true;
 }
 
 static const void *load(host_operand from, int64_t stride, int count, neap_dtype as, block *room) {
+  stride *= from.scale;
   if (from.dtype == as && stride == 1) return from.data;
   neap_value value = {0};
   for (int k = 0; k < count; k++) {
@@ -91,7 +121,7 @@ static const void *load(host_operand from, int64_t stride, int count, neap_dtype
 }
 
 static host_operand moved(host_operand operand, int axis, int64_t steps) {
-  operand.data += steps * operand.strides[axis] * dtype_size(operand.dtype);
+  operand.data += steps * operand.strides[axis] * operand.scale * dtype_size(operand.dtype);
   return operand;
 }
 
@@ -112,8 +142,9 @@ static bool holds(fault_id fault, const tape_node *node, int axis, host_operand 
     block rooms[2];
     int count = (int)lesser(extent - i, BLOCK);
     neap_dtype type = fault_table[fault].type;
-    if (tests[fault](load(at_a, moves ? a.strides[axis] : 0, count, type, &rooms[0]),
-                     load(at_b, moves ? b.strides[axis] : 0, count, type, &rooms[1]), count))
+    fault_test *test = fault == FAULT_RANGE ? test_bounds_apart : tests[fault];
+    if (test(load(at_a, moves ? a.strides[axis] : 0, count, type, &rooms[0]),
+             load(at_b, moves ? b.strides[axis] : 0, count, type, &rooms[1]), count))
       return true;
   }
   return false;
@@ -138,7 +169,11 @@ static verdict judge_node(const tape *tape, const tape_node *node) {
   verdict found = PASSES;
   switch ((node_kind)node->form.kind) {
   case NODE_MAP: return judge_pair(tape, node, fault, origin - 1, origin - 1);
-  case NODE_CHECK: return judge_pair(tape, node, fault, first, first + 1);
+  case NODE_CHECK:
+    if (fault != FAULT_RANGE) return judge_pair(tape, node, fault, first, first + 1);
+    node = queued_writer(tape, first->buffer); /* high - low */
+    first = node ? &tape->operands[node->first] : NULL;
+    return first ? judge_pair(tape, node, fault, first + 1, first + 2) : UNKNOWN;
   case NODE_DRAW:
     for (const tape_operand *parameters = first + 4, *at = parameters; at < origin; at++) {
       fault = sampler_uses[node->form.op].faults[at - parameters];
@@ -158,13 +193,17 @@ static verdict judge_node(const tape *tape, const tape_node *node) {
   return UNKNOWN;
 }
 
-/* Apart from those that its own operation makes. */
-static bool inputs_are_on_host(const tape *tape, const tape_node *node) {
+/* Whether the node reads only what is on the host, or what is computed from that since `start`.
+ * `derived` has the answers for the earlier of those nodes. */
+static bool derives_from_host(const tape *tape, const tape_node *node, const tape_node *start,
+                              const bool *derived) {
   const tape_operand *first = &tape->operands[node->first];
-  for (const tape_operand *at = first; at < first + node->count; at++)
-    if (at->buffer && !operand_writes(at) && !at->makes &&
-        !find_on_host(tape, at, &(host_operand){0}))
+  for (const tape_operand *at = first; at < first + node->count; at++) {
+    if (!at->buffer || operand_writes(at) || find_on_host(tape, at, &(host_operand){0})) continue;
+    const tape_node *writer = queued_writer(tape, at->buffer);
+    if (writer && writer >= start && writer < node ? !derived[writer - start] : !at->makes)
       return false;
+  }
   return true;
 }
 
@@ -176,19 +215,30 @@ static bool is_cheap_first_visit(neap_context *context, const tape_node *node) {
   return first && context->tape.result_bytes <= MOST_BYTES_RUN_EARLY;
 }
 
+/* A composite checks order as an operation of its own, after those that prepare the values. It then
+ * searches them, which would not roll anyway. */
+static const tape_node *start_of_trace(const tape *tape, const tape_node *first,
+                                       const tape_node *end) {
+  fault_id fault = first < end ? end[-1].form.fault : FAULT_NONE;
+  if (fault != FAULT_ORDER && fault != FAULT_INTEGER_ORDER) return first;
+  return first - lesser(first - tape->nodes, MOST_PREPARING_NODES);
+}
+
 bool precheck_wants_run(neap_context *context, uint64_t mark) {
   const tape *tape = &context->tape;
   const tape_node *first = tape->nodes + (mark > tape->nodes_run ? mark - tape->nodes_run : 0);
   const tape_node *end = tape->nodes + tape->node_count;
-  bool unknown = false, calls = false;
+  bool derived[TAPE_NODE_ROOM], calls = false;
+  const tape_node *start = start_of_trace(tape, first, end), *traced = start;
   for (const tape_node *node = first; node < end; node++) {
-    verdict found = node->form.fault ? judge_node(tape, node) : PASSES;
-    if (found == FAILS || (found == UNKNOWN && is_cheap_first_visit(context, node))) return true;
-    unknown |= found == UNKNOWN;
     calls |= node->form.kind == NODE_CALL && node->form.op != CALL_TRANSFER;
+    verdict found = node->form.fault ? judge_node(tape, node) : PASSES;
+    if (found == PASSES) continue;
+    if (found == FAILS || is_cheap_first_visit(context, node)) return true;
+    if (!calls && node->form.kind != NODE_CHECK) continue;
+    for (; traced <= node; traced++)
+      derived[traced - start] = derives_from_host(tape, traced, start, derived);
+    if (derived[node - start]) return true;
   }
-  if (!unknown || !calls) return false;
-  for (const tape_node *node = first; node < end; node++)
-    if (!inputs_are_on_host(tape, node)) return false;
-  return true;
+  return false;
 }

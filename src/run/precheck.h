@@ -6,7 +6,7 @@
 #include "core/context.h"
 
 /* Whether the operation that was queued since `mark` should run now: it is sure to fail, or only
- * a library call on such operands can tell. Small operands that the CPU has yet to compute are
+ * what it computes from such operands can tell. Small operands that the CPU has yet to compute are
  * worth a run too, but only at a line's first visit, so that a loop still rolls. */
 bool precheck_wants_run(neap_context *context, uint64_t mark);
 

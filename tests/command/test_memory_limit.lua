@@ -56,4 +56,22 @@ function suite.test_pinned_and_pageable_memory_share_the_limit()
     np.sync(x, y)]]), 1, "under the memory limit")
 end
 
+function suite.test_a_pcall_leaves_an_earlier_want_of_memory_alone()
+  for call, outcome in pairs{
+    ["return np.array{1} // np.array{1}"] = "true",
+    ["return (np.array{1} + 1)[1]"] = "true",
+    ["return x // x:astype('int64'):sort()[np.array{1}]"] = "false",
+    ["setmetatable({}, {__gc = function() return x[1] end}); collectgarbage()"] = "true",
+  } do
+    local result = within("10M", ([[
+      local x = np.zeros{1e6}
+      np.sync()
+      x:set(x:sort() + 1)
+      io.write(tostring((pcall(function() %s end))))
+      print(x[1])]]):format(call))
+    lu.assertEquals({result.out, result.status}, {outcome, 1}, call)
+    lu.assertStrContains(result.err, "out of memory")
+  end
+end
+
 return suite

@@ -262,4 +262,58 @@ function suite.test_a_finalizer_is_outside_the_branch_that_it_interrupts()
   t.same({seen, other[1]}, {8, 1})
 end
 
+function suite.test_every_result_of_a_failed_function_says_so()
+  local nan, line, same = np.array{1, 0 / 0, 3}, np.array{1.0, 2, 3}, np.ones{3}
+  local singular, spoilt, minus = np.ones{2, 2}, np.array{{1, 0 / 0}, {0 / 0, 1}}, np.array{-1}
+  local random, linalg = np.random, np.linalg
+  for i, case in ipairs{
+    {np.polyfit, same, line, 2}, {np.polyfit, same, line, 2, {w = line}},
+    {np.polyfit, same, np.ones{3, 2}, 2}, {np.polyfit, line, nan, 1, {full = true}},
+    {np.polyfit, same:astype("float32"), line:astype("float32"), 2},
+    {np.polyfit, same, line, 1, {cov = true}}, {np.polyfit, line, line, 1, {w = nan}},
+    {linalg.solve, singular, {1, 2}}, {linalg.inv, singular}, {linalg.cholesky, -singular},
+    {linalg.lstsq, spoilt, {1, 2}}, {linalg.svd, spoilt},
+    {linalg.eigh, spoilt}, {linalg.eigvalsh, spoilt}, {linalg.pinv, spoilt},
+    {linalg.matrix_rank, spoilt}, {linalg.cond, spoilt}, {linalg.norm, spoilt, 2},
+    {np.interp, line, -line, line}, {np.digitize, line, np.array{1, 3, 2}},
+    {np.quantile, line, line}, {np.percentile, line, minus}, {np.histogram, nan},
+    {np.histogram, line, {bins = -line}}, {np.bincount, minus, {length = 2}},
+    {np.take, line, np.array{9}}, {np.take_along_axis, line, np.array{9}, 1},
+    {np.searchsorted, line, line, {sorter = np.array{1, 2, 9}}},
+    {np.power, minus, minus, {dtype = "int64"}}, {np.floor_divide, minus, minus + 1},
+    {random.normal, 0, minus}, {random.uniform, 0, line / 0}, {random.integers, 1, minus},
+    {random.poisson, minus}, {random.binomial, 3, minus}, {random.choice, 3, {2, p = line}},
+  } do
+    local results = {case[1](table.unpack(case, 2))}
+    lu.assertFalse((pcall(np.sync)), "case " .. i)
+    for k, result in ipairs(results) do
+      local is_rcond = k == 5
+      lu.assertEquals((pcall(np.totable, result)), is_rcond, "case " .. i)
+    end
+  end
+end
+
+function suite.test_columns_repair_what_they_overwrite()
+  local function failed(shape)
+    local x = t.counting{3}[np.full(shape, 77)]
+    t.fails(np.sync, "77")
+    return x
+  end
+  for _, keys in ipairs{
+    {":, :, 2", ":, :, 4", ":, :, 1", ":, :, 3"}, {":, 2", ":, 1"},
+    {"-1:1:-1, :, 2:3", ":, :, 1:2", ":, :, 4"}, {":, :, 1:4:2", ":, :, 2:4:2"},
+  } do
+    local x = failed{3, 2, 4}
+    for _, key in ipairs(keys) do
+      says(x, "77")
+      x[key] = 1
+      t.same(x[key], np.ones(x[key].shape, "int64"):totable())
+    end
+    t.same(x:sum():item(), 24)
+  end
+  local wide = failed{2, 100}
+  for j = 1, 100 do wide:col(j):set(j) end
+  t.same(wide:sum():item(), 10100)
+end
+
 return suite

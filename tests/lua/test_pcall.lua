@@ -98,4 +98,59 @@ function suite.test_a_coroutine_that_runs_inside_it()
   assert_caught("77", coroutine.wrap(pcall)(coroutine.wrap(pick), 77))
 end
 
+function suite.test_a_failed_read_hides_no_other_error()
+  local target = np.zeros{2}
+  local _, why = pcall(function() target[np.array{77}] = 1; return pick(88)[1] end)
+  lu.assertStrMatches(why, ".*88.*and .*77.*")
+  t.same(target, {0, 0})
+  np.sync()
+end
+
+function suite.test_no_error_is_lost_among_many()
+  for _, count in ipairs{70, 2500} do
+    local held, x, bad = {}, t.counting{3}, np.array{77}
+    for i = 1, count do
+      held[i] = x[bad]
+      x[bad]:free()
+    end
+    np.zeros{2}[np.array{88}] = 1
+    lu.assertNotStrContains(t.fails(function() pick(99) end, "99"), "more")
+    for i = 1, count do lu.assertFalse((pcall(np.totable, held[i]))) end
+    t.fails(np.sync, "77", "88", (count - 1) .. " more")
+  end
+end
+
+function suite.test_after_a_yield_it_answers_for_the_coroutines_that_it_runs()
+  local function nested(fn, ...) return coroutine.resume(coroutine.create(fn), ...) end
+  local function after_its_own_pcall(id)
+    pick(1)
+    assert_caught("99", pcall(function() pick(99); coroutine.yield() end))
+    pick(id)
+  end
+  for _, run in ipairs{
+    function() coroutine.wrap(pick)(77) end,
+    function() nested(nested, pick, 77) end,
+    function() local inner = coroutine.wrap(after_its_own_pcall); inner(77); inner() end,
+  } do
+    local task = coroutine.wrap(pcall)
+    task(function() coroutine.yield(); run(); coroutine.yield() end)
+    coroutine.wrap(pick)(88)
+    nested(task)
+    local ok, why = task()
+    assert_caught("77", ok, why)
+    lu.assertNotStrContains(why, "88")
+    lu.assertNotStrContains(t.fails(np.sync, "88"), "77")
+  end
+end
+
+function suite.test_a_finalizer_does_not_use_up_an_error()
+  for _, read in ipairs{np.totable, np.sync} do
+    local target, tried = np.zeros{2}, false
+    target[np.array{77}] = 1
+    setmetatable({}, {__gc = function() tried = not pcall(read, target) end})
+    repeat collectgarbage() until tried
+    t.fails(np.sync, "77")
+  end
+end
+
 return suite

@@ -307,6 +307,8 @@ function np.interp(x, xp, fp, ...)
     check.fail("xp and fp must be vectors of one length, and not empty; their shapes are %s and %s",
                check.shape_text(xp.shape), check.shape_text(fp.shape))
   end
+  local checked = period == nil and xp.dtype == "int64" -- exactly, and as the caller gave it
+  if checked then native.require_ascending(xp, "interp") end
   if period == nil and x.dtype == xp.dtype and holds_large_integers(x) then
     local low, high = native.pick(xp, 1, 1), native.pick(xp, 1, -1)
     x, xp = recentred(x, low, high), recentred(xp, low, high)
@@ -317,7 +319,7 @@ function np.interp(x, xp, fp, ...)
     if period == 0 then check.fail("the period is 0") end
     return between_neighbours(x % period, unwrapped(xp, fp, period))
   end
-  if not native.is_seen_to_ascend(xp) then native.require_ascending(xp, "interp") end
+  if not (checked or native.is_seen_to_ascend(xp)) then native.require_ascending(xp, "interp") end
   local inside = between_neighbours(x, xp, fp)
   inside = np.where(x:lt(native.pick(xp, 1, 1)), left or native.pick(fp, 1, 1), inside)
   return np.where(x:gt(native.pick(xp, 1, -1)), right or native.pick(fp, 1, -1), inside)
