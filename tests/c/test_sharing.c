@@ -292,6 +292,22 @@ static void foreign_tensors_are_checked(void **state) {
   assert_int_equal(deletions, 1);
 }
 
+static void an_order_is_forgotten_once_the_host_can_write(void **state) {
+  neap_context *context = *state;
+  neap_array *x = NULL;
+  assert_ok(neap_range(context, INTEGER(1), INTEGER(9), INTEGER(1),
+                       &(neap_spec){.dtype = NEAP_FLOAT64, .device = NEAP_CPU}, &x));
+  assert_ok(neap_sync(context));
+  bool seen = false;
+  assert_ok(neap_is_seen_to_ascend(x, &seen));
+  assert_true(seen);
+  void *data = NULL;
+  assert_ok(neap_data(x, NULL, &data));
+  ((double *)data)[2] = 100;
+  assert_ok(neap_is_seen_to_ascend(x, &seen));
+  assert_false(seen);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       WITH_CONTEXT(strides_pick_the_elements),
@@ -307,6 +323,7 @@ int main(void) {
       WITH_CONTEXT(a_round_trip_copies_and_keeps_nothing),
       WITH_CONTEXT(a_tensor_keeps_its_memory_from_the_pool),
       WITH_CONTEXT(foreign_tensors_are_checked),
+      WITH_CONTEXT(an_order_is_forgotten_once_the_host_can_write),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
