@@ -179,14 +179,15 @@ static int64_t run_length(const region *of, int64_t step) {
 
 /* For a region that is not dense. False if it has another form. */
 static bool find_columns(const region *of, columns *out) {
-  *out = (columns){region_bounds(of).low, .pitch = INT64_MAX, .width = run_length(of, 1)};
+  *out = (columns){region_bounds(of).low, .width = run_length(of, 1)};
   int64_t count = 1;
   for (int axis = 0; axis < of->ndim; axis++) {
     int64_t stride = llabs(of->strides[axis]);
-    if (stride) count *= of->shape[axis];
-    if (stride > out->width && of->shape[axis] > 1) out->pitch = lesser(out->pitch, stride);
+    if (!stride || of->shape[axis] == 1) continue;
+    count *= of->shape[axis];
+    if (stride > out->width && (!out->pitch || stride < out->pitch)) out->pitch = stride;
   }
-  if (out->pitch == INT64_MAX) return false;
+  if (!out->pitch) return false;
   out->rows = run_length(of, out->pitch);
   return out->rows * out->width == count;
 }
