@@ -195,34 +195,40 @@ static int set(lua_State *L) {
   return 0;
 }
 
-/* The methods row and col. Upvalues: the state, the cache, the axis, and the general function. */
-static int line_method(lua_State *L) {
+/* The methods row and col. Upvalues: the state, the cache, and the general function. */
+static inline int line_method(lua_State *L, int axis) {
   bind_handle *self = bind_test_handle(L, lua_touserdata(L, lua_upvalueindex(1)), 1);
   if (!self || !self->array || neap_ndim(self->array) != 2 || lua_gettop(L) != 2 ||
       !lua_isinteger(L, 2)) {
-    lua_pushvalue(L, lua_upvalueindex(4));
+    lua_pushvalue(L, lua_upvalueindex(3));
     lua_insert(L, 1);
     lua_call(L, lua_gettop(L) - 1, 1);
     return 1;
   }
-  int axis = (int)lua_tointeger(L, lua_upvalueindex(3));
   bind_call call = enter(L, self, axis ? "col" : "row");
   return get_line(&call, self, ROWS, axis, lua_tointeger(L, 2));
 }
 
+static int row_method(lua_State *L) {
+  return line_method(L, 0);
+}
+
+static int col_method(lua_State *L) {
+  return line_method(L, 1);
+}
+
 /* The cache is on top of the stack. */
 static void cache_line_method(lua_State *L, bind_state *state, int methods, const char *name,
-                              int axis) {
+                              lua_CFunction method) {
   lua_pushlightuserdata(L, state);
   lua_pushvalue(L, -2);
-  lua_pushinteger(L, axis);
   lua_getfield(L, methods, name);
-  lua_pushcclosure(L, line_method, 4);
+  lua_pushcclosure(L, method, 3);
   lua_setfield(L, methods, name);
 }
 
 /* A method runs in the frame of its guard, so the guard's first upvalues are the method's own. */
-enum { METHOD_UPVALUES = 4, GUARD_METHOD, GUARD_NAME };
+enum { METHOD_UPVALUES = 3, GUARD_METHOD, GUARD_NAME };
 
 /* Python's x.sum(1) would be np.sum(1), and quietly give 1. */
 static int guard_method(lua_State *L) {
@@ -260,9 +266,9 @@ void bind_set_indexing(lua_State *L, bind_state *state, int methods) {
   lua_pushliteral(L, "v");
   lua_setfield(L, -2, "__mode");
   lua_setmetatable(L, -2);
-  cache_line_method(L, state, methods, "row", 0);
-  cache_line_method(L, state, methods, "col", 1);
   guard_methods(L, methods);
+  cache_line_method(L, state, methods, "row", row_method);
+  cache_line_method(L, state, methods, "col", col_method);
   number_fields(L, methods);
   lua_pushcclosure(L, get, 2);
   lua_setfield(L, -2, "__index");

@@ -84,7 +84,7 @@ static void push_methods(lua_State *L, bind_state *state) {
   static const bind_function *const groups[] = {bind_shape_methods,     bind_pick_methods,
                                                 bind_reduction_methods, bind_product_methods,
                                                 bind_order_methods,     bind_read_methods};
-  lua_newtable(L);
+  lua_createtable(L, 0, 1024); /* roomy, to keep hash chains short */
   for (int i = 0; i < BIND_COUNT(groups); i++) bind_set_functions(L, state, groups[i]);
   if (!(state->omitted & (NEAP_LUA_NO_FILES | NEAP_LUA_NO_PROGRAMS)))
     bind_set_functions(L, state, bind_plot_methods);

@@ -68,18 +68,20 @@ typedef struct store {
 } store;
 
 /* Only views of other arrays that have yet to be used stay recent. */
-static void find_recent_views(store *at) {
+static void find_recent_views(store *at, bool by_brackets) {
   bind_state *state = at->call->state;
   unsigned kept = 0;
   for (unsigned i = 0; i < state->view_count && i < BIND_RECENT_VIEWS; i++) {
     bind_handle *view = state->recent_views[i];
     if (!view || !view->array) continue;
+    bool is_doubtful = by_brackets && (view->shared || view == at->target);
+    if (view->used && !is_doubtful && !at->source) continue;
     if (neap_base(view->array) != at->base) {
       if (!view->used && view != at->source) state->recent_views[kept++] = view;
     } else if (view != at->source || at->source_mentions++) {
       at->views[at->view_count++] = view;
       at->has_unused_view |= !view->used;
-      at->has_doubtful_view |= view->shared || view == at->target;
+      at->has_doubtful_view |= is_doubtful;
     }
   }
   state->view_count = kept;
@@ -145,7 +147,7 @@ static void guard_swaps(const bind_call *call, bind_handle *target, bind_handle 
     bind_fail(call, "the value is a view whose elements have been overwritten since it was taken; "
                     "to swap, write m[i], m[j] = m[j], m[i], or keep a :copy()");
   target->replaced_from = NULL;
-  find_recent_views(&at);
+  find_recent_views(&at, count > 0);
   bool moves_within = count && source && neap_base(source->array) == at.base;
   if (moves_within) refuse_table_sort(call);
   if (at.has_unused_view || (source && at.view_count)) mark_replaced_views(&at, count, indices);
