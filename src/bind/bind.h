@@ -76,6 +76,7 @@ struct bind_state {
   bind_garbage garbage;
   uint64_t last_serial;
   lua_Debug position;
+  const struct loader_notes *loaded;
   unsigned view_count;                          /* handed out since the last store */
   bind_handle *recent_views[BIND_RECENT_VIEWS]; /* the last of those; NULL once finalized */
   bind_row rows[BIND_ROW_SLOTS];

@@ -196,7 +196,7 @@ neap_status bind_open(lua_State *L, const neap_options *options) {
   state->thread_ref = luaL_ref(L, LUA_REGISTRYINDEX);
   state->omitted = options ? options->lua_omit : 0;
   build_tables(L, state);
-  loader_open(L, &hooks);
+  state->loaded = loader_open(L, &hooks);
   bind_anchor_state(L);
   neap_set_host(state->context, &(neap_host){state, locate, bind_collect});
   neap_set_finalizer_test(state->context, in_finalizer);

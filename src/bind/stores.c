@@ -151,9 +151,10 @@ static void guard_swaps(const bind_call *call, bind_handle *target, bind_handle 
   bool moves_within = count && source && neap_base(source->array) == at.base;
   if (moves_within) refuse_table_sort(call);
   if (at.has_unused_view || (source && at.view_count)) mark_replaced_views(&at, count, indices);
-  /* In `m[1], m[2] = m[2], m[1]` Lua has made both views before it stores either. */
-  if ((count && (at.has_unused_view || at.has_doubtful_view)) ||
-      (moves_within && !at.source_mentions))
+  /* In `m[1], m[2] = m[2], m[1]` Lua has made both views before it stores either. The loader tells
+   * whether its chunks hold such a statement; for other chunks, the recent views are the sign. */
+  if (count && (call->state->loaded->multiple_assignments || at.has_unused_view ||
+                at.has_doubtful_view || (moves_within && !at.source_mentions)))
     loader_map_pending_values(call->L, copy_if_overwritten, &at);
 }
 

@@ -90,6 +90,14 @@ function suite.test_a_multiple_assignment_reads_views_first()
   gives("m[1][1], m[1] = 9, m[2]", {{9, 4}, {3, 4}, {5, 6}})
 end
 
+function suite.test_a_multiple_assignment_reads_whole_arrays_first()
+  local old, now = np.array{1, 2}, np.array{3, 4}
+  old[":"], now[":"] = now, old
+  t.same({old:totable(), now:totable()}, {{3, 4}, {1, 2}})
+  old[":"], now[":"] = now, now + old
+  t.same({old:totable(), now:totable()}, {{1, 2}, {4, 6}})
+end
+
 function suite.test_a_swap_through_a_view_is_refused()
   for _, body in ipairs{
     "local kept = m[1] m[1] = m[2] m[2] = kept", "local a, b = m[1], m[2] m[1] = b m[2] = a",

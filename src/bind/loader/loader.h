@@ -20,8 +20,13 @@ typedef struct loader_hooks {
   void (*refuse_mask)(lua_State *L);
 } loader_hooks;
 
+/* What the loader has seen so far. It lasts as long as the state. */
+typedef struct loader_notes {
+  bool multiple_assignments; /* that store several values into tables or arrays */
+} loader_notes;
+
 /* Once for each state, before the rest. Changes no global. `hooks` must outlive the state. */
-void loader_open(lua_State *L, const loader_hooks *hooks);
+const loader_notes *loader_open(lua_State *L, const loader_hooks *hooks);
 /* Makes the standard library accept 0-d arrays as numbers, `ipairs` walk arrays and `assert`
  * refuse masks. Skips the libraries that the state lacks. A second call does nothing. */
 void loader_adapt_library(lua_State *L);

@@ -9,11 +9,24 @@ void probe_push(lua_State *L) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &probe_key);
 }
 
-const loader_hooks *probe_hooks(lua_State *L) {
+typedef struct probe {
+  const loader_hooks *hooks;
+  loader_notes notes;
+} probe;
+
+static probe *probe_find(lua_State *L) {
   probe_push(L);
-  const loader_hooks *hooks = *(const loader_hooks **)lua_touserdata(L, -1);
+  probe *found = lua_touserdata(L, -1);
   lua_pop(L, 1);
-  return hooks;
+  return found;
+}
+
+const loader_hooks *probe_hooks(lua_State *L) {
+  return probe_find(L)->hooks;
+}
+
+loader_notes *probe_notes(lua_State *L) {
+  return &probe_find(L)->notes;
 }
 
 /* `probe == value`: whether the value is an array. */
@@ -62,13 +75,14 @@ bool probe_serves_detour(lua_State *L) {
   return function == probe_call || function == probe_read;
 }
 
-void loader_open(lua_State *L, const loader_hooks *hooks) {
+const loader_notes *loader_open(lua_State *L, const loader_hooks *hooks) {
   static const luaL_Reg metamethods[] = {
       {"__eq", probe_detect}, {"__call", probe_call}, {"__index", probe_read}, {NULL, NULL}};
-  *(const loader_hooks **)lua_newuserdatauv(L, sizeof(const loader_hooks *), 0) = hooks;
+  *(probe *)lua_newuserdatauv(L, sizeof(probe), 0) = (probe){.hooks = hooks};
   luaL_newlibtable(L, metamethods);
   lua_pushlightuserdata(L, (void *)hooks);
   luaL_setfuncs(L, metamethods, 1);
   lua_setmetatable(L, -2);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &probe_key);
+  return probe_notes(L);
 }

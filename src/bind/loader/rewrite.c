@@ -32,12 +32,14 @@ static chunk_bytes *rewrite_name_to_tag(chunk_function *f) {
 /* The registry maps each tagged name's address to the name, which keeps the address taken. */
 static void rewrite_tag(lua_State *L, chunk_function *f) {
   chunk_bytes *name = rewrite_name_to_tag(f);
+  bool assigns_several = statement_assigns_several(f);
+  if (assigns_several) probe_notes(L)->multiple_assignments = true;
   if (name) {
     char text[REWRITE_MAX_INTERNED_SIZE] = {0};
     size_t length = strnlen(name->data, name->size);
     memcpy(text, name->data, length);
     text[length + 1] = (char)((effects_are_ruled_out(f) ? REWRITE_LEAVES_LUA_ALONE : 0) |
-                              (statement_assigns_several(f) ? 0 : REWRITE_STORES_SINGLY));
+                              (assigns_several ? 0 : REWRITE_STORES_SINGLY));
     name->size = length + REWRITE_TAG_SIZE;
     name->data = lua_pushlstring(L, text, name->size);
     lua_rawsetp(L, LUA_REGISTRYINDEX, name->data);
