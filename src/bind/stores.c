@@ -63,8 +63,7 @@ typedef struct store {
   bind_handle **views;
   int view_count, source_mentions;
   bool has_unused_view;
-  bool
-      has_doubtful_view; /* which may have been used under one name, and be waiting under another */
+  bool has_doubtful_view; /* used under one name, but perhaps waiting under another */
 } store;
 
 /* Only views of other arrays that have yet to be used stay recent. */
