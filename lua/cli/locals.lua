@@ -39,8 +39,8 @@ local function frame(code)
   end
   local handover = code:find("local") and (";%s{%s}"):format(KEEP, table.concat(getters, ","))
   -- As results of a call, they are tested for arrays wherever the loader would test those.
-  local declaration = #declared > 0 and ("local %s = %s{}"):format(table.concat(declared, ","),
-                              KEEP)
+  local declaration = #declared > 0
+    and ("local %s = %s{}"):format(table.concat(declared, ","), KEEP)
   return declaration or "", handover or ""
 end
 
@@ -50,8 +50,8 @@ end
 ---@return function
 function locals.compile(code, margin, name)
   local declared, handover = frame(code)
-  local head = ("%slocal %s = ... %s return function(...) %s\n"):format(margin, KEEP, declared,
-                              code)
+  local head = ("%slocal %s = ... %s return function(...) %s\n")
+    :format(margin, KEEP, declared, code)
   local chunk = load(head .. handover .. " end", name, "t")
     or assert(load(head .. " end", name, "t")) -- nothing may follow a `return`
   local entry = chunk(keep)

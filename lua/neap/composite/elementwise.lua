@@ -138,14 +138,22 @@ function np.round(x, decimals)
   return places == 0 and np.rint(x) or as(round_floats(x, places), type_of(x))
 end
 
----Two operands in the float type that holds them both, and at least float32.
+---Two operands in the type that holds them both.
 ---@param a neap.Operand
 ---@param b neap.Operand
 ---@return neap.Values
 ---@return neap.Values
+local function promoted(a, b)
+  return operand(np.where(true, a, b)), operand(np.where(true, b, a))
+end
+
+---Two values of one type as floats, and at least float32.
+---@param first neap.Values
+---@param second neap.Values
+---@return neap.Values
+---@return neap.Values
 ---@return neap.Dtype common their type before widening
-local function float_pair(a, b)
-  local first, second = operand(np.where(true, a, b)), operand(np.where(true, b, a))
+local function float_pair(first, second)
   local common = is_float(first) and type_of(first) or "float64"
   local wide = common == "float64" and common or "float32"
   return as(first, wide), as(second, wide), common
@@ -158,7 +166,7 @@ end
 ---@return neap.Values
 ---@return neap.Values distance
 local function pair_with_distance(a, b)
-  local first, second = operand(np.where(true, a, b)), operand(np.where(true, b, a))
+  local first, second = promoted(a, b)
   local dtype = type_of(first)
   if dtype ~= "int64" and dtype ~= "uint64" then
     first, second = float_pair(first, second)
@@ -198,7 +206,7 @@ end
 ---@param b neap.Operand
 ---@return neap.Array
 function np.logaddexp(x, b)
-  local first, second, common = float_pair(x, b)
+  local first, second, common = float_pair(promoted(x, b))
   local gap = np.where(np.eq(first, second), 0, np.abs(first - second))
   return as(np.maximum(first, second) + np.log1p(np.exp(-gap)), common)
 end

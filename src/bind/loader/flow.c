@@ -2,8 +2,8 @@
  *
  * Only constants, loop counters, and operators on known numbers and strings give known kinds: any
  * other operand might have a metamethod that returns an array. What crosses between functions goes
- * through symbols: one for each captured variable, global and name of a field, and one for the
- * items of all lists. So in
+ * through symbols: one for each captured variable, global and name of a field. The items of all
+ * lists share one set of facts. So in
  *
  *     local function peak(x) return x:max() end
  *     state.best = peak(scores)

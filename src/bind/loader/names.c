@@ -13,7 +13,8 @@ flow_symbol *flow_named(const flow_names *names, chunk_bytes name, bool is_globa
   lua_rawget(L, names->table);
   flow_symbol *pair = lua_touserdata(L, -1);
   lua_pop(L, 1);
-  if (!pair) pair = chunk_allocate(names->arena, 2, sizeof *pair);
+  if (pair) return lua_pop(L, 1), pair + is_global;
+  pair = chunk_allocate(names->arena, 2, sizeof *pair);
   lua_pushlightuserdata(L, pair);
   lua_rawset(L, names->table);
   return pair + is_global;
