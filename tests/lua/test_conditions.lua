@@ -126,6 +126,46 @@ function suite.test_a_branch_that_changes_lua_state_is_a_plain_if()
   end
 end
 
+function suite.test_a_lua_table_is_found_however_a_branch_reaches_it()
+  local function stores(count)
+    local text = ""
+    for i = 1, count do text = text .. ("named.x%d[1] = 1 "):format(i) end
+    return text
+  end
+  for _, statement in ipairs{
+    "ring.a.a.a.a.log[1] = 7", "ring" .. (".a"):rep(12) .. ".log[1] = 7",
+    stores(9) .. "log[1] = 7", stores(40) .. "log[1] = 7", "mixed[2][1] = 7",
+    "long[#long][1] = 7", "for _, item in ipairs(mixed) do item[1] = 7 end",
+    "for _, item in next, mixed do item[1] = 7 end",
+    "for _, item in ipairs{log} do item[1] = 7 end", "local own = {log} own[1][1] = 7",
+  } do
+    local branch = assert(load(([[
+      local np, limit = ...
+      local x, log = np.ones{2}, {0}
+      local ring, mixed, named, long = {log = log}, {np.ones{2}, log}, {}, {}
+      ring.a = ring
+      for i = 1, 2000 do named["x" .. i], long[i] = mixed[1], mixed[1] end
+      long[#long + 1] = log
+      np.when(x:sum(), ">", limit, function() %s end)
+      return log[1]
+    ]]):format(statement)))
+    lu.assertEquals(branch(np, 1), 7, statement)
+    lu.assertEquals(branch(np, 5), 0, statement)
+  end
+end
+
+function suite.test_a_branch_that_stores_into_a_list_of_arrays_does_not_wait()
+  local x, list = np.ones{2}, {np.zeros{2}, np.zeros{2}}
+  local cost = t.cost(function()
+    np.when(x:sum(), ">", 1, function()
+      for _, item in ipairs(list) do item[1] = 3 end
+      list[2][2] = 4
+    end)
+  end)
+  lu.assertEquals(cost.syncs, 0)
+  t.same(np.stack(list), {{3, 0}, {3, 4}})
+end
+
 function suite.test_a_branch_that_only_stores_into_arrays_does_not_wait()
   local x, state = np.zeros{4}, {y = np.zeros{2, 2}}
   local cost = t.cost(function()

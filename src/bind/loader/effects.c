@@ -13,8 +13,9 @@
 
 enum {
   EFFECTS_SLOTS = 32,
-  EFFECTS_MOST_TABLES = 8,
-  EFFECTS_MOST_STEPS = 4,
+  EFFECTS_MOST_TABLES = 16,
+  EFFECTS_MOST_STEPS = 8,
+  EFFECTS_MOST_ITEMS = 1000,
   EFFECTS_NAME_SIZE = 41,
   EFFECTS_LONGEST_BRANCH = 2000 /* instructions; a longer function is not looked at in advance */
 };
@@ -24,7 +25,8 @@ static const char effects_key = 0; /* in the registry: EFFECTS_SLOTS summaries *
 /* The way from an upvalue to something that the function stores into by index, which may turn out
  * to be a Lua table. */
 typedef struct effects_table {
-  int upvalue, steps;
+  int upvalue; /* from 1; 0 for a table that the function makes */
+  int steps;
   char fields[EFFECTS_MOST_STEPS][EFFECTS_NAME_SIZE]; /* empty for an index */
 } effects_table;
 
@@ -63,33 +65,61 @@ static bool effects_are_certain(const chunk_function *f) {
   return false;
 }
 
-/* Finds the way to what the register holds at `pc`. False unless it starts at an upvalue. */
+/* The start of the generic `for` around `pc` whose second variable is the register, or -1. Only
+ * one after the instruction at `defined` counts. */
+static int effects_loop_over(const chunk_function *f, int defined, int pc, int reg) {
+  for (int at = pc - 1; at > defined; at--) {
+    vm_instruction i = f->code[at];
+    if (vm_op(i) == VM_TFORPREP && vm_a(i) + 5 == reg && vm_target(i, at) > pc) return at;
+  }
+  return -1;
+}
+
+static void effects_add_step(effects_table *way, chunk_bytes field) {
+  if (way->steps < EFFECTS_MOST_STEPS && field.data && field.size < EFFECTS_NAME_SIZE)
+    memcpy(way->fields[way->steps], field.data, field.size);
+  way->steps++;
+}
+
+/* Finds the way to what the register holds at `pc`. False unless it starts at an upvalue, or at a
+ * table that the function makes. */
 static bool effects_trace(const chunk_function *f, int pc, int reg, effects_table *way) {
-  int at = code_definition(f, pc, reg);
+  int at = code_definition(f, pc, reg), loop = effects_loop_over(f, at, pc, reg);
+  if (loop >= 0) { /* an item of what `pairs` or its like was given */
+    int list = vm_a(f->code[loop]) + 1, given = code_definition(f, loop, list);
+    bool is_call = given >= 0 && vm_is_call(vm_op(f->code[given]));
+    if (!effects_trace(f, is_call ? given : loop, list, way)) return false;
+    effects_add_step(way, (chunk_bytes){0});
+    return true;
+  }
   if (at < 0) return false;
   vm_instruction i = f->code[at];
   vm_opcode op = vm_op(i);
+  if (op == VM_NEWTABLE) return true;
   if (op == VM_MOVE) return effects_trace(f, at, vm_b(i), way);
   if (op == VM_GETUPVAL || op == VM_GETTABUP)
     way->upvalue = vm_b(i) + 1;
   else if (op < VM_GETTABLE || op > VM_GETFIELD || !effects_trace(f, at, vm_b(i), way))
     return false;
-  if (op == VM_GETUPVAL) return true;
-  chunk_bytes field = code_name(f, at);
-  if (way->steps == EFFECTS_MOST_STEPS) return false;
-  if (field.data && field.size < EFFECTS_NAME_SIZE)
-    memcpy(way->fields[way->steps], field.data, field.size);
-  way->steps++;
+  if (op != VM_GETUPVAL) effects_add_step(way, code_name(f, at));
   return true;
 }
 
+/* What cannot be followed counts as a change, as a plain `if` is never wrong. */
 static void effects_note_table(effects_summary *summary, const chunk_function *f, int pc) {
   vm_instruction i = f->code[pc];
-  effects_table table = {.upvalue = vm_a(i) + 1};
-  if (vm_op(i) != VM_SETTABUP && !effects_trace(f, pc, vm_a(i), &table)) return;
+  effects_table table = {0};
+  if (vm_op(i) == VM_SETTABUP)
+    table.upvalue = vm_a(i) + 1;
+  else if (!effects_trace(f, pc, vm_a(i), &table) || (!table.upvalue && !table.steps))
+    return;
   for (int n = 0; n < summary->table_count; n++)
     if (memcmp(&summary->tables[n], &table, sizeof table) == 0) return;
-  if (summary->table_count < EFFECTS_MOST_TABLES) summary->tables[summary->table_count++] = table;
+  if (table.upvalue && table.steps <= EFFECTS_MOST_STEPS &&
+      summary->table_count < EFFECTS_MOST_TABLES)
+    summary->tables[summary->table_count++] = table;
+  else
+    summary->certain = true;
 }
 
 static effects_summary effects_of(const chunk_function *f) {
@@ -135,25 +165,28 @@ static effects_summary *effects_slot(lua_State *L, uint64_t hash) {
   return &slots[hash % EFFECTS_SLOTS];
 }
 
-static bool effects_is_table(lua_State *L, int function, const effects_table *table) {
-  lua_getupvalue(L, function, table->upvalue);
-  for (int step = 0; step < table->steps && lua_istable(L, -1); step++) {
-    if (table->fields[step][0]) {
-      lua_pushstring(L, table->fields[step]);
-      lua_rawget(L, -2);
-    } else { /* any item will do for all */
-      lua_pushnil(L);
-      if (!lua_next(L, -2)) lua_pushnil(L);
-    }
+/* Follows the way on from the value on top of the stack, and pops that. An index may be any, so
+ * each item is tried, until `items_left` runs out. */
+static bool effects_may_be_table(lua_State *L, const effects_table *way, int step,
+                                 int *items_left) {
+  int value = lua_gettop(L);
+  bool may_be = lua_istable(L, value);
+  if (may_be && step < way->steps && way->fields[step][0]) {
+    lua_pushstring(L, way->fields[step]);
+    lua_rawget(L, value);
+    may_be = effects_may_be_table(L, way, step + 1, items_left);
+  } else if (may_be && step < way->steps) {
+    may_be = false;
+    for (lua_pushnil(L); !may_be && lua_next(L, value);)
+      may_be = --*items_left < 0 || effects_may_be_table(L, way, step + 1, items_left);
   }
-  bool is_table = lua_istable(L, -1);
-  lua_settop(L, function);
-  return is_table;
+  lua_settop(L, value - 1);
+  return may_be;
 }
 
 bool loader_changes_lua_state(lua_State *L, int index) {
   if (!lua_isfunction(L, index) || lua_iscfunction(L, index)) return false;
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  luaL_checkstack(L, LUA_MINSTACK + 2 * EFFECTS_MOST_STEPS, NULL);
   lua_pushvalue(L, index);
   if (rewrite_has_trait(L, REWRITE_LEAVES_LUA_ALONE)) return lua_pop(L, 1), false;
   uint64_t hash = 0;
@@ -161,8 +194,10 @@ bool loader_changes_lua_state(lua_State *L, int index) {
   effects_summary *summary = effects_slot(L, hash);
   if (summary->hash != hash) *summary = effects_summarise(L, hash);
   bool changes = summary->certain;
-  for (int i = 0, function = lua_gettop(L); i < summary->table_count && !changes; i++)
-    changes = effects_is_table(L, function, &summary->tables[i]);
+  for (int i = 0; i < summary->table_count && !changes; i++) {
+    lua_getupvalue(L, -1, summary->tables[i].upvalue);
+    changes = effects_may_be_table(L, &summary->tables[i], 0, &(int){EFFECTS_MOST_ITEMS});
+  }
   lua_pop(L, 1);
   return changes;
 }
