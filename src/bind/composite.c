@@ -1,12 +1,16 @@
 /* Composites: the functions of the module that are written in Lua, in terms of the others.
  *
  * While one runs, every 0-d result stays an array and every error bears the composite's name. Its
- * own results then follow the usual rules, so a script cannot tell it from a function in C. */
+ * own results then follow the usual rules, so a script cannot tell it from a function in C.
+ *
+ * A line that starts with `function np.NAME(` defines one. If the line above it is `---@method`, it
+ * is a method of arrays too. Both are found in the text, so that start-up compiles no Lua. */
 #include <string.h>
 
 #include "bind/embedded.h"
 
-static const char folder[] = "lua/neap/composite/", definition[] = "\nfunction np.";
+static const char folder[] = "lua/neap/composite/", definition[] = "\nfunction np.",
+                  method_tag[] = "\n---@method";
 
 enum { STATE = 1, SOURCE, NAME }; /* upvalues */
 
@@ -98,15 +102,18 @@ static int run_composite(lua_State *L) {
   return lua_gettop(L);
 }
 
+static bool follows_method_tag(const char *text, const char *at) {
+  size_t length = strlen(method_tag);
+  return (size_t)(at - text) >= length && memcmp(at - length, method_tag, length) == 0;
+}
+
 void bind_set_composites(lua_State *L, bind_state *state, bool methods) {
   for (const embedded_file *file = embedded_lua; file->path; file++) {
     if (strncmp(file->path, folder, strlen(folder)) != 0) continue;
-    for (const char *name = file->text; (name = strstr(name, definition));) {
-      name += strlen(definition);
-      const char *parameters = name + strcspn(name, "(");
-      bool is_method = strncmp(parameters, "(x,", 3) == 0 || strncmp(parameters, "(x)", 3) == 0;
-      if (is_method != methods) continue;
-      lua_pushlstring(L, name, (size_t)(parameters - name));
+    for (const char *at = file->text; (at = strstr(at, definition)); at++) {
+      if (follows_method_tag(file->text, at) != methods) continue;
+      const char *name = at + strlen(definition);
+      lua_pushlstring(L, name, strcspn(name, "("));
       lua_pushlightuserdata(L, state);
       lua_pushlightuserdata(L, (void *)file);
       lua_pushvalue(L, -3);

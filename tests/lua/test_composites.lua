@@ -1,5 +1,6 @@
 -- Functions written in Lua behave like those written in C.
 local lu = require "luaunit"
+local harness = require "harness"
 local np = require "neap"
 local oracle = require "oracle"
 
@@ -9,6 +10,24 @@ function tests.test_a_composite_is_a_function_and_a_method()
   local x = np.arange(6):reshape{2, 3}
   oracle.assert_matches(x:flip(2), "np.flip(x, 1)", {x = x})
   oracle.assert_matches(np.flip({1.5, np.nan, -np.inf}), "[-inf, nan, 1.5]")
+end
+
+function tests.test_a_composite_is_a_method_only_if_it_says_so()
+  local folder = debug.getinfo(1, "S").source:match("^@(.*)tests/lua/") .. "lua/neap/composite/"
+  local x, tagged = np.ones(2), {}
+  for _, name in ipairs(harness.list(folder, "^(.+%.lua)$")) do
+    local above
+    for line in io.lines(folder .. name) do
+      local key, is_tagged = line:match("^function np%.([%w_]+)"), above == "---@method"
+      lu.assertTrue(key ~= nil or not is_tagged, name .. ": the tag is not above a function")
+      if key then
+        lu.assertEquals((pcall(function() return x[key] end)), is_tagged, key)
+        tagged[key] = is_tagged
+      end
+      above = line
+    end
+  end
+  lu.assertEquals({tagged.flip, tagged.eye}, {true, false})
 end
 
 function tests.test_errors_name_the_composite_and_the_script()

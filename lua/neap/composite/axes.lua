@@ -41,6 +41,7 @@ end
 ---@param x neap.Operand
 ---@param axis? neap.Axes|{axis: neap.Axes}
 ---@return neap.Array
+---@method
 function np.flip(x, axis)
   x = native.array(x)
   local view = x
@@ -56,6 +57,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.fliplr(x)
   return reversed(with_axes(x, 2), 2)
 end
@@ -66,6 +68,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.flipud(x)
   return reversed(with_axes(x, 1), 1)
 end
@@ -79,6 +82,7 @@ end
 ---@param k? neap.Integer|{k: neap.Integer?, axes: neap.Axes?} 1 by default
 ---@param axes? neap.Axes|{axes: neap.Axes} {1, 2} by default
 ---@return neap.Array
+---@method
 function np.rot90(x, k, axes)
   x = with_axes(x, 2)
   k, axes = check.parameters({"k", "axes"}, k, axes)
@@ -97,6 +101,7 @@ end
 ---@param x neap.Operand
 ---@param axis? neap.Axes|{axis: neap.Axes}
 ---@return neap.Array
+---@method
 function np.squeeze(x, axis)
   x, axis = native.array(x), check.parameters(AXIS, axis)
   local shape, drops, view = x.shape, {}, x
@@ -118,6 +123,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.ravel(x)
   return np.reshape(x, -1)
 end
@@ -128,6 +134,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.flatten(x)
   return np.copy(x):reshape(-1)
 end
@@ -140,6 +147,7 @@ end
 ---@param source neap.Axes|{source: neap.Axes, destination: neap.Axes}
 ---@param destination? neap.Axes
 ---@return neap.Array
+---@method
 function np.moveaxis(x, source, destination)
   x = native.array(x)
   if destination == nil then
@@ -166,6 +174,7 @@ end
 ---@param axis1 neap.Integer
 ---@param axis2 neap.Integer
 ---@return neap.Array
+---@method
 function np.swapaxes(x, axis1, axis2)
   x = native.array(x)
   local ndim, order = x.ndim, {1, 2, 3, 4, 5, 6, 7, 8}
@@ -180,6 +189,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.matrix_transpose(x)
   return native.array(x).mT
 end
@@ -191,6 +201,7 @@ end
 ---@param x neap.Operand
 ---@param axes? neap.Axes|{axes: neap.Axes}
 ---@return neap.Array
+---@method
 function np.permute_dims(x, axes)
   return np.transpose(x, (check.parameters({"axes"}, axes)))
 end
@@ -202,6 +213,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Operand more, each with a result of its own
 ---@return neap.Array ...
+---@method
 function np.atleast_1d(x, ...)
   return each_at_least(1, x, ...)
 end
@@ -213,6 +225,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Operand more, each with a result of its own
 ---@return neap.Array ...
+---@method
 function np.atleast_2d(x, ...)
   return each_at_least(2, x, ...)
 end
@@ -225,6 +238,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Operand more, each with a result of its own
 ---@return neap.Array ...
+---@method
 function np.atleast_3d(x, ...)
   return each_at_least(3, x, ...)
 end
@@ -261,6 +275,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Operand
 ---@return neap.Array ...
+---@method
 function np.broadcast_arrays(x, ...)
   local arrays, shapes = operands.arrays({x, ...}, select("#", x, ...)), {}
   for i, array in ipairs(arrays) do shapes[i] = array.shape end

@@ -95,6 +95,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Integer|neap.DiffOptions n and axis
 ---@return neap.Array
+---@method
 function np.diff(x, ...)
   local n, axis, before, after = check.parameters({"n", "axis", "prepend", "append"}, ...)
   x, n = native.array(x), operands.size(n == nil and 1 or n, "n")
@@ -208,6 +209,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Operand|{axis: neap.Axes?, edge_order: 1|2?} the spacings, 1 by default
 ---@return neap.Array ...
+---@method
 function np.gradient(x, ...)
   x = native.array(x)
   local spacings, count = {...}, select("#", ...)
@@ -234,6 +236,7 @@ end
 ---@param points? neap.Operand|{x: neap.Operand?, dx: neap.Number?, axis: neap.Integer?}
 ---@param options? {dx: neap.Number?, axis: neap.Integer?}
 ---@return neap.Array
+---@method
 function np.trapezoid(x, points, options)
   local dx, axis
   points, dx, axis = check.parameters({"x", "dx", "axis"}, points, options)
@@ -299,6 +302,7 @@ end
 ---@param fp neap.Operand
 ---@param ... neap.Number|neap.InterpOptions left, right and period
 ---@return neap.Array
+---@method
 function np.interp(x, xp, fp, ...)
   local left, right, period = check.parameters({"left", "right", "period"}, ...)
   local arrays = operands.arrays({x, xp, fp}, 3)

@@ -80,6 +80,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Integer|neap.DiagonalOptions offset, axis1 and axis2
 ---@return neap.Array
+---@method
 function np.diagonal(x, ...)
   return diagonal(x, check.parameters({"offset", "axis1", "axis2"}, ...))
 end
@@ -91,6 +92,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Integer|neap.Dtype|neap.DiagonalOptions offset, axis1, axis2 and dtype
 ---@return neap.Array
+---@method
 function np.trace(x, ...)
   local offset, axis1, axis2, dtype =
       operands.typed_parameters({"offset", "axis1", "axis2", "dtype"}, ...)
@@ -104,6 +106,7 @@ end
 ---@param x neap.Operand
 ---@param k? neap.Integer|{k: neap.Integer} 0 by default; positive is above the main diagonal
 ---@return neap.Array
+---@method
 function np.diag(x, k)
   x, k = native.array(x), operands.integer_or(check.parameters(K, k), "k", 0)
   if x.ndim == 2 then return native.diagonal(x, k, 1, 2) end
@@ -159,6 +162,7 @@ end
 ---@param x neap.Operand
 ---@param k? neap.Integer|{k: neap.Integer} 0 by default; positive is above the main diagonal
 ---@return neap.Array
+---@method
 function np.tril(x, k)
   return keep_where(np.le, x, k)
 end
@@ -170,6 +174,7 @@ end
 ---@param x neap.Operand
 ---@param k? neap.Integer|{k: neap.Integer} 0 by default; positive is above the main diagonal
 ---@return neap.Array
+---@method
 function np.triu(x, k)
   return keep_where(np.ge, x, k)
 end

@@ -76,6 +76,7 @@ end
 ---@param min? neap.Operand|{min: neap.Operand?, max: neap.Operand?}
 ---@param max? neap.Operand
 ---@return neap.Array
+---@method
 function np.clip(x, min, max)
   min, max = check.parameters({"min", "max"}, min, max)
   x = operand(x, native.is_array(min) and min or native.is_array(max) and max or nil)
@@ -129,6 +130,7 @@ end
 ---@param x neap.Operand
 ---@param decimals? neap.Integer|{decimals: neap.Integer}
 ---@return neap.Array
+---@method
 function np.round(x, decimals)
   x = operand(x)
   local places = native.integer(check.parameters({"decimals"}, decimals) or 0, "decimals")
@@ -185,6 +187,7 @@ end
 ---@param b neap.Operand
 ---@param ... number|boolean|neap.CloseOptions rtol, atol and equal_nan
 ---@return neap.Array
+---@method
 function np.isclose(x, b, ...)
   local rtol, atol, equal_nan, keepdims =
       check.parameters({"rtol", "atol", "equal_nan", "keepdims"}, ...)
@@ -205,6 +208,7 @@ end
 ---@param x neap.Operand
 ---@param b neap.Operand
 ---@return neap.Array
+---@method
 function np.logaddexp(x, b)
   local first, second, common = float_pair(promoted(x, b))
   local gap = np.where(np.eq(first, second), 0, np.abs(first - second))
@@ -219,6 +223,7 @@ end
 ---@param x neap.Operand
 ---@param options? {nan: number?, posinf: number?, neginf: number?}
 ---@return neap.Array
+---@method
 function np.nan_to_num(x, options)
   x = operand(x)
   if options ~= nil and type(options) ~= "table" then
@@ -238,6 +243,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.real(x)
   return type(x) == "number" and operand(x) or np.transpose(np.transpose(x))
 end
@@ -248,6 +254,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.conj(x)
   return copy(operand(x))
 end
@@ -258,6 +265,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.imag(x)
   x = operand(x)
   if type(x) == "number" then return as(0, type_of(x)) end

@@ -129,6 +129,7 @@ end
 ---@param values neap.Operand
 ---@param axis? neap.Integer|{axis: neap.Integer}
 ---@return neap.Array
+---@method
 function np.append(x, values, axis)
   local list = operands.arrays({x, values}, 2)
   axis = check.parameters(AXIS, axis)
@@ -144,6 +145,7 @@ end
 ---@param x neap.Operand
 ---@param axis? neap.Integer|{axis: neap.Integer} 1 by default
 ---@return neap.Array[]
+---@method
 function np.unstack(x, axis)
   x, axis = native.array(x), check.parameters(AXIS, axis)
   return operands.unstack(x, check.axis(axis == nil and 1 or axis, x.ndim))
@@ -206,6 +208,7 @@ end
 ---@param sections neap.Integer|neap.Integer[]
 ---@param axis? neap.Integer|{axis: neap.Integer} 1 by default
 ---@return neap.Array[]
+---@method
 function np.split(x, sections, axis)
   return split(x, sections, axis, true)
 end
@@ -218,6 +221,7 @@ end
 ---@param sections neap.Integer|neap.Integer[]
 ---@param axis? neap.Integer|{axis: neap.Integer} 1 by default
 ---@return neap.Array[]
+---@method
 function np.array_split(x, sections, axis)
   return split(x, sections, axis, false)
 end
@@ -229,6 +233,7 @@ end
 ---@param x neap.Operand
 ---@param sections neap.Integer|neap.Integer[]
 ---@return neap.Array[]
+---@method
 function np.hsplit(x, sections)
   x = native.array(x)
   return split(x, sections, x.ndim > 1 and 2 or 1, true)
@@ -241,6 +246,7 @@ end
 ---@param x neap.Operand
 ---@param sections neap.Integer|neap.Integer[]
 ---@return neap.Array[]
+---@method
 function np.vsplit(x, sections)
   return split(x, sections, 1, true)
 end

@@ -30,6 +30,7 @@ end
 ---@param x neap.Operand
 ---@param options? neap.Dtype|neap.LikeOptions
 ---@return neap.Array
+---@method
 function np.empty_like(x, options)
   return np.empty(like(x, options))
 end
@@ -41,6 +42,7 @@ end
 ---@param x neap.Operand
 ---@param options? neap.Dtype|neap.LikeOptions
 ---@return neap.Array
+---@method
 function np.zeros_like(x, options)
   return np.zeros(like(x, options))
 end
@@ -52,6 +54,7 @@ end
 ---@param x neap.Operand
 ---@param options? neap.Dtype|neap.LikeOptions
 ---@return neap.Array
+---@method
 function np.ones_like(x, options)
   return np.ones(like(x, options))
 end
@@ -64,6 +67,7 @@ end
 ---@param value neap.Operand
 ---@param options? neap.Dtype|neap.LikeOptions
 ---@return neap.Array
+---@method
 function np.full_like(x, value, options)
   local shape, placement = like(x, options)
   return np.full(shape, value, placement)
@@ -97,6 +101,7 @@ end
 ---@param x neap.Operand
 ---@param dtype? neap.Dtype|{dtype: neap.Dtype}
 ---@return neap.Array
+---@method
 function np.ascontiguousarray(x, dtype)
   x = np.asarray(x, {dtype = check.parameters({"dtype"}, dtype)})
   return x:reshape(x.ndim == 0 and 1 or x.shape)

@@ -22,6 +22,7 @@ end
 ---@param axis? neap.Axes|neap.SumOptions
 ---@param options? neap.SumOptions
 ---@return neap.Array
+---@method
 function np.nansum(x, axis, options)
   return filled(x, 0):sum(axis, options)
 end
@@ -34,6 +35,7 @@ end
 ---@param axis? neap.Axes|neap.SumOptions
 ---@param options? neap.SumOptions
 ---@return neap.Array
+---@method
 function np.nanprod(x, axis, options)
   return filled(x, 1):prod(axis, options)
 end
@@ -46,6 +48,7 @@ end
 ---@param axis? neap.Axes|neap.SumOptions
 ---@param options? neap.SumOptions
 ---@return neap.Array
+---@method
 function np.nanmean(x, axis, options)
   x = native.array(x)
   local given, dtype = reduction.read({"dtype"}, axis, options)
@@ -77,6 +80,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array
+---@method
 function np.nanmin(x, axis, options)
   return extreme(x, reduction.read({}, axis, options).along, "min")
 end
@@ -89,6 +93,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array
+---@method
 function np.nanmax(x, axis, options)
   return extreme(x, reduction.read({}, axis, options).along, "max")
 end
@@ -114,6 +119,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array|integer
+---@method
 function np.nanargmin(x, axis, options)
   return position_of_extreme(x, axis, options, "min")
 end
@@ -127,6 +133,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array|integer
+---@method
 function np.nanargmax(x, axis, options)
   return position_of_extreme(x, axis, options, "max")
 end

@@ -139,6 +139,7 @@ end
 ---@param mode? neap.PadMode|neap.PadOptions "constant" by default
 ---@param options? neap.PadOptions
 ---@return neap.Array
+---@method
 function np.pad(x, widths, mode, options)
   x = native.array(x)
   local values, ends

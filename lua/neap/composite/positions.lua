@@ -24,6 +24,7 @@ end
 ---@param indices neap.Operand
 ---@param axis? neap.Integer|{axis: neap.Integer} the last by default
 ---@return neap.Array
+---@method
 function np.take_along_axis(x, indices, axis)
   indices = native.integer_array(indices, "the indices", x)
   axis = check.parameters({"axis"}, axis)

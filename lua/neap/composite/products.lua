@@ -74,6 +74,7 @@ end
 ---@param b neap.Operand
 ---@param axes? neap.Integer|neap.Axes[]|{axes: neap.Integer|neap.Axes[]} 2 by default
 ---@return neap.Array
+---@method
 function np.tensordot(x, b, axes)
   x, b = pair(x, b)
   axes = check.parameters({"axes"}, axes)
@@ -97,6 +98,7 @@ end
 ---@param x neap.Operand
 ---@param b neap.Operand
 ---@return neap.Array
+---@method
 function np.inner(x, b)
   x, b = pair(x, b)
   if x.ndim == 0 or b.ndim <= 1 then return np.dot(x, b) end
@@ -131,6 +133,7 @@ end
 ---@param axis? neap.Integer|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array
+---@method
 function np.vecdot(x, b, axis, options)
   local keepdims, along
   axis, keepdims = check.parameters({"axis", "keepdims"}, axis, options)
@@ -151,6 +154,7 @@ end
 ---@param b neap.Operand
 ---@param axis? neap.Integer|{axis: neap.Integer}
 ---@return neap.Array
+---@method
 function np.cross(x, b, axis)
   axis = operands.integer_or(check.parameters({"axis"}, axis), "axis", -1)
   x, b = pair(x, b)
@@ -170,6 +174,7 @@ end
 ---@param x neap.Operand
 ---@param b neap.Operand
 ---@return neap.Array
+---@method
 function np.kron(x, b)
   x, b = pair(x, b)
   local ndim = math.max(x.ndim, b.ndim)

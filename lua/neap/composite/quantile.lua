@@ -203,6 +203,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array
+---@method
 function np.median(x, axis, options)
   return middle(x, reduction.read({}, axis, options), false)
 end
@@ -215,6 +216,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array
+---@method
 function np.nanmedian(x, axis, options)
   return middle(x, reduction.read({}, axis, options), true)
 end
@@ -229,6 +231,7 @@ end
 ---@param axis? neap.Axes|neap.QuantileOptions
 ---@param options? neap.QuantileOptions
 ---@return neap.Array
+---@method
 function np.quantile(x, q, axis, options)
   return at_fractions("quantile", x, q, axis, options)
 end
@@ -242,6 +245,7 @@ end
 ---@param axis? neap.Axes|neap.QuantileOptions
 ---@param options? neap.QuantileOptions
 ---@return neap.Array
+---@method
 function np.nanquantile(x, q, axis, options)
   return at_fractions("nanquantile", x, q, axis, options)
 end
@@ -255,6 +259,7 @@ end
 ---@param axis? neap.Axes|neap.QuantileOptions
 ---@param options? neap.QuantileOptions
 ---@return neap.Array
+---@method
 function np.percentile(x, q, axis, options)
   return at_fractions("percentile", x, q, axis, options)
 end
@@ -268,6 +273,7 @@ end
 ---@param axis? neap.Axes|neap.QuantileOptions
 ---@param options? neap.QuantileOptions
 ---@return neap.Array
+---@method
 function np.nanpercentile(x, q, axis, options)
   return at_fractions("nanpercentile", x, q, axis, options)
 end

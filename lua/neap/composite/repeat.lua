@@ -46,6 +46,7 @@ end
 ---@param x neap.Operand
 ---@param counts neap.Integer|neap.Integer[]
 ---@return neap.Array
+---@method
 function np.tile(x, counts)
   x, counts = native.array(x), operands.sizes(counts, "a count")
   while x.ndim < #counts do x = x:expand_dims(1) end
@@ -90,6 +91,7 @@ end
 ---@param counts neap.Integer|neap.Integer[] one for all the elements, or one for each
 ---@param axis? neap.Integer|{axis: neap.Integer}
 ---@return neap.Array
+---@method
 function np.repeat_interleave(x, counts, axis)
   x, axis = native.array(x), check.parameters(AXIS, axis)
   if axis == nil then x = operands.flat(x) end

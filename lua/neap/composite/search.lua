@@ -10,6 +10,7 @@ local native = require "neap.native"
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.argwhere(x)
   x = native.array(x)
   if x.ndim > 0 then return np.stack({x:nonzero()}, 2) end
@@ -22,6 +23,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.flatnonzero(x)
   x = native.array(x)
   return x:reshape{x.size}:nonzero()
@@ -36,6 +38,7 @@ end
 ---@param bins neap.Operand
 ---@param right? boolean|{right: boolean}
 ---@return neap.Array
+---@method
 function np.digitize(x, bins, right)
   x = native.array(x, bins)
   bins = native.array(bins, x)
@@ -86,6 +89,7 @@ end
 ---@param largest? boolean|{largest: boolean} false picks the least
 ---@return neap.Array values
 ---@return neap.Array indices
+---@method
 function np.topk(x, k, axis, largest)
   x, k = native.array(x), native.integer(k, "k")
   axis, largest = check.parameters({"axis", "largest"}, axis, largest)

@@ -100,6 +100,7 @@ end
 ---@param ... boolean|neap.UniqueOptions return_index, return_inverse, return_counts and axis
 ---@return neap.Array values
 ---@return neap.Array ... indices, inverse and counts
+---@method
 function np.unique(x, ...)
   local index, inverse, counts, axis, equal_nan = check.parameters(
     {"return_index", "return_inverse", "return_counts", "axis", "equal_nan"}, ...)
@@ -118,6 +119,7 @@ end
 ---```
 ---@param x neap.Operand
 ---@return neap.Array
+---@method
 function np.unique_values(x)
   return distinct(x, {})
 end
@@ -129,6 +131,7 @@ end
 ---@param x neap.Operand
 ---@return neap.Array values
 ---@return neap.Array counts
+---@method
 function np.unique_counts(x)
   return distinct(x, {return_counts = true})
 end
@@ -140,6 +143,7 @@ end
 ---@param x neap.Operand
 ---@return neap.Array values
 ---@return neap.Array inverse
+---@method
 function np.unique_inverse(x)
   return distinct(x, {return_inverse = true})
 end
@@ -153,6 +157,7 @@ end
 ---@return neap.Array indices
 ---@return neap.Array inverse
 ---@return neap.Array counts
+---@method
 function np.unique_all(x)
   return distinct(x, {return_index = true, return_inverse = true, return_counts = true})
 end
@@ -165,6 +170,7 @@ end
 ---@param among neap.Operand
 ---@param options? {invert: boolean?, assume_unique: boolean?} the second changes nothing
 ---@return neap.Array
+---@method
 function np.isin(x, among, options)
   x = native.array(x, among)
   among = native.array(among, x)

@@ -28,6 +28,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array
+---@method
 function np.logsumexp(x, axis, options)
   local given = reduction.read({}, axis, options)
   local shifted, top, dtype = shift(x, given)
@@ -45,6 +46,7 @@ end
 ---@param x neap.Operand
 ---@param axis? neap.Axes|{axis: neap.Axes}
 ---@return neap.Array
+---@method
 function np.softmax(x, axis)
   local given = reduction.read({}, axis)
   local shifted, _, dtype = shift(x, given)
@@ -60,6 +62,7 @@ end
 ---@param x neap.Operand
 ---@param axis? neap.Axes|{axis: neap.Axes}
 ---@return neap.Array
+---@method
 function np.log_softmax(x, axis)
   local given = reduction.read({}, axis)
   local shifted, _, dtype = shift(x, given)

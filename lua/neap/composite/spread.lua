@@ -35,6 +35,7 @@ end
 ---@param axis? neap.Axes|neap.SpreadOptions
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
+---@method
 function np.var(x, axis, options)
   return spread(x, axis, options, false, false)
 end
@@ -47,6 +48,7 @@ end
 ---@param axis? neap.Axes|neap.SpreadOptions
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
+---@method
 function np.std(x, axis, options)
   return spread(x, axis, options, false, true)
 end
@@ -59,6 +61,7 @@ end
 ---@param axis? neap.Axes|neap.SpreadOptions
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
+---@method
 function np.nanvar(x, axis, options)
   return spread(x, axis, options, true, false)
 end
@@ -71,6 +74,7 @@ end
 ---@param axis? neap.Axes|neap.SpreadOptions
 ---@param options? neap.SpreadOptions
 ---@return neap.Array
+---@method
 function np.nanstd(x, axis, options)
   return spread(x, axis, options, true, true)
 end
@@ -84,6 +88,7 @@ end
 ---@param axis? neap.Axes|table
 ---@param options? {axis: neap.Axes?, keepdims: boolean?, weights: neap.Operand?}
 ---@return neap.Array
+---@method
 function np.average(x, axis, options)
   local given, weights = reduction.read({"weights"}, axis, options)
   x = native.array(x, native.is_array(weights) and weights or nil)
@@ -112,6 +117,7 @@ end
 ---@param axis? neap.Axes|neap.ReduceOptions
 ---@param options? neap.ReduceOptions
 ---@return neap.Array
+---@method
 function np.ptp(x, axis, options)
   return np.max(x, axis, options) - np.min(x, axis, options)
 end
@@ -183,6 +189,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Operand|neap.CovarianceOptions y, rowvar, bias and ddof
 ---@return neap.Array
+---@method
 function np.cov(x, ...)
   local y, rowvar, bias, ddof = check.parameters({"y", "rowvar", "bias", "ddof"}, ...)
   local products, count, scales = scatter_matrix(x, y, rowvar)
@@ -201,6 +208,7 @@ end
 ---@param x neap.Operand
 ---@param ... neap.Operand|{y: neap.Operand?, rowvar: boolean?} y and rowvar
 ---@return neap.Array
+---@method
 function np.corrcoef(x, ...)
   local products = scatter_matrix(x, check.parameters({"y", "rowvar"}, ...))
   local lengths = np.sqrt(np.diagonal(products))

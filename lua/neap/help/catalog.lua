@@ -49,6 +49,8 @@ local function add_entry(block, file)
   local holder, key, arguments = block.code:match("^function ([%w.]+)%.([%w_]+)(%b())")
   local prefix = PREFIXES[holder]
   if not prefix then return nil end
+  -- The binding has made a method of what bears this tag, which editors do not know.
+  if block.comment[#block.comment] == "---@method" then table.remove(block.comment) end
   local entry = block --[[@as neap.help.Entry]]
   entry.name, entry.key, entry.file, entry.arguments = prefix .. key, key, file, {}
   for argument in arguments:gmatch("[%w_.]+") do table.insert(entry.arguments, argument) end
