@@ -233,7 +233,8 @@ kernel_files = \
   kernels/step.cuh kernels/totals.cuh kernels/uniform.h
 lua_files = \
   lua/cli/complete.lua lua/cli/errors.lua lua/cli/habits.lua lua/cli/hints.lua lua/cli/locals.lua \
-  lua/cli/scope.lua lua/cli/session.lua lua/cli/show.lua lua/neap/check.lua \
+  lua/cli/scope.lua lua/cli/session.lua lua/cli/show.lua \
+  lua/neap/absent.lua lua/neap/check.lua lua/neap/convert.lua \
   lua/neap/composite/axes.lua lua/neap/composite/calculus.lua lua/neap/composite/diagonals.lua \
   lua/neap/composite/dtypes.lua lua/neap/composite/elementwise.lua lua/neap/composite/grids.lua \
   lua/neap/composite/help.lua lua/neap/composite/join.lua lua/neap/composite/like.lua \

@@ -69,8 +69,6 @@ habits.GLOBALS = {
 
 ---Of np, np.random and np.linalg.
 habits.FUNCTIONS = {
-  eig = "there are no complex numbers; np.linalg.eigh is for symmetric matrices only",
-  eigvals = "there are no complex numbers; np.linalg.eigvalsh is for symmetric matrices only",
   savez = SAVE_NAMED,
   savez_compressed = SAVE_NAMED .. ", and {compress = true} deflates them",
   genfromtxt = "np.loadtxt reads headers and missing values too",
@@ -83,6 +81,7 @@ habits.FUNCTIONS = {
   randint = "np.random.integers(low, high, shape) includes both ends",
   default_rng = "np.random.generator(seed) makes a generator",
 }
+for name, reason in pairs(require "neap.absent") do habits.FUNCTIONS[name] = reason end
 
 ---Of arrays.
 habits.MEMBERS = {

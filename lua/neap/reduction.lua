@@ -1,6 +1,6 @@
 -- What the composites that reduce along axes share.
-local np = ... ---@type neap
 local check = require "neap.check"
+local convert = require "neap.convert"
 local native = require "neap.native"
 
 local reduction = {}
@@ -31,30 +31,16 @@ function reduction.read(more, axis, options)
   return given, table.unpack(values, 3, #names)
 end
 
----@param x neap.Array
----@return boolean
-function reduction.is_float(x)
-  return string.find(x.dtype, "float") ~= nil
-end
-
 ---The type of a mean of `x`: `dtype` if that is given, which must then be a float.
 ---@param x neap.Array
 ---@param dtype? neap.Dtype
 ---@return neap.Dtype
 function reduction.float_type(x, dtype)
-  if dtype == nil then return reduction.is_float(x) and x.dtype or "float64" end
+  if dtype == nil then return convert.is_float(x) and x.dtype or "float64" end
   if type(dtype) ~= "string" or not string.find(dtype, "float") then
     native.refuse(dtype, "dtype", "a float type")
   end
   return dtype
-end
-
----`x` itself if it has that type.
----@param x neap.Array
----@param dtype neap.Dtype
----@return neap.Array
-function reduction.as(x, dtype)
-  return x.dtype == dtype and x or np.astype(x, dtype)
 end
 
 ---Whether float64 may round an element.
@@ -69,7 +55,7 @@ end
 ---@param b neap.Array of the same type and shape
 ---@return neap.Array
 function reduction.difference(a, b)
-  local as = reduction.as
+  local as = convert.as
   if not reduction.holds_large_integers(a) then return as(a, "float64") - b end
   local high = as((a >> 32) - (b >> 32), "int64")
   return high * 2 ^ 32 + as((a & 0xffffffff) - (b & 0xffffffff), "int64")

@@ -2,11 +2,12 @@
 ---@class neap
 local np = ...
 local check = require "neap.check"
+local convert = require "neap.convert"
 local native = require "neap.native"
 local operands = require "neap.operands"
 local reduction = require "neap.reduction"
 
-local as, holds_large_integers = reduction.as, reduction.holds_large_integers
+local as, holds_large_integers = convert.as, reduction.holds_large_integers
 
 ---@class neap.DiffOptions
 ---@field n? neap.Integer how many times over; 1 by default

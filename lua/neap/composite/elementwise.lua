@@ -2,7 +2,10 @@
 ---@class neap
 local np = ...
 local check = require "neap.check"
+local convert = require "neap.convert"
 local native = require "neap.native"
+
+local as, is_float, type_of = convert.as, convert.is_float, convert.type_of
 
 local LARGEST = {float16 = 65504, bfloat16 = 0x1.fep127, float32 = 0x1.fffffep127,
                  float64 = 0x1.fffffffffffffp1023}
@@ -15,25 +18,6 @@ local LARGEST = {float16 = 65504, bfloat16 = 0x1.fep127, float32 = 0x1.fffffep12
 ---@return neap.Values
 local function operand(x, beside)
   return type(x) == "number" and not beside and x or native.array(x, beside)
-end
-
----@param x neap.Values
----@return neap.Dtype
-local function type_of(x)
-  if type(x) ~= "number" then return x.dtype end
-  return math.type(x) == "integer" and "int64" or "float64"
-end
-
----@param x neap.Values
----@return boolean
-local function is_float(x) return string.find(type_of(x), "float") ~= nil end
-
----@param x neap.Values
----@param dtype neap.Dtype for a number, its own or float64
----@return neap.Values
-local function as(x, dtype)
-  if type_of(x) == dtype then return x end
-  return type(x) == "number" and x + 0.0 or np.astype(x, dtype)
 end
 
 ---@param x neap.Values
@@ -268,6 +252,6 @@ end
 ---@method
 function np.imag(x)
   x = operand(x)
-  if type(x) == "number" then return as(0, type_of(x)) end
+  if type(x) == "number" then return as(0 --[[@as neap.Values]], type_of(x)) end
   return np.zeros(x.shape, {dtype = x.dtype, device = x.device})
 end

@@ -1,6 +1,7 @@
 -- Help on the functions of the module.
 ---@class neap
 local np = ...
+local absent = require "neap.absent"
 local catalog = require "neap.help.catalog"
 local check = require "neap.check"
 local native = require "neap.native"
@@ -21,12 +22,8 @@ end
 
 ---@param name string
 local function fail_unknown(name)
-  -- The nearest names would give other values, with no error.
-  local general = name:match("%f[%w]eig$") or name:match("%f[%w]eigvals$")
-  if general then
-    check.fail("with no complex numbers there is no %s; %sh is for symmetric matrices only",
-               general, general)
-  end
+  local reason = absent[name:match("%w*$")]
+  if reason then check.fail("%s", reason) end
   local names, related = {}, {}
   for _, topic in ipairs(catalog.topics) do table.insert(names, topic.name) end
   for _, entry in ipairs(catalog.entries) do

@@ -1,10 +1,11 @@
 -- Reductions that skip NaN.
 ---@class neap
 local np = ...
+local convert = require "neap.convert"
 local native = require "neap.native"
 local reduction = require "neap.reduction"
 
-local as, is_float = reduction.as, reduction.is_float
+local as, is_float = convert.as, convert.is_float
 
 ---@param x neap.Operand
 ---@param value number

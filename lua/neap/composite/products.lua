@@ -2,11 +2,11 @@
 ---@class neap
 local np = ...
 local check = require "neap.check"
+local convert = require "neap.convert"
 local native = require "neap.native"
 local operands = require "neap.operands"
-local reduction = require "neap.reduction"
 
-local as, MOST_AXES = reduction.as, 8
+local as, MOST_AXES = convert.as, 8
 
 ---@param a neap.Operand
 ---@param b neap.Operand

@@ -2,10 +2,11 @@
 ---@class neap
 local np = ...
 local check = require "neap.check"
+local convert = require "neap.convert"
 local native = require "neap.native"
 local reduction = require "neap.reduction"
 
-local as, is_float = reduction.as, reduction.is_float
+local as, is_float = convert.as, convert.is_float
 
 ---@class neap.QuantileOptions: neap.ReduceOptions
 ---@field method? string any of NumPy's thirteen, such as "linear" (the default) or "nearest"

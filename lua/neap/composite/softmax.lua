@@ -1,10 +1,11 @@
 -- Sums of exponentials, taken from the greatest value so that none overflows.
 ---@class neap
 local np = ...
+local convert = require "neap.convert"
 local native = require "neap.native"
 local reduction = require "neap.reduction"
 
-local as = reduction.as
+local as = convert.as
 
 ---@param x neap.Operand
 ---@param given neap.Reduction

@@ -2,10 +2,11 @@
 ---@class neap
 local np = ...
 local check = require "neap.check"
+local convert = require "neap.convert"
 local native = require "neap.native"
 local reduction = require "neap.reduction"
 
-local as = reduction.as
+local as = convert.as
 
 ---@class neap.SpreadOptions: neap.SumOptions
 ---@field ddof? number the sum of squares is divided by the count less this; 0 by default
