@@ -201,6 +201,7 @@ libbind_la_SOURCES = \
   src/bind/bind.h src/bind/call.c src/bind/choice.c src/bind/composite.c src/bind/constants.c \
   src/bind/control.c src/bind/create.c src/bind/elementwise.c src/bind/embedded.c \
   src/bind/embedded.h src/bind/explain.c src/bind/fields.h src/bind/files.c src/bind/garbage.c \
+  src/bind/garbage_policy.c src/bind/garbage_policy.h \
   src/bind/gnuplot.c src/bind/gnuplot.h src/bind/handle.c src/bind/help.c src/bind/host.c \
   src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c \
   src/bind/order.c src/bind/parameters.c src/bind/parameters.h src/bind/pcall.c src/bind/pick.c \
@@ -274,7 +275,7 @@ CLEANFILES = embedded_dist.c embedded_kernels.c embedded_lua.c embedded_standin.
 c_tests = \
   tests/c/test_api tests/c/test_cuda_host tests/c/test_disk_cache tests/c/test_faults \
   tests/c/test_cgroup \
-  tests/c/test_files tests/c/test_guest \
+  tests/c/test_files tests/c/test_garbage_policy tests/c/test_guest \
   tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api \
   tests/c/test_rejection tests/c/test_samplers tests/c/test_shape tests/c/test_sharing \
   tests/c/test_signals tests/c/test_tables tests/c/test_watching

@@ -6,6 +6,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#include "bind/garbage_policy.h"
 #include "neap.h"
 
 #define BIND_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -39,25 +40,13 @@ typedef struct bind_row {
   bind_handle *handle; /* valid only while the weak table of rows holds it */
 } bind_row;
 
-/* What a script keeps between one young collection and the next. */
-typedef struct bind_growth {
-  int64_t heap;      /* in bytes, as the last one left it */
-  int64_t gradual;   /* how much of that came a little at a time */
-  int64_t walks;     /* how many in a row have been slow */
-  int64_t batches;   /* of handles made since the last */
-  size_t bytes_owed; /* to be at stake, in all, before the next */
-} bind_growth;
-
 /* What garbage.c knows of the collector's work. */
 typedef struct bind_garbage {
   unsigned handles_made;
-  size_t bytes_released;   /* by the collection in progress */
-  size_t bytes_in_doubt;   /* that dead handles may hold, since the last full collection */
-  size_t bytes_found_live; /* by the last full collection */
-  uint64_t full_in_a_row;
+  size_t bytes_released; /* by the collection in progress */
   bool needs_witness, was_incremental;
   const bind_handle *witness; /* made before the next handle, and dropped; NULL once finalized */
-  bind_growth growth;
+  garbage_policy policy;
 } bind_garbage;
 
 /* One for each Lua state: a userdata, anchored in the registry. */
