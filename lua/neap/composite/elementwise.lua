@@ -252,6 +252,6 @@ end
 ---@method
 function np.imag(x)
   x = operand(x)
-  if type(x) == "number" then return as(0 --[[@as neap.Values]], type_of(x)) end
+  if type(x) == "number" then return as(0, type_of(x)) --[[@as neap.Values]] end
   return np.zeros(x.shape, {dtype = x.dtype, device = x.device})
 end
