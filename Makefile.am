@@ -7,6 +7,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
 AM_CFLAGS = -std=c11 -O2 -Wall -Wextra -pthread -fvisibility=hidden -fno-semantic-interposition \
   -ffp-contract=off -fno-math-errno
 
+include src/sources.am
+
 # ---- Products ----
 # Each source is compiled once, into an archive that the products share. The command and the Lua
 # module hold all of neap, so that they run from anywhere.
@@ -33,11 +35,7 @@ neap_la_SOURCES =
 neap_la_LIBADD = libbind.la libcore.la
 neap_la_LDFLAGS = -module -avoid-version -Wl,-Bsymbolic
 
-neap_SOURCES = \
-  src/cli/dist.c src/cli/dist.h src/cli/heap.c src/cli/heap.h src/cli/history.c src/cli/history.h \
-  src/cli/input.c src/cli/input.h src/cli/interrupt.c src/cli/interrupt.h src/cli/libedit.c \
-  src/cli/libedit.h src/cli/main.c src/cli/modules.c src/cli/modules.h src/cli/options.c \
-  src/cli/options.h src/cli/repl.c src/cli/run.c src/cli/run.h
+neap_SOURCES = $(cli_sources)
 neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
 neap_LDFLAGS = -export-dynamic -Wl,-u,neap_choose_gpu
 # The command looks for neap.dist from its own folder, so that an installed tree can be moved.
@@ -48,9 +46,6 @@ neap_CPPFLAGS = $(AM_CPPFLAGS) \
 # It finds the C API in its host: the command, which is told above to keep what only this module
 # calls, or else neap.so. It stays loaded, because MPI ends only with the process.
 
-dist_sources = \
-  src/dist/dist.h src/dist/files.c src/dist/gpu.c src/dist/module.c src/dist/transport.c \
-  src/dist/world.c
 dist_lua_files = \
   src/dist/call.lua src/dist/check.lua src/dist/collectives.lua src/dist/exchange.lua \
   src/dist/files.lua src/dist/init.lua src/dist/lstsq.lua src/dist/shares.lua
@@ -110,75 +105,15 @@ uninstall-local:
 
 noinst_LTLIBRARIES = libcore.la libbind.la libbaseline.la
 
-libcore_la_SOURCES = \
-  src/core/along.c src/core/array.c src/core/array.h src/core/call.h src/core/choice.c \
-  src/core/clock.h src/core/context.c src/core/context.h src/core/create.c src/core/decompose.c \
-  src/core/decompose.h src/core/dlpack.c src/core/dlpack.h src/core/dtype.c src/core/dtype.h \
-  src/core/element.c src/core/embedded.h src/core/gather.c src/core/generator.c \
-  src/core/histogram.c src/core/immediate.c src/core/immediate.h src/core/index.c src/core/index.h \
-  src/core/info.c src/core/info.h src/core/join.c src/core/library.c src/core/library.h \
-  src/core/linalg.c src/core/lstsq.c src/core/lstsq.h src/core/map.c src/core/map.h \
-  src/core/mask.c src/core/mask.h src/core/matmul.c src/core/matmul.h src/core/mirror.c \
-  src/core/mirror.h src/core/norm.c src/core/numeric.h src/core/operation.c src/core/operation.h \
-  src/core/ops.c src/core/ops.h src/core/order.h src/core/placement.c src/core/polynomial.c \
-  src/core/random.c src/core/record.c src/core/record.h src/core/recycler.c src/core/recycler.h \
-  src/core/reduce.c src/core/reduce.h src/core/variance.c \
-  src/core/region.c src/core/region.h src/core/replay.c src/core/replay.h \
-  src/core/roll.c src/core/samplers.c src/core/samplers.h src/core/scan.c src/core/share.c \
-  src/core/share.h src/core/site.c src/core/site.h src/core/sobol.c src/core/sort.c \
-  src/core/store.c src/core/store.h src/core/tape.c src/core/tape.h src/core/text.c \
-  src/core/text.h src/core/vector.h src/core/view.c src/core/view.h src/core/when.c \
-  src/core/when.h src/core/wrap.c \
-  src/cpu/backend.c src/cpu/blas.c src/cpu/blas.h src/cpu/block.c src/cpu/call.c src/cpu/call.h \
-  src/cpu/compress.c src/cpu/compress.h src/cpu/count.c src/cpu/cpu.h src/cpu/decompose.c \
-  src/cpu/isa.h src/cpu/job.h src/cpu/keys.h src/cpu/lstsq.c src/cpu/matmul.c src/cpu/openblas.c \
-  src/cpu/openblas.h src/cpu/openblas_kernels.c src/cpu/pair.c src/cpu/prepare.c src/cpu/radix.c \
-  src/cpu/radix.h src/cpu/scan.c src/cpu/scatter.c src/cpu/scatter_narrow.c src/cpu/search.c \
-  src/cpu/single.c src/cpu/sort.c src/cpu/stack.c src/cpu/stack.h src/cpu/tasks.c src/cpu/team.c \
-  src/cpu/team.h \
-  src/io/atomic.c src/io/atomic.h src/io/input.c src/io/input.h src/io/libzip.c src/io/libzip.h \
-  src/io/load.c src/io/npy.c src/io/npy.h src/io/npz.h src/io/npz_read.c src/io/npz_write.c \
-  src/io/safetensors.c src/io/safetensors.h src/io/save.c src/io/stored.c src/io/stored.h \
-  src/io/stream.c src/io/stream.h src/io/table.h src/io/table_cell.c src/io/table_columns.c \
-  src/io/table_delimiter.c src/io/table_error.c src/io/table_header.c src/io/table_load.c \
-  src/io/table_name.c src/io/table_number.c src/io/table_number.h src/io/table_options.c \
-  src/io/table_plain.c src/io/table_rows.c src/io/table_save.c src/io/table_scan.c \
-  src/io/table_values.c \
-  src/plan/cache.c src/plan/cache.h src/plan/fuse.c src/plan/independence.c src/plan/lower.c \
-  src/plan/plan.h src/plan/planner.h src/plan/program.h src/plan/prune.c src/plan/prune.h \
-  src/plan/recall.c src/plan/recall.h src/plan/roll.c src/plan/roll.h \
-  src/run/backend.h src/run/batch.c src/run/batch.h src/run/cgroup.c src/run/cgroup.h \
-  src/run/coalesce.c src/run/coalesce.h src/run/compress.h src/run/explain.c src/run/explain.h \
-  src/run/failure.c src/run/failure.h src/run/feed.c src/run/feed.h src/run/flush.c \
-  src/run/flush.h src/run/history.c src/run/history.h src/run/interrupt.c src/run/interrupt.h \
-  src/run/loss.c src/run/loss.h src/run/memory.c src/run/memory.h src/run/order.h src/run/pool.c \
-  src/run/pool.h src/run/precheck.c src/run/precheck.h src/run/profile.c src/run/profile.h \
-  src/run/profile_text.c src/run/progress.c src/run/progress.h src/run/scatter.h \
-  src/run/segments.c src/run/segments.h src/run/step.c src/run/step.h
+libcore_la_SOURCES = $(core_sources)
 nodist_libcore_la_SOURCES = embedded_kernels.c
 libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)
 
-cuda_sources = \
-  src/cuda/backend.c src/cuda/cache.c src/cuda/cache.h src/cuda/call.c src/cuda/call.h \
-  src/cuda/compile.c src/cuda/compress.c \
-  src/cuda/count.c src/cuda/decompose.c src/cuda/describe.c src/cuda/driver.h \
-  src/cuda/entries.h src/cuda/events.c src/cuda/generate.c src/cuda/gpu.h src/cuda/handwritten.h \
-  src/cuda/hazard.c src/cuda/hazard.h src/cuda/lstsq.c src/cuda/matmul.c src/cuda/scan.c \
-  src/cuda/scatter.c src/cuda/sequence.c src/cuda/sequence.h src/cuda/signals.c src/cuda/signals.h \
-  src/cuda/single.c src/cuda/solver.c src/cuda/solver.h src/cuda/sort.c src/cuda/sort.h \
-  src/cuda/fork.c src/cuda/fork.h \
-  src/cuda/step.c src/cuda/step.h src/cuda/stream.c src/cuda/table.c src/cuda/transfer.c
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
 endif
 
 # The CPU's inner loops, once for each instruction set.
-loop_sources = \
-  src/cpu/loops/casts.c src/cpu/loops/draws.c src/cpu/loops/draws.h src/cpu/loops/draws_binomial.c \
-  src/cpu/loops/draws_gamma.c src/cpu/loops/draws_philox.h src/cpu/loops/draws_poisson.c \
-  src/cpu/loops/draws_trials.h src/cpu/loops/exp_float.h src/cpu/loops/loops.h \
-  src/cpu/loops/maps.c src/cpu/loops/moves.c src/cpu/loops/pairs.c src/cpu/loops/reductions.c \
-  src/cpu/loops/sleef_forms.h src/cpu/loops/triangle.c src/cpu/loops/triangle.h
 loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
 avx2_cflags = -mavx2 -mfma -mf16c -mbmi2
 avx512_cflags = $(avx2_cflags) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512
@@ -196,42 +131,11 @@ endif
 
 # ---- The binding ----
 
-libbind_la_SOURCES = \
-  src/bind/argument.c src/bind/axes.c src/bind/axis_indices.c src/bind/bar.c src/bind/bar.h \
-  src/bind/bind.h src/bind/call.c src/bind/choice.c src/bind/composite.c src/bind/constants.c \
-  src/bind/control.c src/bind/create.c src/bind/elementwise.c src/bind/embedded.c \
-  src/bind/embedded.h src/bind/explain.c src/bind/fields.h src/bind/files.c src/bind/garbage.c \
-  src/bind/garbage_policy.c src/bind/garbage_policy.h \
-  src/bind/gnuplot.c src/bind/gnuplot.h src/bind/handle.c src/bind/help.c src/bind/host.c \
-  src/bind/index.c src/bind/key.c src/bind/linalg.c src/bind/list.c src/bind/module.c \
-  src/bind/order.c src/bind/parameters.c src/bind/parameters.h src/bind/pcall.c src/bind/pick.c \
-  src/bind/plot.c src/bind/progress.c src/bind/random.c src/bind/random.h src/bind/read.c \
-  src/bind/reduce.c src/bind/shape.c src/bind/shape_list.c src/bind/stores.c src/bind/tables.c \
-  src/bind/value.c src/bind/watch.h src/bind/when.c \
-  src/bind/loader/arena.c src/bind/loader/checks.c src/bind/loader/chunk.h src/bind/loader/code.c \
-  src/bind/loader/code.h src/bind/loader/dump.c src/bind/loader/effects.c src/bind/loader/flow.c \
-  src/bind/loader/flow.h src/bind/loader/frame.c src/bind/loader/frame.h src/bind/loader/library.c \
-  src/bind/loader/library.h src/bind/loader/library_math.c src/bind/loader/library_string.c \
-  src/bind/loader/library_table.c src/bind/loader/load.c src/bind/loader/loader.h \
-  src/bind/loader/names.c src/bind/loader/opcodes.h src/bind/loader/origin.c \
-  src/bind/loader/patch.c src/bind/loader/probe.c src/bind/loader/probe.h \
-  src/bind/loader/rewrite.c src/bind/loader/rewrite.h src/bind/loader/stale.c \
-  src/bind/loader/statement.c src/bind/loader/wrap.c src/bind/loader/wrap.h
+libbind_la_SOURCES = $(bind_sources)
 nodist_libbind_la_SOURCES = embedded_lua.c
 
 # ---- Embedded sources ----
 
-kernel_files = \
-  kernels/binomial.h kernels/calls.cuh kernels/compress.cuh kernels/compress.h \
-  kernels/count.cuh kernels/count.h kernels/decompose.cuh \
-  kernels/decompose.h kernels/eliminate.h kernels/fault.h kernels/faults.def kernels/fetch.cuh \
-  kernels/gamma.h kernels/jacobi.cuh kernels/lstsq.cuh kernels/lstsq.h kernels/lstsq_block.cuh \
-  kernels/lstsq_launch.h kernels/lstsq_narrow.cuh kernels/lstsq_narrow.h kernels/lstsq_solve.h \
-  kernels/normal.h kernels/ops.def kernels/pack.cuh kernels/philox.h kernels/poisson.h \
-  kernels/portable_math.h kernels/prelude.h kernels/radix.cuh kernels/random.h kernels/report.cuh \
-  kernels/row.h kernels/scalar.h kernels/scan.cuh kernels/scan.h kernels/scatter.cuh \
-  kernels/scatter.h kernels/sequence.cuh kernels/sort.cuh kernels/sort.h kernels/sort_key.cuh \
-  kernels/step.cuh kernels/totals.cuh kernels/uniform.h
 lua_files = \
   lua/cli/complete.lua lua/cli/errors.lua lua/cli/habits.lua lua/cli/hints.lua lua/cli/locals.lua \
   lua/cli/scope.lua lua/cli/session.lua lua/cli/show.lua \

@@ -1,6 +1,6 @@
 // How a kernel tells the host of a fault.
 #pragma once
-#include "kernels/row.h"
+#include "kernels/launch.h"
 
 template <class T> SHARED T fresh(const T &shared_between_blocks) {
   return *(const volatile T *)&shared_between_blocks;

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "bind/bind.h"
-#include "bind/loader/loader.h"
+#include "loader/loader.h"
 
 void bind_fail_first_index(const bind_call *call) {
   bind_fail(call, "nonzero and unravel_index give a result for each axis, and Lua has kept only "

@@ -2,8 +2,8 @@
 #ifndef NEAP_BIND_EMBEDDED_H
 #define NEAP_BIND_EMBEDDED_H
 
+#include "base/embedded.h"
 #include "bind/bind.h"
-#include "core/embedded.h"
 
 /* The arguments are the absolute stack indices of the finished module, and of the table that
  * embedded code gets from `require "neap.native"`. */

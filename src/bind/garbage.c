@@ -1,8 +1,8 @@
 /* Runs Lua's collector when garbage_policy.c says so, so that the arrays of dead handles are
  * neither stored nor kept. */
+#include "base/clock.h"
 #include "bind/bind.h"
-#include "bind/loader/loader.h"
-#include "core/clock.h"
+#include "loader/loader.h"
 
 enum {
   /* The core's side of a handle is charged to the collector, a batch at a time. Uncharged, dead

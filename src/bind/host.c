@@ -1,6 +1,6 @@
 /* What neap_lua.h offers a host. */
 #include "bind/bind.h"
-#include "bind/loader/loader.h"
+#include "loader/loader.h"
 #include "neap_lua.h"
 
 #include <string.h>

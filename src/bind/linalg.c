@@ -1,8 +1,8 @@
 /* Products, least squares, decompositions, norms and polynomials. */
 #include <float.h>
 
-#include "bind/loader/loader.h"
 #include "bind/parameters.h"
+#include "loader/loader.h"
 
 enum { DOT, MATMUL, OUTER, SOLVE, POLYVAL };
 

@@ -3,7 +3,7 @@
 
 #include "bind/embedded.h"
 #include "bind/fields.h"
-#include "bind/loader/loader.h"
+#include "loader/loader.h"
 #include "neap_lua.h"
 
 /* ---- Hooks ---- */

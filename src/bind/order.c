@@ -1,6 +1,6 @@
 /* Running totals, sorting, searching, counting, and what the statistics need of C. */
-#include "bind/loader/loader.h"
 #include "bind/parameters.h"
+#include "loader/loader.h"
 
 enum { PRODUCT = 1 << 0, STANDARD = 1 << 1 };
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
-#include "bind/loader/wrap.h"
+#include "loader/wrap.h"
 
 /* The stack holds xpcall's function and handler, if any, and then the status and the results. */
 enum { PCALL_BASE = 0, XPCALL_BASE = 2, HANDLER = 2 };

@@ -2,7 +2,7 @@
  * that overwrite a view before they read it. Flags on handles find the few stores that may be
  * such, and only for those is the calling statement looked at. */
 #include "bind/bind.h"
-#include "bind/loader/loader.h"
+#include "loader/loader.h"
 
 /* ---- Temporary copies ---- */
 

@@ -1,6 +1,6 @@
 /* Lua values as operands, and arrays as results. */
 #include "bind/bind.h"
-#include "bind/loader/loader.h"
+#include "loader/loader.h"
 
 static const char operand_kinds[] = "an array, a number or a list";
 

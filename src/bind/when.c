@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bind/bind.h"
-#include "bind/loader/loader.h"
+#include "loader/loader.h"
 
 static const struct {
   const char *symbol, *op;

@@ -3,8 +3,8 @@
 #include <lauxlib.h>
 #include <string.h>
 
+#include "base/embedded.h"
 #include "bind/fields.h"
-#include "core/embedded.h"
 
 static const char environment_key; /* its address is a key in the registry */
 

@@ -1,10 +1,10 @@
 /* The CPU's entries in the back-end table. Its work is done by the time that each returns. */
-#include "core/clock.h"
-#include "core/info.h"
-#include "core/numeric.h"
+#include "base/clock.h"
+#include "base/numeric.h"
 #include "cpu/blas.h"
 #include "cpu/job.h"
 #include "cpu/stack.h"
+#include "device/info.h"
 #include <sys/mman.h>
 #include <unistd.h>
 

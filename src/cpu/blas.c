@@ -1,9 +1,9 @@
 /* OpenBLAS has one thread count for the process. The first call to enter sets it, and the last to
  * leave puts the host's back. Calls that want the same count run together; others take turns. */
 #include "cpu/blas.h"
-#include "core/info.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/stack.h"
+#include "device/info.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sys/resource.h>

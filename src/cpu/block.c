@@ -1,5 +1,5 @@
 /* The interpreter's inner loop: every action of a job, over one block. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/job.h"
 #include "kernels/scalar.h"
 #include <sched.h>

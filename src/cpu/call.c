@@ -1,4 +1,4 @@
-/* Hands each call of core/call.h to its own file. */
+/* Hands each call of ir/call.h to its own file. */
 #include "cpu/call.h"
 #include "cpu/compress.h"
 

@@ -1,4 +1,4 @@
-/* The calls of core/call.h, on the CPU. They are skipped where the predicate is false, and already
+/* The calls of ir/call.h, on the CPU. They are skipped where the predicate is false, and already
  * counted. */
 #ifndef NEAP_CPU_CALL_H
 #define NEAP_CPU_CALL_H

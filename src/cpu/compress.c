@@ -1,8 +1,8 @@
 /* CALL_TALLY and CALL_COMPRESS. A tile with nothing true is not looked at again. */
-#include "run/compress.h"
-#include "core/mask.h"
-#include "core/numeric.h"
+#include "device/compress.h"
+#include "base/numeric.h"
 #include "cpu/compress.h"
+#include "device/mask_count.h"
 #include <endian.h>
 
 #define TALLY_TASK_TILES 256

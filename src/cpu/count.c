@@ -1,6 +1,6 @@
 /* CALL_HISTOGRAM and CALL_BINCOUNT. Each piece of the values has counts of its own. */
-#include "kernels/count.h"
-#include "core/numeric.h"
+#include "kernels/primitives/count.h"
+#include "base/numeric.h"
 #include "cpu/call.h"
 #include "run/memory.h"
 

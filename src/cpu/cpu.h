@@ -2,9 +2,9 @@
 #ifndef NEAP_CPU_CPU_H
 #define NEAP_CPU_CPU_H
 
-#include "core/context.h"
+#include "base/thread_pool.h"
 #include "cpu/loops/loops.h"
-#include "cpu/team.h"
+#include "run/context.h"
 
 typedef struct cpu {
   backend backend;

@@ -1,10 +1,10 @@
-/* CALL_DECOMPOSE, by LAPACK: see kernels/decompose.h. Matrices take turns in one working memory.
- * LAPACK prints if it dislikes an argument, so it is never given an empty matrix. */
-#include "core/decompose.h"
-#include "core/numeric.h"
+/* CALL_DECOMPOSE, by LAPACK: see kernels/linalg/decompose.h. Matrices take turns in one working
+ * memory. LAPACK prints if it dislikes an argument, so it is never given an empty matrix. */
+#include "ops/decompose.h"
+#include "base/numeric.h"
 #include "cpu/blas.h"
 #include "cpu/call.h"
-#include "kernels/eliminate.h"
+#include "kernels/linalg/eliminate.h"
 #include "run/memory.h"
 #include <limits.h>
 

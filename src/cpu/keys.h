@@ -3,7 +3,7 @@
 #ifndef NEAP_CPU_KEYS_H
 #define NEAP_CPU_KEYS_H
 
-#include "run/order.h"
+#include "device/sort_order.h"
 
 #define SPECIALISED static inline __attribute__((always_inline, unused))
 

@@ -1,7 +1,7 @@
-/* CALL_LSTSQ: see kernels/lstsq.h. LAPACK prints if it dislikes an argument, so it is never given
- * an empty matrix, NaN or infinity. */
-#include "core/lstsq.h"
-#include "core/numeric.h"
+/* CALL_LSTSQ: see kernels/linalg/lstsq.h. LAPACK prints if it dislikes an argument, so it is never
+ * given an empty matrix, NaN or infinity. */
+#include "device/lstsq.h"
+#include "base/numeric.h"
 #include "cpu/blas.h"
 #include "cpu/call.h"
 #include "cpu/loops/triangle.h"

@@ -1,5 +1,5 @@
 /* CALL_MATMUL, by OpenBLAS. */
-#include "core/matmul.h"
+#include "ops/matmul.h"
 #include "cpu/blas.h"
 #include "cpu/call.h"
 

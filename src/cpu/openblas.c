@@ -1,7 +1,7 @@
 #include "cpu/openblas.h"
-#include "core/context.h"
-#include "core/numeric.h"
-#include "cpu/team.h"
+#include "base/numeric.h"
+#include "base/thread_pool.h"
+#include "run/context.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>

@@ -7,7 +7,7 @@
 #ifndef NEAP_CPU_OPENBLAS_H
 #define NEAP_CPU_OPENBLAS_H
 
-#include "core/library.h"
+#include "base/library.h"
 #include <cblas.h>
 #include <lapack.h>
 

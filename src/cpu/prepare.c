@@ -1,5 +1,5 @@
 /* Turns a program, and then each launch of it, into the interpreter's actions. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/job.h"
 
 /* A shorter last axis makes blocks too small to pay for dispatching each instruction. */

@@ -2,7 +2,7 @@
  * so bits that they share cost nothing. Large buckets are sorted in turn, by then in the cache, and
  * one pass of insertion finishes the small ones. A range of two digits goes from the bottom up. */
 #include "cpu/radix.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include <stdbool.h>
 #include <string.h>
 

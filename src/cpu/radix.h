@@ -2,7 +2,7 @@
 #ifndef NEAP_CPU_RADIX_H
 #define NEAP_CPU_RADIX_H
 
-#include "cpu/team.h"
+#include "base/thread_pool.h"
 
 __extension__ typedef unsigned __int128 radix_widest;
 

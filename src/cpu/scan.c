@@ -1,6 +1,6 @@
 /* CALL_CUMSUM and CALL_CUMPROD. Values are widened to 64 bits a block at a time. One thread takes a
  * line of floats from end to end, so the bits are those of a plain loop. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/call.h"
 #include "kernels/scalar.h"
 

@@ -1,7 +1,7 @@
 /* CALL_SCATTER and CALL_SCATTER_ADD. Threads divide the columns, and each takes the rows in order,
  * so the result is the same on any number of them. */
-#include "run/scatter.h"
-#include "core/numeric.h"
+#include "device/scatter.h"
+#include "base/numeric.h"
 #include "cpu/call.h"
 
 #define LEAST_SLAB_BYTES 256

@@ -5,11 +5,11 @@
  * Otherwise it serves a counting sort of the rows, and each offset's rows are then added in order,
  * a few columns at a time. Either way the memory is in proportion to the rows, not to the target.
  */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/call.h"
 #include "cpu/keys.h"
+#include "device/scatter.h"
 #include "run/memory.h"
-#include "run/scatter.h"
 
 #define CHUNK 512      /* columns whose totals are kept at once */
 #define GROUP 16       /* a loop of fixed length is vectorised without being asked */

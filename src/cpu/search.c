@@ -1,5 +1,5 @@
 /* CALL_SEARCH. Several binary searches go in step, with no branch, so that their loads overlap. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/call.h"
 #include "cpu/keys.h"
 

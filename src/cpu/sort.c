@@ -1,6 +1,6 @@
 /* CALL_SORT and CALL_ARGSORT. A line becomes unsigned items, which cpu/radix.h sorts: its keys, or
  * each key above its position. Equal items are then alike in every bit, so the order is stable. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/call.h"
 #include "cpu/keys.h"
 #include "cpu/radix.h"

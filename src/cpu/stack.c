@@ -1,5 +1,5 @@
 #include "cpu/stack.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include <pthread.h>
 #include <stdint.h>
 #include <sys/mman.h>

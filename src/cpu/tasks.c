@@ -1,7 +1,7 @@
 /* Cuts a job into tasks for the threads. The cuts depend only on the job, never on the number of
  * threads, and partial results are combined in order, so any number of threads gives the same bits.
  */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/job.h"
 #include "run/interrupt.h"
 

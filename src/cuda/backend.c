@@ -2,7 +2,7 @@
 #include "cuda/entries.h"
 #include "cuda/fork.h"
 #include "cuda/sequence.h"
-#include "run/loss.h"
+#include "run/poison.h"
 #include <limits.h>
 
 #define DRIVER_SONAME "libcuda.so.1"

@@ -2,8 +2,8 @@
  * name and renamed, so other processes see all of it or nothing. Its time of modification is that
  * of its last use. */
 #include "cuda/cache.h"
-#include "core/numeric.h"
-#include "core/vector.h"
+#include "base/numeric.h"
+#include "base/vector.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef NEAP_CUDA_CACHE_H
 #define NEAP_CUDA_CACHE_H
 
-#include "core/text.h"
+#include "base/text.h"
 #include <stddef.h>
 #include <xxhash.h>
 

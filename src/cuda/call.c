@@ -1,4 +1,4 @@
-/* Hands each call of core/call.h to its own file. */
+/* Hands each call of ir/call.h to its own file. */
 #include "cuda/call.h"
 
 neap_status gpu_call(gpu *gpu, const call *call) {

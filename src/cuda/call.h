@@ -1,4 +1,4 @@
-/* The calls of core/call.h, on a GPU. */
+/* The calls of ir/call.h, on a GPU. */
 #ifndef NEAP_CUDA_CALL_H
 #define NEAP_CUDA_CALL_H
 

@@ -1,7 +1,7 @@
 /* From source to a kernel: through the modules in memory, the disk cache, and last NVRTC. */
-#include "core/clock.h"
-#include "core/embedded.h"
-#include "core/numeric.h"
+#include "base/clock.h"
+#include "base/embedded.h"
+#include "base/numeric.h"
 #include "cuda/cache.h"
 #include "cuda/gpu.h"
 #include "cuda/signals.h"

@@ -1,12 +1,12 @@
-/* CALL_TALLY and CALL_COMPRESS: see kernels/compress.cuh. */
-#include "run/compress.h"
+/* CALL_TALLY and CALL_COMPRESS: see kernels/primitives/compress.cuh. */
+#include "device/compress.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 
 static neap_status launch_over(gpu *gpu, const char *name, int64_t length, const void *arguments) {
   int64_t blocks = divide_up(32 * divide_up(length, COMPRESS_TILE), GPU_BLOCK);
-  return handwritten_launch(gpu, HANDWRITTEN_SOURCE("compress.cuh"), name, blocks, GPU_BLOCK,
-                            arguments);
+  return handwritten_launch(gpu, HANDWRITTEN_SOURCE("primitives/compress.cuh"), name, blocks,
+                            GPU_BLOCK, arguments);
 }
 
 neap_status gpu_tally(gpu *gpu, const call *call) {

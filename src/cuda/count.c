@@ -1,5 +1,5 @@
-/* CALL_HISTOGRAM and CALL_BINCOUNT: see kernels/count.cuh. */
-#include "kernels/count.h"
+/* CALL_HISTOGRAM and CALL_BINCOUNT: see kernels/primitives/count.cuh. */
+#include "kernels/primitives/count.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 
@@ -32,8 +32,8 @@ neap_status gpu_count(gpu *gpu, const call *call) {
   HANDWRITTEN_FORMAT(&source,
                      "typedef %s element;\ntypedef %s edge;\ntypedef %s real;\n"
                      "#define COUNT_BY_EDGES %d",
-                     "count.cuh", handwritten_type(values->dtype), handwritten_type(edge),
-                     edge == NEAP_FLOAT32 ? "float" : "double", by_edges);
+                     "primitives/count.cuh", handwritten_type(values->dtype),
+                     handwritten_type(edge), edge == NEAP_FLOAT32 ? "float" : "double", by_edges);
   return handwritten_launch(gpu, source.text, few ? "count_few" : "count_many", blocks, COUNT_BLOCK,
                             &arguments);
 }

@@ -1,12 +1,13 @@
-/* CALL_DECOMPOSE: see kernels/decompose.h. `info` stays on the device, so as not to wait for it. */
-#include "core/decompose.h"
+/* CALL_DECOMPOSE: see kernels/linalg/decompose.h. `info` stays on the device, so as not to wait for
+ * it. */
+#include "ops/decompose.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
-#include "kernels/eliminate.h"
+#include "kernels/linalg/eliminate.h"
 #include "run/memory.h"
 
-#define SOURCE HANDWRITTEN_SOURCE("decompose.cuh")
+#define SOURCE HANDWRITTEN_SOURCE("linalg/decompose.cuh")
 /* One thread factors a matrix if its cube of rows is at most this for each matrix in the stack. */
 #define CUBE_PER_CALL 512
 #define MOST_ELIMINATED_ROWS 64

@@ -1,8 +1,8 @@
 /* The GPU, the toolkit's libraries and the cache, for neap_info. */
-#include "core/info.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cuda/cache.h"
 #include "cuda/entries.h"
+#include "device/info.h"
 #include <cusolverDn.h>
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef NEAP_CUDA_DRIVER_H
 #define NEAP_CUDA_DRIVER_H
 
-#include "core/library.h"
+#include "base/library.h"
 #include <cuda.h>
 
 /* cuda.h turns many of these into versioned names, for the fields and the look-up alike. */

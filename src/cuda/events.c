@@ -1,5 +1,5 @@
 /* Points in the GPU's stream: for progress, for timing, and for order against a host's stream. */
-#include "core/clock.h"
+#include "base/clock.h"
 #include "cuda/entries.h"
 
 static neap_status record(gpu *gpu, CUevent *event, unsigned flags, CUstream stream) {

@@ -1,4 +1,4 @@
-/* Writes CUDA source for steps. The loops around them are in kernels/step.cuh. */
+/* Writes CUDA source for steps. The loops around them are in kernels/step/step.cuh. */
 #include "cuda/step.h"
 #include <stdio.h>
 
@@ -223,8 +223,8 @@ static neap_dtype total_type(const generator *g, const instruction *at) {
   return dtype_is_float(input) ? NEAP_FLOAT64 : NEAP_UINT64;
 }
 
-/* How a reduction is written: its type in kernels/totals.cuh, the method that takes in an element,
- * and the member that gives the result. */
+/* How a reduction is written: its type in kernels/step/totals.cuh, the method that takes in an
+ * element, and the member that gives the result. */
 typedef struct total_text {
   const char *type, *add, *result;
 } total_text;
@@ -383,11 +383,11 @@ static void write_includes(text *out, const char *driver, const gpu_step *const 
     for (int k = 0; k < steps[i]->program->length; k++)
       draws |= steps[i]->program->code[k].code == CODE_DRAW;
   text_add(out, "#include \"kernels/%s\"\n%s", driver,
-           draws ? "#include \"kernels/random.h\"\n" : "");
+           draws ? "#include \"kernels/random/random.h\"\n" : "");
 }
 
 void generate_single(text *source, const gpu_step *step, const char *name) {
-  write_includes(source, "step.cuh", &step, 1);
+  write_includes(source, "step/step.cuh", &step, 1);
   write_step(source, step, 0, packs_ahead(step));
   text_add(source,
            "extern \"C\" __global__ void __launch_bounds__(%d) %s("
@@ -404,7 +404,7 @@ static int packs_ahead_in_sequence(const gpu_step *step, int kernel_bulk) {
 
 void generate_sequence(text *source, gpu_step *const *steps, int count, int inline_words,
                        const char *name) {
-  write_includes(source, "sequence.cuh", (const gpu_step *const *)steps, count);
+  write_includes(source, "step/sequence.cuh", (const gpu_step *const *)steps, count);
   int bulk = 0;
   for (int i = 0; i < count; i++) bulk += steps[i]->bulk;
   for (int i = 0; i < count; i++)

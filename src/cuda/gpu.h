@@ -3,10 +3,10 @@
 #ifndef NEAP_CUDA_GPU_H
 #define NEAP_CUDA_GPU_H
 
-#include "core/context.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "cuda/driver.h"
-#include "kernels/row.h"
+#include "kernels/launch.h"
+#include "run/context.h"
 
 /* Threads in a block, for every kernel that does not say otherwise. */
 #define GPU_BLOCK 256

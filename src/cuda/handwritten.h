@@ -2,7 +2,7 @@
 #ifndef NEAP_CUDA_HANDWRITTEN_H
 #define NEAP_CUDA_HANDWRITTEN_H
 
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cuda/gpu.h"
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #ifndef NEAP_CUDA_HAZARD_H
 #define NEAP_CUDA_HAZARD_H
 
-#include "run/backend.h"
+#include "device/backend.h"
 
 #define MOST_TOUCHES 48
 

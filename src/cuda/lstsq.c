@@ -1,14 +1,14 @@
-/* CALL_LSTSQ: see kernels/lstsq.h. Every output is new and any input is safe, so the predicate only
- * decides whether a flaw is reported. */
-#include "core/lstsq.h"
+/* CALL_LSTSQ: see kernels/linalg/lstsq.h. Every output is new and any input is safe, so the
+ * predicate only decides whether a flaw is reported. */
+#include "device/lstsq.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
-#include "kernels/lstsq_launch.h"
+#include "kernels/linalg/lstsq_launch.h"
 #include "run/memory.h"
 #include <stdio.h>
 
-#define SOURCE HANDWRITTEN_SOURCE("lstsq.cuh")
+#define SOURCE HANDWRITTEN_SOURCE("linalg/lstsq.cuh")
 /* Bounds the working memory, and keeps cuSOLVER's sizes well within 32 bits. */
 #define BATCH_ELEMENTS (8 * MIB)
 /* Bounds that of narrow systems. */
@@ -16,7 +16,7 @@
 
 /* ---- Narrow systems ---- */
 
-/* How a warp holds a tile: see kernels/lstsq_narrow.cuh. */
+/* How a warp holds a tile: see kernels/linalg/lstsq_narrow.cuh. */
 typedef struct tiling {
   int lanes, slots, depth;
   int blocks; /* that a multiprocessor has registers for */
@@ -66,7 +66,7 @@ static neap_status launch_passes(gpu *gpu, const call *call, tiling tile, narrow
            "constexpr int LANES = %d, SLOTS = %d, DEPTH = %d, BLOCKS = %d, ANY_SINGLE = %d;\n%s",
            tile.lanes, tile.slots, tile.depth, tile.blocks,
            pass->problem.a.single || pass->problem.b.single,
-           HANDWRITTEN_SOURCE("lstsq_narrow.cuh"));
+           HANDWRITTEN_SOURCE("linalg/lstsq_narrow.cuh"));
   int64_t m = pass->problem.m, block_rows = lstsq_block_rows(call, grid.tile_rows);
   neap_status status = NEAP_OK;
   for (int64_t first = 0; first < m && !status; first += pass->rows) {

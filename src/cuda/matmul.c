@@ -1,6 +1,6 @@
 /* CALL_MATMUL, by cuBLAS. Its default mode keeps all of float32's bits: it never uses TF32. */
-#include "core/matmul.h"
-#include "core/numeric.h"
+#include "ops/matmul.h"
+#include "base/numeric.h"
 #include "cuda/call.h"
 #include <cublas_v2.h>
 #include <stdlib.h>

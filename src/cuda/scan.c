@@ -1,5 +1,5 @@
-/* CALL_CUMSUM and CALL_CUMPROD: see kernels/scan.cuh. */
-#include "kernels/scan.h"
+/* CALL_CUMSUM and CALL_CUMPROD: see kernels/primitives/scan.cuh. */
+#include "kernels/primitives/scan.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "run/memory.h"
@@ -71,7 +71,7 @@ neap_status gpu_scan(gpu *gpu, const call *call) {
   HANDWRITTEN_FORMAT(&source,
                      "typedef %s element;\ntypedef %s result;\n"
                      "#define SCAN_TOTAL %s<%s>\n#define SCAN_COLUMNS %d",
-                     "scan.cuh", handwritten_type(values->dtype),
+                     "primitives/scan.cuh", handwritten_type(values->dtype),
                      real ? handwritten_type(values->dtype) : "uint64_t",
                      call->id == CALL_CUMSUM ? "sum" : "product", real ? "double" : "uint64_t",
                      arguments.inner > 1);

@@ -1,5 +1,5 @@
-/* CALL_SCATTER and CALL_SCATTER_ADD: see kernels/scatter.cuh. */
-#include "run/scatter.h"
+/* CALL_SCATTER and CALL_SCATTER_ADD: see kernels/primitives/scatter.cuh. */
+#include "device/scatter.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/sort.h"
@@ -11,7 +11,8 @@
 #define SUM_BYTES 8
 _Static_assert(MOST_ROW_BITS / SCATTER_FAN_BITS <= SCATTER_MAX_LEVELS, "room for every level");
 
-#define SOURCE(...) "#define SCATTER_KIND " #__VA_ARGS__ "\n" HANDWRITTEN_SOURCE("scatter.cuh")
+#define SOURCE(...)                                                                                \
+  "#define SCATTER_KIND " #__VA_ARGS__ "\n" HANDWRITTEN_SOURCE("primitives/scatter.cuh")
 
 static const char *source_for(call_id id, neap_dtype dtype) {
   static const char *const stores[] = {[1] = SOURCE(storing<uint8_t>),

@@ -1,5 +1,5 @@
 #include "cuda/sequence.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 
 #define KERNEL_NAME "neap_sequence"
 #define MOST_THREADS 1024

@@ -1,4 +1,4 @@
-/* Runs many launches as one kernel; see kernels/sequence.cuh. */
+/* Runs many launches as one kernel; see kernels/step/sequence.cuh. */
 #ifndef NEAP_CUDA_SEQUENCE_H
 #define NEAP_CUDA_SEQUENCE_H
 

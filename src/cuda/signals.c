@@ -1,6 +1,6 @@
 #include "cuda/signals.h"
 
-#include "core/vector.h"
+#include "base/vector.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 /* Launches one step by itself, with its row in the kernel's arguments. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cuda/step.h"
 
 #define KERNEL_NAME "neap_step"

@@ -1,5 +1,5 @@
 #include "cuda/solver.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "run/memory.h"
 #include <cusolverDn.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define NEAP_CUDA_SOLVER_H
 
 #include "cuda/gpu.h"
-#include "kernels/decompose.h"
+#include "kernels/linalg/decompose.h"
 
 /* Leaves R in the upper triangle of `a`. */
 neap_status gpu_solver_qr(gpu *gpu, int64_t rows, int64_t columns, double *a, int64_t pitch);

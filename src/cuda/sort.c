@@ -1,9 +1,9 @@
-/* CALL_SORT, CALL_ARGSORT and CALL_SEARCH: see kernels/sort.cuh and kernels/radix.cuh. */
+/* CALL_SORT, CALL_ARGSORT and CALL_SEARCH: see kernels/sort/sort.cuh and kernels/sort/radix.cuh. */
 #include "cuda/sort.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
+#include "device/sort_order.h"
 #include "run/memory.h"
-#include "run/order.h"
 #include <inttypes.h>
 
 #define LEAST_FEW_ITEMS 1024 /* for a block, where there are that many */
@@ -19,7 +19,7 @@ static int log2_above(int64_t count) {
 static neap_status launch_simple(gpu *gpu, neap_dtype dtype, const char *name, int64_t blocks,
                                  int64_t threads, const void *arguments) {
   handwritten_text source;
-  HANDWRITTEN_FORMAT(&source, DEFINITIONS, "sort.cuh", 8 * dtype_size(dtype),
+  HANDWRITTEN_FORMAT(&source, DEFINITIONS, "sort/sort.cuh", 8 * dtype_size(dtype),
                      sort_order_of(dtype, false).infinity);
   return handwritten_launch(gpu, source.text, name, blocks, (int)threads, arguments);
 }
@@ -86,7 +86,7 @@ static neap_status run_radix_sort(gpu *gpu, radix_sort *sort, char *ledger) {
   /* A block's counts have 32 bits. */
   arguments->counters = lesser(arguments->tiles, greater(busy, divide_up(arguments->length, GIB)));
   handwritten_text source;
-  HANDWRITTEN_FORMAT(&source, DEFINITIONS "\n#define POSITION_BYTES %d", "radix.cuh",
+  HANDWRITTEN_FORMAT(&source, DEFINITIONS "\n#define POSITION_BYTES %d", "sort/radix.cuh",
                      8 * dtype_size(sort->dtype), sort_order_of(sort->dtype, false).infinity,
                      sort->position_bytes);
   neap_status status = handwritten_clear(

@@ -1,5 +1,5 @@
 #include "cuda/step.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 
 #define WIDEST_LOAD 16
 /* Below this, lanes would only leave multiprocessors idle. */

@@ -2,7 +2,7 @@
 #ifndef NEAP_CUDA_STEP_H
 #define NEAP_CUDA_STEP_H
 
-#include "core/text.h"
+#include "base/text.h"
 #include "cuda/gpu.h"
 
 #define ROW_MOST_WORDS (ROW_HEAD + NEAP_MAX_AXES + PROGRAM_MAX_WORDS)

@@ -1,7 +1,7 @@
 /* Queues kernels, and learns that they have finished. Small results come back through the mailbox,
  * which the host polls: that takes a few microseconds less than asking the driver. */
-#include "core/clock.h"
-#include "core/numeric.h"
+#include "base/clock.h"
+#include "base/numeric.h"
 #include "cuda/gpu.h"
 #include "run/interrupt.h"
 #include <stdatomic.h>
@@ -105,7 +105,7 @@ static neap_status read_echo(gpu *gpu, void *target, size_t bytes) {
 
 static neap_status fetch(gpu *gpu, void *target, const void *source, size_t bytes) {
   CUfunction kernel;
-  neap_status status = gpu_kernel(gpu, "#include \"kernels/fetch.cuh\"\n", "fetch", &kernel);
+  neap_status status = gpu_kernel(gpu, "#include \"kernels/step/fetch.cuh\"\n", "fetch", &kernel);
   if (status) return status;
   fetch_arguments arguments = {gpu_launch_head(gpu, true), source, (uint32_t)bytes};
   status = gpu_launch(gpu, kernel, 1,

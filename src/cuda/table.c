@@ -3,7 +3,7 @@
  * A step that one block covers runs on the first block alone, after a block barrier. The others
  * run on every block, after a grid barrier only if they touch what another thread may have. Going
  * from one sort to the other, the blocks that have work wait for those that had it. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cuda/hazard.h"
 #include "cuda/sequence.h"
 

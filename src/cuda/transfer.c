@@ -1,6 +1,6 @@
 /* Copies between the host and the GPU. Pageable memory goes through a ring of pinned buffers, so
  * that the host packs one piece while the copy engine moves another. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cuda/call.h"
 
 #define SLOTS 4

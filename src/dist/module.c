@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "base/embedded.h"
 #include "bind/fields.h"
-#include "core/embedded.h"
 
 extern const embedded_file embedded_dist[]; /* "src/dist/init.lua", ... */
 

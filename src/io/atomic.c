@@ -1,5 +1,5 @@
 #include "io/atomic.h"
-#include "core/context.h"
+#include "run/context.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 #include "io/stored.h"
-#include "core/array.h"
+#include "ir/array.h"
 #include <stdarg.h>
 #include <stdio.h>
 

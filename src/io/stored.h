@@ -2,7 +2,7 @@
 #ifndef NEAP_IO_STORED_H
 #define NEAP_IO_STORED_H
 
-#include "core/dtype.h"
+#include "ir/dtype.h"
 
 typedef struct stored_array {
   neap_dtype dtype;

@@ -1,6 +1,6 @@
 #include "io/stream.h"
-#include "core/map.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
+#include "record/map.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
 #include "run/memory.h"

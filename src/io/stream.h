@@ -3,8 +3,8 @@
 #ifndef NEAP_IO_STREAM_H
 #define NEAP_IO_STREAM_H
 
-#include "core/operation.h"
 #include "io/stored.h"
+#include "record/operation.h"
 
 typedef struct byte_source {
   /* Gives exactly the next `bytes`, or fails. */

@@ -1,5 +1,5 @@
 #include "plan/cache.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "plan/planner.h"
 #include <xxhash.h>
 

@@ -8,7 +8,7 @@
  *
  * Clusters close as late as they can, so a value is computed in the step that uses it, however
  * much unrelated work was recorded in between. Their number is capped, so the pass is linear. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "plan/planner.h"
 
 #define MOST_OPEN 24

@@ -1,7 +1,7 @@
 /* A loop's iterations are independent if each buffer that the loop writes is either made by one
  * iteration and named by no other, or is named by each iteration through one region, which moves by
  * a fixed step and never meets itself. Whatever else the loop reads, it does not write. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "plan/plan.h"
 #include "plan/roll.h"
 

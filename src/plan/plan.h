@@ -7,9 +7,9 @@
 #ifndef NEAP_PLAN_PLAN_H
 #define NEAP_PLAN_PLAN_H
 
-#include "core/tape.h"
-#include "core/vector.h"
-#include "plan/program.h"
+#include "base/vector.h"
+#include "ir/program.h"
+#include "ir/tape.h"
 
 /* Consecutive nodes. Plans number nodes and operands from the start of their stretch. */
 typedef struct stretch {

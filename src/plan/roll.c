@@ -8,8 +8,8 @@
  * one that reaches furthest. A failed try stops at the first difference, within a few bodies, and
  * a good one skips all that it covers, so the pass is linear. */
 #include "plan/roll.h"
-#include "core/numeric.h"
-#include "plan/program.h"
+#include "base/numeric.h"
+#include "ir/program.h"
 
 #define MOST_TRIES 24
 #define NO_NODE UINT32_MAX

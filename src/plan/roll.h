@@ -2,8 +2,8 @@
 #ifndef NEAP_PLAN_ROLL_H
 #define NEAP_PLAN_ROLL_H
 
-#include "core/tape.h"
-#include "core/vector.h"
+#include "base/vector.h"
+#include "ir/tape.h"
 
 #define LOOP_LONGEST_BODY 512
 #define LOOP_FEWEST_ITERATIONS 4

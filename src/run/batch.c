@@ -1,7 +1,7 @@
 #include "run/batch.h"
-#include "core/context.h"
-#include "core/numeric.h"
-#include "run/loss.h"
+#include "base/numeric.h"
+#include "run/context.h"
+#include "run/poison.h"
 #include "run/profile.h"
 
 #define LAUNCH_ROOM 8192

@@ -2,7 +2,7 @@
 #ifndef NEAP_RUN_BATCH_H
 #define NEAP_RUN_BATCH_H
 
-#include "core/tape.h"
+#include "ir/tape.h"
 #include "run/coalesce.h"
 
 typedef struct batch {

@@ -1,7 +1,7 @@
 /* /proc/self/cgroup names the process's group in each hierarchy, and /proc/self/mountinfo says
  * where that hierarchy is mounted. In a container the mount may show only a subtree. */
 #include "run/cgroup.h"
-#include "core/vector.h"
+#include "base/vector.h"
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef NEAP_RUN_COALESCE_H
 #define NEAP_RUN_COALESCE_H
 
-#include "run/backend.h"
+#include "device/backend.h"
 
 /* A launch, and the words that it does not share with the first of those it stands for. */
 typedef struct coalesced_launch {

@@ -1,9 +1,9 @@
 /* Batches that do the same things on the same lines share one entry, so a loop that was cut by
  * flushes, or by a read in each iteration, is told of once. */
 #include "run/explain.h"
-#include "core/mirror.h"
-#include "core/numeric.h"
-#include "core/text.h"
+#include "base/numeric.h"
+#include "base/text.h"
+#include "run/element_cache.h"
 #include "run/flush.h"
 #include <inttypes.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef NEAP_RUN_EXPLAIN_H
 #define NEAP_RUN_EXPLAIN_H
 
-#include "core/context.h"
+#include "run/context.h"
 
 /* Call before and after running the segments from `first` to `end` as one batch. */
 void explain_batch(neap_context *context, const segment *first, const segment *end);

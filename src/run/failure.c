@@ -1,6 +1,6 @@
 #include "run/failure.h"
-#include "core/context.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
+#include "run/context.h"
 #include <inttypes.h>
 #include <stdio.h>
 

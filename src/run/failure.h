@@ -7,8 +7,8 @@
 #ifndef NEAP_RUN_FAILURE_H
 #define NEAP_RUN_FAILURE_H
 
-#include "core/region.h"
-#include "core/vector.h"
+#include "base/vector.h"
+#include "ir/region.h"
 #include "kernels/fault.h"
 
 typedef struct failure {

@@ -5,7 +5,7 @@
 #ifndef NEAP_RUN_FLUSH_H
 #define NEAP_RUN_FLUSH_H
 
-#include "core/context.h"
+#include "run/context.h"
 
 /* Before an operation: uses up an interrupt, or else makes room on a tape that one left full. */
 neap_status run_make_ready(neap_context *context);

@@ -1,5 +1,5 @@
 #include "run/history.h"
-#include "core/context.h"
+#include "run/context.h"
 #include "run/step.h"
 
 /* A generation is full once it holds a tape's worth, and has room for one more tape. */

@@ -14,9 +14,9 @@
 #ifndef NEAP_RUN_HISTORY_H
 #define NEAP_RUN_HISTORY_H
 
-#include "core/tape.h"
-#include "core/vector.h"
-#include "run/backend.h"
+#include "base/vector.h"
+#include "device/backend.h"
+#include "ir/tape.h"
 #include "run/failure.h"
 
 typedef struct generation {

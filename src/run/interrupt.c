@@ -5,7 +5,7 @@
  * on none that are left, and those keep their order. They take new numbers, above all the old ones,
  * so that a buffer which only finished nodes wrote no longer looks queued. */
 #include "run/interrupt.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 
 _Static_assert(ATOMIC_BOOL_LOCK_FREE == 2, "a signal handler may make a request");
 

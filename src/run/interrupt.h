@@ -3,7 +3,7 @@
 #ifndef NEAP_RUN_INTERRUPT_H
 #define NEAP_RUN_INTERRUPT_H
 
-#include "core/context.h"
+#include "run/context.h"
 
 /* Any thread may ask. */
 static inline bool interrupt_is_pending(const neap_context *context) {

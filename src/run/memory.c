@@ -1,11 +1,11 @@
 #include "run/memory.h"
-#include "core/mirror.h"
-#include "core/numeric.h"
-#include "core/share.h"
-#include "core/when.h"
+#include "base/numeric.h"
+#include "record/when.h"
 #include "run/cgroup.h"
+#include "run/element_cache.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
+#include "run/share.h"
 #include "run/step.h"
 
 #define LEAST_WORTH_COLLECTING MIB

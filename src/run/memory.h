@@ -2,7 +2,7 @@
 #ifndef NEAP_RUN_MEMORY_H
 #define NEAP_RUN_MEMORY_H
 
-#include "core/context.h"
+#include "run/context.h"
 
 /* Sets each device's budget, from the option or else from what the system allows. */
 void memory_set_limits(neap_context *context);

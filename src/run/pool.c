@@ -1,5 +1,5 @@
 #include "run/pool.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include <stdlib.h>
 
 #define GRAIN 256

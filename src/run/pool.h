@@ -4,7 +4,7 @@
 #ifndef NEAP_RUN_POOL_H
 #define NEAP_RUN_POOL_H
 
-#include "run/backend.h"
+#include "device/backend.h"
 
 #define POOL_CLASSES 512
 

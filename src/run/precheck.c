@@ -1,7 +1,7 @@
 #include "run/precheck.h"
-#include "core/call.h"
-#include "core/numeric.h"
-#include "core/samplers.h"
+#include "base/numeric.h"
+#include "ir/call.h"
+#include "ir/samplers.h"
 #include "kernels/scalar.h"
 #include <math.h>
 
@@ -162,7 +162,7 @@ static verdict worse(verdict a, verdict b) {
   return a > b ? a : b;
 }
 
-/* The operands of each kind are listed in core/tape.h. */
+/* The operands of each kind are listed in ir/tape.h. */
 static verdict judge_node(const tape *tape, const tape_node *node) {
   const tape_operand *first = &tape->operands[node->first], *origin = first + node->count - 1;
   fault_id fault = node->form.fault;

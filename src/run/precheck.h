@@ -3,7 +3,7 @@
 #ifndef NEAP_RUN_PRECHECK_H
 #define NEAP_RUN_PRECHECK_H
 
-#include "core/context.h"
+#include "run/context.h"
 
 /* Whether the operation that was queued since `mark` should run now: it is sure to fail, or only
  * what it computes from such operands can tell. Small operands that the CPU has yet to compute are

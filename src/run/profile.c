@@ -1,8 +1,8 @@
 /* Host time goes to the operation that was running, and the time of queued work to the operations
  * that queued it. Nothing can time the parts of a fused kernel, so they share by a rough weight. */
 #include "run/profile.h"
-#include "core/clock.h"
-#include "core/operation.h"
+#include "base/clock.h"
+#include "record/operation.h"
 
 #define MOST_TIMINGS 1024
 #define ELEMENTARY_WEIGHT 8

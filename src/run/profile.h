@@ -3,8 +3,8 @@
 #ifndef NEAP_RUN_PROFILE_H
 #define NEAP_RUN_PROFILE_H
 
-#include "core/context.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "run/context.h"
 
 /* Times are in nanoseconds. */
 typedef struct profile_totals {

@@ -1,7 +1,7 @@
 /* Events go into the GPU's stream only when the host asks, so a program that never does pays
  * nothing. Each answer therefore rests on the events that earlier questions left. */
 #include "run/progress.h"
-#include "core/context.h"
+#include "run/context.h"
 
 uint64_t neap_mark(const neap_context *context) {
   return context->tape.nodes_run + context->tape.node_count;

@@ -2,7 +2,7 @@
 #ifndef NEAP_RUN_PROGRESS_H
 #define NEAP_RUN_PROGRESS_H
 
-#include "run/backend.h"
+#include "device/backend.h"
 
 #define PROGRESS_MOST_EVENTS 32
 

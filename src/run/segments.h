@@ -2,7 +2,7 @@
 #ifndef NEAP_RUN_SEGMENTS_H
 #define NEAP_RUN_SEGMENTS_H
 
-#include "core/context.h"
+#include "run/context.h"
 
 /* Runs the roller's segments, as far as an interrupt allows, and takes them off the tape. Failures
  * are deferred. */

@@ -1,7 +1,7 @@
 #include "run/step.h"
-#include "core/numeric.h"
-#include "run/loss.h"
+#include "base/numeric.h"
 #include "run/memory.h"
+#include "run/poison.h"
 #include "run/profile.h"
 #include <math.h>
 

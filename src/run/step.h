@@ -2,7 +2,7 @@
 #ifndef NEAP_RUN_STEP_H
 #define NEAP_RUN_STEP_H
 
-#include "core/context.h"
+#include "run/context.h"
 
 /* Whether nothing outside its step can read what a store or a reduction writes. */
 static inline bool step_can_skip_write(const tape_operand *write, const plan_slot *slot) {
@@ -10,7 +10,8 @@ static inline bool step_can_skip_write(const tape_operand *write, const plan_slo
 }
 
 /* Gives the step's buffers memory, and adds it to the batch or makes its call; with `at_once`,
- * submits the batch too. Whether a node runs or fails (see run/loss.h), the tape lets go of it. */
+ * submits the batch too. Whether a node runs or fails (see run/poison.h), the tape lets go of it.
+ */
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
                      const stretch *part, bool at_once);
 /* The same, or NEAP_ERROR_INTERRUPTED, and then the step is still to be run. */

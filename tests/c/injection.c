@@ -1,6 +1,6 @@
 #include "injection.h"
-#include "core/recycler.h"
-#include "core/vector.h"
+#include "base/recycler.h"
+#include "base/vector.h"
 #include <errno.h>
 #include <jansson.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* The default memory limit, from a tree of files laid out as Linux's are. */
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "run/cgroup.h"
 #include "run/memory.h"
 #include <ftw.h>

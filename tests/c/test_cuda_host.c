@@ -1,10 +1,10 @@
 /* A CUDA host that shares a device buffer and a stream with a script. It skips unless neap_open
  * finds a GPU or the stand-in. The host's stream is kept busy, so that a missing wait shows. */
-#include "core/dlpack.h"
+#include "host/dlpack.h"
 #include "lua_hosting.h"
 
 #ifdef NEAP_WITH_CUDA
-#include "core/library.h"
+#include "base/library.h"
 #include "cuda/driver.h"
 
 #define assert_cuda(function, ...) assert_int_equal(cu.function(__VA_ARGS__), CUDA_SUCCESS)

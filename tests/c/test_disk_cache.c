@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #ifdef NEAP_WITH_CUDA
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cuda/cache.h"
 #include <dirent.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * tests/c/fault_trial.lua; what is checked here is that nothing is left behind.
  *
  * Usage: test_faults [WORKLOAD...], from the root of the sources */
-#include "core/dlpack.h"
+#include "host/dlpack.h"
 #include "injection.h"
 #include "lua_hosting.h"
 #include <dirent.h>

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "kernels/random.h"
+#include "kernels/random/random.h"
 
 /* Test inputs: `which` names the input, and `i` the case. */
 static double between(int which, int i, double low, double high) {

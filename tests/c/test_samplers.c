@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "cpu/loops/draws.h"
-#include "kernels/random.h"
+#include "kernels/random/random.h"
 
 #if NEAP_WITH_CUDA
 #include <curand.h>

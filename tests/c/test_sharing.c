@@ -1,5 +1,5 @@
 /* Arrays over the host's memory, pointers to neap's, and DLPack. */
-#include "core/dlpack.h"
+#include "host/dlpack.h"
 #include "hosting.h"
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* A chunk does the same under the loader as under Lua's own. This file gives loader.lua, which
  * compares them, the loader and a userdata that stands for a 0-d array. */
-#include "bind/loader/loader.h"
 #include "fuzz.h"
+#include "loader/loader.h"
 #include <lualib.h>
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);

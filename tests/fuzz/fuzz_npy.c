@@ -1,5 +1,5 @@
 /* A .npy file is refused with a reason, or loads as its header says. */
-#include "io/npy.h"
+#include "io/array/npy.h"
 #include "stored.h"
 
 static void require_same_when_written(const stored_array *stored) {

@@ -1,5 +1,5 @@
 /* A .safetensors file is refused with a reason, or its tensors fill it and load as it says. */
-#include "io/safetensors.h"
+#include "io/array/safetensors.h"
 #include "stored.h"
 
 static void check_file(const uint8_t *data, size_t size) {

@@ -3,14 +3,14 @@
 fuzz_flags = -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 fuzz_objects = $(patsubst $(srcdir)/%.c,fuzz/%.o,$(wildcard $(addprefix $(srcdir)/src/,$1)))
 
-fuzz/loader: $(call fuzz_objects,bind/loader/*.c)
-fuzz/slice: $(call fuzz_objects,bind/key.c core/index.c)
-fuzz/npy: $(call fuzz_objects,io/npy.c io/stored.c io/load.c)
-fuzz/safetensors: $(call fuzz_objects,io/safetensors.c io/stored.c io/load.c)
-fuzz/table: $(call fuzz_objects,io/table_*.c)
+fuzz/loader: $(call fuzz_objects,loader/*.c)
+fuzz/slice: $(call fuzz_objects,bind/key.c ops/index.c)
+fuzz/npy: $(call fuzz_objects,io/array/npy.c io/stored.c io/array/load.c)
+fuzz/safetensors: $(call fuzz_objects,io/array/safetensors.c io/stored.c io/array/load.c)
+fuzz/table: $(call fuzz_objects,io/csv/*.c)
 
 # Tracing comparisons would take half of the time, and the dictionary has this parser's words.
-fuzz/src/io/table_%.o: fuzz_flags += -fno-sanitize-coverage=trace-cmp
+fuzz/src/io/csv/%.o: fuzz_flags += -fno-sanitize-coverage=trace-cmp
 
 $(addprefix fuzz/,loader slice npy safetensors table): fuzz/%: fuzz/tests/fuzz/fuzz_%.o libbind.la libcore.la
 	clang $(fuzz_flags) -o $@ $(filter %.o,$^) .libs/libbind.a .libs/libcore.a $(LUA_LIBS) \

@@ -2,7 +2,7 @@
 #include "compiler.h"
 
 #include "abi.h"
-#include "core/embedded.h"
+#include "base/embedded.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Conversions between types. */
-#include "core/dtype.h"
 #include "cpu/loops/loops.h"
+#include "ir/dtype.h"
 #include "kernels/scalar.h"
 #ifdef __F16C__
 #include <immintrin.h>

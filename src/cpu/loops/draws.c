@@ -2,7 +2,7 @@
    vectorises. */
 #include "cpu/loops/draws.h"
 #include "cpu/loops/draws_philox.h"
-#include "kernels/random.h"
+#include "kernels/random/random.h"
 
 void ISA_NAME(draw_unit_float_block)(const draw_block *block) {
   _Alignas(64) uint64_t bits[DRAW_SCRATCH];

@@ -1,9 +1,9 @@
-/* The samplers of kernels/random.h for a block of elements: the same bits, vectorised. */
+/* The samplers of kernels/random/random.h for a block of elements: the same bits, vectorised. */
 #ifndef NEAP_CPU_LOOPS_DRAWS_H
 #define NEAP_CPU_LOOPS_DRAWS_H
 
-#include "core/samplers.h"
-#include "cpu/isa.h"
+#include "cpu/loops/isa.h"
+#include "ir/samplers.h"
 #include <stdint.h>
 
 #define DRAW_BLOCK_MAX 1024

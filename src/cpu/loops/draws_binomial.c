@@ -1,6 +1,6 @@
 /* Binomial draws for a block. The values that one method serves are worked on together. */
 #include "cpu/loops/draws_trials.h"
-#include "kernels/random.h"
+#include "kernels/random/random.h"
 
 SHARED binomial_setting setting_at(const trials *work, int i) {
   return (binomial_setting){work->parameters[0][i], work->parameters[1][i]};

@@ -1,6 +1,6 @@
 /* Gamma draws for a block, and the samplers that are built on them. */
 #include "cpu/loops/draws_trials.h"
-#include "kernels/random.h"
+#include "kernels/random/random.h"
 
 static void propose(trials *work) {
   const double *d = work->parameters[0];

@@ -4,7 +4,7 @@
 #define NEAP_CPU_LOOPS_DRAWS_PHILOX_H
 
 #include "cpu/loops/draws.h"
-#include "kernels/philox.h"
+#include "kernels/random/philox.h"
 
 /* Room for a block in a scratch array. The extra keeps neighbouring arrays out of one cache set. */
 #define DRAW_SCRATCH (DRAW_BLOCK_MAX + 80)

@@ -2,7 +2,7 @@
    vectors. A trial of the rejection method is a few passes over the batch, each short enough for
    the processor to overlap its iterations; then the batch shrinks to the values it rejected. */
 #include "cpu/loops/draws_trials.h"
-#include "kernels/random.h"
+#include "kernels/random/random.h"
 
 typedef struct batch {
   _Alignas(64) double rates[DRAW_SCRATCH];

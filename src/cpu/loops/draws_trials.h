@@ -4,7 +4,7 @@
 #define NEAP_CPU_LOOPS_DRAWS_TRIALS_H
 
 #include "cpu/loops/draws_philox.h"
-#include "kernels/uniform.h"
+#include "kernels/random/uniform.h"
 
 #define MASK_BITS 64
 #define SEARCH_GROUP 16 /* values that inversion steps together */

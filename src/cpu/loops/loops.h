@@ -2,8 +2,8 @@
 #ifndef NEAP_CPU_LOOPS_LOOPS_H
 #define NEAP_CPU_LOOPS_LOOPS_H
 
-#include "core/ops.h"
 #include "cpu/loops/draws.h"
+#include "ir/ops.h"
 
 #define CACHE_LINE 64
 #define LANES 32

@@ -1,8 +1,8 @@
 /* A loop for each row of kernels/ops.def and kernels/faults.def, and each type that it takes. */
-#include "core/dtype.h"
 #include "cpu/loops/exp_float.h"
 #include "cpu/loops/loops.h"
-#include "cpu/loops/sleef_forms.h"
+#include "cpu/loops/sleef_variants.h"
+#include "ir/dtype.h"
 #include "kernels/scalar.h"
 #include <tgmath.h>
 

@@ -1,8 +1,9 @@
-/* Absorbs rows into a triangle: see kernels/lstsq_narrow.h. A tile is copied into columns that stay
- * in the first cache. One sweep over them applies a reflection and takes the products for the next.
- * Products have STRIPE running sums on every instruction set, so all give the same bits. */
+/* Absorbs rows into a triangle: see kernels/linalg/lstsq_narrow.h. A tile is copied into columns
+ * that stay in the first cache. One sweep over them applies a reflection and takes the products for
+ * the next. Products have STRIPE running sums on every instruction set, so all give the same bits.
+ */
 #include "cpu/loops/triangle.h"
-#include "core/numeric.h"
+#include "base/numeric.h"
 #include "cpu/loops/loops.h"
 
 #define TWO(at, i, stride) (at)[(i) * (stride)], (at)[((i) + 1) * (stride)]

@@ -2,7 +2,7 @@
 #ifndef NEAP_CPU_LOOPS_TRIANGLE_H
 #define NEAP_CPU_LOOPS_TRIANGLE_H
 
-#include "kernels/lstsq_narrow.h"
+#include "kernels/linalg/lstsq_narrow.h"
 
 typedef struct triangle_rows {
   lstsq_input a, b;

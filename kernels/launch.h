@@ -1,0 +1,81 @@
+/* What the host and the generated kernels agree on: arguments, rows of parameters, and the memory
+ * that every kernel of a context shares. */
+#ifndef NEAP_KERNELS_LAUNCH_H
+#define NEAP_KERNELS_LAUNCH_H
+
+#include "kernels/fault.h"
+
+/* A row starts with these words. The step's extents, bases, strides and scalars follow. */
+enum {
+  ROW_CONTROL, /* in a sequence; see below */
+  ROW_PREDICATE,
+  ROW_KEPT,    /* the product of the extents that are not reduced */
+  ROW_REDUCED, /* and of those that are */
+  ROW_SHARING, /* threads of a block to one output; above bit 32, blocks to one output */
+  ROW_HEAD
+};
+
+/* What a block does before a row of a sequence. */
+enum {
+  BEFORE_NOTHING,
+  BEFORE_BLOCK_BARRIER,
+  BEFORE_GRID_BARRIER,
+  BEFORE_GATHER,   /* the first block waits for the others */
+  BEFORE_BROADCAST /* the others wait for the first */
+};
+
+/* ROW_CONTROL, from its lowest byte up. A row of no words ends its page. */
+typedef struct row_control {
+  uint16_t words;
+  uint8_t kind; /* which of the kernel's steps */
+  uint8_t before;
+  uint8_t alone;     /* only the first block runs it */
+  uint8_t finishing; /* it combines what the blocks of the row before have reduced */
+  uint16_t unused;
+} row_control;
+
+#define PAGE_WORDS 2048
+#define MOST_TILES 4096
+#define PARTIAL_BYTES (4 << 20)
+#define TOTAL_BYTES 16 /* at most, for one running result */
+#define MAILBOX_BYTES (256 << 10)
+
+/* In device memory. */
+typedef struct gpu_workspace {
+  uint32_t fault_lock, apart_from_lock[31];
+  uint32_t arrived, apart_from_arrived[31]; /* barriers; these two only ever count up */
+  uint32_t released, apart_from_released[31];
+  uint32_t tickets[MOST_TILES];
+  fault_record faults[FAULT_SLOTS]; /* as in the mailbox, which is slow to read from here */
+  uint64_t partials[PARTIAL_BYTES / 8];
+} gpu_workspace;
+
+/* In mapped host memory, which the host polls. */
+typedef struct mailbox {
+  uint64_t echo[2]; /* each half of a lone result, under the number of its launch */
+  uint64_t finished, unused[4];
+  fault_log faults;
+  uint64_t data[MAILBOX_BYTES / 8];
+} mailbox;
+
+typedef struct launch_head {
+  gpu_workspace *work;
+  mailbox *mail;
+  uint32_t number; /* of this launch, if the host may poll for it; else 0 */
+} launch_head;
+
+typedef struct sequence_head {
+  launch_head launch;
+  const uint64_t *table; /* NULL if its one page follows in the arguments */
+  uint32_t page_count, page_words;
+  uint32_t arrived, released; /* the counters, before this launch */
+  uint32_t independent;       /* each page needs only itself, and gets a block of its own */
+} sequence_head;
+
+typedef struct fetch_arguments {
+  launch_head launch;
+  const uint8_t *source;
+  uint32_t bytes;
+} fetch_arguments;
+
+#endif

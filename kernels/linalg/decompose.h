@@ -1,0 +1,189 @@
+/* What both back ends do around LAPACK and cuSOLVER, one element at a time.
+ *
+ * Each matrix is measured, packed into column-major float64 working memory, factored there, and
+ * unpacked into the results. The libraries may loop for ever on NaN, so a matrix that is not finite
+ * is packed as the identity, and its results are replaced. */
+#ifndef NEAP_KERNELS_LINALG_DECOMPOSE_H
+#define NEAP_KERNELS_LINALG_DECOMPOSE_H
+
+#include "kernels/prelude.h"
+
+/* The comments list the results. Vectors are columns, and a result that is not wanted is empty. */
+typedef enum decompose_kind {
+  DECOMPOSE_SOLVE,       /* x */
+  DECOMPOSE_INVERSE,     /* x */
+  DECOMPOSE_DETERMINANT, /* the determinant, its sign, the logarithm of its magnitude */
+  DECOMPOSE_CHOLESKY,    /* L */
+  DECOMPOSE_QR,          /* Q, R */
+  DECOMPOSE_SVD,         /* U, the values, V transposed; the matrix is never wide */
+  DECOMPOSE_EIGEN        /* the vectors, the values */
+} decompose_kind;
+
+#define DECOMPOSE_RESULTS 3
+#define DECOMPOSE_SAFE_EXPONENT 400 /* sums of squares neither overflow nor vanish within this */
+
+/* Matrices of float32 or float64, `step` elements apart. */
+typedef struct decompose_stack {
+  char *data;
+  int64_t rows, columns, step, row_stride, column_stride;
+  bool single;
+} decompose_stack;
+
+typedef struct decompose_problem {
+  decompose_kind kind;
+  bool symmetric; /* only the lower triangle is read */
+  int64_t count, m, n;
+  int64_t width; /* of `sides` */
+  const uint8_t *predicate;
+  decompose_stack a, b, results[DECOMPOSE_RESULTS];
+  double
+      *verdicts; /* a result: each matrix's `info`; or its NaN or infinity, if that is an error */
+
+  /* Working memory, for each matrix in turn. The first two start as zeros. */
+  uint64_t *peaks; /* the bits of the largest magnitude */
+  int *codes;      /* two: `info` from factoring, and from using the factors */
+  int *pivots;     /* n, from 1 */
+  double *factors; /* {m, n} */
+  double *sides;   /* {m, width}: b or the identity, which becomes x, Q or U */
+  double *values;  /* n: singular values, eigenvalues, or the scales of QR's reflectors */
+  double *right;   /* V transposed, if it is wanted */
+} decompose_problem;
+
+/* One matrix's part of the working memory. */
+typedef struct decompose_part {
+  int *codes, *pivots;
+  double *factors, *sides, *values, *right;
+} decompose_part;
+
+SHARED bool decompose_wants_right(const decompose_problem *p) {
+  return p->kind == DECOMPOSE_SVD && p->width > 0;
+}
+
+SHARED decompose_part decompose_part_of(const decompose_problem *p, int64_t matrix) {
+  decompose_part part;
+  part.codes = p->codes + matrix * 2;
+  part.pivots = p->pivots + matrix * p->n;
+  part.factors = p->factors + matrix * p->m * p->n;
+  part.sides = p->sides + matrix * p->m * p->width;
+  part.values = p->values + matrix * p->n;
+  part.right = p->right + (decompose_wants_right(p) ? matrix * p->n * p->n : 0);
+  return part;
+}
+
+/* Whether NaN and infinity give NaN, rather than an error. */
+SHARED bool decompose_spreads_nan(decompose_kind kind) {
+  return kind <= DECOMPOSE_DETERMINANT || kind == DECOMPOSE_QR;
+}
+
+/* ---- Measuring and packing ---- */
+
+SHARED int64_t decompose_place(const decompose_stack *x, int64_t matrix, int64_t i, int64_t j) {
+  return matrix * x->step + i * x->row_stride + j * x->column_stride;
+}
+
+SHARED double decompose_read(const decompose_stack *x, int64_t matrix, int64_t i, int64_t j) {
+  int64_t place = decompose_place(x, matrix, i, j);
+  return x->single ? ((const float *)x->data)[place] : ((const double *)x->data)[place];
+}
+
+SHARED double decompose_input(const decompose_problem *p, int64_t matrix, int64_t i, int64_t j) {
+  if (p->predicate && !*p->predicate) return i == j;
+  bool mirrored = p->symmetric && j > i;
+  return decompose_read(&p->a, matrix, mirrored ? j : i, mirrored ? i : j);
+}
+
+/* These order as the magnitudes do, with NaN above infinity. */
+SHARED uint64_t decompose_magnitude(const decompose_problem *p, int64_t matrix, int64_t i,
+                                    int64_t j) {
+  return double_bits(decompose_input(p, matrix, i, j)) << 1 >> 1;
+}
+
+SHARED bool decompose_is_finite(const decompose_problem *p, int64_t matrix) {
+  return p->peaks[matrix] >> 52 != 0x7ff;
+}
+
+/* The power of two that brings an extreme matrix within the safe range (`direction` -1), or that
+ * undoes it (1). Elimination squares nothing, and needs none. */
+SHARED double decompose_scale(const decompose_problem *p, int64_t matrix, int direction) {
+  int exponent = (int)(p->peaks[matrix] >> 52) - 1023;
+  int excess = (exponent < 0 ? -exponent : exponent) - DECOMPOSE_SAFE_EXPONENT;
+  if (p->kind < DECOMPOSE_QR || excess <= 0) return 1;
+  return double_from_bits((uint64_t)(1023 + direction * (exponent < 0 ? -excess : excess)) << 52);
+}
+
+/* Column `j` runs over the matrix and then over the sides. */
+SHARED void decompose_pack(const decompose_problem *p, int64_t matrix, int64_t i, int64_t j) {
+  decompose_part part = decompose_part_of(p, matrix);
+  int64_t side = j - p->n;
+  if (side >= 0)
+    part.sides[i + side * p->m] =
+        p->kind == DECOMPOSE_SOLVE ? decompose_read(&p->b, matrix, i, side) : i == side;
+  else if (decompose_is_finite(p, matrix))
+    part.factors[i + j * p->m] = decompose_input(p, matrix, i, j) * decompose_scale(p, matrix, -1);
+  else
+    part.factors[i + j * p->m] = i == j;
+}
+
+/* ---- Unpacking ---- */
+
+/* The product of the pivots is kept as a fraction and an exponent, so it cannot overflow midway. */
+SHARED_RARE double decompose_determinant(const double *lu, const int *pivots, int64_t n,
+                                         int result) {
+  double fraction = 1;
+  int exponent = 0;
+  for (int64_t i = 0; i < n; i++) {
+    int of_pivot, of_product;
+    fraction = frexp(fraction * frexp(lu[i + i * n], &of_pivot), &of_product);
+    exponent += of_pivot + of_product;
+    if (pivots[i] != i + 1) fraction = -fraction;
+  }
+  double value = ldexp(fraction, exponent);
+  if (result == 0) return value;
+  if (result == 1) return fraction != fraction ? fraction : fraction < 0 ? -1 : 1;
+  bool fits = exponent > -1000 && exponent < 1000;
+  return fits ? log(fabs(value)) : log(fabs(fraction)) + exponent * 0.6931471805599453;
+}
+
+SHARED int decompose_info(const decompose_problem *p, int64_t matrix) {
+  const int *codes = p->codes + matrix * 2;
+  return codes[0] ? codes[0] : codes[1];
+}
+
+SHARED double decompose_result(const decompose_problem *p, int64_t matrix, int result, int64_t i,
+                               int64_t j) {
+  if (!decompose_is_finite(p, matrix)) return decompose_spreads_nan(p->kind) ? NAN : 0;
+  if (decompose_info(p, matrix))
+    return p->kind == DECOMPOSE_DETERMINANT && result == 2 ? -INFINITY : 0;
+  decompose_part part = decompose_part_of(p, matrix);
+  int64_t place = i + j * p->m;
+  switch (p->kind) {
+  case DECOMPOSE_DETERMINANT: return decompose_determinant(part.factors, part.pivots, p->n, result);
+  case DECOMPOSE_CHOLESKY: return i >= j ? part.factors[place] : 0;
+  case DECOMPOSE_QR:
+    if (result == 0) return part.sides[place];
+    return i <= j ? part.factors[place] * decompose_scale(p, matrix, 1) : 0;
+  case DECOMPOSE_SVD:
+  case DECOMPOSE_EIGEN:
+    if (result == 1) return part.values[i] * decompose_scale(p, matrix, 1);
+    if (result == 2) return part.right[i + j * p->n];
+    return p->kind == DECOMPOSE_SVD ? part.sides[place] : part.factors[place];
+  default: return part.sides[place];
+  }
+}
+
+SHARED void decompose_unpack(const decompose_problem *p, int64_t matrix, int result, int64_t i,
+                             int64_t j) {
+  const decompose_stack *out = &p->results[result];
+  double value = decompose_result(p, matrix, result, i, j);
+  if (out->single)
+    ((float *)out->data)[decompose_place(out, matrix, i, j)] = (float)value;
+  else
+    ((double *)out->data)[decompose_place(out, matrix, i, j)] = value;
+}
+
+SHARED void decompose_report(const decompose_problem *p, int64_t matrix) {
+  bool refused = !decompose_is_finite(p, matrix) && !decompose_spreads_nan(p->kind);
+  p->verdicts[matrix] = refused ? double_from_bits(p->peaks[matrix]) : decompose_info(p, matrix);
+}
+
+#endif

@@ -1,0 +1,63 @@
+#include "ir/ops.h"
+#include <string.h>
+
+#define MATH_CODE_1(function) #function "(a)"
+#define MATH_CODE_2(function) #function "(a, b)"
+
+#define EXAMPLE(name, operands, result) "print(np." name "(" operands ")) --> " result
+
+const neap_op op_table[OP_COUNT] = {
+#define ROW(id, name, arity, rule, integer, real, elementary, summary, operands, result)           \
+  {name,  summary,   EXAMPLE(name, operands, result), integer, real, OP_##id, RULE_##rule,         \
+   arity, elementary},
+#define OP(id, name, arity, rule, integer, real, ...)                                              \
+  ROW(id, name, arity, rule, #integer, #real, false, __VA_ARGS__)
+#define MATH(id, name, arity, rule, function, accuracy, ...)                                       \
+  ROW(id, name, arity, rule, "NONE", MATH_CODE_##arity(function), true, __VA_ARGS__)
+#include "kernels/ops.def"
+};
+
+/* Only the name and the id count. */
+static const neap_op aliases[] = {
+#define OP(...)
+#define MATH(...)
+#define ALIAS(target, alias) {.name = (alias), .id = OP_##target},
+#include "kernels/ops.def"
+};
+
+const fault_info fault_table[FAULT_COUNT] = {
+#define FAULT(id, type, condition, message) [FAULT_##id] = {NEAP_##type, #condition, message},
+#include "kernels/faults.def"
+};
+
+#define SAMPLER_INFO(id, name, parameter, result) {#name, NEAP_##parameter, NEAP_##result},
+const sampler_info sampler_table[SAMPLER_COUNT] = {SAMPLERS(SAMPLER_INFO)};
+
+const neap_op *neap_op_at(int position) {
+  if (position < 0) return NULL;
+  if (position < OP_FIRST_OWN) return &op_table[position];
+  size_t alias = (size_t)(position - OP_FIRST_OWN);
+  return alias < sizeof aliases / sizeof *aliases ? &aliases[alias] : NULL;
+}
+
+const neap_op *neap_op_named(const char *name) {
+  const neap_op *op;
+  for (int position = 0; (op = neap_op_at(position)) && strcmp(op->name, name) != 0;) position++;
+  return op;
+}
+
+const char *neap_op_name(const neap_op *op) {
+  return op->name;
+}
+
+const char *neap_op_summary(const neap_op *op) {
+  return op_table[op->id].summary;
+}
+
+const char *neap_op_example(const neap_op *op) {
+  return op_table[op->id].example;
+}
+
+int neap_op_arity(const neap_op *op) {
+  return op_table[op->id].arity;
+}

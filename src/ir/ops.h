@@ -1,0 +1,77 @@
+/* The tables that kernels/ops.def and kernels/faults.def define. */
+#ifndef NEAP_IR_OPS_H
+#define NEAP_IR_OPS_H
+
+#include "ir/samplers.h"
+
+typedef enum op_id {
+#define OP(id, ...) OP_##id,
+#define MATH(id, ...) OP_##id,
+#include "kernels/ops.def"
+  OP_COUNT,
+  OP_FIRST_OWN = OP_COPY
+} op_id;
+
+/* How the operands' common type becomes the type that the operation computes in. */
+typedef enum op_rule {
+  RULE_ANY,      /* as it is */
+  RULE_SIGNS,    /* as it is, but not a mask */
+  RULE_NUMBERS,  /* a mask becomes int8 */
+  RULE_QUOTIENT, /* all but floats become float64 */
+  RULE_REAL,     /* the narrowest float that holds it */
+  RULE_LOGIC,    /* not a float */
+  RULE_SHIFT,    /* not a float; a mask becomes int8 */
+  RULE_COMPARE,  /* as it is; the result is a mask */
+  RULE_CHOICE    /* the first operand is a mask, and takes no part */
+} op_rule;
+
+#define OP_MAX_ARITY 3
+
+struct neap_op {
+  const char *name, *summary, *example;
+  const char *integer_code, *real_code;
+  op_id id;
+  op_rule rule;
+  int arity;
+  bool elementary; /* far dearer than an addition, to run and to compile */
+};
+
+extern const neap_op op_table[OP_COUNT];
+
+static inline neap_dtype op_operand_type(op_id op, neap_dtype type, int operand) {
+  return op_table[op].rule == RULE_CHOICE && operand == 0 ? NEAP_BOOL : type;
+}
+
+static inline neap_dtype op_result_type(op_id op, neap_dtype type) {
+  return op_table[op].rule == RULE_COMPARE ? NEAP_BOOL : type;
+}
+
+typedef enum fault_id {
+  FAULT_NONE,
+#define FAULT(id, ...) FAULT_##id,
+#include "kernels/faults.def"
+  FAULT_COUNT
+} fault_id;
+
+typedef struct fault_info {
+  neap_dtype type;
+  const char *condition, *message;
+} fault_info;
+
+extern const fault_info fault_table[FAULT_COUNT];
+
+/* What the back ends reduce with. The public reductions are these, on the right type. */
+typedef enum reducer_id {
+  REDUCER_SUM,
+  REDUCER_PRODUCT, /* of floats, only the significand; see kernels/scalar.h */
+  REDUCER_MEAN,
+  REDUCER_NORM,    /* the root of the sum of squares, of float64; see kernels/scalar.h */
+  REDUCER_SQUARES, /* that sum, as squares_pack gives it; of at least two elements */
+  REDUCER_MIN,
+  REDUCER_MAX,
+  REDUCER_ARGMIN,
+  REDUCER_ARGMAX,
+  REDUCER_COUNT
+} reducer_id;
+
+#endif

@@ -1,0 +1,205 @@
+/* Records CALL_DECOMPOSE, and reads it back. kernels/linalg/decompose.h tells how it is run. */
+#include "ops/decompose.h"
+#include "base/numeric.h"
+#include "record/map.h"
+#include "record/view.h"
+#include <limits.h>
+
+/* LAPACK counts working memory, four times the square of this, in 32 bits. */
+#define MOST_SPECTRUM 20000
+/* So does cuSOLVER when it forms a Q, which takes up to 2^16 more elements than the matrix has. */
+#define MOST_REFLECTED_ON_GPU (INT_MAX - UINT16_MAX)
+
+/* The operands. Stacks have three axes, and those that the kind has no use for are scalars. */
+enum { VERDICTS = DECOMPOSE_RESULTS, MATRICES, SIDES, KIND, SYMMETRIC, OPERAND_COUNT };
+
+/* ---- Stacks ---- */
+
+bool decompose_check_square(operation *op, const neap_array *a) {
+  if (decompose_rows(a) == decompose_columns(a)) return !op->status;
+  return operation_refuse(op, "the matrix must be square, but has shape %s", SHAPE_TEXT(a));
+}
+
+bool decompose_begin(operation *op, const char *name, const neap_array *a, bool square) {
+  operation_begin(op, a->context, name);
+  if (!operation_use(op, a)) return false;
+  if (a->ndim < 2)
+    return operation_refuse(op, "needs a matrix or a stack of them, not shape %s", SHAPE_TEXT(a));
+  return !square || decompose_check_square(op, a);
+}
+
+neap_dtype decompose_type(neap_dtype dtype) {
+  return dtype == NEAP_FLOAT32 ? NEAP_FLOAT32 : NEAP_FLOAT64;
+}
+
+neap_array decompose_new_stack(operation *op, const neap_array *like, neap_dtype dtype,
+                               int64_t rows, int64_t columns) {
+  if (op->status) return operation_nothing(op);
+  neap_array form = *like;
+  form.shape[form.ndim - 2] = rows;
+  form.shape[form.ndim - 1] = columns;
+  return operation_array(op, dtype, form.ndim, form.shape, like->buffer->device);
+}
+
+neap_array decompose_transposed(const neap_array *x) {
+  if (x->ndim < 2) return *x; /* from an operation that has failed */
+  int order[NEAP_MAX_AXES] = {0, 1, 2, 3, 4, 5, 6, 7};
+  order[x->ndim - 2] = x->ndim - 1;
+  order[x->ndim - 1] = x->ndim - 2;
+  return view_permute(x, order);
+}
+
+/* Whether one stride steps through all the matrices. */
+static bool is_evenly_stacked(const neap_array *x, int64_t *count, int64_t *step) {
+  bool even = true;
+  *count = 1, *step = 0;
+  for (int axis = x->ndim - 3; axis >= 0; axis--) {
+    if (*count == 1) *step = x->strides[axis];
+    even = even && (x->shape[axis] == 1 || x->strides[axis] == *step * *count);
+    *count *= x->shape[axis];
+  }
+  return even || x->size == 0;
+}
+
+/* `x` with three axes, as float32 or float64. Copies only if it must, so never a result. */
+static neap_array flattened(operation *op, const neap_array *x) {
+  int64_t count, step;
+  neap_array flat = *x;
+  if (!is_evenly_stacked(x, &count, &step) || x->dtype < NEAP_FLOAT32) {
+    flat = map_copy(op, x, decompose_type(x->dtype));
+    if (op->status) return flat;
+    step = decompose_rows(x) * decompose_columns(x);
+  }
+  while (flat.ndim > 2) view_remove_axis(&flat, 0);
+  view_insert_axis(&flat, 0, count, step);
+  return flat;
+}
+
+/* ---- Recording ---- */
+
+static void check_size(operation *op, const decompose_request *request, const neap_array *x) {
+  int64_t rows = decompose_rows(x), columns = decompose_columns(x);
+  bool spectral = request->kind >= DECOMPOSE_SVD;
+  bool reflects = request->kind == DECOMPOSE_QR || request->kind == DECOMPOSE_SVD;
+  if (rows * columns > INT_MAX || (spectral && x == request->a && columns > MOST_SPECTRUM))
+    operation_refuse(op,
+                     "a %lld by %lld matrix is too large for LAPACK's 32-bit sizes: it may have %d "
+                     "elements, and %d singular values or eigenvalues",
+                     (long long)rows, (long long)columns, INT_MAX, MOST_SPECTRUM);
+  else if (reflects && x->buffer->device == NEAP_CUDA && rows * columns > MOST_REFLECTED_ON_GPU)
+    operation_refuse(op,
+                     "a %lld by %lld matrix is too large for cuSOLVER's 32-bit sizes: on a GPU it "
+                     "may have %d elements",
+                     (long long)rows, (long long)columns, MOST_REFLECTED_ON_GPU);
+}
+
+/* The checks read one copy of the verdicts, through which they fuse into one step. */
+static void record_checks(operation *op, const decompose_request *request,
+                          const neap_array *verdicts) {
+  static const fault_id causes[] = {
+      [DECOMPOSE_SOLVE] = FAULT_SINGULAR,       [DECOMPOSE_INVERSE] = FAULT_SINGULAR,
+      [DECOMPOSE_CHOLESKY] = FAULT_INDEFINITE,  [DECOMPOSE_SVD] = FAULT_NO_CONVERGENCE,
+      [DECOMPOSE_EIGEN] = FAULT_NO_CONVERGENCE,
+  };
+  neap_array copy = map_copy(op, verdicts, NEAP_FLOAT64);
+  if (!decompose_spreads_nan(request->kind))
+    record_check(op, FAULT_NOT_FINITE, &copy, value_real(0));
+  if (causes[request->kind] && !request->allows_singular)
+    record_check(op, causes[request->kind], &copy, value_integer(0));
+  record_check(op, FAULT_LIBRARY, &copy, value_integer(0));
+}
+
+neap_array decompose_record(operation *op, const decompose_request *request) {
+  const neap_array *stacks[KIND] = {[MATRICES] = request->a, [SIDES] = request->b};
+  for (int i = 0; i < DECOMPOSE_RESULTS; i++) stacks[i] = request->results[i];
+  neap_array arrays[KIND];
+  record_argument arguments[OPERAND_COUNT] = {
+      [KIND] = {OPERAND_SCALAR, NULL, request->kind},
+      [SYMMETRIC] = {OPERAND_SCALAR, NULL, request->symmetric}};
+  for (int i = 0; i < KIND && !op->status; i++) {
+    arguments[i].role = !stacks[i] ? OPERAND_SCALAR : i < MATRICES ? OPERAND_RESULT : OPERAND_READ;
+    if (!stacks[i]) continue;
+    check_size(op, request, stacks[i]);
+    arrays[i] = flattened(op, stacks[i]);
+    arguments[i].array = &arrays[i];
+  }
+  if (op->status) return operation_nothing(op);
+
+  neap_device device = request->a->buffer->device;
+  neap_array verdicts = operation_array(op, NEAP_FLOAT64, 1, arrays[MATRICES].shape, device);
+  arguments[VERDICTS] = (record_argument){OPERAND_RESULT, &verdicts, 0};
+  if (verdicts.size > 0) record_call(op, CALL_DECOMPOSE, device, OPERAND_COUNT, arguments);
+  record_checks(op, request, &verdicts);
+  return verdicts;
+}
+
+/* A wide matrix is decomposed as its transpose, whose U and V change places. */
+void decompose_svd(operation *op, const neap_array *a, neap_factors factors, bool symmetric,
+                   neap_dtype dtype, neap_array *results) {
+  int64_t m = decompose_rows(a), n = decompose_columns(a), least = lesser(m, n);
+  if (symmetric) decompose_check_square(op, a);
+  bool wide = m < n, full = factors == NEAP_FACTORS_FULL;
+  neap_array tall = wide ? decompose_transposed(a) : *a, left, right;
+  results[1] = decompose_new_stack(op, a, dtype, least, 1);
+  decompose_request request = {DECOMPOSE_SVD, &tall, .results[1] = &results[1],
+                               .symmetric = symmetric};
+  if (factors != NEAP_FACTORS_NONE) {
+    results[0] = decompose_new_stack(op, a, dtype, m, full ? m : least);
+    results[2] = decompose_new_stack(op, a, dtype, full ? n : least, n);
+    left = wide ? decompose_transposed(&results[2]) : results[0];
+    right = wide ? decompose_transposed(&results[0]) : results[2];
+    request.results[0] = &left;
+    request.results[2] = &right;
+  }
+  decompose_record(op, &request);
+}
+
+/* ---- For the back ends ---- */
+
+static decompose_stack stack_of(const call_operand *x) {
+  if (x->ndim == 0) return (decompose_stack){0};
+  return (decompose_stack){.data = x->data,
+                           .rows = x->shape[1],
+                           .columns = x->shape[2],
+                           .step = x->strides[0],
+                           .row_stride = x->strides[1],
+                           .column_stride = x->strides[2],
+                           .single = x->dtype == NEAP_FLOAT32};
+}
+
+decompose_problem decompose_problem_of(const call *call) {
+  const call_operand *operands = call->operands;
+  decompose_problem problem = {.kind = (decompose_kind)operands[KIND].bits,
+                               .symmetric = operands[SYMMETRIC].bits,
+                               .count = operands[MATRICES].shape[0],
+                               .m = operands[MATRICES].shape[1],
+                               .n = operands[MATRICES].shape[2],
+                               .predicate = call->predicate,
+                               .a = stack_of(&operands[MATRICES]),
+                               .b = stack_of(&operands[SIDES]),
+                               .verdicts = (double *)operands[VERDICTS].data};
+  for (int i = 0; i < DECOMPOSE_RESULTS; i++) problem.results[i] = stack_of(&operands[i]);
+  bool has_sides = problem.kind <= DECOMPOSE_INVERSE || problem.kind == DECOMPOSE_QR ||
+                   problem.kind == DECOMPOSE_SVD;
+  problem.width = has_sides ? problem.results[0].columns : 0;
+  return problem;
+}
+
+static void *take(char *room, size_t *used, int64_t count, size_t size) {
+  void *start = room ? room + *used : NULL;
+  *used += divide_up(count * (int64_t)size, 256) * 256;
+  return start;
+}
+
+size_t decompose_lay_out(decompose_problem *problem, int64_t count, char *room) {
+  int64_t m = problem->m, n = problem->n, right = decompose_wants_right(problem) ? n * n : 0;
+  size_t used = 0;
+  problem->peaks = take(room, &used, count, sizeof(uint64_t));
+  problem->codes = take(room, &used, count * 2, sizeof(int));
+  problem->pivots = take(room, &used, count * n, sizeof(int));
+  problem->right = take(room, &used, count * right, sizeof(double));
+  problem->sides = take(room, &used, count * m * problem->width, sizeof(double));
+  problem->values = take(room, &used, count * n, sizeof(double));
+  problem->factors = take(room, &used, count * m * n, sizeof(double));
+  return used;
+}

@@ -1,0 +1,143 @@
+/* Least squares: checks the system and records it. kernels/linalg/lstsq.h tells how it is solved.
+ */
+#include "device/lstsq.h"
+#include "base/numeric.h"
+#include "record/map.h"
+#include "record/rematerialize.h"
+#include <limits.h>
+
+/* LAPACK counts an SVD's working memory, four times the square of this, in 32 bits. */
+#define MOST_RANK 20000
+
+enum { SOLUTION, RESIDUALS, RANK, SINGULAR_VALUES, MATRIX, SIDES, RCOND, ORIGIN };
+
+static lstsq_input input_of(const call_operand *x, int batched) {
+  return (lstsq_input){.data = x->data,
+                       .system_stride = batched ? x->strides[0] : 0,
+                       .row_stride = x->strides[batched],
+                       .column_stride = x->ndim > batched + 1 ? x->strides[batched + 1] : 0,
+                       .single = x->dtype == NEAP_FLOAT32};
+}
+
+lstsq_problem lstsq_problem_of(const call *call) {
+  const call_operand *operands = call->operands, *a = &operands[MATRIX], *b = &operands[SIDES];
+  int batched = a->ndim - 2;
+  return (lstsq_problem){.a = input_of(a, batched),
+                         .b = input_of(b, batched),
+                         .out = {.solution = operands[SOLUTION].data,
+                                 .residuals = operands[RESIDUALS].data,
+                                 .singular_values = operands[SINGULAR_VALUES].data,
+                                 .rank = (int64_t *)operands[RANK].data,
+                                 .single = operands[SOLUTION].dtype == NEAP_FLOAT32},
+                         .systems = batched ? a->shape[0] : 1,
+                         .m = a->shape[batched],
+                         .n = a->shape[batched + 1],
+                         .k = b->ndim == a->ndim ? b->shape[batched + 1] : 1,
+                         .p = operands[SINGULAR_VALUES].shape[batched],
+                         .rcond = double_from_bits(operands[RCOND].bits)};
+}
+
+uint64_t lstsq_origin(const call *call) {
+  return call->operands[ORIGIN].bits;
+}
+
+int64_t lstsq_block_rows(const call *call, int64_t multiple) {
+  if (!call->feed) return INT64_MAX;
+  int64_t most = call->feed->most_rows;
+  return most < multiple ? most : most - most % multiple;
+}
+
+neap_status lstsq_fetch_rows(const call *call, int64_t first, int64_t count, lstsq_input *a,
+                             lstsq_input *b) {
+  call_operand operands[CALL_MAX_OPERANDS];
+  memcpy(operands, call->operands, call->count * sizeof *operands);
+  neap_status status = call->feed ? call->feed->fill(call->feed, first, count, operands) : NEAP_OK;
+  int batched = operands[MATRIX].ndim - 2;
+  *a = lstsq_from(input_of(&operands[MATRIX], batched), 0, operands[MATRIX].fed ? 0 : first);
+  *b = lstsq_from(input_of(&operands[SIDES], batched), 0, operands[SIDES].fed ? 0 : first);
+  return status;
+}
+
+static int64_t count_sides(const neap_array *a, const neap_array *b) {
+  return b->ndim == a->ndim ? b->shape[b->ndim - 1] : 1;
+}
+
+static bool check_system(operation *op, const neap_array *a, const neap_array *b) {
+  map_check_devices(op, a->buffer->device, b->buffer->device);
+  if (a->ndim != 2 && a->ndim != 3)
+    return operation_refuse(op, "A must be a matrix or a batch of them, but has shape %s",
+                            SHAPE_TEXT(a));
+  int batched = a->ndim - 2;
+  if (b->ndim != a->ndim && b->ndim != a->ndim - 1)
+    return operation_refuse(op, "b must be a vector or a matrix%s, but has shape %s",
+                            batched ? " for each matrix of A" : "", SHAPE_TEXT(b));
+  for (int axis = 0; axis <= batched; axis++)
+    if (a->shape[axis] != b->shape[axis])
+      return operation_refuse(op, "A has shape %s and b has shape %s: their %s differ in number",
+                              SHAPE_TEXT(a), SHAPE_TEXT(b), axis < batched ? "systems" : "rows");
+  int64_t n = a->shape[batched + 1], p = lesser(a->shape[batched], n), k = count_sides(a, b);
+  if (p > MOST_RANK || greater(n, k) > INT_MAX / 2 / greater(p, 1) || n * k > INT_MAX / 2)
+    return operation_refuse(op,
+                            "shapes %s and %s are too large for LAPACK's 32-bit sizes: the rank "
+                            "may be up to %d, and a factor or the solution may have %d elements",
+                            SHAPE_TEXT(a), SHAPE_TEXT(b), MOST_RANK, INT_MAX / 2);
+  return !op->status;
+}
+
+/* As in NumPy, LAPACK's precision stands in for a value that is not between 0 and 1. */
+static double rcond_of(operation *op, const double *rcond) {
+  if (!rcond) return -1;
+  if (isnan(*rcond)) operation_refuse(op, "rcond is nan, but must be a number");
+  return *rcond > 0 && *rcond < 1 ? *rcond : 0x1p-53;
+}
+
+/* A feed gives a queued value only in the shape that it is made in, so a view is made anew. */
+static neap_array as_input(operation *op, const neap_array *x, bool by_rows) {
+  if (x->dtype < NEAP_FLOAT32) return map_copy(op, x, NEAP_FLOAT64);
+  neap_array replayed;
+  return by_rows && replay_may_apply(x) && replay_view(op, x, x, &replayed) ? replayed : *x;
+}
+
+/* Fills `arrays` with the call's operands. */
+static void record_lstsq(operation *op, const neap_array *a, const neap_array *b, double rcond,
+                         neap_array *arrays) {
+  neap_device device = a->buffer->device;
+  neap_dtype dtype = a->dtype == NEAP_FLOAT32 && b->dtype == a->dtype ? a->dtype : NEAP_FLOAT64;
+  int batched = a->ndim - 2;
+  int64_t count = a->shape[0], m = a->shape[batched], n = a->shape[batched + 1];
+  int64_t k = count_sides(a, b), p = lesser(m, n);
+  /* Without a batch, each shape starts at its second extent. */
+  const int64_t solution[] = {count, n, k}, residuals[] = {count, k}, values[] = {count, p};
+  bool by_rows = !batched && lstsq_is_narrow(m, n, k);
+  arrays[MATRIX] = as_input(op, a, by_rows);
+  arrays[SIDES] = as_input(op, b, by_rows);
+  arrays[SOLUTION] = operation_array(op, dtype, b->ndim, solution + !batched, device);
+  arrays[RESIDUALS] = operation_array(op, dtype, b->ndim - 1, residuals + !batched, device);
+  arrays[RANK] = operation_array(op, NEAP_INT64, batched, &count, device);
+  arrays[SINGULAR_VALUES] = operation_array(op, dtype, batched + 1, values + !batched, device);
+  if (batched && count == 0) return;
+
+  record_argument arguments[ORIGIN] = {[RCOND] = {OPERAND_SCALAR, NULL, double_bits(rcond)}};
+  for (int i = 0; i < RCOND; i++)
+    arguments[i] = (record_argument){i < MATRIX ? OPERAND_RESULT : OPERAND_READ, &arrays[i], 0};
+  if (by_rows)
+    record_call_by_rows(op, CALL_LSTSQ, device, ORIGIN, arguments);
+  else
+    record_call(op, CALL_LSTSQ, device, ORIGIN, arguments);
+}
+
+neap_status neap_lstsq(const neap_array *a, const neap_array *b, const double *rcond,
+                       neap_fit *out) {
+  operation op;
+  operation_begin(&op, a->context, "lstsq");
+  if (!operation_use(&op, a) || !operation_use(&op, b) || !check_system(&op, a, b))
+    return operation_end(&op);
+  neap_array arrays[RCOND];
+  record_lstsq(&op, a, b, rcond_of(&op, rcond), arrays);
+  neap_array *results[MATRIX];
+  neap_status status = operation_return_all(&op, MATRIX, arrays, results);
+  if (!status)
+    *out =
+        (neap_fit){results[SOLUTION], results[RESIDUALS], results[RANK], results[SINGULAR_VALUES]};
+  return status;
+}

@@ -1,0 +1,175 @@
+/* Reductions, and the comparisons of whole arrays that are built on them. */
+#include "ops/reduce.h"
+#include "record/map.h"
+#include "record/view.h"
+#include <math.h>
+
+static const struct reduction_info {
+  const char *name;
+  reducer_id reducer;
+  bool of_mask;       /* it looks only at whether elements are non-zero */
+  bool needs_element; /* it has no value for an empty axis */
+} reductions[] = {
+    [NEAP_SUM] = {"sum", REDUCER_SUM, false, false},
+    [NEAP_MEAN] = {"mean", REDUCER_MEAN, false, false},
+    [NEAP_MIN] = {"min", REDUCER_MIN, false, true},
+    [NEAP_MAX] = {"max", REDUCER_MAX, false, true},
+    [NEAP_ARGMIN] = {"argmin", REDUCER_ARGMIN, false, true},
+    [NEAP_ARGMAX] = {"argmax", REDUCER_ARGMAX, false, true},
+    [NEAP_COUNT_NONZERO] = {"count_nonzero", REDUCER_SUM, true, false},
+    [NEAP_ANY] = {"any", REDUCER_MAX, true, false},
+    [NEAP_ALL] = {"all", REDUCER_MIN, true, false},
+    [NEAP_PROD] = {"prod", REDUCER_PRODUCT, false, false},
+};
+
+unsigned reduced_axes(operation *op, const neap_axes *axes, int ndim) {
+  if (!axes || axes->count < 0) return (1U << ndim) - 1;
+  if (axes->count > NEAP_MAX_AXES) operation_refuse(op, "%d axes are too many", axes->count);
+  unsigned reduced = 0;
+  for (int i = 0; i < axes->count && !op->status; i++) {
+    int axis = operation_axis(op, axes->axis[i], ndim);
+    if (reduced >> axis & 1) operation_refuse(op, "axis %d is repeated", axis + 1);
+    reduced |= 1U << axis;
+  }
+  return reduced;
+}
+
+void drop_reduced_axes(neap_array *result, const neap_axes *axes, unsigned reduced) {
+  for (int axis = result->ndim - 1; axis >= 0 && !(axes && axes->keepdims); axis--)
+    if (reduced >> axis & 1) view_remove_axis(result, axis);
+}
+
+static neap_dtype result_type(neap_reduction reduction, neap_dtype dtype) {
+  switch (reduction) {
+  case NEAP_SUM:
+  case NEAP_PROD:
+    if (dtype_is_float(dtype)) return dtype;
+    return dtype_table[dtype].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
+  case NEAP_MEAN: return dtype_is_float(dtype) ? dtype : NEAP_FLOAT64;
+  case NEAP_MIN:
+  case NEAP_MAX: return dtype;
+  case NEAP_ANY:
+  case NEAP_ALL: return NEAP_BOOL;
+  default: return NEAP_INT64;
+  }
+}
+
+static neap_array reduce(operation *op, neap_reduction reduction, const neap_array *x,
+                         const neap_axes *axes, neap_dtype dtype) {
+  const struct reduction_info *info = &reductions[reduction];
+  unsigned reduced = reduced_axes(op, axes, x->ndim);
+  int64_t shape[NEAP_MAX_AXES];
+  for (int axis = 0; axis < x->ndim; axis++) {
+    shape[axis] = reduced >> axis & 1 ? 1 : x->shape[axis];
+    if (info->needs_element && shape[axis] > x->shape[axis])
+      operation_refuse(op, "axis %d of shape %s is empty, so there is no answer", axis + 1,
+                       SHAPE_TEXT(x));
+  }
+  bool given = dtype != NEAP_DTYPE_DEFAULT;
+  neap_dtype type = info->of_mask ? NEAP_BOOL : given ? dtype : x->dtype;
+  neap_array out = operation_array(op, given ? dtype : result_type(reduction, x->dtype), x->ndim,
+                                   shape, x->buffer->device);
+  record_reduce(op, &out, info->reducer, type, x, reduced);
+  drop_reduced_axes(&out, axes, reduced);
+  return out;
+}
+
+/* The exponent comes from a sum of logarithms, which also settles zeros, infinities and NaN. */
+static neap_array multiply_floats(operation *op, const neap_array *x, const neap_axes *axes,
+                                  neap_dtype dtype) {
+  neap_array rounded = dtype == x->dtype ? *x : map_copy(op, x, dtype);
+  neap_array wide = dtype == NEAP_FLOAT64 ? rounded : map_copy(op, &rounded, NEAP_FLOAT64);
+  neap_array sizes = MAP(op, OP_ABS, value_array(&wide));
+  neap_array logarithms = MAP(op, OP_LOG2, value_array(&sizes));
+  neap_array logarithm = reduce(op, NEAP_SUM, &logarithms, axes, NEAP_DTYPE_DEFAULT);
+  neap_array significand = reduce(op, NEAP_PROD, &wide, axes, NEAP_DTYPE_DEFAULT);
+  neap_array product =
+      MAP(op, OP_RESTORE_EXPONENT, value_array(&significand), value_array(&logarithm));
+  return dtype == NEAP_FLOAT64 ? product : map_copy(op, &product, dtype);
+}
+
+neap_status neap_reduce(neap_reduction reduction, const neap_array *x, const neap_axes *axes,
+                        neap_dtype dtype, neap_array **out) {
+  if ((unsigned)reduction >= (unsigned)COUNT_OF(reductions))
+    return context_fail(x->context, NEAP_ERROR_ARGUMENT, "%d is no reduction", (int)reduction);
+  operation op;
+  operation_begin(&op, x->context, reductions[reduction].name);
+  operation_use(&op, x);
+  if (dtype != NEAP_DTYPE_DEFAULT && operation_check_dtype(&op, dtype)) {
+    if (reduction != NEAP_SUM && reduction != NEAP_MEAN && reduction != NEAP_PROD)
+      operation_refuse(&op, "takes no dtype");
+    if (reduction == NEAP_MEAN && !dtype_is_float(dtype))
+      operation_refuse(&op, "the dtype must be a float, not %s", neap_dtype_name(dtype));
+  }
+  neap_dtype type = dtype == NEAP_DTYPE_DEFAULT || op.status ? x->dtype : dtype;
+  neap_array result = reduction == NEAP_PROD && dtype_is_float(type)
+                          ? multiply_floats(&op, x, axes, type)
+                          : reduce(&op, reduction, x, axes, dtype);
+  return operation_return(&op, &result, out);
+}
+
+static neap_array are_equal(operation *op, neap_value a, neap_value b, bool equal_nan) {
+  neap_array equal = MAP(op, OP_EQ, a, b);
+  if (!equal_nan) return equal;
+  neap_value is_nan[2] = {a, b};
+  neap_array masks[2];
+  for (int i = 0; i < 2; i++) {
+    bool array = is_nan[i].kind == NEAP_ARRAY;
+    if (array) masks[i] = MAP(op, OP_NE, is_nan[i], is_nan[i]);
+    is_nan[i] = array ? value_array(&masks[i]) : value_boolean(isnan(number_as_real(is_nan[i])));
+  }
+  return MAP(op, OP_WHERE, is_nan[0], is_nan[1], value_array(&equal));
+}
+
+/* Each part has the common shape, so that they all fuse. */
+static neap_array as_float_array(operation *op, neap_value value, const neap_spec *common) {
+  neap_array x = operation_array_from_spec(op, common, NEAP_FLOAT64);
+  record_copy(op, &x, value);
+  return x;
+}
+
+neap_status neap_allclose(neap_context *context, neap_value a, neap_value b, double rtol,
+                          double atol, bool equal_nan, const neap_axes *axes, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "allclose");
+  neap_value pair[] = {a, b};
+  operation_use_values(&op, pair, 2);
+  neap_spec common = map_broadcast(&op, pair, 2);
+  neap_dtype dtype = dtype_of_values(pair, 2);
+  common.dtype = dtype_is_float(dtype) ? dtype_promote(dtype, NEAP_FLOAT32) : NEAP_FLOAT64;
+  bool exact = common.dtype == NEAP_FLOAT64 && map_needs_exact_difference(pair);
+  neap_array x = as_float_array(&op, a, &common), y = as_float_array(&op, b, &common);
+  neap_array difference = exact ? map_exact_difference(&op, pair)
+                                : MAP(&op, OP_SUBTRACT, value_array(&x), value_array(&y));
+  neap_array distance = MAP(&op, OP_ABS, value_array(&difference));
+  neap_array size = MAP(&op, OP_ABS, value_array(&y));
+  neap_array allowed = MAP(&op, OP_AFFINE, value_array(&size), value_real(rtol), value_real(atol));
+  neap_array near = MAP(&op, OP_LE, value_array(&distance), value_array(&allowed));
+  neap_array finite = MAP(&op, OP_LT, value_array(&size), value_real(INFINITY));
+  neap_array close = MAP(&op, OP_AND, value_array(&near), value_array(&finite));
+  neap_array equal = exact ? MAP(&op, OP_EQ, value_array(&difference), value_real(0))
+                           : are_equal(&op, value_array(&x), value_array(&y), equal_nan);
+  neap_array either = MAP(&op, OP_OR, value_array(&close), value_array(&equal));
+  neap_array result = reduce(&op, NEAP_ALL, &either, axes, NEAP_DTYPE_DEFAULT);
+  return operation_return(&op, &result, out);
+}
+
+neap_status neap_array_equal(neap_context *context, neap_value a, neap_value b, bool equal_nan,
+                             const neap_axes *axes, neap_array **out) {
+  operation op;
+  operation_begin(&op, context, "array_equal");
+  operation_use_values(&op, (neap_value[]){a, b}, 2);
+  neap_spec first = map_broadcast(&op, &a, 1), second = map_broadcast(&op, &b, 1);
+  neap_array equal;
+  if (first.ndim == second.ndim &&
+      memcmp(first.shape, second.shape, first.ndim * sizeof(int64_t)) == 0) {
+    equal = are_equal(&op, a, b, equal_nan);
+  } else {
+    const neap_spec *larger = first.ndim >= second.ndim ? &first : &second;
+    int64_t ones[NEAP_MAX_AXES] = {1, 1, 1, 1, 1, 1, 1, 1};
+    equal = operation_array(&op, NEAP_BOOL, larger->ndim, ones, larger->device);
+    record_copy(&op, &equal, value_boolean(false));
+  }
+  neap_array result = reduce(&op, NEAP_ALL, &equal, axes, NEAP_DTYPE_DEFAULT);
+  return operation_return(&op, &result, out);
+}

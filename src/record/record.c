@@ -1,0 +1,270 @@
+#include "record/record.h"
+#include "record/immediate.h"
+#include "record/rematerialize.h"
+#include "record/when.h"
+#include "run/element_cache.h"
+#include <math.h>
+
+/* A node being recorded. All that can fail, or record other nodes, comes before it is started. */
+typedef struct draft {
+  tape *tape;
+  uint64_t origin;
+  const neap_array *predicate;
+  bool can_fail;
+} draft;
+
+/* False if there is nothing to record. `domain` gives the node's shape and device. */
+static bool draft_start(draft *node, operation *op, node_form form, const neap_array *domain) {
+  if (op->status || (domain && domain->size == 0)) return false;
+  if (domain) {
+    form.ndim = domain->ndim;
+    form.device = domain->buffer->device;
+  }
+  *node = (draft){.tape = &op->context->tape, .can_fail = form.fault != FAULT_NONE};
+  /* A copy between devices has no one place to ask, so inside a branch it fills only new arrays. */
+  if (op->context->branch && !(form.kind == NODE_CALL && form.op == CALL_TRANSFER))
+    node->predicate = when_predicate(op, form.device);
+  if (op->status) return false;
+  /* Asking the host costs more than all the rest, so only a node that may be named has a site. */
+  uint32_t site =
+      node->can_fail || op->context->explanation ? context_site(op->context, op->name) : 0;
+  node->origin = (node->tape->nodes_run + node->tape->node_count) << SITE_BITS | site;
+  form.predicated = node->predicate != NULL;
+  tape_start(node->tape, form, domain ? domain->shape : NULL, site);
+  return true;
+}
+
+static void draft_finish(draft *node) {
+  if (node->can_fail) tape_add_scalar(node->tape, NEAP_UINT64, node->origin);
+  if (node->predicate) tape_add_array(node->tape, OPERAND_READ_ANY, node->predicate);
+}
+
+static void draft_write(draft *node, operand_role role, const neap_array *out) {
+  buffer *buffer = out->buffer;
+  buffer->ascending.size = 0;
+  if (buffer->mirror) mirror_invalidate(buffer->mirror, role == OPERAND_WRITE_ANY ? NULL : out);
+  bool untouched = !buffer->written && !buffer->mentions && !buffer->data;
+  if (role != OPERAND_WRITE_ANY)
+    role = untouched && (size_t)out->size * dtype_size(out->dtype) == buffer->bytes ? OPERAND_RESULT
+                                                                                    : OPERAND_WRITE;
+  tape_add_array(node->tape, role, out);
+}
+
+/* An input whose number, if it is one, has been converted. */
+typedef struct input {
+  const neap_array *array;
+  neap_dtype dtype;
+  uint64_t bits;
+} input;
+
+static input input_as(operation *op, neap_dtype dtype, neap_value value) {
+  if (value.kind == NEAP_ARRAY) return (input){.array = value.array};
+  return (input){.dtype = dtype, .bits = operation_encode(op, dtype, value)};
+}
+
+/* `room` holds the array that takes the input's place, if one does. */
+static void fuse_through_view(operation *op, input *value, const neap_array *domain,
+                              neap_array *room) {
+  if (value->array && replay_may_apply(value->array) && replay_view(op, value->array, domain, room))
+    value->array = room;
+}
+
+static void draft_read(draft *node, input value) {
+  if (value.array)
+    tape_add_array(node->tape, OPERAND_READ, value.array);
+  else
+    tape_add_scalar(node->tape, value.dtype, value.bits);
+}
+
+neap_array record_positions(operation *op, int ndim, const int64_t *shape) {
+  neap_array positions = {.context = op->context, .dtype = NEAP_INT64, .ndim = ndim};
+  for (int axis = 0; axis < ndim; axis++) positions.shape[axis] = shape[axis];
+  array_update_size(&positions);
+  array_set_contiguous_strides(&positions);
+  return positions;
+}
+
+void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
+                const neap_value *inputs) {
+  if (op->status) return;
+  int arity = op_table[id].arity;
+  input converted[OP_MAX_ARITY] = {0};
+  neap_array replayed[OP_MAX_ARITY];
+  for (int i = 0; i < arity; i++) {
+    converted[i] = input_as(op, op_operand_type(id, type, i), inputs[i]);
+    fuse_through_view(op, &converted[i], out, &replayed[i]);
+  }
+  node_form form = {.kind = NODE_MAP, .op = id, .type = type};
+  if ((id == OP_FLOOR_DIVIDE || id == OP_REMAINDER || id == OP_FMOD) && !dtype_is_float(type) &&
+      (converted[1].array || converted[1].bits == 0))
+    form.fault = FAULT_DIVISION;
+  if (op->immediate) {
+    immediate_map(op, out, form, inputs);
+    return;
+  }
+  draft node;
+  if (!draft_start(&node, op, form, out)) return;
+  draft_write(&node, OPERAND_WRITE, out);
+  for (int i = 0; i < arity; i++) draft_read(&node, converted[i]);
+  draft_finish(&node);
+}
+
+void record_copy(operation *op, const neap_array *out, neap_value value) {
+  record_map(op, out, OP_COPY, out->dtype, (neap_value[OP_MAX_ARITY]){value});
+}
+
+void record_carry(operation *op, const neap_array *out, const neap_array *x) {
+  draft node;
+  node_form form = {.kind = NODE_MAP, .op = OP_COPY, .type = x->dtype};
+  if (!draft_start(&node, op, form, out->buffer->device == NEAP_CUDA ? out : x)) return;
+  draft_write(&node, OPERAND_WRITE, out);
+  tape_add_array(node.tape, OPERAND_READ, x);
+  draft_finish(&node);
+}
+
+void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
+                 int64_t skipped, const neap_value *parameters, bool checked) {
+  if (op->immediate) {
+    immediate_draw(op, out, sampler, generator, parameters);
+    return;
+  }
+  const sampler_use *use = &sampler_uses[sampler];
+  node_form form = {.kind = NODE_DRAW, .op = sampler};
+  input converted[SAMPLER_MAX_PARAMETERS] = {0};
+  neap_array replayed[SAMPLER_MAX_PARAMETERS];
+  for (int i = 0; i < use->parameter_count; i++) {
+    converted[i] = input_as(op, sampler_table[sampler].parameter, parameters[i]);
+    fuse_through_view(op, &converted[i], out, &replayed[i]);
+    if (checked && !form.fault) form.fault = use->faults[i];
+  }
+  draft node;
+  if (!draft_start(&node, op, form, out)) return;
+  neap_array positions = record_positions(op, out->ndim, out->shape);
+  positions.offset = skipped;
+  draft_write(&node, OPERAND_WRITE, out);
+  tape_add_array(node.tape, OPERAND_POSITIONS, &positions);
+  tape_add_scalar(node.tape, NEAP_UINT64, generator.seed);
+  tape_add_scalar(node.tape, NEAP_UINT64, generator.draws);
+  for (int i = 0; i < use->parameter_count; i++) draft_read(&node, converted[i]);
+  draft_finish(&node);
+}
+
+/* Counts from 1 over the reduced axes alone. */
+static neap_array reduced_positions(operation *op, const neap_array *x, unsigned reduced) {
+  int64_t shape[NEAP_MAX_AXES] = {0};
+  for (int axis = 0; axis < x->ndim; axis++) shape[axis] = reduced >> axis & 1 ? x->shape[axis] : 1;
+  neap_array positions = record_positions(op, x->ndim, shape);
+  positions.offset = 1;
+  return positions;
+}
+
+void record_reduce(operation *op, const neap_array *out, reducer_id reducer, neap_dtype type,
+                   const neap_array *x, unsigned reduced) {
+  if (op->status || out->size == 0) return;
+  bool finds_place = reducer == REDUCER_ARGMIN || reducer == REDUCER_ARGMAX;
+  if (x->size == 0) {
+    double of_nothing = reducer == REDUCER_MEAN
+                            ? NAN
+                            : (double)(reducer == REDUCER_MIN || reducer == REDUCER_PRODUCT);
+    record_copy(op, out, value_real(of_nothing));
+    return;
+  }
+  if (x->size == out->size) {
+    neap_value only[OP_MAX_ARITY] = {finds_place ? value_integer(1) : value_array(x)};
+    record_map(op, out, reducer == REDUCER_NORM ? OP_ABS : OP_COPY, finds_place ? NEAP_INT64 : type,
+               only);
+    return;
+  }
+  input values = {.array = x};
+  neap_array replayed;
+  fuse_through_view(op, &values, x, &replayed);
+  draft node;
+  node_form form = {.kind = NODE_REDUCE, .op = reducer, .type = type, .reduced = reduced};
+  if (!draft_start(&node, op, form, x)) return;
+  draft_write(&node, OPERAND_WRITE, out);
+  draft_read(&node, values);
+  if (finds_place) {
+    neap_array positions = reduced_positions(op, x, reduced);
+    tape_add_array(node.tape, OPERAND_POSITIONS, &positions);
+  }
+  draft_finish(&node);
+}
+
+void record_check(operation *op, fault_id fault, const neap_array *a, neap_value b) {
+  input converted = input_as(op, fault_table[fault].type, b);
+  draft node;
+  if (!draft_start(&node, op, (node_form){.kind = NODE_CHECK, .fault = fault}, a)) return;
+  tape_add_array(node.tape, OPERAND_READ, a);
+  draft_read(&node, converted);
+  draft_finish(&node);
+}
+
+static node_form indexed_form(node_kind kind, const record_indexing *indexing) {
+  node_form form = {.kind = kind, .op = indexing->base ? OP_INDEX_FROM_ONE : OP_INDEX_FROM_ZERO};
+  if (indexing->checked) form.fault = indexing->base ? FAULT_INDEX : FAULT_INDEX_FROM_ZERO;
+  return form;
+}
+
+static void draft_finish_indexed(draft *node, const record_indexing *indexing) {
+  tape_add_scalar(node->tape, NEAP_INT64, 0);
+  for (const record_index *at = indexing->index; at < indexing->index + indexing->count; at++) {
+    tape_add_array(node->tape, OPERAND_READ, &at->ids);
+    tape_add_scalar(node->tape, NEAP_INT64, at->length);
+    tape_add_scalar(node->tape, NEAP_INT64, at->stride);
+  }
+  draft_finish(node);
+}
+
+void record_offsets(operation *op, const neap_array *out, const record_indexing *indexing) {
+  draft node;
+  if (!draft_start(&node, op, indexed_form(NODE_OFFSETS, indexing), out)) return;
+  draft_write(&node, OPERAND_WRITE, out);
+  draft_finish_indexed(&node, indexing);
+}
+
+void record_gather(operation *op, const neap_array *out, const neap_array *source,
+                   const record_indexing *indexing) {
+  draft node;
+  if (!draft_start(&node, op, indexed_form(NODE_GATHER, indexing), out)) return;
+  draft_write(&node, OPERAND_WRITE, out);
+  tape_add_array(node.tape, OPERAND_READ_ANY, source);
+  draft_finish_indexed(&node, indexing);
+}
+
+void record_scatter(operation *op, const neap_array *target, neap_value value,
+                    const record_indexing *indexing) {
+  input converted = input_as(op, target->dtype, value);
+  draft node;
+  if (!draft_start(&node, op, indexed_form(NODE_SCATTER, indexing), target)) return;
+  draft_write(&node, OPERAND_WRITE_ANY, target);
+  draft_read(&node, converted);
+  draft_finish_indexed(&node, indexing);
+}
+
+static void record_call_as(operation *op, node_form form, int count,
+                           const record_argument *arguments) {
+  form.fault = call_fault(form.op);
+  draft node;
+  if (!draft_start(&node, op, form, NULL)) return;
+  for (const record_argument *argument = arguments; argument < arguments + count; argument++) {
+    if (argument->role == OPERAND_SCALAR)
+      tape_add_scalar(node.tape, NEAP_UINT64, argument->bits);
+    else if (argument->role >= OPERAND_WRITE)
+      draft_write(&node, argument->role, argument->array);
+    else
+      tape_add_array(node.tape, argument->role, argument->array);
+  }
+  draft_finish(&node);
+}
+
+void record_call(operation *op, call_id call, neap_device device, int count,
+                 const record_argument *arguments) {
+  record_call_as(op, (node_form){.kind = NODE_CALL, .op = call, .device = device}, count,
+                 arguments);
+}
+
+void record_call_by_rows(operation *op, call_id call, neap_device device, int count,
+                         const record_argument *arguments) {
+  node_form form = {.kind = NODE_CALL, .op = call, .device = device, .by_rows = true};
+  record_call_as(op, form, count, arguments);
+}

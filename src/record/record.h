@@ -1,0 +1,67 @@
+/* Puts nodes on the tape. Callers have checked shapes and devices; nodes over nothing are dropped.
+ * An output that has never been written counts as the node's result, and must be filled by it. */
+#ifndef NEAP_RECORD_RECORD_H
+#define NEAP_RECORD_RECORD_H
+
+#include "ir/call.h"
+#include "record/operation.h"
+
+/* An array whose elements count from 0 in row-major order. It has no memory, and no device. */
+neap_array record_positions(operation *op, int ndim, const int64_t *shape);
+
+/* out = id(inputs...), computed as `type`. The inputs broadcast to `out`, and must not overlap it
+ * unless they are identical to it. */
+void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
+                const neap_value *inputs);
+/* Converts as `astype` does. */
+void record_copy(operation *op, const neap_array *out, neap_value value);
+/* Copies between the host and a GPU inside a step, so that it fuses. The host's side must be
+ * contiguous and no larger than this, as it travels with the launch. */
+#define RECORD_MOST_CARRIED_BYTES 4096
+void record_carry(operation *op, const neap_array *out, const neap_array *x);
+/* With `checked`, the sampler's faults are looked for when the node runs. The first element of
+ * `out` has the position `skipped`. */
+void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_generator generator,
+                 int64_t skipped, const neap_value *parameters, bool checked);
+/* `out` has x's axes, with extent 1 on those that `reduced` has a bit for. */
+void record_reduce(operation *op, const neap_array *out, reducer_id reducer, neap_dtype type,
+                   const neap_array *x, unsigned reduced);
+/* Raises `fault` if it holds for any element of `a`, to which `b` broadcasts. */
+void record_check(operation *op, fault_id fault, const neap_array *a, neap_value b);
+
+/* Ids that pick a place along one axis. They broadcast to the node's shape. */
+typedef struct record_index {
+  neap_array ids;
+  int64_t length, stride;
+} record_index;
+
+typedef struct record_indexing {
+  int base;     /* the id of the first place: 0 or 1 */
+  bool checked; /* an id out of range is an error, besides being skipped */
+  int count;
+  record_index index[NEAP_MAX_AXES];
+} record_indexing;
+
+/* `source` and `target` have the node's shape; the indexing moves each of their elements. */
+void record_offsets(operation *op, const neap_array *out, const record_indexing *indexing);
+void record_gather(operation *op, const neap_array *out, const neap_array *source,
+                   const record_indexing *indexing);
+void record_scatter(operation *op, const neap_array *target, neap_value value,
+                    const record_indexing *indexing);
+
+/* An array with its role; or, with OPERAND_SCALAR and no array, 64 bits. */
+typedef struct record_argument {
+  operand_role role;
+  const neap_array *array;
+  uint64_t bits;
+} record_argument;
+
+/* Empty arrays are passed on. */
+void record_call(operation *op, call_id call, neap_device device, int count,
+                 const record_argument *arguments);
+/* The same, for a call that takes its OPERAND_READ arrays, which have equally many rows, in one
+ * pass from the first row to the last. It must then accept a feed (device/backend.h). */
+void record_call_by_rows(operation *op, call_id call, neap_device device, int count,
+                         const record_argument *arguments);
+
+#endif
