@@ -111,6 +111,8 @@ libcore_la_LIBADD = libbaseline.la $(SLEEF_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS)
 
 if WITH_CUDA
 libcore_la_SOURCES += $(cuda_sources)
+else
+libcore_la_SOURCES += src/cuda/absent.c
 endif
 
 # The CPU's inner loops, once for each instruction set.

@@ -4,7 +4,7 @@
 #ifndef NEAP_BASE_LIBRARY_H
 #define NEAP_BASE_LIBRARY_H
 
-#include "neap.h"
+#include "base/message.h"
 
 #define LIBRARY_TEXT(name) #name
 #define LIBRARY_NAME(name) LIBRARY_TEXT(name),
@@ -13,7 +13,7 @@
 /* Looks for `soname` on the system's path, then in `directory` unless that is NULL, and fills the
  * struct of `functions` in the order of `names`. The library stays loaded for good: those that
  * start threads do not survive being unloaded. */
-neap_status library_open(neap_context *context, const char *soname, const char *directory,
+neap_status library_open(char message[MESSAGE_SIZE], const char *soname, const char *directory,
                          const char *const *names, int count, void *functions);
 
 #endif

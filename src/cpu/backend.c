@@ -13,7 +13,7 @@
 #define LEAST_MAPPED_BYTES ((size_t)(256 * KIB))
 
 static neap_status compile(cpu *cpu, program *program) {
-  neap_stats *stats = &cpu->backend.context->stats;
+  neap_stats *stats = cpu->backend.services->stats;
   if (program->compiled) {
     stats->cache_hits++;
     return NEAP_OK;
@@ -21,7 +21,7 @@ static neap_status compile(cpu *cpu, program *program) {
   int64_t start = clock_nanoseconds();
   program->compiled = cpu_compile(program);
   cpu->backend.compile_time += clock_nanoseconds() - start;
-  if (!program->compiled) return context_out_of_memory(cpu->backend.context);
+  if (!program->compiled) return services_out_of_memory(cpu->backend.services);
   stats->compiles++;
   return NEAP_OK;
 }
@@ -32,7 +32,7 @@ static bool is_ruled_out(const uint8_t *predicate) {
 
 static neap_status cpu_run(backend *self, const launch *launches, int count, batch_kind kind) {
   neap_status status = NEAP_OK;
-  self->context->stats.launches += kind == BATCH_STRAIGHT ? count : 1;
+  self->services->stats->launches += kind == BATCH_STRAIGHT ? count : 1;
   for (const launch *at = launches; at < launches + count && !status; at++) {
     status = compile((cpu *)self, at->program);
     if (!status && !is_ruled_out((const uint8_t *)(uintptr_t)at->predicate))
@@ -42,7 +42,7 @@ static neap_status cpu_run(backend *self, const launch *launches, int count, bat
 }
 
 static neap_status cpu_call(backend *self, const call *call) {
-  self->context->stats.launches++;
+  self->services->stats->launches++;
   if (is_ruled_out(call->predicate)) return NEAP_OK;
   return cpu_dispatch((cpu *)self, call);
 }
@@ -61,7 +61,7 @@ static neap_status cpu_wait(backend *self, bool interruptible) {
 
 /* Memory checkers see the edges only of what malloc gives. */
 static bool is_mapped(const backend *self, size_t bytes) {
-  return bytes >= LEAST_MAPPED_BYTES && !(self->context->disabled & PASS_POOL);
+  return bytes >= LEAST_MAPPED_BYTES && !(self->services->settings->disabled & PASS_POOL);
 }
 
 /* Huge pages spare a walk down a column one TLB miss for each element. They need an aligned start,
@@ -167,16 +167,20 @@ static const backend_table table = {.run = cpu_run,
                                     .close = cpu_close,
                                     .describe = cpu_describe};
 
-neap_status cpu_open(neap_context *context, backend **out) {
+neap_status cpu_open(const services *services, backend **out) {
   cpu *made = calloc(1, sizeof *made);
-  if (!made) return context_out_of_memory(context);
-  made->backend = (backend){.table = &table, .context = context, .faults = &made->faults};
-  made->instruction_set = choose_loops(&made->loops, context->disabled);
-  made->team = team_open(context->threads);
+  if (!made) return services_out_of_memory(services);
+  made->backend = (backend){.table = &table, .services = services, .faults = &made->faults};
+  made->instruction_set = choose_loops(&made->loops, services->settings->disabled);
+  made->team = team_open(services->settings->threads);
   if (!made->team) {
     free(made);
-    return context_out_of_memory(context);
+    return services_out_of_memory(services);
   }
   *out = &made->backend;
   return NEAP_OK;
+}
+
+struct team *cpu_team(backend *self) {
+  return ((cpu *)self)->team;
 }

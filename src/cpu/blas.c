@@ -105,13 +105,13 @@ static bool is_limited(int resource) {
 
 static void serve_opening(void *data) {
   request *opening = data;
-  neap_context *context = opening->cpu->backend.context;
+  const services *services = opening->cpu->backend.services;
   lock();
   if (!shared.is_open) {
-    opening->status = openblas_open(context, &shared.library);
+    opening->status = openblas_open(services, &shared.library);
     /* Registered after OpenBLAS's own handler, and so run before it. */
     if (!opening->status && pthread_atfork(prepare_to_fork, unlock, unlock))
-      opening->status = context_out_of_memory(context);
+      opening->status = services_out_of_memory(services);
     shared.is_open = !opening->status;
   }
   unlock();
@@ -120,10 +120,10 @@ static void serve_opening(void *data) {
 static void serve_call(void *data) {
   request *call = data;
   cpu *cpu = call->cpu;
-  int callers =
-      enter(cpu->backend.context->threads, (int)lesser(call->count, team_size(cpu->team)));
+  int callers = enter(cpu->backend.services->settings->threads,
+                      (int)lesser(call->count, team_size(cpu->team)));
   if (!callers || (cpu->address_space_is_limited && !openblas_has_headroom()))
-    call->status = openblas_refuse(cpu->backend.context);
+    call->status = openblas_refuse(cpu->backend.services);
   else if (call->run)
     call->run(call->job);
   else
@@ -134,7 +134,7 @@ static void serve_call(void *data) {
 static neap_status submit(void (*serve)(void *), request *asked) {
   cpu *cpu = asked->cpu;
   return stack_call(&cpu->spare_stack, serve, asked) ? asked->status
-                                                     : openblas_refuse(cpu->backend.context);
+                                                     : openblas_refuse(cpu->backend.services);
 }
 
 neap_status blas_need(cpu *cpu) {
@@ -156,7 +156,7 @@ neap_status blas_run_team(cpu *cpu, team_task *task, void *job, int64_t count) {
 void blas_describe(cpu *cpu, text *out) {
   Dl_info found;
   if (blas_need(cpu))
-    text_add(out, INFO_TITLE "missing: %s\n", "OpenBLAS", cpu->backend.context->message);
+    text_add(out, INFO_TITLE "missing: %s\n", "OpenBLAS", cpu->backend.services->message);
   else
     text_add(out, INFO_TITLE "%s, %s kernels\n", "OpenBLAS",
              dladdr((void *)cpu->blas->cblas_dgemm, &found) ? found.dli_fname : OPENBLAS_SONAME,

@@ -2,7 +2,6 @@
 #include "kernels/primitives/count.h"
 #include "base/numeric.h"
 #include "cpu/call.h"
-#include "run/memory.h"
 
 #define BLOCK 1024
 #define LEAST_PIECE (32 * KIB)
@@ -76,17 +75,17 @@ static void count_piece(void *data, int member, int64_t piece) {
 
 static neap_status count_in_pieces(cpu *cpu, counting *job, int64_t pieces) {
   size_t bytes = (pieces - 1) * (job->bins + PADDING) * sizeof(int64_t);
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(cpu->backend.context, NEAP_CPU, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(cpu->backend.services, NEAP_CPU, bytes, &scratch);
   if (status) return status;
-  job->more_counts = (int64_t *)scratch->address;
+  job->more_counts = (int64_t *)scratch.address;
   job->piece_length = divide_up(job->length, pieces);
   team_run(cpu->team, count_piece, job, pieces);
   for (int64_t piece = 1; piece < pieces; piece++) {
     const int64_t *more = counts_of(job, piece);
     for (int64_t bin = 0; bin < job->bins; bin++) job->counts[bin] += more[bin];
   }
-  memory_give_scratch(cpu->backend.context, NEAP_CPU, bytes, scratch);
+  services_give_scratch(cpu->backend.services, &scratch);
   return NEAP_OK;
 }
 

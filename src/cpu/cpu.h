@@ -3,8 +3,8 @@
 #define NEAP_CPU_CPU_H
 
 #include "base/thread_pool.h"
+#include "cpu/backend.h"
 #include "cpu/loops/loops.h"
-#include "run/context.h"
 
 typedef struct cpu {
   backend backend;

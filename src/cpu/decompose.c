@@ -1,11 +1,10 @@
 /* CALL_DECOMPOSE, by LAPACK: see kernels/linalg/decompose.h. Matrices take turns in one working
  * memory. LAPACK prints if it dislikes an argument, so it is never given an empty matrix. */
-#include "ops/decompose.h"
+#include "device/decompose.h"
 #include "base/numeric.h"
 #include "cpu/blas.h"
 #include "cpu/call.h"
 #include "kernels/linalg/eliminate.h"
-#include "run/memory.h"
 #include <limits.h>
 
 #define MOST_ELIMINATED_ROWS 8
@@ -119,40 +118,40 @@ static void decompose_all(void *data) {
 }
 
 static neap_status run_stack(cpu *cpu, job *job) {
-  neap_context *context = cpu->backend.context;
+  const services *services = cpu->backend.services;
   decompose_problem *p = &job->problem;
   double length = needed_work(*job);
   if (length > INT_MAX)
-    return context_fail(context, NEAP_ERROR_MEMORY, "LAPACK cannot count its working memory");
+    return services_fail(services, NEAP_ERROR_MEMORY, "LAPACK cannot count its working memory");
   job->work_length = (lapack_int)length;
   size_t work_bytes = job->work_length * sizeof(double);
   size_t bytes = work_bytes + (INTEGER_WORK_PER_COLUMN * lesser(p->m, p->n) + 1) * sizeof(int);
-  pool_block *block;
-  neap_status status = memory_take_scratch(context, NEAP_CPU, bytes, &block);
+  scratch block;
+  neap_status status = services_take_scratch(services, NEAP_CPU, bytes, &block);
   if (status) return status;
-  job->work = (double *)block->address;
-  job->integer_work = (lapack_int *)(block->address + work_bytes);
+  job->work = (double *)block.address;
+  job->integer_work = (lapack_int *)(block.address + work_bytes);
   if (job->blas)
     status = blas_run(cpu, decompose_all, job);
   else
     decompose_all(job);
-  memory_give_scratch(context, NEAP_CPU, bytes, block);
+  services_give_scratch(services, &block);
   return status;
 }
 
 neap_status cpu_decompose(cpu *cpu, const call *call) {
-  neap_context *context = cpu->backend.context;
+  const services *services = cpu->backend.services;
   job job = {.problem = decompose_problem_of(call)};
   decompose_problem *p = &job.problem;
   bool needs_lapack = lesser(p->m, p->n) > (eliminate_handles(p->kind) ? MOST_ELIMINATED_ROWS : 0);
   neap_status status = needs_lapack ? blas_need(cpu) : NEAP_OK;
   if (needs_lapack) job.blas = cpu->blas;
   size_t bytes = decompose_lay_out(p, 1, NULL);
-  pool_block *block;
-  if (!status) status = memory_take_scratch(context, NEAP_CPU, bytes, &block);
+  scratch block;
+  if (!status) status = services_take_scratch(services, NEAP_CPU, bytes, &block);
   if (status) return status;
-  decompose_lay_out(p, 1, block->address);
+  decompose_lay_out(p, 1, block.address);
   status = run_stack(cpu, &job);
-  memory_give_scratch(context, NEAP_CPU, bytes, block);
+  services_give_scratch(services, &block);
   return status;
 }

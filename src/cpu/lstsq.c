@@ -5,7 +5,6 @@
 #include "cpu/blas.h"
 #include "cpu/call.h"
 #include "cpu/loops/triangle.h"
-#include "run/memory.h"
 #include <limits.h>
 
 /* A batch of this size stays in the cache, and OpenBLAS does not wake its threads for it. */
@@ -302,8 +301,8 @@ static neap_status report(cpu *cpu, const call *call, const solver *job) {
   fault_record found = {.origin = lstsq_origin(call), .a = job->flaw, .kind = FAULT_NOT_FINITE};
   if (job->flaw) cpu_report_fault(cpu, found);
   if (!job->info) return NEAP_OK;
-  return context_fail(cpu->backend.context, NEAP_ERROR_DEVICE, "lstsq: LAPACK failed (info %d)",
-                      job->info);
+  return services_fail(cpu->backend.services, NEAP_ERROR_DEVICE, "lstsq: LAPACK failed (info %d)",
+                       job->info);
 }
 
 static fitting plan_fitting(cpu *cpu, const call *call) {
@@ -324,23 +323,23 @@ static fitting plan_fitting(cpu *cpu, const call *call) {
 }
 
 neap_status cpu_lstsq(cpu *cpu, const call *call) {
-  neap_context *context = cpu->backend.context;
+  const services *services = cpu->backend.services;
   neap_status status = blas_need(cpu);
   if (status) return status;
   fitting fit = plan_fitting(cpu, call);
   int64_t systems = fit.problem.systems;
   bool shared_out = fit.narrow && systems > fit.parts;
   int solvers = shared_out ? team_size(cpu->team) : 1;
-  pool_block *scratch;
-  status = memory_take_scratch(context, NEAP_CPU, solvers * fit.solver_bytes, &scratch);
+  scratch scratch;
+  status = services_take_scratch(services, NEAP_CPU, solvers * fit.solver_bytes, &scratch);
   if (status) return status;
-  fit.solvers = scratch->address;
+  fit.solvers = scratch.address;
   for (int i = 0; i < solvers; i++) lay_out_solver(&fit, (char *)solver_of(&fit, i));
 
   if (shared_out) status = blas_run_team(cpu, fit_alone, &fit, systems);
   for (int64_t i = 0; i < systems && !shared_out && !status; i++)
     status = fit_with_team(&fit, call, i);
   for (int i = 0; i < solvers && !status; i++) status = report(cpu, call, solver_of(&fit, i));
-  memory_give_scratch(context, NEAP_CPU, solvers * fit.solver_bytes, scratch);
+  services_give_scratch(services, &scratch);
   return status;
 }

@@ -1,5 +1,5 @@
 /* CALL_MATMUL, by OpenBLAS. */
-#include "ops/matmul.h"
+#include "device/matmul.h"
 #include "cpu/blas.h"
 #include "cpu/call.h"
 

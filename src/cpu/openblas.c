@@ -1,7 +1,7 @@
 #include "cpu/openblas.h"
 #include "base/numeric.h"
+#include "base/vector.h"
 #include "base/thread_pool.h"
-#include "run/context.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
@@ -34,10 +34,10 @@ bool openblas_has_headroom(void) {
   return has_room(HEADROOM_BYTES);
 }
 
-neap_status openblas_refuse(neap_context *context) {
-  return context_fail(context, NEAP_ERROR_MEMORY,
-                      "out of memory: OpenBLAS needs %d MiB of address space (see ulimit -v)",
-                      (int)((LIBRARY_BYTES + BUFFER_BYTES + HEADROOM_BYTES) / MIB));
+neap_status openblas_refuse(const services *services) {
+  return services_fail(services, NEAP_ERROR_MEMORY,
+                       "out of memory: OpenBLAS needs %d MiB of address space (see ulimit -v)",
+                       (int)((LIBRARY_BYTES + BUFFER_BYTES + HEADROOM_BYTES) / MIB));
 }
 
 static void *wait_at(void *gate) {
@@ -120,10 +120,11 @@ void openblas_add_threads(openblas *library, int wanted) {
 
 /* ---- Loading ---- */
 
-static neap_status load(neap_context *context, openblas *library) {
+static neap_status load(const services *services, openblas *library) {
   static const char *const names[] = {BLAS_FUNCTIONS(LIBRARY_NAME)};
   cpu_blas *blas = &library->functions;
-  neap_status status = library_open(context, OPENBLAS_SONAME, NULL, names, COUNT_OF(names), blas);
+  neap_status status =
+      library_open(services->message, OPENBLAS_SONAME, NULL, names, COUNT_OF(names), blas);
   if (status) return status;
   /* Its table has two buffers for each thread that it was built for. */
   const char *limit = strstr(blas->openblas_get_config(), "MAX_THREADS=");
@@ -147,30 +148,33 @@ static int default_threads(void) {
 
 /* It starts no thread if the loading one may use a single core; and unlike the environment, that
  * is this thread's own to change. Then it gets those that there is room for. */
-static neap_status load_with_fewer_threads(neap_context *context, openblas *library, int wanted) {
+static neap_status load_with_fewer_threads(const services *services, openblas *library,
+                                           int wanted) {
   cpu_set_t all, one;
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
   if (sched_getaffinity(0, sizeof all, &all) || sched_setaffinity(0, sizeof one, &one))
-    return openblas_refuse(context);
-  neap_status status = load(context, library);
+    return openblas_refuse(services);
+  neap_status status = load(services, library);
   (void)sched_setaffinity(0, sizeof all, &all);
   if (status) return status;
   openblas_add_callers(library, 1);
-  openblas_add_threads(library, context->threads ? (int)lesser(context->threads, wanted) : wanted);
+  openblas_add_threads(library, services->settings->threads
+                                    ? (int)lesser(services->settings->threads, wanted)
+                                    : wanted);
   library->functions.openblas_set_num_threads(library->threads);
   return NEAP_OK;
 }
 
-neap_status openblas_open(neap_context *context, openblas *library) {
+neap_status openblas_open(const services *services, openblas *library) {
   /* If the host has loaded it, its threads and its kernels are the host's choice. */
-  if (dlopen(OPENBLAS_SONAME, RTLD_LAZY | RTLD_NOLOAD)) return load(context, library);
-  if (!has_room(LIBRARY_BYTES + BUFFER_BYTES)) return openblas_refuse(context);
+  if (dlopen(OPENBLAS_SONAME, RTLD_LAZY | RTLD_NOLOAD)) return load(services, library);
+  if (!has_room(LIBRARY_BYTES + BUFFER_BYTES)) return openblas_refuse(services);
   int threads = default_threads();
   sigset_t signals = block_signals();
   neap_status status = threads == 1 || count_possible_threads(threads) == threads
-                           ? load(context, library)
-                           : load_with_fewer_threads(context, library, threads);
+                           ? load(services, library)
+                           : load_with_fewer_threads(services, library, threads);
   pthread_sigmask(SIG_SETMASK, &signals, NULL);
   if (status) return status;
   await_threads(&library->functions);

@@ -8,6 +8,7 @@
 #define NEAP_CPU_OPENBLAS_H
 
 #include "base/library.h"
+#include "device/services.h"
 #include <cblas.h>
 #include <lapack.h>
 
@@ -48,13 +49,13 @@ typedef struct openblas {
   int callers, most_callers; /* how many can be inside at once */
 } openblas;
 
-neap_status openblas_open(neap_context *context, openblas *library);
+neap_status openblas_open(const services *services, openblas *library);
 /* These two raise `threads` or `callers` as far towards `wanted` as there is room for. */
 void openblas_add_threads(openblas *library, int wanted);
 void openblas_add_callers(openblas *library, int wanted);
 /* Whether there is room for what a call takes besides its buffer. */
 bool openblas_has_headroom(void);
-neap_status openblas_refuse(neap_context *context);
+neap_status openblas_refuse(const services *services);
 /* For an OpenBLAS that no one is using yet: corrects its choice of kernels, if need be. */
 void openblas_choose_kernels(const cpu_blas *blas);
 

@@ -1,8 +1,8 @@
 /* OpenBLAS chooses its kernels by the processor's model number. Version 0.3.21 takes Intel's later
  * models for a Pentium 4, whose kernels are several times slower. This chooses by features. */
 #include "base/numeric.h"
+#include "base/vector.h"
 #include "cpu/openblas.h"
-#include "run/context.h"
 #include <dlfcn.h>
 #include <strings.h>
 #include <sys/mman.h>

@@ -9,7 +9,6 @@
 #include "cpu/call.h"
 #include "cpu/keys.h"
 #include "device/scatter.h"
-#include "run/memory.h"
 
 #define CHUNK 512      /* columns whose totals are kept at once */
 #define GROUP 16       /* a loop of fixed length is vectorised without being asked */
@@ -180,10 +179,10 @@ neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
   bool in_place = columns == 1 && !job.hash_bits;
   size_t bytes = job.capacity * (in_place ? sizeof(double) : sizeof(entry)) +
                  (columns > 1 ? rows : 0) * sizeof(int64_t);
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(cpu->backend.context, NEAP_CPU, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(cpu->backend.services, NEAP_CPU, bytes, &scratch);
   if (status) return status;
-  job.entries = (entry *)scratch->address;
+  job.entries = (entry *)scratch.address;
   entry unused = columns == 1 ? (entry){NO_OFFSET, .total = NOTHING} : (entry){NO_OFFSET, .end = 0};
   for (int64_t i = 0; !in_place && i < job.capacity; i++) job.entries[i] = unused;
   if (in_place) {
@@ -196,6 +195,6 @@ neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
     job.task_entries = divide_up(job.capacity, divide_up(rows * columns, TASK_VALUES));
     team_run(cpu->team, add_rows, &job, divide_up(job.capacity, job.task_entries));
   }
-  memory_give_scratch(cpu->backend.context, NEAP_CPU, bytes, scratch);
+  services_give_scratch(cpu->backend.services, &scratch);
   return NEAP_OK;
 }

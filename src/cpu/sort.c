@@ -4,7 +4,6 @@
 #include "cpu/call.h"
 #include "cpu/keys.h"
 #include "cpu/radix.h"
-#include "run/memory.h"
 #include <stdatomic.h>
 
 #define LEAST_TASK (16 * KIB)
@@ -174,14 +173,14 @@ neap_status cpu_sort(cpu *cpu, const call *call) {
   int64_t counters = radix_counters(job.length) * (together ? members + 1 : 1);
   job.room_bytes = whole_lines_of_cache(job.item_bytes + job.spare_bytes + counters * 8);
   size_t bytes = job.room_bytes * (together || tasks == 1 ? 1 : members);
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(cpu->backend.context, NEAP_CPU, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(cpu->backend.services, NEAP_CPU, bytes, &scratch);
   if (status) return status;
-  job.room = scratch->address;
+  job.room = scratch.address;
   if (together)
     sort_lines_together(cpu->team, &job);
   else
     team_run(cpu->team, sort_lines, &job, tasks);
-  memory_give_scratch(cpu->backend.context, NEAP_CPU, bytes, scratch);
+  services_give_scratch(cpu->backend.services, &scratch);
   return NEAP_OK;
 }

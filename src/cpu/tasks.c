@@ -3,7 +3,6 @@
  */
 #include "base/numeric.h"
 #include "cpu/job.h"
-#include "run/interrupt.h"
 
 /* In additions, of which a core does about 15 a nanosecond. */
 #define TASK_COST 100000
@@ -103,7 +102,7 @@ static void combine_partials(const job *job, cpu_worker *worker, int64_t tile) {
 
 static bool gives_up(const job *job) {
   cpu *cpu = job->cpu;
-  if (!cpu->backend.stoppable || !interrupt_is_pending(cpu->backend.context)) return false;
+  if (!cpu->backend.stoppable || !services_interrupted(cpu->backend.services)) return false;
   cpu->gave_up = true;
   return true;
 }
@@ -170,13 +169,13 @@ static bool equip_workers(cpu *cpu, int count, int registers) {
 
 neap_status cpu_run_launch(cpu *cpu, const launch *launch) {
   job job;
-  if (!job_prepare(&job, cpu, launch)) return context_out_of_memory(cpu->backend.context);
+  if (!job_prepare(&job, cpu, launch)) return services_out_of_memory(cpu->backend.services);
   int64_t tasks = cut_into_tasks(&job);
   int workers = tasks > 1 ? team_size(cpu->team) : 1;
   size_t kept = job.splits > 1 ? 2 * partial_bytes(&job) * tasks * job.code->reduction_count : 0;
   if (!equip_workers(cpu, workers, job.code->register_count + 1) ||
       !VECTOR_RESERVE(cpu->partials, kept))
-    return context_out_of_memory(cpu->backend.context);
+    return services_out_of_memory(cpu->backend.services);
   job.partials = cpu->partials.items;
   team_run(cpu->team, run_task, &job, tasks);
   for (int64_t tile = 0; job.splits > 1 && !cpu->gave_up && tile < job.kept.places; tile++)

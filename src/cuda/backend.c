@@ -2,7 +2,6 @@
 #include "cuda/entries.h"
 #include "cuda/fork.h"
 #include "cuda/sequence.h"
-#include "run/poison.h"
 #include <limits.h>
 
 #define DRIVER_SONAME "libcuda.so.1"
@@ -14,23 +13,26 @@ static neap_status push_context(gpu *gpu) {
 
 /* Its callers have no one to tell of a failure, and would leak, so it tries twice. */
 neap_status gpu_enter(gpu *gpu) {
-  if (gpu->backend.context->gpu_is_parents) return NEAP_ERROR_DEVICE;
+  if (gpu->backend.services->gpu->inherited) return NEAP_ERROR_DEVICE;
   return push_context(gpu) ? push_context(gpu) : NEAP_OK;
 }
 
 neap_status gpu_enter_to_work(gpu *gpu) {
-  return gpu->backend.context->gpu_lost ? loss_refuse_gpu(gpu->backend.context) : push_context(gpu);
+  return gpu->backend.services->gpu->lost ? services_refuse_lost_gpu(gpu->backend.services)
+                                          : push_context(gpu);
 }
 
 /* A status does not tell whether its failure is for good, but then a wait fails too. If it is not,
  * the wait ends what the failed work had begun. */
 static neap_status check_for_loss(gpu *gpu, neap_status status) {
-  neap_context *context = gpu->backend.context;
-  if (context->cuda != &gpu->backend || context->gpu_lost) return status;
+  const services *services = gpu->backend.services;
+  if (!gpu->is_open || services->gpu->lost) return status;
   CUresult result = gpu->driver.cuStreamSynchronize(gpu->stream);
   if (result == CUDA_SUCCESS) return status;
   gpu_check(gpu, result, "queued work");
-  return loss_of_gpu(context);
+  services->gpu->lost = true;
+  memcpy(services->gpu->why_absent, services->message, MESSAGE_SIZE);
+  return services_refuse_lost_gpu(services);
 }
 
 neap_status gpu_leave(gpu *gpu, neap_status status) {
@@ -110,7 +112,7 @@ static void cuda_forget_program(backend *self, program *program) {
 static void cuda_close(backend *self) {
   gpu *gpu = (struct gpu *)self;
   gpu_stop_watching(gpu);
-  if (gpu->primary && !gpu->backend.context->gpu_is_parents) {
+  if (gpu->primary && !gpu->backend.services->gpu->inherited) {
     bool entered = gpu->driver.cuCtxPushCurrent(gpu->primary) == CUDA_SUCCESS;
     gpu_blas_close(gpu);
     gpu_solver_close(gpu);
@@ -152,41 +154,43 @@ static const backend_table table = {.run = cuda_run,
 static neap_status open_driver(gpu *gpu) {
   static const char *const first[] = {"cuDriverGetVersion"};
   static const char *const names[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
-  neap_context *context = gpu->backend.context;
-  if (library_open(context, DRIVER_SONAME, NULL, first, 1, (void *)&gpu->driver.cuDriverGetVersion))
-    return context_fail(context, NEAP_ERROR_DEVICE, "the NVIDIA driver is missing: %s",
-                        context->message);
+  const services *services = gpu->backend.services;
+  if (library_open(services->message, DRIVER_SONAME, NULL, first, 1,
+                   (void *)&gpu->driver.cuDriverGetVersion))
+    return services_fail(services, NEAP_ERROR_DEVICE, "the NVIDIA driver is missing: %s",
+                         services->message);
   CUresult result = gpu->driver.cuDriverGetVersion(&gpu->driver_version);
   if (result)
-    return context_fail(context, NEAP_ERROR_DEVICE,
-                        "the NVIDIA driver does not give its version (CUDA error %d)", (int)result);
+    return services_fail(services, NEAP_ERROR_DEVICE,
+                         "the NVIDIA driver does not give its version (CUDA error %d)",
+                         (int)result);
   int major = gpu->driver_version / 1000, minor = gpu->driver_version % 1000 / 10;
   if (major < CUDA_VERSION / 1000)
-    return context_fail(
-        context, NEAP_ERROR_DEVICE,
+    return services_fail(
+        services, NEAP_ERROR_DEVICE,
         "the NVIDIA driver is too old: it is for CUDA %d.%d, but neap was built for "
         "CUDA %d; update the driver",
         major, minor, CUDA_VERSION / 1000);
-  if (library_open(context, DRIVER_SONAME, NULL, names, COUNT_OF(names), &gpu->driver))
-    return context_fail(context, NEAP_ERROR_DEVICE,
-                        "the NVIDIA driver, for CUDA %d.%d, is too old: %s; update the driver",
-                        major, minor, context->message);
+  if (library_open(services->message, DRIVER_SONAME, NULL, names, COUNT_OF(names), &gpu->driver))
+    return services_fail(services, NEAP_ERROR_DEVICE,
+                         "the NVIDIA driver, for CUDA %d.%d, is too old: %s; update the driver",
+                         major, minor, services->message);
   return NEAP_OK;
 }
 
 static neap_status find_device(gpu *gpu) {
-  neap_context *context = gpu->backend.context;
+  const services *services = gpu->backend.services;
   int count = 0;
   neap_status status = GPU_CALL(gpu, cuInit, 0);
   if (!status) status = GPU_CALL(gpu, cuDeviceGetCount, &count);
   if (status) return status;
-  context->gpu_count = count;
-  if (!context->gpu_is_named && count > 0) context->cuda_ordinal = context->gpu_turn % count;
-  if (context->cuda_ordinal >= count)
-    return context_fail(context, NEAP_ERROR_DEVICE,
-                        "cuda:%d was asked for, but the driver finds %d GPU%s",
-                        context->cuda_ordinal, count, count == 1 ? "" : "s");
-  return GPU_CALL(gpu, cuDeviceGet, &gpu->device, context->cuda_ordinal);
+  services->gpu->count = count;
+  if (!services->gpu->is_named && count > 0) services->gpu->ordinal = services->gpu->turn % count;
+  if (services->gpu->ordinal >= count)
+    return services_fail(services, NEAP_ERROR_DEVICE,
+                         "cuda:%d was asked for, but the driver finds %d GPU%s",
+                         services->gpu->ordinal, count, count == 1 ? "" : "s");
+  return GPU_CALL(gpu, cuDeviceGet, &gpu->device, services->gpu->ordinal);
 }
 
 static neap_status describe_device(gpu *gpu) {
@@ -208,8 +212,8 @@ static neap_status describe_device(gpu *gpu) {
   gpu->cooperative_blocks = cooperates ? INT_MAX : 0;
   gpu->architecture = 10 * major + minor;
   if (gpu->architecture >= OLDEST_ARCHITECTURE) return NEAP_OK;
-  return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
-                      "the GPU has compute capability %d.%d, but neap needs 7.0", major, minor);
+  return services_fail(gpu->backend.services, NEAP_ERROR_DEVICE,
+                       "the GPU has compute capability %d.%d, but neap needs 7.0", major, minor);
 }
 
 static neap_status prepare(gpu *gpu) {
@@ -231,11 +235,11 @@ static neap_status prepare(gpu *gpu) {
   return NEAP_OK;
 }
 
-neap_status cuda_open(neap_context *context, backend **out) {
+neap_status cuda_open(const services *services, backend **out) {
   gpu *made = calloc(1, sizeof *made);
-  if (!made) return context_out_of_memory(context);
-  made->backend = (backend){.table = &table, .context = context};
-  neap_status status = gpu_refuse_in_child(context);
+  if (!made) return services_out_of_memory(services);
+  made->backend = (backend){.table = &table, .services = services};
+  neap_status status = gpu_refuse_in_child(services);
   if (!status) status = open_driver(made);
   if (!status) status = gpu_watch_for_forks(made);
   if (!status) status = find_device(made);
@@ -243,6 +247,7 @@ neap_status cuda_open(neap_context *context, backend **out) {
   if (!status) status = GPU_CALL(made, cuDevicePrimaryCtxRetain, &made->primary, made->device);
   if (!status) status = GPU_WITHIN(made, prepare(made));
   if (!status) status = gpu_compiler_open(made);
+  made->is_open = !status;
   if (status)
     cuda_close(&made->backend);
   else

@@ -82,12 +82,12 @@ static neap_status choose_target(gpu *gpu, const compiler_identity *identity) {
   for (int i = 0; i < MOST_ARCHITECTURES; i++)
     if (known[i] && known[i] <= gpu->architecture) nearest = known[i];
   if (!nearest)
-    return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
-                        "the GPU has compute capability %d.%d, but NVRTC %d.%d compiles only for "
-                        "%d.%d and later; build neap with an older CUDA Toolkit",
-                        gpu->architecture / 10, gpu->architecture % 10,
-                        (int)identity->version / 1000, (int)identity->version % 1000 / 10,
-                        known[0] / 10, known[0] % 10);
+    return services_fail(gpu->backend.services, NEAP_ERROR_DEVICE,
+                         "the GPU has compute capability %d.%d, but NVRTC %d.%d compiles only for "
+                         "%d.%d and later; build neap with an older CUDA Toolkit",
+                         gpu->architecture / 10, gpu->architecture % 10,
+                         (int)identity->version / 1000, (int)identity->version % 1000 / 10,
+                         known[0] / 10, known[0] % 10);
   compiler->makes_ptx = nearest != gpu->architecture;
   snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=%s_%d",
            compiler->makes_ptx ? "compute" : "sm", nearest);
@@ -145,16 +145,16 @@ static neap_status open_nvrtc(gpu *gpu) {
   static const char *const names[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
   gpu_compiler *compiler = gpu->compiler;
   if (compiler->nvrtc_open) return NEAP_OK;
-  neap_status status = library_open(gpu->backend.context, compiler->soname, NEAP_CUDA_LIBDIR, names,
-                                    COUNT_OF(names), &compiler->nvrtc);
+  neap_status status = library_open(gpu->backend.services->message, compiler->soname,
+                                    NEAP_CUDA_LIBDIR, names, COUNT_OF(names), &compiler->nvrtc);
   if (status) return status;
   int major = 0, minor = 0, count = 0;
   compiler_identity identity = {0};
   if (compiler->nvrtc.nvrtcVersion(&major, &minor) ||
       compiler->nvrtc.nvrtcGetNumSupportedArchs(&count) || count > MOST_ARCHITECTURES ||
       compiler->nvrtc.nvrtcGetSupportedArchs(identity.architectures))
-    return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
-                        "NVRTC does not give its version and architectures");
+    return services_fail(gpu->backend.services, NEAP_ERROR_DEVICE,
+                         "NVRTC does not give its version and architectures");
   identity.version = 1000 * major + 10 * minor;
   Dl_info found;
   if (dladdr((void *)compiler->nvrtc.nvrtcVersion, &found) && found.dli_fname)
@@ -174,8 +174,9 @@ static neap_status explain_failure(gpu *gpu, nvrtcProgram program, nvrtcResult r
   if (program && compiler->nvrtc.nvrtcGetProgramLogSize(program, &bytes) == NVRTC_SUCCESS)
     log = calloc(bytes + 1, 1);
   bool logged = log && compiler->nvrtc.nvrtcGetProgramLog(program, log) == NVRTC_SUCCESS;
-  context_fail(gpu->backend.context, NEAP_ERROR_DEVICE, "NVRTC could not compile a kernel (%s)\n%s",
-               compiler->nvrtc.nvrtcGetErrorString(result), logged ? log : "");
+  services_fail(gpu->backend.services, NEAP_ERROR_DEVICE,
+                "NVRTC could not compile a kernel (%s)\n%s",
+                compiler->nvrtc.nvrtcGetErrorString(result), logged ? log : "");
   free(log);
   return NEAP_ERROR_DEVICE;
 }
@@ -225,7 +226,7 @@ static bool load_from_disk(gpu *gpu, loaded_module *entry) {
   void *image = disk_cache_read(compiler->folder, cache_key(compiler, entry->source), &bytes);
   bool loaded = image && gpu->driver.cuModuleLoadData(&entry->module, image) == CUDA_SUCCESS;
   free(image);
-  gpu->backend.context->stats.cache_hits += loaded;
+  gpu->backend.services->stats->cache_hits += loaded;
   return loaded;
 }
 
@@ -238,7 +239,7 @@ static neap_status load(gpu *gpu, const char *source, loaded_module *entry) {
   size_t bytes = 0;
   status = compile(gpu, source, &image, &bytes);
   if (!status) {
-    gpu->backend.context->stats.compiles++;
+    gpu->backend.services->stats->compiles++;
     disk_cache_write(gpu->compiler->folder, cache_key(gpu->compiler, entry->source), image, bytes);
     status = GPU_CALL(gpu, cuModuleLoadData, &entry->module, image);
   }
@@ -264,9 +265,9 @@ static void free_compiler(gpu *gpu) {
 neap_status gpu_compiler_open(gpu *gpu) {
   if (gpu->compiler) return NEAP_OK;
   gpu_compiler *compiler = gpu->compiler = calloc(1, sizeof *compiler);
-  if (!compiler) return context_out_of_memory(gpu->backend.context);
+  if (!compiler) return services_out_of_memory(gpu->backend.services);
   snprintf(compiler->soname, sizeof compiler->soname, "libnvrtc.so.%d", CUDA_VERSION / 1000);
-  compiler->folder = disk_cache_open(gpu->backend.context->cache_dir);
+  compiler->folder = disk_cache_open(gpu->backend.services->settings->cache_dir);
   compiler_identity identity;
   neap_status status =
       recall_identity(compiler, &identity) ? adopt_identity(gpu, &identity) : open_nvrtc(gpu);
@@ -281,11 +282,11 @@ neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunctio
   loaded_module **bucket = &gpu->compiler->modules[hash.low64 % MODULE_BUCKETS], *entry = *bucket;
   while (entry && !XXH128_isEqual(entry->source, hash)) entry = entry->next;
   if (entry) {
-    gpu->backend.context->stats.cache_hits++;
+    gpu->backend.services->stats->cache_hits++;
     return GPU_CALL(gpu, cuModuleGetFunction, out, entry->module, name);
   }
   entry = malloc(sizeof *entry);
-  if (!entry) return context_out_of_memory(gpu->backend.context);
+  if (!entry) return services_out_of_memory(gpu->backend.services);
   *entry = (loaded_module){.next = *bucket, .source = hash};
   status = load_and_time(gpu, source, entry);
   if (status) {
@@ -297,7 +298,7 @@ neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunctio
 }
 
 neap_status gpu_kernel_from_text(gpu *gpu, text *source, const char *name, CUfunction *out) {
-  neap_status status = source->failed ? context_out_of_memory(gpu->backend.context)
+  neap_status status = source->failed ? services_out_of_memory(gpu->backend.services)
                                       : gpu_kernel(gpu, source->characters.items, name, out);
   free(source->characters.items);
   return status;

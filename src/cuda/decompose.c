@@ -1,11 +1,10 @@
 /* CALL_DECOMPOSE: see kernels/linalg/decompose.h. `info` stays on the device, so as not to wait for
  * it. */
-#include "ops/decompose.h"
+#include "device/decompose.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
 #include "kernels/linalg/eliminate.h"
-#include "run/memory.h"
 
 #define SOURCE HANDWRITTEN_SOURCE("linalg/decompose.cuh")
 /* One thread factors a matrix if its cube of rows is at most this for each matrix in the stack. */
@@ -43,14 +42,14 @@ static neap_status factor(gpu *gpu, const decompose_problem *p) {
 neap_status gpu_decompose(gpu *gpu, const call *call) {
   decompose_problem problem = decompose_problem_of(call);
   size_t bytes = decompose_lay_out(&problem, problem.count, NULL);
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(gpu->backend.services, NEAP_CUDA, bytes, &scratch);
   if (status) return status;
-  decompose_lay_out(&problem, problem.count, scratch->address);
+  decompose_lay_out(&problem, problem.count, scratch.address);
   status = pack(gpu, &problem);
   if (!status) status = factor(gpu, &problem);
   int64_t largest = greater(1, problem.m * greater(problem.n, problem.width));
   if (!status) status = run_stage(gpu, "decompose_unpack_all", &problem, largest);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
+  services_give_scratch(gpu->backend.services, &scratch);
   return status;
 }

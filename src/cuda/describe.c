@@ -4,6 +4,7 @@
 #include "cuda/entries.h"
 #include "device/info.h"
 #include <cusolverDn.h>
+#include <dlfcn.h>
 #include <stdio.h>
 
 #define SONAME(name, major) "lib" name ".so." LIBRARY_TEXT(major)
@@ -19,7 +20,7 @@ static neap_status describe(gpu *gpu, text *out) {
   text_add(out,
            INFO_TITLE "%s (cuda:%d), compute capability %d.%d, %zu of %zu MiB free, driver for "
                       "CUDA %d.%d\n",
-           "GPU", name, gpu->backend.context->cuda_ordinal, gpu->architecture / 10,
+           "GPU", name, gpu->backend.services->gpu->ordinal, gpu->architecture / 10,
            gpu->architecture % 10, free_bytes / MIB, total / MIB, version / 1000,
            version % 1000 / 10);
   return NEAP_OK;
@@ -27,10 +28,21 @@ static neap_status describe(gpu *gpu, text *out) {
 
 void cuda_describe(backend *self, text *out) {
   if (GPU_WITHIN((gpu *)self, describe((gpu *)self, out)))
-    text_add(out, INFO_TITLE "failing: %s\n", "GPU", self->context->message);
+    text_add(out, INFO_TITLE "failing: %s\n", "GPU", self->services->message);
 }
 
-void cuda_describe_toolkit(neap_context *context, text *out) {
+/* Opens the library, and says where `function` came from. */
+static void describe_library(text *out, const services *services, const char *title,
+                             const char *soname, const char *function) {
+  void *address = NULL;
+  Dl_info found;
+  if (library_open(services->message, soname, NEAP_CUDA_LIBDIR, &function, 1, (void *)&address))
+    text_add(out, INFO_TITLE "missing: %s\n", title, services->message);
+  else
+    text_add(out, INFO_TITLE "%s\n", title, dladdr(address, &found) ? found.dli_fname : soname);
+}
+
+void cuda_describe_toolkit(const services *services, text *out) {
   char nvrtc[32];
   snprintf(nvrtc, sizeof nvrtc, "libnvrtc.so.%d", CUDA_VERSION / 1000);
   const char *const libraries[][3] = {
@@ -38,8 +50,7 @@ void cuda_describe_toolkit(neap_context *context, text *out) {
       {"cuBLAS", SONAME("cublas", CUBLAS_VER_MAJOR), "cublasCreate_v2"},
       {"cuSOLVER", SONAME("cusolver", CUSOLVER_VER_MAJOR), "cusolverDnCreate"}};
   for (int i = 0; i < COUNT_OF(libraries); i++)
-    info_add_library(out, context, libraries[i][0], libraries[i][1], NEAP_CUDA_LIBDIR,
-                     libraries[i][2]);
+    describe_library(out, services, libraries[i][0], libraries[i][1], libraries[i][2]);
   text_add(out, INFO_TITLE, "cache");
-  disk_cache_describe(context->cache_dir, out);
+  disk_cache_describe(services->settings->cache_dir, out);
 }

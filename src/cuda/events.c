@@ -67,7 +67,7 @@ neap_status cuda_wait_for_all(backend *self) {
 
 /* A kernel posts its result before it ends, and only its end shows its stores to other streams. */
 void cuda_note_sharing(backend *self) {
-  if (!self->context->gpu_lost) gpu_note_work((gpu *)self);
+  if (!self->services->gpu->lost) gpu_note_work((gpu *)self);
 }
 
 bool cuda_reaches(backend *self, const void *address) {
@@ -76,5 +76,5 @@ bool cuda_reaches(backend *self, const void *address) {
   return GPU_WITHIN(gpu, GPU_CALL(gpu, cuPointerGetAttribute, &ordinal,
                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, gpu_address(address))) ==
              NEAP_OK &&
-         ordinal == self->context->cuda_ordinal;
+         ordinal == self->services->gpu->ordinal;
 }

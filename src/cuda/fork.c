@@ -23,20 +23,20 @@ static void lose_gpus(void) {
   static fault_log no_faults; /* the real one is in pinned memory */
   watched.is_child = true;
   for (gpu *gpu = watched.first; gpu; gpu = gpu->next_watched) {
-    neap_context *context = gpu->backend.context;
-    context->gpu_lost = context->gpu_is_parents = true;
-    memcpy(context->no_gpu_reason, REASON, sizeof REASON);
+    const services *services = gpu->backend.services;
+    services->gpu->lost = services->gpu->inherited = true;
+    memcpy(services->gpu->why_absent, REASON, sizeof REASON);
     gpu->backend.faults = &no_faults;
   }
   unlock();
 }
 
-neap_status gpu_refuse_in_child(neap_context *context) {
-  return watched.is_child ? context_fail(context, NEAP_ERROR_DEVICE, REASON) : NEAP_OK;
+neap_status gpu_refuse_in_child(const services *services) {
+  return watched.is_child ? services_fail(services, NEAP_ERROR_DEVICE, REASON) : NEAP_OK;
 }
 
 neap_status gpu_watch_for_forks(gpu *gpu) {
-  neap_context *context = gpu->backend.context;
+  const services *services = gpu->backend.services;
   lock();
   if (!watched.has_handlers) watched.has_handlers = pthread_atfork(lock, unlock, lose_gpus) == 0;
   bool is_watched = watched.has_handlers;
@@ -45,7 +45,7 @@ neap_status gpu_watch_for_forks(gpu *gpu) {
     watched.first = gpu;
   }
   unlock();
-  return is_watched ? NEAP_OK : context_out_of_memory(context);
+  return is_watched ? NEAP_OK : services_out_of_memory(services);
 }
 
 void gpu_stop_watching(gpu *gpu) {

@@ -7,7 +7,7 @@
 #include "cuda/gpu.h"
 
 /* Fails in a child of a process that has watched a GPU. */
-neap_status gpu_refuse_in_child(neap_context *context);
+neap_status gpu_refuse_in_child(const services *services);
 /* Call before cuInit. */
 neap_status gpu_watch_for_forks(gpu *gpu);
 void gpu_stop_watching(gpu *gpu);

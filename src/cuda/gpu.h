@@ -4,9 +4,10 @@
 #define NEAP_CUDA_GPU_H
 
 #include "base/text.h"
+#include "cuda/backend.h"
 #include "cuda/driver.h"
+#include "ir/region.h"
 #include "kernels/launch.h"
-#include "run/context.h"
 
 /* Threads in a block, for every kernel that does not say otherwise. */
 #define GPU_BLOCK 256
@@ -19,6 +20,7 @@ typedef struct gpu_echo {
 
 typedef struct gpu {
   backend backend;
+  bool is_open; /* until then, a failure cannot mean that the GPU is lost */
   cuda_driver driver;
   CUdevice device;
   CUcontext primary;

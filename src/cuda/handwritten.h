@@ -14,7 +14,7 @@ static inline neap_status handwritten_launch(gpu *gpu, const char *source, const
   CUfunction kernel;
   neap_status status = gpu_kernel(gpu, source, name, &kernel);
   if (status) return status;
-  gpu->backend.context->stats.launches++;
+  gpu->backend.services->stats->launches++;
   return gpu_launch(gpu, kernel, blocks, threads, arguments);
 }
 

@@ -5,7 +5,6 @@
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
 #include "kernels/linalg/lstsq_launch.h"
-#include "run/memory.h"
 #include <stdio.h>
 
 #define SOURCE HANDWRITTEN_SOURCE("linalg/lstsq.cuh")
@@ -88,14 +87,14 @@ static neap_status fit_narrow(gpu *gpu, const call *call, lstsq_pass *pass) {
   int64_t near_bytes = 8 * LSTSQ_NEAR_WORDS((int64_t)tile.lanes * tile.slots);
   int64_t lead = divide_up(near_bytes, 256) * 256;
   size_t bytes = lead + grid.teams * (pass->room_bytes + pass->parts * grid.part_bytes);
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(gpu->backend.services, NEAP_CUDA, bytes, &scratch);
   if (status) return status;
-  pass->rooms = scratch->address + lead;
+  pass->rooms = scratch.address + lead;
   pass->triangles = (double *)(pass->rooms + grid.teams * pass->room_bytes);
   lstsq_lay_out(&pass->problem, (lstsq_room){pass->rooms - near_bytes, pass->rooms, near_bytes, 0});
   status = launch_passes(gpu, call, tile, grid, pass);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
+  services_give_scratch(gpu->backend.services, &scratch);
   return status;
 }
 
@@ -158,13 +157,13 @@ static neap_status fit_by_library(gpu *gpu, lstsq_ending *ending) {
   s->height = lesser(s->m, width);
   s->pitch = lesser(s->m, greater(BATCH_ELEMENTS / greater(1, width), 8 * width));
   size_t bytes = lstsq_lay_out(s, (lstsq_room){0});
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(gpu->backend.services, NEAP_CUDA, bytes, &scratch);
   if (status) return status;
-  lstsq_lay_out(s, (lstsq_room){.far = scratch->address});
+  lstsq_lay_out(s, (lstsq_room){.far = scratch.address});
   for (; ending->system < s->systems && !status; ending->system++)
     status = fit_system(gpu, *ending);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
+  services_give_scratch(gpu->backend.services, &scratch);
   return status;
 }
 

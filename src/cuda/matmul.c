@@ -1,5 +1,5 @@
 /* CALL_MATMUL, by cuBLAS. Its default mode keeps all of float32's bits: it never uses TF32. */
-#include "ops/matmul.h"
+#include "device/matmul.h"
 #include "base/numeric.h"
 #include "cuda/call.h"
 #include <cublas_v2.h>
@@ -40,8 +40,8 @@ typedef struct gpu_blas {
 static neap_status check(gpu *gpu, cublasStatus_t result, const char *doing) {
   if (result == CUBLAS_STATUS_SUCCESS) return NEAP_OK;
   neap_status status = result == CUBLAS_STATUS_ALLOC_FAILED ? NEAP_ERROR_MEMORY : NEAP_ERROR_DEVICE;
-  return context_fail(gpu->backend.context, status, "cuBLAS failed to %s: %s", doing,
-                      gpu->blas->cublasGetStatusString(result));
+  return services_fail(gpu->backend.services, status, "cuBLAS failed to %s: %s", doing,
+                       gpu->blas->cublasGetStatusString(result));
 }
 
 void gpu_blas_close(gpu *gpu) {
@@ -53,9 +53,9 @@ void gpu_blas_close(gpu *gpu) {
 static neap_status open_blas(gpu *gpu) {
   static const char *const names[] = {CUBLAS_FUNCTIONS(LIBRARY_NAME)};
   gpu_blas *blas = gpu->blas = calloc(1, sizeof *blas);
-  if (!blas) return context_out_of_memory(gpu->backend.context);
+  if (!blas) return services_out_of_memory(gpu->backend.services);
   cublasHandle_t handle = NULL;
-  neap_status status = library_open(gpu->backend.context, SONAME(CUBLAS_VER_MAJOR),
+  neap_status status = library_open(gpu->backend.services->message, SONAME(CUBLAS_VER_MAJOR),
                                     NEAP_CUDA_LIBDIR, names, COUNT_OF(names), blas);
   if (!status) status = check(gpu, blas->cublasCreate(&handle), "start");
   if (!status) blas->handle = handle;
@@ -96,7 +96,7 @@ neap_status gpu_matmul(gpu *gpu, const call *call) {
   matmul_plan plan = matmul_plan_of(call);
   for (int64_t first = 0; !status && first < plan.count; first += MOST_MATRICES) {
     int count = (int)lesser(plan.count - first, MOST_MATRICES);
-    gpu->backend.context->stats.launches++;
+    gpu->backend.services->stats->launches++;
     status = check(gpu, multiply(gpu->blas, &plan, first, count), "multiply matrices");
   }
   return status;

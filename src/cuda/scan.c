@@ -2,7 +2,6 @@
 #include "kernels/primitives/scan.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
-#include "run/memory.h"
 
 /* Enough to keep a large GPU's memory busy. They are fixed, as the bits depend on them. */
 #define ROW_PIECES 4096
@@ -43,14 +42,14 @@ static neap_status scan(gpu *gpu, const char *source, scan_arguments *arguments)
   int64_t pieces = arguments->lines * arguments->pieces, threads = pieces << arguments->lane_bits;
   if (arguments->pieces == 1) return launch_over(gpu, source, "scan_write", threads, arguments);
   size_t bytes = pieces * SCAN_TOTAL_BYTES;
-  pool_block *carries;
-  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &carries);
+  scratch carries;
+  neap_status status = services_take_scratch(gpu->backend.services, NEAP_CUDA, bytes, &carries);
   if (status) return status;
-  arguments->carries = carries->address;
+  arguments->carries = carries.address;
   status = launch_over(gpu, source, "scan_total", threads, arguments);
   if (!status) status = launch_over(gpu, source, "scan_carry", 32 * arguments->lines, arguments);
   if (!status) status = launch_over(gpu, source, "scan_write", threads, arguments);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, carries);
+  services_give_scratch(gpu->backend.services, &carries);
   return status;
 }
 

@@ -3,7 +3,6 @@
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/sort.h"
-#include "run/memory.h"
 
 /* Longer scatters go a batch at a time, in order. That bounds the working memory. */
 #define MOST_ROW_BITS 25
@@ -89,10 +88,10 @@ static neap_status scatter_many(gpu *gpu, const char *source, bool adds,
   int64_t rows = arguments.layout.rows;
   int64_t all_groups = adds ? rows / ((1 << SCATTER_FAN_BITS) - 1) : 0;
   size_t bytes = gpu_sort_bytes(rows) + all_groups * arguments.layout.columns * SUM_BYTES;
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(gpu->backend.services, NEAP_CUDA, bytes, &scratch);
   if (status) return status;
-  char *room = scratch->address;
+  char *room = scratch.address;
   arguments.items = (uint64_t *)room;
   status = handwritten_launch(gpu, source, "scatter_items", handwritten_blocks(gpu, rows, 16),
                               GPU_BLOCK, &arguments);
@@ -101,7 +100,7 @@ static neap_status scatter_many(gpu *gpu, const char *source, bool adds,
         gpu_sort_items(gpu, room, rows, arguments.row_bits, key_bits(&arguments), &arguments.items);
   if (!status && adds) status = sum_groups(gpu, source, room + gpu_sort_bytes(rows), &arguments);
   if (!status) status = launch_over(gpu, source, "scatter_finish", rows, &arguments);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
+  services_give_scratch(gpu->backend.services, &scratch);
   return status;
 }
 

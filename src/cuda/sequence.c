@@ -104,7 +104,7 @@ static neap_status find_kernel(gpu *gpu, const sequence *run, int inline_words, 
     if (known->kind_count != run->kind_count || known->inline_words != inline_words ||
         memcmp(known->kinds, run->kinds, kind_bytes) != 0)
       continue;
-    gpu->backend.context->stats.cache_hits++;
+    gpu->backend.services->stats->cache_hits++;
     *out = known->function;
     return NEAP_OK;
   }
@@ -115,7 +115,8 @@ static neap_status find_kernel(gpu *gpu, const sequence *run, int inline_words, 
   sequence_kernel made = {
       .kind_count = run->kind_count, .inline_words = inline_words, .function = *out};
   memcpy(made.kinds, run->kinds, kind_bytes);
-  return VECTOR_PUSH(state->kernels, made) ? NEAP_OK : context_out_of_memory(gpu->backend.context);
+  return VECTOR_PUSH(state->kernels, made) ? NEAP_OK
+                                           : services_out_of_memory(gpu->backend.services);
 }
 
 /* The table has memory of its own: a block from the pool might be one that its rows still use. */
@@ -134,7 +135,7 @@ static neap_status send_table(gpu *gpu, sequence_launch *next, const uint64_t *w
     if (status) return status;
   }
   next->arguments.head.table = (const uint64_t *)(uintptr_t)state->device_table;
-  gpu->backend.context->stats.copies += !state->table.uploads;
+  gpu->backend.services->stats->copies += !state->table.uploads;
   return gpu_upload(gpu, state->device_table, words, bytes);
 }
 
@@ -151,7 +152,7 @@ static neap_status land_downloads(gpu *gpu, bool polled) {
 
 /* A kernel that only moves an array between devices counts as the copy that it is. */
 static void count_run(gpu *gpu, const sequence *run, int launches) {
-  neap_stats *stats = &gpu->backend.context->stats;
+  neap_stats *stats = gpu->backend.services->stats;
   const sequence_table *table = &gpu->sequences->table;
   bool computes = false;
   for (int i = 0; i < run->kind_count; i++)
@@ -267,7 +268,7 @@ static neap_status run_sequence(gpu *gpu, sequence *run) {
   while (run->count) {
     int taken = table_lay_out(gpu, run, &gpu->sequences->table);
     neap_status status =
-        taken ? launch_table(gpu, run) : context_out_of_memory(gpu->backend.context);
+        taken ? launch_table(gpu, run) : services_out_of_memory(gpu->backend.services);
     if (status) return status;
     run->launches += taken;
     run->steps += taken;
@@ -280,12 +281,12 @@ static neap_status run_sequence(gpu *gpu, sequence *run) {
 static neap_status find_steps(gpu *gpu, sequence *run, bool *fits) {
   if (!gpu->sequences) gpu->sequences = calloc(1, sizeof *gpu->sequences);
   if (!gpu->sequences || !VECTOR_RESERVE(gpu->sequences->steps, (size_t)run->count))
-    return context_out_of_memory(gpu->backend.context);
+    return services_out_of_memory(gpu->backend.services);
   run->steps = gpu->sequences->steps.items;
   *fits = true;
   for (int i = 0; i < run->count && *fits; i++) {
     run->steps[i] = step_for(gpu, &run->launches[i], true);
-    if (!run->steps[i]) return context_out_of_memory(gpu->backend.context);
+    if (!run->steps[i]) return services_out_of_memory(gpu->backend.services);
     *fits = add_kind(run, run->steps[i]);
   }
   return NEAP_OK;

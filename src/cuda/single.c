@@ -15,7 +15,7 @@ typedef struct single_arguments {
 
 static neap_status compile(gpu *gpu, gpu_step *step) {
   if (step->kernel) {
-    gpu->backend.context->stats.cache_hits++;
+    gpu->backend.services->stats->cache_hits++;
     return NEAP_OK;
   }
   text source = {0};
@@ -42,7 +42,7 @@ static const instruction *lone_result(const launch *launch) {
 
 static neap_status run(gpu *gpu, const launch *launch) {
   gpu_step *step = step_for(gpu, launch, false);
-  neap_status status = step ? compile(gpu, step) : context_out_of_memory(gpu->backend.context);
+  neap_status status = step ? compile(gpu, step) : services_out_of_memory(gpu->backend.services);
   if (status) return status;
   sharing shared = step_share(step, launch, GPU_BLOCK, step->resident_blocks);
   const instruction *echoed = lone_result(launch);
@@ -54,7 +54,7 @@ static neap_status run(gpu *gpu, const launch *launch) {
                                                step->form.ahead * GPU_BLOCK);
   status = gpu_launch(gpu, step->kernel, lesser(blocks, MOST_BLOCKS), GPU_BLOCK, &arguments);
   if (status) return status;
-  gpu->backend.context->stats.launches++;
+  gpu->backend.services->stats->launches++;
   if (echoed) gpu->echoed = (gpu_echo){launch->bases[echoed->slot], dtype_size(echoed->dtype)};
   return NEAP_OK;
 }

@@ -1,6 +1,5 @@
 #include "cuda/solver.h"
 #include "base/numeric.h"
-#include "run/memory.h"
 #include <cusolverDn.h>
 #include <stdlib.h>
 
@@ -43,16 +42,16 @@ typedef struct gpu_solver {
 /* The working memory of one call. */
 typedef struct workspace {
   size_t bytes, host_bytes;
-  pool_block *block;
+  scratch block;
   void *work;
 } workspace;
 
 static neap_status check(gpu *gpu, cusolverStatus_t result, const char *doing) {
   if (result == CUSOLVER_STATUS_SUCCESS) return NEAP_OK;
   bool full = result == CUSOLVER_STATUS_ALLOC_FAILED;
-  return context_fail(gpu->backend.context, full ? NEAP_ERROR_MEMORY : NEAP_ERROR_DEVICE,
-                      "%s failed with status %d%s", doing, (int)result,
-                      full ? ": out of memory" : "");
+  return services_fail(gpu->backend.services, full ? NEAP_ERROR_MEMORY : NEAP_ERROR_DEVICE,
+                       "%s failed with status %d%s", doing, (int)result,
+                       full ? ": out of memory" : "");
 }
 #define SOLVER_CALL(gpu, function, ...) check(gpu, (gpu)->solver->function(__VA_ARGS__), #function)
 
@@ -70,9 +69,9 @@ static neap_status need_solver(gpu *gpu) {
   static const char *const names[] = {CUSOLVER_FUNCTIONS(LIBRARY_NAME)};
   if (gpu->solver) return NEAP_OK;
   gpu_solver *solver = gpu->solver = calloc(1, sizeof *solver);
-  if (!solver) return context_out_of_memory(gpu->backend.context);
+  if (!solver) return services_out_of_memory(gpu->backend.services);
   cusolverDnHandle_t handle = NULL;
-  neap_status status = library_open(gpu->backend.context, SONAME(CUSOLVER_VER_MAJOR),
+  neap_status status = library_open(gpu->backend.services->message, SONAME(CUSOLVER_VER_MAJOR),
                                     NEAP_CUDA_LIBDIR, names, COUNT_OF(names), solver);
   if (!status) status = SOLVER_CALL(gpu, cusolverDnCreate, &handle);
   if (!status) solver->handle = handle;
@@ -91,15 +90,15 @@ static neap_status reserve_host_work(gpu *gpu, size_t bytes) {
   free(solver->host_work);
   solver->host_work = malloc(bytes);
   solver->host_bytes = solver->host_work ? bytes : 0;
-  return solver->host_work ? NEAP_OK : context_out_of_memory(gpu->backend.context);
+  return solver->host_work ? NEAP_OK : services_out_of_memory(gpu->backend.services);
 }
 
 static neap_status take_workspace(gpu *gpu, workspace *space) {
   space->bytes = greater((int64_t)space->bytes, ALIGNMENT);
   neap_status status = reserve_host_work(gpu, space->host_bytes);
   if (!status)
-    status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, space->bytes, &space->block);
-  if (!status) space->work = space->block->address;
+    status = services_take_scratch(gpu->backend.services, NEAP_CUDA, space->bytes, &space->block);
+  if (!status) space->work = space->block.address;
   return status;
 }
 
@@ -107,14 +106,14 @@ static neap_status take_workspace(gpu *gpu, workspace *space) {
 static neap_status take_doubles(gpu *gpu, workspace *space, int length) {
   *space = (workspace){.bytes = length * sizeof(double)};
   if (length >= 0) return take_workspace(gpu, space);
-  return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
-                      "cuSOLVER cannot count its working memory in 32 bits");
+  return services_fail(gpu->backend.services, NEAP_ERROR_DEVICE,
+                       "cuSOLVER cannot count its working memory in 32 bits");
 }
 
 /* Counts the call that has just been queued, and gives back its memory. */
 static void finish(gpu *gpu, const workspace *space) {
-  gpu->backend.context->stats.launches++;
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, space->bytes, space->block);
+  gpu->backend.services->stats->launches++;
+  services_give_scratch(gpu->backend.services, &space->block);
 }
 
 static neap_status find_reflectors(gpu *gpu, int64_t m, int64_t n, int64_t pitch,
@@ -186,17 +185,16 @@ static neap_status factor_svd(gpu *gpu, int64_t m, int64_t n, int64_t width, dec
 
 /* QR's `info` only tells which argument was bad, so the status is enough, and saves a wait. */
 neap_status gpu_solver_qr(gpu *gpu, int64_t rows, int64_t columns, double *a, int64_t pitch) {
-  neap_context *context = gpu->backend.context;
+  const services *services = gpu->backend.services;
   size_t bytes = ALIGNMENT + columns * sizeof(double);
-  pool_block *block;
+  scratch block;
   neap_status status = need_solver(gpu);
-  if (!status) status = memory_take_scratch(context, NEAP_CUDA, bytes, &block);
+  if (!status) status = services_take_scratch(services, NEAP_CUDA, bytes, &block);
   if (status) return status;
-  decompose_part part = {.codes = (int *)block->address,
-                         .factors = a,
-                         .values = (double *)(block->address + ALIGNMENT)};
+  decompose_part part = {
+      .codes = (int *)block.address, .factors = a, .values = (double *)(block.address + ALIGNMENT)};
   status = factor_qr(gpu, rows, columns, pitch, part);
-  memory_give_scratch(context, NEAP_CUDA, bytes, block);
+  services_give_scratch(services, &block);
   return status;
 }
 
@@ -206,22 +204,22 @@ static neap_status check_convergence(gpu *gpu, const int *device_info) {
       GPU_CALL(gpu, cuMemcpyDtoHAsync, &info, gpu_address(device_info), sizeof info, gpu->stream);
   if (!status) status = GPU_CALL(gpu, cuStreamSynchronize, gpu->stream);
   if (status || info == 0) return status;
-  return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
-                      "cuSOLVER's SVD did not converge (info %d)", info);
+  return services_fail(gpu->backend.services, NEAP_ERROR_DEVICE,
+                       "cuSOLVER's SVD did not converge (info %d)", info);
 }
 
 neap_status gpu_solver_svd(gpu *gpu, int64_t rows, int64_t columns, double *a, double *values,
                            double *u, double *vt) {
-  neap_context *context = gpu->backend.context;
-  pool_block *block;
+  const services *services = gpu->backend.services;
+  scratch block;
   neap_status status = need_solver(gpu);
-  if (!status) status = memory_take_scratch(context, NEAP_CUDA, ALIGNMENT, &block);
+  if (!status) status = services_take_scratch(services, NEAP_CUDA, ALIGNMENT, &block);
   if (status) return status;
   decompose_part part = {
-      .codes = (int *)block->address, .factors = a, .sides = u, .values = values, .right = vt};
+      .codes = (int *)block.address, .factors = a, .sides = u, .values = values, .right = vt};
   status = factor_svd(gpu, rows, columns, u ? columns : 0, part);
   if (!status) status = check_convergence(gpu, part.codes);
-  memory_give_scratch(context, NEAP_CUDA, ALIGNMENT, block);
+  services_give_scratch(services, &block);
   return status;
 }
 
@@ -240,7 +238,7 @@ static neap_status solve_by_lu(gpu *gpu, int n, int width, decompose_part part) 
   finish(gpu, &space);
   if (status || width == 0) return status;
   /* A singular matrix is factored to the end, so this only divides by zero. */
-  gpu->backend.context->stats.launches++;
+  gpu->backend.services->stats->launches++;
   return SOLVER_CALL(gpu, cusolverDnDgetrs, handle, CUBLAS_OP_N, n, width, part.factors, n,
                      part.pivots, part.sides, n, part.codes + 1);
 }

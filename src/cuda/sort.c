@@ -3,7 +3,6 @@
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "device/sort_order.h"
-#include "run/memory.h"
 #include <inttypes.h>
 
 #define LEAST_FEW_ITEMS 1024 /* for a block, where there are that many */
@@ -120,16 +119,16 @@ static neap_status sort_many(gpu *gpu, const call *call) {
   size_t position_room = size > 1 ? aligned_room(lines * length * position_bytes) : 0;
   size_t item_room = position_bytes ? 2 * value_room + position_room : value_room;
   size_t bytes = item_room + ledger_bytes(lines, sort.arguments.tiles, size);
-  pool_block *scratch;
-  neap_status status = memory_take_scratch(gpu->backend.context, NEAP_CUDA, bytes, &scratch);
+  scratch scratch;
+  neap_status status = services_take_scratch(gpu->backend.services, NEAP_CUDA, bytes, &scratch);
   if (status) return status;
-  char *room = scratch->address, *out = call->operands[0].data;
+  char *room = scratch.address, *out = call->operands[0].data;
   sort.values[0] = position_bytes ? room + value_room : out;
   sort.values[1] = room;
   sort.positions[0] = out;
   sort.positions[1] = room + item_room - position_room;
   status = run_radix_sort(gpu, &sort, room + item_room);
-  memory_give_scratch(gpu->backend.context, NEAP_CUDA, bytes, scratch);
+  services_give_scratch(gpu->backend.services, &scratch);
   return status;
 }
 

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/numeric.h"
 #include "cuda/gpu.h"
-#include "run/interrupt.h"
 #include <stdatomic.h>
 
 #define MOST_FETCHED_BYTES 65536
@@ -17,8 +16,8 @@ neap_status gpu_check(gpu *gpu, CUresult result, const char *doing) {
   const char *reason = NULL;
   if (gpu->driver.cuGetErrorString(result, &reason) != CUDA_SUCCESS) reason = "unknown error";
   neap_status status = result == CUDA_ERROR_OUT_OF_MEMORY ? NEAP_ERROR_MEMORY : NEAP_ERROR_DEVICE;
-  return context_fail(gpu->backend.context, status, "%s failed: %s (CUDA error %d)", doing, reason,
-                      (int)result);
+  return services_fail(gpu->backend.services, status, "%s failed: %s (CUDA error %d)", doing,
+                       reason, (int)result);
 }
 
 void gpu_note_work(gpu *gpu) {
@@ -62,7 +61,7 @@ neap_status gpu_await(gpu *gpu, CUevent event) {
         event ? gpu->driver.cuEventQuery(event) : gpu->driver.cuStreamQuery(gpu->stream);
     if (state == CUDA_SUCCESS && !event) gpu->backend.busy = false;
     if (state != CUDA_ERROR_NOT_READY) return gpu_check(gpu, state, "queued work");
-    if (interrupt_is_pending(gpu->backend.context)) return NEAP_ERROR_INTERRUPTED;
+    if (services_interrupted(gpu->backend.services)) return NEAP_ERROR_INTERRUPTED;
     if (clock_nanoseconds() - start > SPIN_TIME)
       nanosleep(&(struct timespec){.tv_nsec = NAP_TIME}, NULL);
   }
@@ -76,14 +75,14 @@ static neap_status await_number(gpu *gpu, const volatile uint64_t *word, int shi
     spin_pause();
     if (polls % POLLS_PER_QUERY) continue;
     CUresult state = gpu->driver.cuStreamQuery(gpu->stream);
-    const neap_context *context = gpu->backend.context;
-    if (state == CUDA_ERROR_NOT_READY && !context->running && interrupt_is_pending(context))
+    const services *services = gpu->backend.services;
+    if (state == CUDA_ERROR_NOT_READY && !*services->running && services_interrupted(services))
       return NEAP_ERROR_INTERRUPTED;
     if (state == CUDA_ERROR_NOT_READY) continue;
     if (state != CUDA_SUCCESS) return gpu_check(gpu, state, "a kernel");
     if (*word >> shift != gpu->polled_launches)
-      return context_fail(gpu->backend.context, NEAP_ERROR_DEVICE,
-                          "a kernel ended without its result");
+      return services_fail(gpu->backend.services, NEAP_ERROR_DEVICE,
+                           "a kernel ended without its result");
   }
   atomic_thread_fence(memory_order_acquire);
   gpu->backend.busy = false;
@@ -119,7 +118,7 @@ static neap_status fetch(gpu *gpu, void *target, const void *source, size_t byte
 }
 
 neap_status gpu_read(gpu *gpu, void *target, const void *source, size_t bytes) {
-  gpu->backend.context->stats.copies++;
+  gpu->backend.services->stats->copies++;
   if (gpu->echoed.address == (uintptr_t)source && gpu->echoed.bytes == bytes)
     return read_echo(gpu, target, bytes);
   if (bytes <= MOST_FETCHED_BYTES) return fetch(gpu, target, source, bytes);

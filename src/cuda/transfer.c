@@ -62,7 +62,7 @@ static neap_status queue_pinned(gpu *gpu, const rows *all, bool up) {
 static neap_status open_staging(gpu *gpu) {
   if (!gpu->staging) gpu->staging = calloc(1, sizeof *gpu->staging);
   gpu_staging *staging = gpu->staging;
-  if (!staging) return context_out_of_memory(gpu->backend.context);
+  if (!staging) return services_out_of_memory(gpu->backend.services);
   neap_status status = NEAP_OK;
   if (!staging->memory)
     status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&staging->memory, SLOTS * SLOT_BYTES, 0);
@@ -83,8 +83,8 @@ static void copy_rows(char *target, int64_t target_pitch, const char *source, in
  */
 static neap_status settle(gpu *gpu, int slot, rows *owed) {
   CUevent copied = gpu->staging->copied[slot];
-  neap_status status = gpu->backend.context->running ? GPU_CALL(gpu, cuEventSynchronize, copied)
-                                                     : gpu_await(gpu, copied);
+  neap_status status = *gpu->backend.services->running ? GPU_CALL(gpu, cuEventSynchronize, copied)
+                                                       : gpu_await(gpu, copied);
   if (!status && owed->height) {
     copy_rows(owed->host, owed->host_pitch, gpu->staging->memory + slot * SLOT_BYTES, owed->width,
               owed);
@@ -155,7 +155,7 @@ neap_status gpu_transfer(gpu *gpu, const call *call) {
     all.width *= all.height;
     all.height = 1;
   }
-  gpu->backend.context->stats.copies++;
+  gpu->backend.services->stats->copies++;
   return host->pinned ? queue_pinned(gpu, &all, up) : copy_pageable(gpu, &all, up);
 }
 

@@ -3,6 +3,7 @@
 #define NEAP_DEVICE_BACKEND_H
 
 #include "base/text.h"
+#include "device/services.h"
 #include "ir/call.h"
 #include "ir/program.h"
 #include "kernels/fault.h"
@@ -78,7 +79,7 @@ typedef struct CUevent_st backend_event;
 struct CUstream_st;
 
 typedef struct backend_table {
-  /* Both count their launches, copies and compiles in the context's totals. */
+  /* Both count their launches, copies and compiles in the services' totals. */
   neap_status (*run)(backend *self, const launch *launches, int count, batch_kind kind);
   neap_status (*call)(backend *self, const call *call);
   /* Copies to the host what the work so far leaves at `source`. An interrupt ends its wait. */
@@ -113,7 +114,7 @@ typedef struct backend_table {
 
 struct backend {
   const backend_table *table;
-  neap_context *context;
+  const services *services;
   volatile fault_log *faults; /* complete after a wait */
   bool busy;                  /* work may still be running */
   bool torn;                  /* the call in hand has changed part of its target */
@@ -123,14 +124,5 @@ struct backend {
   int64_t compile_time; /* in all, in nanoseconds */
   backend_event *stopwatch; /* unless NULL, recorded again after a compile, to leave that out */
 };
-
-neap_status cpu_open(neap_context *context, backend **out);
-/* One conversion, operation or draw, on values in the low bytes of words. */
-uint64_t cpu_cast_one(backend *self, neap_dtype from, neap_dtype to, uint64_t bits);
-uint64_t cpu_map_one(backend *self, op_id op, neap_dtype type, const uint64_t *in);
-uint64_t cpu_draw_one(backend *self, sampler_id sampler, neap_generator generator,
-                      const uint64_t *parameters);
-neap_status cuda_open(neap_context *context, backend **out);
-void cuda_describe_toolkit(neap_context *context, text *out);
 
 #endif

@@ -7,6 +7,17 @@
 #include "device/backend.h"
 #include "kernels/linalg/lstsq_narrow.h"
 
+enum {
+  LSTSQ_SOLUTION,
+  LSTSQ_RESIDUALS,
+  LSTSQ_RANK,
+  LSTSQ_SINGULAR_VALUES,
+  LSTSQ_MATRIX,
+  LSTSQ_SIDES,
+  LSTSQ_RCOND,
+  LSTSQ_ORIGIN
+};
+
 /* The problem, with no working memory yet. */
 lstsq_problem lstsq_problem_of(const call *call);
 /* For the fault that NaN or infinity raises. */

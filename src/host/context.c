@@ -1,75 +1,14 @@
-#include "run/context.h"
+#include "host/context.h"
 #include "base/numeric.h"
-#include "record/when.h"
+#include "run/branch.h"
 #include "run/element_cache.h"
 #include "run/flush.h"
-#include "run/memory.h"
-#include "run/poison.h"
 #include "run/share.h"
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
 
 #define MAX_THREADS 1024
-
-neap_status context_fail(neap_context *context, neap_status status, const char *format, ...) {
-  char message[MESSAGE_SIZE]; /* an argument may be the old message */
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  memcpy(context->message, message, sizeof message);
-  return status;
-}
-
-void context_defer(neap_context *context, neap_status status) {
-  if (!status || status == NEAP_ERROR_INTERRUPTED || context->deferred) return;
-  context->deferred = status;
-  memcpy(context->deferred_message, context->message, MESSAGE_SIZE);
-}
-
-uint32_t context_site(neap_context *context, const char *operation) {
-  const char *file = NULL;
-  int line = 0;
-  if (context->host.locate && !context->host.locate(context->host.data, &file, &line)) file = NULL;
-  return site_intern(&context->sites, operation, file, line);
-}
-
-#ifndef NEAP_WITH_CUDA
-neap_status cuda_open(neap_context *context, backend **out) {
-  (void)out;
-  return context_fail(context, NEAP_ERROR_DEVICE,
-                      "neap was built without the CUDA Toolkit; install it and build again");
-}
-#endif
-
-static pool pool_for(neap_context *context, backend *backend, neap_device place) {
-  return (pool){.backend = backend,
-                .place = place,
-                .exact = context->disabled & PASS_POOL,
-                .budget = place == NEAP_CUDA ? &context->cuda_budget : &context->host_budget};
-}
-
-neap_status context_need_gpu(neap_context *context) {
-  if (context->cuda) return context->gpu_lost ? loss_refuse_gpu(context) : NEAP_OK;
-  if (!context->no_gpu_reason[0]) {
-    if (cuda_open(context, &context->cuda) == NEAP_OK) {
-      context->cuda_pool = pool_for(context, context->cuda, NEAP_CUDA);
-      context->pinned_pool = pool_for(context, context->cuda, NEAP_CPU_PINNED);
-      return NEAP_OK;
-    }
-    memcpy(context->no_gpu_reason, context->message, MESSAGE_SIZE);
-  }
-  return context_fail(context, NEAP_ERROR_DEVICE, "no CUDA device: %s", context->no_gpu_reason);
-}
-
-neap_device neap_default_device(neap_context *context) {
-  if (context->default_device == NEAP_DEVICE_DEFAULT)
-    context->default_device = context_need_gpu(context) == NEAP_OK ? NEAP_CUDA : NEAP_CPU;
-  return context->default_device;
-}
 
 static const char *setting(const char *given, const char *variable) {
   const char *value = given ? given : secure_getenv(variable);
@@ -82,8 +21,8 @@ static neap_status parse_device(neap_context *context, const char *text) {
   if (context->default_device == NEAP_CPU || strcmp(text, "cuda") == 0) return NEAP_OK;
   if (strncmp(text, "cuda:", 5) == 0 && isdigit((unsigned char)text[5])) {
     char *end;
-    context->cuda_ordinal = (int)lesser(strtol(text + 5, &end, 10), INT32_MAX);
-    context->gpu_is_named = true;
+    context->gpu.ordinal = (int)lesser(strtol(text + 5, &end, 10), INT32_MAX);
+    context->gpu.is_named = true;
     if (!*end) return NEAP_OK;
   }
   return context_fail(context, NEAP_ERROR_ARGUMENT,
@@ -112,8 +51,8 @@ static neap_status parse_memory_limit(neap_context *context, const char *text) {
 }
 
 static neap_status parse_disabled(neap_context *context, const char *text) {
-  static const char *const passes[] = {"fuse", "prune", "roll",  "coalesce",
-                                       "pool", "avx2",  "avx512"};
+#define PASS_NAME(id, name) name,
+  static const char *const passes[] = {PASSES(PASS_NAME)};
   while (text && *text) {
     size_t length = strcspn(text, ",");
     int pass = 0;
@@ -123,7 +62,7 @@ static neap_status parse_disabled(neap_context *context, const char *text) {
     if (pass == COUNT_OF(passes))
       return context_fail(context, NEAP_ERROR_ARGUMENT, "NEAP_DISABLE: no pass is called '%.*s'",
                           (int)length, text);
-    context->disabled |= 1U << pass;
+    context->settings.disabled |= 1U << pass;
     text += length + (text[length] == ',');
   }
   return NEAP_OK;
@@ -137,11 +76,11 @@ static neap_status configure(neap_context *context, const neap_options *options)
     if (options->reserved[i])
       return context_fail(context, NEAP_ERROR_ARGUMENT,
                           "an option is set that neap " NEAP_VERSION " does not know");
-  context->threads = options->threads;
+  context->settings.threads = options->threads;
   context->eager = options->eager;
   const char *cache_dir = setting(options->cache_dir, "NEAP_CACHE_DIR");
-  context->cache_dir = cache_dir ? strdup(cache_dir) : NULL;
-  if (cache_dir && !context->cache_dir) return context_out_of_memory(context);
+  context->settings.cache_dir = cache_dir ? strdup(cache_dir) : NULL;
+  if (cache_dir && !context->settings.cache_dir) return context_out_of_memory(context);
   neap_status status = parse_device(context, setting(options->device, "NEAP_DEVICE"));
   if (status) return status;
   status = parse_memory_limit(context, setting(options->memory_limit, "NEAP_MEMORY_LIMIT"));
@@ -171,17 +110,15 @@ neap_status neap_open(const neap_options *options, neap_context **out) {
   if (!tape_open(&context->tape) || !history_open(&context->history) ||
       !roller_open(&context->roller))
     return context_out_of_memory(context);
-  status = cpu_open(context, &context->cpu);
+  status = context_open_cpu(context);
   if (status) return status;
-  memory_set_limits(context);
-  context->host_pool = pool_for(context, context->cpu, NEAP_CPU);
   return context->default_device == NEAP_CUDA ? context_need_gpu(context) : NEAP_OK;
 }
 
 void neap_close(neap_context *context) {
   if (!context) return;
   context->in_finalizer = NULL;
-  when_follow_host(context);
+  branch_follow_host(context);
   while (context->branch) {
     branch *open = context->branch;
     context->branch = open->outer;
@@ -209,7 +146,7 @@ void context_free(neap_context *context) {
   site_table_close(&context->sites);
   recycler_close(&context->handles);
   recycler_close(&context->buffers);
-  free(context->cache_dir);
+  free(context->settings.cache_dir);
   free(context->profiled);
   free(context->info);
   free(context);

@@ -1,6 +1,6 @@
 /* Arrays to and from DLPack tensors. */
 #include "host/dlpack.h"
-#include "run/share.h"
+#include "host/sharing.h"
 
 static uint8_t code_of(neap_dtype dtype) {
   static const uint8_t codes[] = {[KIND_BOOL] = DLPACK_BOOL,
@@ -23,8 +23,8 @@ static neap_dtype dtype_in(operation *op, const dlpack_tensor *tensor) {
 static neap_device device_in(operation *op, const dlpack_tensor *tensor) {
   int type = tensor->device_type;
   /* Until the GPU is open, it is not known which one a turn comes to. */
-  if (type == DLPACK_CUDA && op->context->gpu_turn) operation_device(op, NEAP_CUDA);
-  int ordinal = op->context->cuda_ordinal;
+  if (type == DLPACK_CUDA && op->context->gpu.turn) operation_device(op, NEAP_CUDA);
+  int ordinal = op->context->gpu.ordinal;
   if (type == DLPACK_CPU) return NEAP_CPU;
   if (type == DLPACK_PINNED) return NEAP_CPU_PINNED;
   if (type != DLPACK_CUDA && type != DLPACK_MANAGED)
@@ -102,7 +102,7 @@ static void describe(const neap_array *x, void *data, exported *made) {
   memcpy(made->strides, x->strides, sizeof made->strides);
   dlpack_tensor tensor = {.data = data,
                           .device_type = on_gpu ? DLPACK_CUDA : DLPACK_CPU,
-                          .device_id = on_gpu ? x->context->cuda_ordinal : 0,
+                          .device_id = on_gpu ? x->context->gpu.ordinal : 0,
                           .ndim = x->ndim,
                           .code = code_of(x->dtype),
                           .bits = 8 * dtype_size(x->dtype),

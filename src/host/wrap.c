@@ -1,9 +1,9 @@
 /* Arrays over the host's memory. One that meets memory which is shared already becomes a view of
  * that buffer, so that the planner sees what they have in common. */
 #include "base/numeric.h"
+#include "host/sharing.h"
 #include "run/element_cache.h"
 #include "run/memory.h"
-#include "run/share.h"
 #include <inttypes.h>
 
 /* No address space is wider, and sums of a few such numbers cannot overflow. */
@@ -86,7 +86,7 @@ static bool locate(operation *op, const void *data, wrapping *wrap) {
       (gpu_reaches(op->context, wrap->bytes.low) && gpu_reaches(op->context, wrap->bytes.high)))
     return true;
   return operation_refuse(op, "shape %s at %p is not all in the memory of cuda:%d", SHAPE_TEXT(x),
-                          data, op->context->cuda_ordinal);
+                          data, op->context->gpu.ordinal);
 }
 
 /* ---- Meeting other shared memory ---- */

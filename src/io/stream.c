@@ -54,18 +54,18 @@ static neap_status fill_gpu(neap_context *context, byte_source *source, const st
   bool pinned = stored->bytes > most;
   neap_device place = pinned ? NEAP_CPU_PINNED : NEAP_CPU;
   size_t staging_bytes = pinned ? 2 * most : stored->bytes;
-  pool_block *staging;
+  scratch staging;
   neap_status status = memory_take_scratch(context, place, staging_bytes, &staging);
   if (status) return status;
   for (int64_t done = 0; done < stored->bytes && !status; done += most) {
-    char *piece = staging->address + done % (2 * most);
+    char *piece = staging.address + done % (2 * most);
     int64_t bytes = lesser(most, stored->bytes - done);
     status = read_piece(context, source, stored, piece, bytes);
     if (!status && done) status = step_wait_for_gpu(context);
     if (!status) status = upload(context->cuda, target + done, piece, bytes, pinned);
   }
   neap_status waited = pinned ? step_wait_for_gpu(context) : NEAP_OK;
-  memory_give_scratch(context, place, staging_bytes, staging);
+  memory_give_scratch(context, &staging);
   return status ? status : waited;
 }
 
@@ -123,8 +123,7 @@ static neap_status read_strided(neap_array slab, char *target) {
 static neap_status need_memory(array_stream *stream, size_t staging_bytes) {
   const neap_array *x = &stream->x;
   neap_status status = x->buffer->data ? NEAP_OK : memory_assign(x->context, x->buffer);
-  if (status || !staging_bytes || stream->staging) return status;
-  stream->staging_bytes = staging_bytes;
+  if (status || !staging_bytes || stream->staging.address) return status;
   return memory_take_scratch(x->context, NEAP_CPU, staging_bytes, &stream->staging);
 }
 
@@ -141,15 +140,14 @@ neap_status stream_next(array_stream *stream, const char **data, size_t *bytes) 
   neap_array slab = slab_from(x, first, most);
   stream->given += slab.size;
   *bytes = slab.size * size;
-  *data = in_place ? x->buffer->data + slab.offset * size : stream->staging->address;
+  *data = in_place ? x->buffer->data + slab.offset * size : stream->staging.address;
   if (in_place) return NEAP_OK;
   return contiguous
-             ? run_read(x->context, x->buffer, slab.offset * size, *bytes, stream->staging->address)
-             : read_strided(slab, stream->staging->address);
+             ? run_read(x->context, x->buffer, slab.offset * size, *bytes, stream->staging.address)
+             : read_strided(slab, stream->staging.address);
 }
 
 void stream_close(array_stream *stream) {
-  if (stream->staging)
-    memory_give_scratch(stream->x.context, NEAP_CPU, stream->staging_bytes, stream->staging);
-  stream->staging = NULL;
+  if (stream->staging.address) memory_give_scratch(stream->x.context, &stream->staging);
+  stream->staging.address = NULL;
 }

@@ -19,8 +19,7 @@ neap_array stream_in(operation *op, byte_source *source, const stored_array *sto
 typedef struct array_stream {
   neap_array x;
   int64_t given; /* elements so far */
-  pool_block *staging;
-  size_t staging_bytes;
+  scratch staging;
 } array_stream;
 
 static inline array_stream stream_out(const neap_array *x) {

@@ -48,12 +48,6 @@ struct neap_array {
   int64_t shape[NEAP_MAX_AXES], strides[NEAP_MAX_AXES];
 };
 
-/* Returns NULL if memory has run out. The buffer starts with one handle. */
-buffer *buffer_new(neap_context *context, neap_device device, size_t bytes);
-void buffer_drop_handle(neap_context *context, buffer *buffer);
-void buffer_drop_mention(neap_context *context, buffer *buffer);
-void buffer_free_if_unused(neap_context *context, buffer *buffer);
-
 bool array_is_contiguous(const neap_array *x);
 void array_set_contiguous_strides(neap_array *x);
 /* Call after changing the shape. */

@@ -18,6 +18,11 @@ uint32_t site_intern(site_table *table, const char *operation, const char *file,
   return *bucket = (uint32_t)table->sites.count;
 }
 
+const site *site_at(const site_table *table, uint32_t id) {
+  static const site nowhere = {.operation = "?"};
+  return id ? &table->sites.items[id - 1] : &nowhere;
+}
+
 void site_describe(const site_table *table, uint32_t id, char *text, size_t size) {
   const site *where = id ? &table->sites.items[id - 1] : NULL;
   if (!where)

@@ -21,6 +21,7 @@ typedef struct site_table {
 
 /* Sites count from 1. Gives 0, which names nowhere, once the table or memory is full. */
 uint32_t site_intern(site_table *table, const char *operation, const char *file, int line);
+const site *site_at(const site_table *table, uint32_t id);
 /* Writes the start of a message: "walk.lua:12: poisson: ". */
 void site_describe(const site_table *table, uint32_t id, char *text, size_t size);
 void site_table_close(site_table *table);

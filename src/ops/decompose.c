@@ -1,4 +1,4 @@
-/* Records CALL_DECOMPOSE, and reads it back. kernels/linalg/decompose.h tells how it is run. */
+/* Records CALL_DECOMPOSE. kernels/linalg/decompose.h tells how it is run. */
 #include "ops/decompose.h"
 #include "base/numeric.h"
 #include "record/map.h"
@@ -9,9 +9,6 @@
 #define MOST_SPECTRUM 20000
 /* So does cuSOLVER when it forms a Q, which takes up to 2^16 more elements than the matrix has. */
 #define MOST_REFLECTED_ON_GPU (INT_MAX - UINT16_MAX)
-
-/* The operands. Stacks have three axes, and those that the kind has no use for are scalars. */
-enum { VERDICTS = DECOMPOSE_RESULTS, MATRICES, SIDES, KIND, SYMMETRIC, OPERAND_COUNT };
 
 /* ---- Stacks ---- */
 
@@ -110,14 +107,17 @@ static void record_checks(operation *op, const decompose_request *request,
 }
 
 neap_array decompose_record(operation *op, const decompose_request *request) {
-  const neap_array *stacks[KIND] = {[MATRICES] = request->a, [SIDES] = request->b};
+  const neap_array *stacks[DECOMPOSE_KIND] = {
+      [DECOMPOSE_MATRICES] = request->a, [DECOMPOSE_SIDES] = request->b};
   for (int i = 0; i < DECOMPOSE_RESULTS; i++) stacks[i] = request->results[i];
-  neap_array arrays[KIND];
-  record_argument arguments[OPERAND_COUNT] = {
-      [KIND] = {OPERAND_SCALAR, NULL, request->kind},
-      [SYMMETRIC] = {OPERAND_SCALAR, NULL, request->symmetric}};
-  for (int i = 0; i < KIND && !op->status; i++) {
-    arguments[i].role = !stacks[i] ? OPERAND_SCALAR : i < MATRICES ? OPERAND_RESULT : OPERAND_READ;
+  neap_array arrays[DECOMPOSE_KIND];
+  record_argument arguments[DECOMPOSE_OPERAND_COUNT] = {
+      [DECOMPOSE_KIND] = {OPERAND_SCALAR, NULL, request->kind},
+      [DECOMPOSE_SYMMETRIC] = {OPERAND_SCALAR, NULL, request->symmetric}};
+  for (int i = 0; i < DECOMPOSE_KIND && !op->status; i++) {
+    arguments[i].role = !stacks[i]               ? OPERAND_SCALAR
+                        : i < DECOMPOSE_MATRICES ? OPERAND_RESULT
+                                                 : OPERAND_READ;
     if (!stacks[i]) continue;
     check_size(op, request, stacks[i]);
     arrays[i] = flattened(op, stacks[i]);
@@ -126,9 +126,11 @@ neap_array decompose_record(operation *op, const decompose_request *request) {
   if (op->status) return operation_nothing(op);
 
   neap_device device = request->a->buffer->device;
-  neap_array verdicts = operation_array(op, NEAP_FLOAT64, 1, arrays[MATRICES].shape, device);
-  arguments[VERDICTS] = (record_argument){OPERAND_RESULT, &verdicts, 0};
-  if (verdicts.size > 0) record_call(op, CALL_DECOMPOSE, device, OPERAND_COUNT, arguments);
+  neap_array verdicts =
+      operation_array(op, NEAP_FLOAT64, 1, arrays[DECOMPOSE_MATRICES].shape, device);
+  arguments[DECOMPOSE_VERDICTS] = (record_argument){OPERAND_RESULT, &verdicts, 0};
+  if (verdicts.size > 0)
+    record_call(op, CALL_DECOMPOSE, device, DECOMPOSE_OPERAND_COUNT, arguments);
   record_checks(op, request, &verdicts);
   return verdicts;
 }
@@ -152,54 +154,4 @@ void decompose_svd(operation *op, const neap_array *a, neap_factors factors, boo
     request.results[2] = &right;
   }
   decompose_record(op, &request);
-}
-
-/* ---- For the back ends ---- */
-
-static decompose_stack stack_of(const call_operand *x) {
-  if (x->ndim == 0) return (decompose_stack){0};
-  return (decompose_stack){.data = x->data,
-                           .rows = x->shape[1],
-                           .columns = x->shape[2],
-                           .step = x->strides[0],
-                           .row_stride = x->strides[1],
-                           .column_stride = x->strides[2],
-                           .single = x->dtype == NEAP_FLOAT32};
-}
-
-decompose_problem decompose_problem_of(const call *call) {
-  const call_operand *operands = call->operands;
-  decompose_problem problem = {.kind = (decompose_kind)operands[KIND].bits,
-                               .symmetric = operands[SYMMETRIC].bits,
-                               .count = operands[MATRICES].shape[0],
-                               .m = operands[MATRICES].shape[1],
-                               .n = operands[MATRICES].shape[2],
-                               .predicate = call->predicate,
-                               .a = stack_of(&operands[MATRICES]),
-                               .b = stack_of(&operands[SIDES]),
-                               .verdicts = (double *)operands[VERDICTS].data};
-  for (int i = 0; i < DECOMPOSE_RESULTS; i++) problem.results[i] = stack_of(&operands[i]);
-  bool has_sides = problem.kind <= DECOMPOSE_INVERSE || problem.kind == DECOMPOSE_QR ||
-                   problem.kind == DECOMPOSE_SVD;
-  problem.width = has_sides ? problem.results[0].columns : 0;
-  return problem;
-}
-
-static void *take(char *room, size_t *used, int64_t count, size_t size) {
-  void *start = room ? room + *used : NULL;
-  *used += divide_up(count * (int64_t)size, 256) * 256;
-  return start;
-}
-
-size_t decompose_lay_out(decompose_problem *problem, int64_t count, char *room) {
-  int64_t m = problem->m, n = problem->n, right = decompose_wants_right(problem) ? n * n : 0;
-  size_t used = 0;
-  problem->peaks = take(room, &used, count, sizeof(uint64_t));
-  problem->codes = take(room, &used, count * 2, sizeof(int));
-  problem->pivots = take(room, &used, count * n, sizeof(int));
-  problem->right = take(room, &used, count * right, sizeof(double));
-  problem->sides = take(room, &used, count * m * problem->width, sizeof(double));
-  problem->values = take(room, &used, count * n, sizeof(double));
-  problem->factors = take(room, &used, count * m * n, sizeof(double));
-  return used;
 }

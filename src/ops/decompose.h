@@ -1,8 +1,8 @@
-/* CALL_DECOMPOSE, for the operations that are built on it and for the back ends that run it. */
+/* CALL_DECOMPOSE, for the operations that are built on it. */
 #ifndef NEAP_OPS_DECOMPOSE_H
 #define NEAP_OPS_DECOMPOSE_H
 
-#include "kernels/linalg/decompose.h"
+#include "device/decompose.h"
 #include "record/record.h"
 
 /* Arrays are stacks: matrices on their last two axes, with the same axes before those. */
@@ -39,10 +39,5 @@ static inline int64_t decompose_columns(const neap_array *x) {
 /* Gives U, the values as columns, and V transposed; with NEAP_FACTORS_NONE, only the second. */
 void decompose_svd(operation *op, const neap_array *a, neap_factors factors, bool symmetric,
                    neap_dtype dtype, neap_array *results);
-
-/* For the back ends. The problem has no working memory yet. */
-decompose_problem decompose_problem_of(const call *call);
-/* Places the working memory of `count` matrices in `room`, which may be NULL. Returns its size. */
-size_t decompose_lay_out(decompose_problem *problem, int64_t count, char *room);
 
 #endif

@@ -3,15 +3,6 @@
 #include "record/store.h"
 #include <inttypes.h>
 
-int64_t index_resolve(operation *op, int64_t index, int axis, int64_t length) {
-  if (index == 0)
-    operation_refuse(op, "index 0 on axis %d: indices count from 1", axis + 1);
-  else if (index > length || index < -length)
-    operation_refuse(op, "index %" PRId64 " is out of range for axis %d, of length %" PRId64, index,
-                     axis + 1, length);
-  return op->status ? 0 : index < 0 ? length + index : index - 1;
-}
-
 /* Gives the number of elements, and the first of them, from 0. */
 static int64_t resolve_range(operation *op, const neap_index *range, int axis, int64_t length,
                              int64_t *start) {
@@ -83,7 +74,7 @@ static int apply(operation *op, selection *picked, const neap_array *x, int axis
   int64_t start, extent;
   switch (index->kind) {
   case NEAP_INDEX_AT:
-    view->offset += index_resolve(op, index->first, axis, x->shape[axis]) * x->strides[axis];
+    view->offset += operation_index(op, index->first, axis, x->shape[axis]) * x->strides[axis];
     return axis + 1;
   case NEAP_INDEX_RANGE:
     extent = resolve_range(op, index, axis, x->shape[axis], &start);

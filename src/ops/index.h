@@ -13,9 +13,6 @@ typedef struct selection {
   int base;
 } selection;
 
-/* Turns an index from 1, or negative from the end, into one from 0. */
-int64_t index_resolve(operation *op, int64_t index, int axis, int64_t length);
-
 neap_array gather_ids(operation *op, const selection *picked);
 void scatter_ids(operation *op, const selection *picked, neap_value value, bool add);
 neap_array gather_mask(operation *op, const selection *picked);

@@ -9,55 +9,6 @@
 /* LAPACK counts an SVD's working memory, four times the square of this, in 32 bits. */
 #define MOST_RANK 20000
 
-enum { SOLUTION, RESIDUALS, RANK, SINGULAR_VALUES, MATRIX, SIDES, RCOND, ORIGIN };
-
-static lstsq_input input_of(const call_operand *x, int batched) {
-  return (lstsq_input){.data = x->data,
-                       .system_stride = batched ? x->strides[0] : 0,
-                       .row_stride = x->strides[batched],
-                       .column_stride = x->ndim > batched + 1 ? x->strides[batched + 1] : 0,
-                       .single = x->dtype == NEAP_FLOAT32};
-}
-
-lstsq_problem lstsq_problem_of(const call *call) {
-  const call_operand *operands = call->operands, *a = &operands[MATRIX], *b = &operands[SIDES];
-  int batched = a->ndim - 2;
-  return (lstsq_problem){.a = input_of(a, batched),
-                         .b = input_of(b, batched),
-                         .out = {.solution = operands[SOLUTION].data,
-                                 .residuals = operands[RESIDUALS].data,
-                                 .singular_values = operands[SINGULAR_VALUES].data,
-                                 .rank = (int64_t *)operands[RANK].data,
-                                 .single = operands[SOLUTION].dtype == NEAP_FLOAT32},
-                         .systems = batched ? a->shape[0] : 1,
-                         .m = a->shape[batched],
-                         .n = a->shape[batched + 1],
-                         .k = b->ndim == a->ndim ? b->shape[batched + 1] : 1,
-                         .p = operands[SINGULAR_VALUES].shape[batched],
-                         .rcond = double_from_bits(operands[RCOND].bits)};
-}
-
-uint64_t lstsq_origin(const call *call) {
-  return call->operands[ORIGIN].bits;
-}
-
-int64_t lstsq_block_rows(const call *call, int64_t multiple) {
-  if (!call->feed) return INT64_MAX;
-  int64_t most = call->feed->most_rows;
-  return most < multiple ? most : most - most % multiple;
-}
-
-neap_status lstsq_fetch_rows(const call *call, int64_t first, int64_t count, lstsq_input *a,
-                             lstsq_input *b) {
-  call_operand operands[CALL_MAX_OPERANDS];
-  memcpy(operands, call->operands, call->count * sizeof *operands);
-  neap_status status = call->feed ? call->feed->fill(call->feed, first, count, operands) : NEAP_OK;
-  int batched = operands[MATRIX].ndim - 2;
-  *a = lstsq_from(input_of(&operands[MATRIX], batched), 0, operands[MATRIX].fed ? 0 : first);
-  *b = lstsq_from(input_of(&operands[SIDES], batched), 0, operands[SIDES].fed ? 0 : first);
-  return status;
-}
-
 static int64_t count_sides(const neap_array *a, const neap_array *b) {
   return b->ndim == a->ndim ? b->shape[b->ndim - 1] : 1;
 }
@@ -109,21 +60,24 @@ static void record_lstsq(operation *op, const neap_array *a, const neap_array *b
   /* Without a batch, each shape starts at its second extent. */
   const int64_t solution[] = {count, n, k}, residuals[] = {count, k}, values[] = {count, p};
   bool by_rows = !batched && lstsq_is_narrow(m, n, k);
-  arrays[MATRIX] = as_input(op, a, by_rows);
-  arrays[SIDES] = as_input(op, b, by_rows);
-  arrays[SOLUTION] = operation_array(op, dtype, b->ndim, solution + !batched, device);
-  arrays[RESIDUALS] = operation_array(op, dtype, b->ndim - 1, residuals + !batched, device);
-  arrays[RANK] = operation_array(op, NEAP_INT64, batched, &count, device);
-  arrays[SINGULAR_VALUES] = operation_array(op, dtype, batched + 1, values + !batched, device);
+  arrays[LSTSQ_MATRIX] = as_input(op, a, by_rows);
+  arrays[LSTSQ_SIDES] = as_input(op, b, by_rows);
+  arrays[LSTSQ_SOLUTION] = operation_array(op, dtype, b->ndim, solution + !batched, device);
+  arrays[LSTSQ_RESIDUALS] = operation_array(op, dtype, b->ndim - 1, residuals + !batched, device);
+  arrays[LSTSQ_RANK] = operation_array(op, NEAP_INT64, batched, &count, device);
+  arrays[LSTSQ_SINGULAR_VALUES] =
+      operation_array(op, dtype, batched + 1, values + !batched, device);
   if (batched && count == 0) return;
 
-  record_argument arguments[ORIGIN] = {[RCOND] = {OPERAND_SCALAR, NULL, double_bits(rcond)}};
-  for (int i = 0; i < RCOND; i++)
-    arguments[i] = (record_argument){i < MATRIX ? OPERAND_RESULT : OPERAND_READ, &arrays[i], 0};
+  record_argument arguments[LSTSQ_ORIGIN] = {
+      [LSTSQ_RCOND] = {OPERAND_SCALAR, NULL, double_bits(rcond)}};
+  for (int i = 0; i < LSTSQ_RCOND; i++)
+    arguments[i] =
+        (record_argument){i < LSTSQ_MATRIX ? OPERAND_RESULT : OPERAND_READ, &arrays[i], 0};
   if (by_rows)
-    record_call_by_rows(op, CALL_LSTSQ, device, ORIGIN, arguments);
+    record_call_by_rows(op, CALL_LSTSQ, device, LSTSQ_ORIGIN, arguments);
   else
-    record_call(op, CALL_LSTSQ, device, ORIGIN, arguments);
+    record_call(op, CALL_LSTSQ, device, LSTSQ_ORIGIN, arguments);
 }
 
 neap_status neap_lstsq(const neap_array *a, const neap_array *b, const double *rcond,
@@ -132,12 +86,12 @@ neap_status neap_lstsq(const neap_array *a, const neap_array *b, const double *r
   operation_begin(&op, a->context, "lstsq");
   if (!operation_use(&op, a) || !operation_use(&op, b) || !check_system(&op, a, b))
     return operation_end(&op);
-  neap_array arrays[RCOND];
+  neap_array arrays[LSTSQ_RCOND];
   record_lstsq(&op, a, b, rcond_of(&op, rcond), arrays);
-  neap_array *results[MATRIX];
-  neap_status status = operation_return_all(&op, MATRIX, arrays, results);
+  neap_array *results[LSTSQ_MATRIX];
+  neap_status status = operation_return_all(&op, LSTSQ_MATRIX, arrays, results);
   if (!status)
-    *out =
-        (neap_fit){results[SOLUTION], results[RESIDUALS], results[RANK], results[SINGULAR_VALUES]};
+    *out = (neap_fit){results[LSTSQ_SOLUTION], results[LSTSQ_RESIDUALS], results[LSTSQ_RANK],
+                      results[LSTSQ_SINGULAR_VALUES]};
   return status;
 }

@@ -2,46 +2,13 @@
  * small products and those of two vectors are a multiplication and a sum, which fuse. */
 #include "ops/matmul.h"
 #include "base/numeric.h"
+#include "device/matmul.h"
 #include "record/map.h"
 #include "record/view.h"
 #include <limits.h>
 
 #define MOST_FUSED_TERMS 65536
 #define MOST_INTERPRETED_TERMS 2048
-
-/* The pitch that BLAS would read a stack's matrices with, if the elements along `inner` are
- * neighbours. 0 if it cannot. */
-static int pitch_along(const int64_t *shape, const int64_t *strides, int inner) {
-  int outer = 3 - inner;
-  int64_t pitch = shape[outer] == 1 ? shape[inner] : strides[outer];
-  bool dense = shape[inner] == 1 || strides[inner] == 1;
-  return dense && pitch >= shape[inner] && pitch <= INT_MAX ? (int)pitch : 0;
-}
-
-/* The stack as column-major matrices whose columns run along `axis`. */
-static matmul_matrix matrix_along(const call_operand *x, int axis) {
-  bool transposed = !pitch_along(x->shape, x->strides, axis);
-  int pitch = pitch_along(x->shape, x->strides, transposed ? 3 - axis : axis);
-  return (matmul_matrix){x->data, transposed, pitch, x->strides[0]};
-}
-
-matmul_plan matmul_plan_of(const call *call) {
-  const call_operand *product = &call->operands[0], *a = &call->operands[1];
-  const call_operand *b = &call->operands[2];
-  /* A row-major product is the column-major product of the transposes, in the other order. A
-   * single column is the same either way, and is kept as one for gemv. */
-  int axis = product->shape[2] == 1 ? 1 : 2;
-  matmul_plan plan = {.product = matrix_along(product, axis),
-                      .left = matrix_along(axis == 1 ? a : b, axis),
-                      .right = matrix_along(axis == 1 ? b : a, axis),
-                      .rows = (int)product->shape[axis],
-                      .columns = (int)product->shape[3 - axis],
-                      .depth = (int)a->shape[2],
-                      .count = product->shape[0],
-                      .single = product->dtype == NEAP_FLOAT32};
-  plan.increment = plan.right.transposed ? plan.right.pitch : 1;
-  return plan;
-}
 
 static neap_array as_type(operation *op, const neap_array *x, neap_dtype dtype) {
   return x->dtype == dtype ? *x : map_copy(op, x, dtype);
@@ -53,7 +20,8 @@ static neap_dtype working_type(neap_dtype dtype) {
 }
 
 static neap_array readable_by_blas(operation *op, const neap_array *x, neap_dtype dtype) {
-  bool readable = pitch_along(x->shape, x->strides, 1) || pitch_along(x->shape, x->strides, 2);
+  bool readable =
+      matmul_pitch_along(x->shape, x->strides, 1) || matmul_pitch_along(x->shape, x->strides, 2);
   if (readable && x->dtype == dtype && x->strides[0] >= 0) return *x;
   if (x->strides[0] != 0) return map_copy(op, x, dtype);
   neap_array one = *x;

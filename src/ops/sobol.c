@@ -31,7 +31,8 @@ static const directions *curand_directions(operation *op) {
   const directions *all = NULL;
   char reason[MESSAGE_SIZE];
   if (op->status) return NULL;
-  if (library_open(op->context, "libcurand.so.10", NEAP_CUDA_LIBDIR, names, 1, (void *)&get)) {
+  if (library_open(op->context->message, "libcurand.so.10", NEAP_CUDA_LIBDIR, names, 1,
+                   (void *)&get)) {
     memcpy(reason, op->context->message, sizeof reason);
     operation_adopt(op, context_fail(op->context, NEAP_ERROR_DEVICE,
                                      "sobol: needs NVIDIA's cuRAND library: %s", reason));

@@ -1,11 +1,11 @@
 /* Single elements, and reading whole arrays. */
-#include "ops/index.h"
+#include "record/element_access.h"
 #include "record/map.h"
 #include "record/store.h"
 #include "record/when.h"
-#include "run/element_cache.h"
 #include "run/flush.h"
 #include "run/poison.h"
+#include "run/share.h"
 #include <inttypes.h>
 
 static int64_t offset_of(operation *op, const neap_array *x, const int64_t *index) {
@@ -13,7 +13,7 @@ static int64_t offset_of(operation *op, const neap_array *x, const int64_t *inde
   for (int axis = 0; axis < x->ndim; axis++) {
     int64_t at = (int64_t)((uint64_t)index[axis] - 1);
     if ((uint64_t)at >= (uint64_t)x->shape[axis])
-      at = index_resolve(op, index[axis], axis, x->shape[axis]);
+      at = operation_index(op, index[axis], axis, x->shape[axis]);
     offset += at * x->strides[axis];
   }
   return offset;
@@ -141,5 +141,6 @@ neap_status neap_sync(neap_context *context) {
 neap_status neap_finish(neap_context *context) {
   operation op;
   operation_begin(&op, context, "sync");
-  return op.status ? op.status : run_what_can_fail(context);
+  if (op.status) return op.status;
+  return share_any(context) ? neap_sync(context) : run_what_can_fail(context);
 }

@@ -1,4 +1,5 @@
 #include "record/immediate.h"
+#include "cpu/backend.h"
 #include "record/map.h"
 
 void immediate_begin(operation *op, immediate *values, neap_context *context, const char *name) {

@@ -1,7 +1,7 @@
 #include "record/operation.h"
+#include "record/element_access.h"
 #include "record/immediate.h"
 #include "record/when.h"
-#include "run/element_cache.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
 #include "run/memory.h"
@@ -45,7 +45,7 @@ void operation_begin(operation *op, neap_context *context, const char *name) {
   op->name = name;
   op->status = NEAP_OK;
   op->held_count = 0;
-  when_follow_host(context);
+  branch_follow_host(context);
   op->immediate = NULL;
   op->mark = context->tape.nodes_run + context->tape.node_count;
   if (context->running || context->stopped || context->profile || interrupt_is_pending(context))
@@ -115,7 +115,7 @@ static bool refuse_lost(operation *op, const buffer *lost) {
   neap_context *context = op->context;
   bool with_gpu = loss_went_with_gpu(context, lost);
   neap_status status = run_raise_deferred(context);
-  if (with_gpu) return operation_adopt(op, loss_refuse_gpu(context));
+  if (with_gpu) return operation_adopt(op, services_refuse_lost_gpu(&context->services));
   if (!status) return operation_refuse(op, LOST_ARRAY_MESSAGE);
   return operation_adopt(op, context_fail(context, status, "%s: " LOST_ARRAY_MESSAGE ": %s",
                                           op->name, context->message));
@@ -236,6 +236,15 @@ int operation_axis(operation *op, int64_t axis, int ndim) {
     operation_refuse(op, "axis %" PRId64 " is out of range for %d %s", axis, ndim,
                      ndim == 1 ? "axis" : "axes");
   return op->status ? 0 : (int)(axis < 0 ? ndim + axis : axis - 1);
+}
+
+int64_t operation_index(operation *op, int64_t index, int axis, int64_t length) {
+  if (index == 0)
+    operation_refuse(op, "index 0 on axis %d: indices count from 1", axis + 1);
+  else if (index > length || index < -length)
+    operation_refuse(op, "index %" PRId64 " is out of range for axis %d, of length %" PRId64, index,
+                     axis + 1, length);
+  return op->status ? 0 : index < 0 ? length + index : index - 1;
 }
 
 uint64_t operation_encode(operation *op, neap_dtype dtype, neap_value number) {

@@ -60,6 +60,8 @@ bool operation_check_new(operation *op, neap_dtype dtype, int ndim, const int64_
                          neap_device device);
 /* Turns an axis from 1, or negative from the end, into one from 0. */
 int operation_axis(operation *op, int64_t axis, int ndim);
+/* The same for an index along `axis`. */
+int64_t operation_index(operation *op, int64_t index, int axis, int64_t length);
 /* The bits of `number` as a `dtype`, which it must fit. */
 uint64_t operation_encode(operation *op, neap_dtype dtype, neap_value number);
 

@@ -144,7 +144,8 @@ static void record_again(operation *op, const replay *found, int place, const ne
 
 bool replay_view(operation *op, const neap_array *x, const neap_array *domain, neap_array *out) {
   const tape *tape = &op->context->tape;
-  if (op->status || op->context->branch || op->context->disabled & PASS_FUSE || !domain->size)
+  if (op->status || op->context->branch || op->context->settings.disabled & PASS_FUSE ||
+      !domain->size)
     return false;
   const tape_node *maker = maker_of(tape, x->buffer);
   if (!maker || op->held_count + 2 * MOST_NODES > OPERATION_MAX_HELD) return false;

@@ -10,21 +10,6 @@
 /* Short of where Lua would run out of C stack, with an error that explains nothing. */
 #define MOST_DEPTH 100
 
-void neap_set_finalizer_test(neap_context *context, bool (*in_finalizer)(void *data)) {
-  context->in_finalizer = in_finalizer;
-}
-
-void when_switch_for_finalizer(neap_context *context) {
-  bool inside = context_in_finalizer(context);
-  if (inside && context->branch && !context->branch->in_finalizer) {
-    context->suspended_branch = context->branch;
-    context->branch = NULL;
-  } else if (!inside && context->suspended_branch) {
-    context->branch = context->suspended_branch;
-    context->suspended_branch = NULL;
-  }
-}
-
 static neap_array keep(const neap_array *mask) {
   mask->buffer->handles++;
   return *mask;
@@ -132,7 +117,7 @@ neap_status neap_when_otherwise(neap_context *context) {
 }
 
 neap_status neap_when_end(neap_context *context) {
-  when_follow_host(context);
+  branch_follow_host(context);
   branch *open = context->branch;
   if (!open) return context_fail(context, NEAP_ERROR_ARGUMENT, "when: no branch is open");
   context->branch = open->outer;

@@ -141,7 +141,7 @@ neap_status batch_run_stoppable(neap_context *context, const step_row *row) {
 neap_status batch_add_transfer(neap_context *context, const call *transfer,
                                const char *const buffers[2], const tape_node *node) {
   batch *batch = &context->batch;
-  bool may_join = !batch->count && !(context->disabled & PASS_COALESCE);
+  bool may_join = !batch->count && !(context->settings.disabled & PASS_COALESCE);
   if (!may_join || !coalesce_transfer(&batch->transfers, transfer, buffers)) {
     neap_status status = batch_submit(context);
     if (status) return status;

@@ -16,7 +16,7 @@ typedef struct fed_input {
   int operand; /* of the call */
   buffer *buffer;
   size_t row_bytes;
-  pool_block *block;
+  scratch block;
 } fed_input;
 
 typedef struct feed {
@@ -60,8 +60,8 @@ static bool try_feeder(feed *feed, const plan_step *step) {
     if (slot->code != CODE_STORE || step_can_skip_write(operand, slot)) continue;
     int reader = sole_reader(feed, slot);
     if (reader < 0) return false;
-    feed->inputs[count++] = (fed_input){reader, operand->buffer,
-                                        operand->buffer->bytes / operand->region.shape[0], NULL};
+    feed->inputs[count++] = (fed_input){
+        reader, operand->buffer, operand->buffer->bytes / operand->region.shape[0], {0}};
   }
   if (count == feed->input_count) return false;
   feed->input_count = count;
@@ -100,7 +100,7 @@ static neap_status fill(row_feed *rows, int64_t first, int64_t count, call_opera
   const feed *feed = (const struct feed *)rows;
   if (feed->may_stop && interrupt_is_pending(feed->context)) return NEAP_ERROR_INTERRUPTED;
   for (int i = 0; i < feed->input_count; i++)
-    operands[feed->inputs[i].operand].data = feed->inputs[i].block->address;
+    operands[feed->inputs[i].operand].data = feed->inputs[i].block.address;
   neap_status status = NEAP_OK;
   for (int i = 0; i < feed->feeder_count && !status; i++)
     status = run_block(feed, feed->feeders[i], first, count);
@@ -114,7 +114,7 @@ static neap_status lend_blocks(feed *feed) {
        input++) {
     status = memory_take_scratch(feed->context, feed->call->form.device,
                                  input->row_bytes * feed->rows.most_rows, &input->block);
-    if (!status) input->buffer->data = input->block->address;
+    if (!status) input->buffer->data = input->block.address;
     feed->rows.fed |= 1U << input->operand;
   }
   return status;
@@ -126,11 +126,10 @@ static bool run_fed_call(feed *feed, const plan_step *call) {
   neap_status status = lend_blocks(feed);
   if (!status) status = step_call(context, feed->plan, call, feed->part, &feed->rows);
   context_defer(context, status);
-  for (fed_input *input = feed->inputs; input < feed->inputs + feed->input_count && input->block;
-       input++) {
+  for (fed_input *input = feed->inputs;
+       input < feed->inputs + feed->input_count && input->block.address; input++) {
     input->buffer->data = NULL;
-    memory_give_scratch(context, feed->call->form.device, input->row_bytes * feed->rows.most_rows,
-                        input->block);
+    memory_give_scratch(context, &input->block);
   }
   if (status == NEAP_ERROR_INTERRUPTED) return false;
   for (int i = 0; i < feed->feeder_count; i++)
@@ -159,7 +158,7 @@ bool feed_run(neap_context *context, const plan *plan, size_t first, const stret
   feed feed = {.rows = {.fill = fill}, .context = context, .plan = plan, .part = part};
   feed.call = first_node(&feed, call);
   if (call == steps || call->program || !feed.call->form.by_rows || !feed.call->live ||
-      context->disabled & PASS_PRUNE)
+      context->settings.disabled & PASS_PRUNE)
     return false;
   bool feeds[MOST_FEEDERS];
   for (const plan_step *step = steps; step < call; step++)

@@ -4,10 +4,13 @@
 #define NEAP_RUN_ELEMENT_CACHE_H
 
 #include "base/numeric.h"
-#include "record/operation.h"
+#include "run/context.h"
 
 /* Each window swallows those inside it. Past this many, the smallest makes way. */
 #define MIRROR_MAX_WINDOWS 24
+
+#define MIRROR_FIRST_WINDOW_BYTES (4 * KIB)
+#define MIRROR_EVERYTHING ((region_span){0, INT64_MAX})
 
 typedef struct mirror_window {
   int64_t first, count; /* in elements */
@@ -26,7 +29,7 @@ typedef struct mirror {
   neap_dtype dtype;
   int window_count;
   bool committing; /* the stores being recorded are its own writes, which the windows hold */
-  /* What decides the size of the next window; see mirror.c. */
+  /* What decides the size of the next window; see record/element_access.c. */
   int64_t next_window_bytes, earned_bytes, advance_bytes, last_read;
   int64_t misses; /* since the last array store */
   mirror_window windows[MIRROR_MAX_WINDOWS];
@@ -58,14 +61,9 @@ static inline void mirror_note_read(const buffer *buffer, int64_t offset) {
   mirror->last_read = offset;
 }
 
-/* False if the write needs memory, or makes work due, and must go through mirror_set. */
-bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits);
-void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out);
-void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits);
-
-/* Puts the gathered writes on the tape, before anything else names the buffer. */
-void mirror_commit(operation *op, buffer *buffer);
-neap_status mirror_commit_all(neap_context *context);
+void mirror_free_window(neap_context *context, neap_dtype dtype, const mirror_window *window);
+/* Those that meet the span. Returns whether there were any. */
+bool mirror_drop_windows(mirror *mirror, region_span span);
 /* Forgets what a store to `target`, or for NULL to anywhere, may change. */
 void mirror_invalidate(mirror *mirror, const neap_array *target);
 void mirror_invalidate_all(neap_context *context);

@@ -3,41 +3,12 @@
 #include "run/explain.h"
 #include "base/numeric.h"
 #include "base/text.h"
-#include "run/element_cache.h"
-#include "run/flush.h"
-#include <inttypes.h>
 #include <limits.h>
 #include <xxhash.h>
 
 #define MOST_ENTRIES 1000
 #define MOST_LISTED_STEPS 12
 #define MOST_LISTED_LINES 8
-#define FEWEST_TOLD_REPEATS 3
-
-/* The operation that comes up in the most steps of a stretch: the mark of a loop inside it. */
-typedef struct repetition {
-  uint32_t site, steps, nodes_apart;
-} repetition;
-
-typedef struct entry {
-  uint64_t key;
-  text place, steps;
-  batch_kind kind;
-  bool has_call, has_both_devices, leads_batch;
-  unsigned apart;
-  uint64_t times, iterations, launches, copies, reads;
-  uint32_t read_site;
-  repetition repeated;
-} entry;
-
-typedef struct explanation {
-  struct explanation *outer;
-  VECTOR(entry) entries;
-  size_t latest; /* past the end if the latest batch has no entry */
-  uint64_t untold;
-  neap_stats before;
-  bool failed;
-} explanation;
 
 static const char *const cut_reasons[] = {
     [CUT_END] = NULL,
@@ -49,11 +20,6 @@ static const char *const cut_reasons[] = {
     [CUT_DEVICE] = "later work is on the other device",
     [CUT_SIZE] = "a step holds no more operations",
     [CUT_DISABLED] = "fusion is switched off"};
-
-static const site *site_of(const neap_context *context, uint32_t id) {
-  static const site nowhere = {.operation = "?"};
-  return id ? &context->sites.sites.items[id - 1] : &nowhere;
-}
 
 /* Some nodes of a stretch. NULL `numbers` means the first `count`. */
 typedef struct node_list {
@@ -74,7 +40,7 @@ static node_list nodes_of(const plan *plan, size_t step, const stretch *part) {
 static int line_after(const neap_context *context, node_list list, const char *file, int line) {
   int next = INT_MAX;
   for (uint32_t i = 0; i < list.count; i++) {
-    const site *at = site_of(context, node_in(list, i)->site);
+    const site *at = site_at(&context->sites, node_in(list, i)->site);
     if (at->line > line && at->line < next && at->file && strcmp(at->file, file) == 0)
       next = at->line;
   }
@@ -83,7 +49,7 @@ static int line_after(const neap_context *context, node_list list, const char *f
 
 /* As in "heat.lua:3-5,9: ", for the file of the last node. A host may name no lines at all. */
 static void add_lines(text *out, const neap_context *context, node_list list) {
-  const char *file = site_of(context, node_in(list, list.count - 1)->site)->file;
+  const char *file = site_at(&context->sites, node_in(list, list.count - 1)->site)->file;
   text_add(out, "%s", file ? file : "");
   if (!file) return;
   int line = line_after(context, list, file, INT_MIN);
@@ -100,7 +66,7 @@ static void add_lines(text *out, const neap_context *context, node_list list) {
 static void add_operations(text *out, const neap_context *context, node_list list) {
   const char *previous = NULL;
   for (uint32_t i = 0; i < list.count; i++) {
-    const char *name = site_of(context, node_in(list, i)->site)->operation;
+    const char *name = site_at(&context->sites, node_in(list, i)->site)->operation;
     if (name != previous) text_add(out, "%s%s", previous ? ", " : "", name);
     previous = name;
   }
@@ -155,8 +121,8 @@ static void add_steps(text *out, const neap_context *context, const plan *plan, 
   if (at < count) text_add(out, "  and %zu more\n", count - at);
 }
 
-static repetition repetition_of(const plan *plan, const stretch *part, uint32_t site) {
-  repetition found = {site, 0, 0};
+static explain_repetition repetition_of(const plan *plan, const stretch *part, uint32_t site) {
+  explain_repetition found = {site, 0, 0};
   uint32_t first = UINT32_MAX, last = 0;
   for (size_t step = 0; step < plan->steps.count; step++) {
     node_list list = nodes_of(plan, step, part);
@@ -172,20 +138,21 @@ static repetition repetition_of(const plan *plan, const stretch *part, uint32_t 
 }
 
 /* Without lines, the same operation in two places would pass for one. */
-static repetition find_repetition(const neap_context *context, const plan *plan,
-                                  const stretch *part) {
-  repetition most = {0};
+static explain_repetition find_repetition(const neap_context *context, const plan *plan,
+                                          const stretch *part) {
+  explain_repetition most = {0};
   for (uint32_t i = 0; i < part->node_count && i < LOOP_LONGEST_BODY; i++) {
     uint32_t site = part->nodes[i].site;
-    if (site == most.site || !site_of(context, site)->file) continue;
-    repetition found = repetition_of(plan, part, site);
+    if (site == most.site || !site_at(&context->sites, site)->file) continue;
+    explain_repetition found = repetition_of(plan, part, site);
     if (found.steps > most.steps) most = found;
   }
   return most;
 }
 
-static bool describe(neap_context *context, entry *told, const stretch *part, bool is_loop) {
-  const plan *plan = plan_for(&context->plans, part, !(context->disabled & PASS_FUSE));
+static bool describe(neap_context *context, explain_entry *told, const stretch *part,
+                     bool is_loop) {
+  const plan *plan = plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
   if (!plan) return false;
   add_lines(&told->place, context, (node_list){part, NULL, part->node_count});
   add_steps(&told->steps, context, plan, part, is_loop);
@@ -197,7 +164,7 @@ static bool describe(neap_context *context, entry *told, const stretch *part, bo
   return !told->place.failed && !told->steps.failed;
 }
 
-static entry *entry_for(neap_context *context, explanation *account, const segment *told) {
+static explain_entry *entry_for(neap_context *context, explanation *account, const segment *told) {
   stretch part = stretch_of(&context->tape, told->first, told->period);
   bool is_loop = told->iterations > 1; /* a known loop that runs once is told as straight code */
   uint64_t key = 2 * context->batch.kind + is_loop;
@@ -207,11 +174,11 @@ static entry *entry_for(neap_context *context, explanation *account, const segme
   for (size_t i = 0; i < account->entries.count; i++)
     if (account->entries.items[i].key == key) return &account->entries.items[i];
   if (account->entries.count == MOST_ENTRIES ||
-      !VECTOR_PUSH(account->entries, (entry){.key = key, .kind = context->batch.kind})) {
+      !VECTOR_PUSH(account->entries, (explain_entry){.key = key, .kind = context->batch.kind})) {
     account->untold++;
     return NULL;
   }
-  entry *added = &account->entries.items[account->entries.count - 1];
+  explain_entry *added = &account->entries.items[account->entries.count - 1];
   account->failed |= !describe(context, added, &part, is_loop);
   return added;
 }
@@ -223,7 +190,7 @@ void explain_batch(neap_context *context, const segment *first, const segment *e
     account->before = context->stats;
     account->latest = SIZE_MAX;
     for (const segment *at = first; at < end; at++) {
-      entry *told = entry_for(context, account, at);
+      explain_entry *told = entry_for(context, account, at);
       if (!told) continue;
       told->times += at->iterations == 1;
       told->iterations += at->iterations > 1 ? at->iterations : 0;
@@ -233,13 +200,13 @@ void explain_batch(neap_context *context, const segment *first, const segment *e
   }
 }
 
-static entry *latest_entry(const explanation *account) {
+static explain_entry *latest_entry(const explanation *account) {
   return account->latest < account->entries.count ? &account->entries.items[account->latest] : NULL;
 }
 
 void explain_outcome(neap_context *context) {
   for (explanation *account = context->explanation; account; account = account->outer) {
-    entry *told = latest_entry(account);
+    explain_entry *told = latest_entry(account);
     if (!told) continue;
     told->launches += context->stats.launches - account->before.launches;
     told->copies += context->stats.copies - account->before.copies;
@@ -249,90 +216,14 @@ void explain_outcome(neap_context *context) {
 
 void explain_read(neap_context *context) {
   for (explanation *account = context->explanation; account; account = account->outer) {
-    entry *told = latest_entry(account);
+    explain_entry *told = latest_entry(account);
     if (!told) continue;
     told->reads++;
     told->read_site = context_site(context, "the read");
   }
 }
 
-static void add_count(text *out, const char *before, uint64_t count, const char *one,
-                      const char *many) {
-  text_add(out, "%s%" PRIu64 " %s", before, count, count == 1 ? one : many);
-}
-
-static void add_site(text *out, const neap_context *context, const char *before, uint32_t id) {
-  const site *at = site_of(context, id);
-  text_add(out, "  %s: %s", before, at->operation);
-  if (at->file) text_add(out, " at %s:%d", at->file, at->line);
-}
-
-static const char *why_not_rolled(const neap_context *context, repetition repeated) {
-  if (context->disabled & PASS_ROLL) return "rolling is switched off";
-  if (repeated.steps < LOOP_FEWEST_ITERATIONS ||
-      (repeated.steps + 1) * repeated.nodes_apart <= LOOP_FEWEST_NODES)
-    return "that is too few for a loop to pay";
-  if (repeated.nodes_apart > LOOP_LONGEST_BODY) return "the body is too long";
-  return "the operations around it differ each time";
-}
-
-static void add_why_straight(text *out, const neap_context *context, const entry *told) {
-  if (context->eager) {
-    if (told->times > 1) text_add(out, "  not rolled: each operation runs at once in eager mode\n");
-  } else if (told->reads >= FEWEST_TOLD_REPEATS) {
-    add_site(out, context, "not rolled", told->read_site);
-    text_add(out, " waits for it each time; branch with np.when, or read after the loop\n");
-  } else if (told->repeated.steps >= FEWEST_TOLD_REPEATS) {
-    add_site(out, context, "not rolled", told->repeated.site);
-    text_add(out, " is in %" PRIu32 " steps, but %s\n", told->repeated.steps,
-             why_not_rolled(context, told->repeated));
-  }
-}
-
-/* NULL if the loop was not launched so. */
-static const char *why_step_by_step(const entry *told) {
-  if (told->launches + told->copies < told->iterations) return NULL;
-  if (told->has_call) return "a library call or a copy between devices is launched by itself";
-  if (told->has_both_devices) return "it works on both devices";
-  if (told->apart & APART_BULKY) return "one kernel for all its steps would be slow to compile";
-  return told->apart & APART_LONG ? "its steps are long enough to hide their launches" : NULL;
-}
-
-static void add_loop_notes(text *out, const neap_context *context, const entry *told) {
-  if (told->repeated.steps >= LOOP_FEWEST_ITERATIONS) {
-    add_site(out, context, "unrolled", told->repeated.site);
-    text_add(out, " is in %" PRIu32 " steps of each iteration\n", told->repeated.steps);
-  }
-  if (told->reads >= FEWEST_TOLD_REPEATS) {
-    add_site(out, context, "cut", told->read_site);
-    text_add(out, " waits for it %" PRIu64 " times\n", told->reads);
-  }
-  const char *why = why_step_by_step(told);
-  if (why) text_add(out, "  launched step by step: %s\n", why);
-}
-
-static void add_entry(text *out, const neap_context *context, const entry *told) {
-  text_add(out, "%s", told->place.characters.items);
-  if (told->iterations)
-    text_add(out, "a loop of %" PRIu64 "%s iterations", told->iterations,
-             told->kind == BATCH_INDEPENDENT ? " independent" : "");
-  else if (told->times == 1)
-    text_add(out, "run once");
-  else
-    text_add(out, "run %" PRIu64 " times", told->times);
-  if (told->leads_batch)
-    add_count(out, ", in ", told->launches, "launch", "launches");
-  else
-    text_add(out, ", in the launches of the loop around it");
-  if (told->copies) add_count(out, " and ", told->copies, "copy", "copies");
-  text_add(out, "\n%s", told->steps.characters.items);
-  if (told->iterations)
-    add_loop_notes(out, context, told);
-  else if (told->leads_batch)
-    add_why_straight(out, context, told);
-}
-
-static void pop_explanation(neap_context *context) {
+void explain_pop(neap_context *context) {
   explanation *account = context->explanation;
   for (size_t i = 0; i < account->entries.count; i++) {
     free(account->entries.items[i].place.characters.items);
@@ -343,47 +234,7 @@ static void pop_explanation(neap_context *context) {
   free(account);
 }
 
-/* Starts what is queued, so that it falls on the right side of the account's edge. */
-static bool start_queued(operation *op) {
-  if (op->context->branch) operation_refuse(op, "cannot be used inside np.when");
-  if (!op->status && operation_adopt(op, mirror_commit_all(op->context))) run_queued(op->context);
-  return !op->status;
-}
-
-neap_status neap_explain_begin(neap_context *context) {
-  operation op;
-  operation_begin(&op, context, "explain");
-  if (!start_queued(&op)) return op.status;
-  explanation *account = calloc(1, sizeof *account);
-  if (!account) return context_out_of_memory(context);
-  account->outer = context->explanation;
-  context->explanation = account;
-  return NEAP_OK;
-}
-
-neap_status neap_explain_end(neap_context *context, const char **out) {
-  operation op;
-  operation_begin(&op, context, "explain");
-  const explanation *account = context->explanation;
-  if (!account) operation_refuse(&op, "no explanation has begun");
-  if (!op.status && context->branch) operation_refuse(&op, "cannot be used inside np.when");
-  if (!account || op.status) return op.status;
-  start_queued(&op);
-  text all = {.failed = account->failed};
-  text_add(&all, "%s", account->entries.count ? "" : "nothing ran\n");
-  for (size_t i = 0; i < account->entries.count && !all.failed; i++)
-    add_entry(&all, context, &account->entries.items[i]);
-  if (account->untold)
-    add_count(&all, "and ", account->untold, "more stretch\n", "more stretches\n");
-  pop_explanation(context);
-  free(context->explained);
-  context->explained = all.characters.items;
-  if (all.failed) operation_adopt(&op, context_out_of_memory(context));
-  if (!op.status) *out = context->explained;
-  return op.status;
-}
-
 void explain_close(neap_context *context) {
-  while (context->explanation) pop_explanation(context);
+  while (context->explanation) explain_pop(context);
   free(context->explained);
 }

@@ -1,7 +1,7 @@
 #include "run/flush.h"
 #include "base/numeric.h"
 #include "plan/prune.h"
-#include "record/when.h"
+#include "run/branch.h"
 #include "run/explain.h"
 #include "run/interrupt.h"
 #include "run/memory.h"
@@ -41,8 +41,8 @@ static uint32_t next_piece(const roller *roller, int64_t nodes_run) {
 /* False if it is better to go on recording. */
 static bool choose_segments(neap_context *context, bool all) {
   tape *tape = &context->tape;
-  bool rolled = roll_tape(&context->roller, tape, !(context->disabled & PASS_ROLL));
-  if (rolled && all && !(context->disabled & (PASS_ROLL | PASS_FUSE)))
+  bool rolled = roll_tape(&context->roller, tape, !(context->settings.disabled & PASS_ROLL));
+  if (rolled && all && !(context->settings.disabled & (PASS_ROLL | PASS_FUSE)))
     rolled = recall_cut(&context->recall, tape, &context->plans, &context->roller);
   if (!rolled) roll_tape(&context->roller, tape, false);
   bool full = tape_is_full(tape);
@@ -57,7 +57,7 @@ static void run_segments(neap_context *context) {
   tape *tape = &context->tape;
   context->running = context->unchecked = true;
   if (history_begin_run(context)) {
-    prune_tape(tape, ++context->stamps, context->disabled & PASS_PRUNE);
+    prune_tape(tape, ++context->stamps, context->settings.disabled & PASS_PRUNE);
     segments_run(context);
     history_end_run(context);
   } else {
@@ -255,7 +255,6 @@ static bool can_fail_since(const tape *tape, uint64_t mark, uint32_t task) {
 }
 
 neap_status run_what_can_fail(neap_context *context) {
-  if (share_any(context)) return neap_sync(context);
   if (can_fail_since(&context->tape, 0, 0)) run_queued(context);
   return report(context, wait_for_started(context));
 }
@@ -270,7 +269,7 @@ static neap_status raise_dropped(neap_context *context, uint64_t mark, uint32_t 
 
 __attribute__((noinline)) static neap_status check(neap_context *context, uint64_t mark,
                                                    uint32_t task) {
-  when_follow_host(context);
+  branch_follow_host(context);
   if (context->branch || context->running) return NEAP_OK;
   if (context->tape.last_fallible > mark) {
     bool queued = can_fail_since(&context->tape, mark, task);

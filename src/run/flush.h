@@ -42,7 +42,7 @@ neap_status run_eagerly(neap_context *context);
 neap_status run_raise_deferred(neap_context *context);
 /* Raises the error that the operation queued since `mark` is sure to have; see run/precheck.h. */
 neap_status run_if_suspect(neap_context *context, uint64_t mark);
-/* Runs everything, if the host can see memory. */
+/* Runs the tape if any of it can fail, waits, and raises what did. */
 neap_status run_what_can_fail(neap_context *context);
 void run_close(neap_context *context);
 

@@ -182,7 +182,7 @@ static taint taint_of_inputs(const replayed_node *replayed) {
 
 static failure *own_failure(neap_context *context, const replayed_node *replayed) {
   const past_node *node = replayed->node;
-  if (!node->form.fault || (node->form.device == NEAP_CUDA && context->gpu_lost)) return NULL;
+  if (!node->form.fault || (node->form.device == NEAP_CUDA && context->gpu.lost)) return NULL;
   const backend *device = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
   uint64_t origin = replayed->operands[node->count - 1 - node->form.predicated].region.offset;
   fault_record fault = device->faults->slots[fault_slot(origin)];
@@ -283,7 +283,7 @@ static void end_all(neap_context *context) {
 
 neap_status history_settle(neap_context *context, bool waits) {
   if (!history_awaits_gpu(&context->history)) return NEAP_OK;
-  bool busy = context->cuda->busy && !context->gpu_lost;
+  bool busy = context->cuda->busy && !context->gpu.lost;
   if (busy && !waits && !anything_has_failed(context)) return NEAP_OK;
   neap_status status = busy ? step_await_gpu(context) : NEAP_OK;
   if (status != NEAP_ERROR_INTERRUPTED) end_all(context);

@@ -1,6 +1,6 @@
 #include "run/memory.h"
 #include "base/numeric.h"
-#include "record/when.h"
+#include "run/branch.h"
 #include "run/cgroup.h"
 #include "run/element_cache.h"
 #include "run/flush.h"
@@ -50,14 +50,13 @@ static neap_status take(neap_context *context, neap_device place, size_t bytes, 
   return status;
 }
 
-void memory_give_scratch(neap_context *context, neap_device place, size_t bytes,
-                         pool_block *block) {
+static void give(neap_context *context, neap_device place, size_t bytes, pool_block *block) {
   pool_give(pool_of(context, place), block);
   context->stats.bytes_in_use -= bytes;
 }
 
 neap_status memory_try(neap_context *context, buffer *buffer) {
-  if (context->gpu_lost) buffer->pinned = false;
+  if (context->gpu.lost) buffer->pinned = false;
   neap_status status = take(context, place_of(buffer), buffer->bytes, &buffer->block);
   if (status) return status;
   buffer->data = buffer->block->address;
@@ -66,7 +65,7 @@ neap_status memory_try(neap_context *context, buffer *buffer) {
 }
 
 void memory_release(neap_context *context, buffer *buffer) {
-  memory_give_scratch(context, place_of(buffer), buffer->bytes, buffer->block);
+  give(context, place_of(buffer), buffer->bytes, buffer->block);
   size_t *charged = &context->bytes_since_collection;
   *charged -= buffer->bytes < *charged ? buffer->bytes : *charged;
   buffer->block = NULL;
@@ -79,7 +78,7 @@ static void ask_host_to_collect(neap_context *context, size_t bytes) {
   context->running |= context->committing;
   if (host->collect && host->collect(host->data, bytes)) context->bytes_since_collection = 0;
   context->running = running;
-  when_follow_host(context);
+  branch_follow_host(context);
 }
 
 static void collect(neap_context *context, size_t bytes) {
@@ -162,12 +161,19 @@ neap_status memory_assign(neap_context *context, buffer *buffer) {
 }
 
 neap_status memory_take_scratch(neap_context *context, neap_device place, size_t bytes,
-                                pool_block **out) {
-  neap_status status = take(context, place, bytes, out);
-  if (status != NEAP_ERROR_MEMORY) return status;
-  memory_make_room(context);
-  status = take(context, place, bytes, out);
+                                scratch *out) {
+  pool_block *block;
+  neap_status status = take(context, place, bytes, &block);
+  if (status == NEAP_ERROR_MEMORY) {
+    memory_make_room(context);
+    status = take(context, place, bytes, &block);
+  }
+  if (!status) *out = (scratch){block->address, bytes, place, block};
   return status == NEAP_ERROR_MEMORY ? memory_report(context, place, bytes) : status;
+}
+
+void memory_give_scratch(neap_context *context, const scratch *taken) {
+  give(context, taken->place, taken->bytes, taken->block);
 }
 
 bool memory_try_charge(neap_context *context, size_t bytes) {

@@ -25,8 +25,8 @@ void memory_release(neap_context *context, buffer *buffer);
 
 /* Working memory for a back end, counted in the totals. Give it back once the work is queued. */
 neap_status memory_take_scratch(neap_context *context, neap_device place, size_t bytes,
-                                pool_block **out);
-void memory_give_scratch(neap_context *context, neap_device place, size_t bytes, pool_block *block);
+                                scratch *out);
+void memory_give_scratch(neap_context *context, const scratch *taken);
 
 /* Memory from malloc that grows with the data is charged to the host's budget, and counted in the
  * totals. The first takes only room that is free or idle. The second makes room, or says why not.

@@ -42,18 +42,6 @@ void neap_seal(const neap_array *x, uint64_t mark) {
 }
 
 neap_status loss_explain(neap_context *context, const buffer *buffer) {
-  if (loss_went_with_gpu(context, buffer)) return loss_refuse_gpu(context);
+  if (loss_went_with_gpu(context, buffer)) return services_refuse_lost_gpu(&context->services);
   return context_fail(context, NEAP_ERROR_ARGUMENT, LOST_ARRAY_MESSAGE);
-}
-
-neap_status loss_of_gpu(neap_context *context) {
-  context->gpu_lost = true;
-  memcpy(context->no_gpu_reason, context->message, MESSAGE_SIZE);
-  return loss_refuse_gpu(context);
-}
-
-neap_status loss_refuse_gpu(neap_context *context) {
-  return context_fail(context, NEAP_ERROR_DEVICE,
-                      "the GPU is lost, with its arrays, but the CPU can still be used: %s",
-                      context->no_gpu_reason);
 }

@@ -11,8 +11,8 @@
 #define LOST_ARRAY_MESSAGE "the array has no values, as the work that was to compute it failed"
 
 static inline bool loss_went_with_gpu(const neap_context *context, const buffer *buffer) {
-  return context->gpu_lost &&
-         (buffer->device == NEAP_CUDA || (buffer->pinned && context->gpu_is_parents));
+  return context->gpu.lost &&
+         (buffer->device == NEAP_CUDA || (buffer->pinned && context->gpu.inherited));
 }
 
 static inline bool loss_is_lost(const neap_context *context, const buffer *buffer) {
@@ -27,8 +27,5 @@ static inline bool loss_stops_work(const neap_context *context, const buffer *bu
 void loss_drop_node(neap_context *context, const tape_node *node, bool torn);
 /* Says why work that names the buffer cannot run. */
 neap_status loss_explain(neap_context *context, const buffer *buffer);
-/* For a GPU that takes no more work. The context's message is the reason. */
-neap_status loss_of_gpu(neap_context *context);
-neap_status loss_refuse_gpu(neap_context *context);
 
 #endif

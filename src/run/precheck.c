@@ -40,7 +40,7 @@ static bool test_bounds_apart(const void *highs, const void *lows, int count) {
 }
 
 /* In rising order of concern. */
-typedef enum verdict { PASSES, UNKNOWN, FAILS } verdict;
+typedef enum verdict { SOUND, UNKNOWN, FAILS } verdict;
 
 typedef struct host_operand {
   const char *data; /* the element at index 0 on every axis */
@@ -153,9 +153,9 @@ static bool holds(fault_id fault, const tape_node *node, int axis, host_operand 
 static verdict judge_pair(const tape *tape, const tape_node *node, fault_id fault,
                           const tape_operand *a, const tape_operand *b) {
   host_operand first, second;
-  if (!fault) return PASSES;
+  if (!fault) return SOUND;
   if (!find_on_host(tape, a, &first) || !find_on_host(tape, b, &second)) return UNKNOWN;
-  return holds(fault, node, 0, first, second) ? FAILS : PASSES;
+  return holds(fault, node, 0, first, second) ? FAILS : SOUND;
 }
 
 static verdict worse(verdict a, verdict b) {
@@ -166,7 +166,7 @@ static verdict worse(verdict a, verdict b) {
 static verdict judge_node(const tape *tape, const tape_node *node) {
   const tape_operand *first = &tape->operands[node->first], *origin = first + node->count - 1;
   fault_id fault = node->form.fault;
-  verdict found = PASSES;
+  verdict found = SOUND;
   switch ((node_kind)node->form.kind) {
   case NODE_MAP: return judge_pair(tape, node, fault, origin - 1, origin - 1);
   case NODE_CHECK:
@@ -232,8 +232,8 @@ bool precheck_wants_run(neap_context *context, uint64_t mark) {
   const tape_node *start = start_of_trace(tape, first, end), *traced = start;
   for (const tape_node *node = first; node < end; node++) {
     calls |= node->form.kind == NODE_CALL && node->form.op != CALL_TRANSFER;
-    verdict found = node->form.fault ? judge_node(tape, node) : PASSES;
-    if (found == PASSES) continue;
+    verdict found = node->form.fault ? judge_node(tape, node) : SOUND;
+    if (found == SOUND) continue;
     if (found == FAILS || is_cheap_first_visit(context, node)) return true;
     if (!calls && node->form.kind != NODE_CHECK) continue;
     for (; traced <= node; traced++)

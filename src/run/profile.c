@@ -2,7 +2,6 @@
  * that queued it. Nothing can time the parts of a fused kernel, so they share by a rough weight. */
 #include "run/profile.h"
 #include "base/clock.h"
-#include "record/operation.h"
 
 #define MOST_TIMINGS 1024
 #define ELEMENTARY_WEIGHT 8
@@ -162,6 +161,27 @@ void profile_end_work(neap_context *context, backend *backend) {
   profile->parts.count = 0;
 }
 
+neap_status profile_open(neap_context *context) {
+  profile *made = calloc(1, sizeof *made);
+  if (!made || !VECTOR_PUSH(made->sites, (profile_totals){0})) {
+    free(made);
+    return context_out_of_memory(context);
+  }
+  made->charged_time = clock_nanoseconds();
+  made->charged_syncs = context->stats.syncs;
+  context->profile = made;
+  return NEAP_OK;
+}
+
+void profile_await_timings(neap_context *context) {
+  for (int i = 0; i < MOST_TIMINGS; i++) settle(context, &context->profile->timings[i]);
+}
+
+profile_results profile_results_of(const neap_context *context) {
+  const profile *profile = context->profile;
+  return (profile_results){profile->sites.items, profile->sites.count, profile->failed};
+}
+
 void profile_close(neap_context *context) {
   profile *profile = context->profile;
   if (!profile) return;
@@ -174,39 +194,4 @@ void profile_close(neap_context *context) {
   free(profile->sites.items);
   free(profile);
   context->profile = NULL;
-}
-
-neap_status neap_profile_begin(neap_context *context) {
-  if (context->profile)
-    return context_fail(context, NEAP_ERROR_ARGUMENT, "profile: one has begun already");
-  neap_status status = neap_sync(context);
-  if (status) return status;
-  profile *made = calloc(1, sizeof *made);
-  if (!made || !VECTOR_PUSH(made->sites, (profile_totals){0})) {
-    free(made);
-    return context_out_of_memory(context);
-  }
-  made->charged_time = clock_nanoseconds();
-  made->charged_syncs = context->stats.syncs;
-  context->profile = made;
-  return NEAP_OK;
-}
-
-neap_status neap_profile_end(neap_context *context, const char **out) {
-  profile *profile = context->profile;
-  if (!profile || context->running)
-    return context_fail(context, NEAP_ERROR_ARGUMENT, "profile: %s",
-                        profile ? "called by a finalizer" : "none has begun");
-  neap_status status = neap_sync(context);
-  /* Waiting for the GPU's times would undo an interrupt. */
-  for (int i = 0; i < MOST_TIMINGS && status != NEAP_ERROR_INTERRUPTED; i++)
-    settle(context, &profile->timings[i]);
-  text report = {.failed = profile->failed};
-  profile_write(&report, context, profile->sites.items, profile->sites.count);
-  profile_close(context);
-  free(context->profiled);
-  context->profiled = report.characters.items;
-  if (report.failed) return context_out_of_memory(context);
-  *out = context->profiled;
-  return status;
 }

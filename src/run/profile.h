@@ -3,7 +3,6 @@
 #ifndef NEAP_RUN_PROFILE_H
 #define NEAP_RUN_PROFILE_H
 
-#include "base/text.h"
 #include "run/context.h"
 
 /* Times are in nanoseconds. */
@@ -24,9 +23,18 @@ void profile_note_step(neap_context *context, const tape_node *nodes, const uint
 void profile_start_work(neap_context *context, backend *backend);
 void profile_end_work(neap_context *context, backend *backend);
 
-/* `sites` has the totals for each site from 0 on. */
-void profile_write(text *out, const neap_context *context, const profile_totals *sites,
-                   size_t count);
+typedef struct profile_results {
+  const profile_totals *sites; /* from site 0 on */
+  size_t count;
+  bool failed; /* memory ran out, so some are missing */
+} profile_results;
+
+/* Waits for the times of the GPU's work, and adds them to the totals. */
+void profile_await_timings(neap_context *context);
+profile_results profile_results_of(const neap_context *context);
+
+/* Sets context->profile. */
+neap_status profile_open(neap_context *context);
 /* Safe at any time. */
 void profile_close(neap_context *context);
 

@@ -17,7 +17,7 @@
 #define LONGEST_UNROLLED_COST 0x1p28
 
 static const plan *plan_of(neap_context *context, const stretch *part) {
-  return plan_for(&context->plans, part, !(context->disabled & PASS_FUSE));
+  return plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
 }
 
 /* Once a step is with its back end no wait can be given up, so a long one is made beforehand. */
@@ -121,7 +121,7 @@ static const segment *batch_end(const segment *first, const segment *end) {
 static batch_kind kind_of(neap_context *context, const segment *first, const segment *end) {
   if (!segment_is_loop(first)) return BATCH_STRAIGHT;
   bool independent = end == first + 1 && first->iterations > 1 &&
-                     !(context->disabled & PASS_COALESCE) &&
+                     !(context->settings.disabled & PASS_COALESCE) &&
                      loop_is_independent(&context->tape, first, ++context->stamps);
   return independent ? BATCH_INDEPENDENT : BATCH_LOOP;
 }

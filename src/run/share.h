@@ -5,7 +5,7 @@
 #ifndef NEAP_RUN_SHARE_H
 #define NEAP_RUN_SHARE_H
 
-#include "record/operation.h"
+#include "run/context.h"
 #include <pthread.h>
 
 /* The bytes of some elements, as a region whose offset is an address. */
@@ -56,8 +56,6 @@ static inline bool share_any(const neap_context *context) {
   return context->shares && context->shares->first;
 }
 
-/* The share of x's buffer, which is made if need be. NULL if the operation has failed. */
-share *share_of(operation *op, const neap_array *x);
 size_t share_borrowed_bytes(const neap_context *context);
 /* Only the host's handle is left. */
 void share_abandon(neap_context *context, const buffer *buffer);
@@ -67,17 +65,11 @@ void share_tidy(neap_context *context);
 void share_begin_hand_over(neap_context *context);
 void share_end_hand_over(neap_context *context);
 
-/* As neap_data. The share is NULL for an empty array, and after a failure. */
-share *share_expose(operation *op, const neap_array *x, neap_stream stream, void **data);
-/* As neap_wrap. With `counted`, the loan is a mere reference to memory, and is given back at once
- * if neap keeps that memory alive already. It ends the operation. */
-neap_status share_wrap(operation *op, const neap_spec *spec, void *data,
-                       const neap_wrap_options *options, bool counted, neap_array **out);
+/* For when the host may have written to any of it. */
+void share_forget_windows(const neap_context *context);
 
-void share_start_export(neap_context *context, share *share, share_export *export);
-/* From any thread. Frees the export, sooner or later. */
-void share_end_export(share_export *export);
 /* Returns whether the context can be freed now. If not, the last export's end does that. */
 bool share_close(neap_context *context);
+void share_free_all(neap_context *context);
 
 #endif

@@ -32,13 +32,13 @@ static neap_status wait_for_gpu(neap_context *context, bool interruptible) {
   neap_status status = batch_submit(context);
   neap_status waited = gpu && gpu->busy ? gpu->table->wait(gpu, interruptible) : NEAP_OK;
   if (!status) status = waited;
-  if (waited == NEAP_ERROR_INTERRUPTED || (waited && !context->gpu_lost)) return status;
+  if (waited == NEAP_ERROR_INTERRUPTED || (waited && !context->gpu.lost)) return status;
   if (gpu) gpu->busy = false;
   while (context->in_flight) {
     buffer *landed = context->in_flight;
     context->in_flight = landed->next;
     context->unchecked = true;
-    landed->lost |= landed->landing && context->gpu_lost;
+    landed->lost |= landed->landing && context->gpu.lost;
     landed->in_flight = landed->landing = false;
     buffer_free_if_unused(context, landed);
   }
@@ -104,7 +104,7 @@ static neap_status fill_access(running_step *run, step_row *row, int access) {
   row->bases[access] = slot->code == CODE_POSITION ? (uint64_t)operand->region.offset : 0;
   if (slot->code == CODE_POSITION) return NEAP_OK;
   if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) &&
-      step_can_skip_write(operand, slot) && !(run->context->disabled & PASS_PRUNE))
+      step_can_skip_write(operand, slot) && !(run->context->settings.disabled & PASS_PRUNE))
     return NEAP_OK;
   return locate(run, operand, row->program->device, &row->bases[access]);
 }

@@ -30,7 +30,7 @@ static int open_host(void **state) {
   *state = &one;
   one.context = neap_lua_context(one.L);
   if (neap_default_device(one.context) != NEAP_CUDA) return 0;
-  assert_ok(library_open(one.context, "libcuda.so.1", NULL, names, COUNT(names), &cu));
+  assert_ok(library_open((char[MESSAGE_SIZE]){0}, "libcuda.so.1", NULL, names, COUNT(names), &cu));
   CUcontext primary;
   assert_cuda(cuDeviceGet, &one.device, 0);
   assert_cuda(cuDevicePrimaryCtxRetain, &primary, one.device);

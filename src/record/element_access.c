@@ -7,12 +7,12 @@
  * the time that it takes, or would take if it missed; and so fetching never costs much more than
  * the reads do. A run of misses with no store between them may also draw on an advance, which
  * covers the array and is given once. */
-#include "run/element_cache.h"
+#include "record/element_access.h"
 #include "record/store.h"
+#include "run/branch.h"
 #include "run/flush.h"
 #include "run/memory.h"
 
-#define FIRST_WINDOW_BYTES (4 * KIB)
 #define MISSES_BEFORE_ADVANCE 3
 /* In sizes of the array: enough for windows that grow until one holds it all. */
 #define ADVANCE 3
@@ -25,8 +25,6 @@
 /* Gathered writes, and their upload, each take at most this fraction of the host's budget. */
 #define WRITES_SHARE 32
 
-#define EVERYTHING ((region_span){0, INT64_MAX})
-
 static mirror *mirror_of(operation *op, const neap_array *x) {
   if (x->buffer->mirror) return x->buffer->mirror;
   mirror *made = malloc(sizeof *made);
@@ -38,65 +36,14 @@ static mirror *mirror_of(operation *op, const neap_array *x) {
                    .context = op->context,
                    .buffer = x->buffer,
                    .dtype = x->dtype,
-                   .next_window_bytes = FIRST_WINDOW_BYTES,
+                   .next_window_bytes = MIRROR_FIRST_WINDOW_BYTES,
                    .advance_bytes = ADVANCE * (int64_t)x->buffer->bytes};
   if (made->next) made->next->previous = made;
   return op->context->mirrors = x->buffer->mirror = made;
 }
 
-static void free_window(neap_context *context, neap_dtype dtype, const mirror_window *window) {
-  memory_refund(context, window->count * dtype_size(dtype));
-  free(window->data);
-}
-
 static region_span span_of(const mirror_window *window) {
   return (region_span){window->first, window->first + window->count - 1};
-}
-
-static bool drop_windows(mirror *mirror, region_span span) {
-  int kept = 0, count = mirror->window_count;
-  for (mirror_window *window = mirror->windows; window < mirror->windows + count; window++) {
-    if (window->first > span.high || window->first + window->count <= span.low)
-      mirror->windows[kept++] = *window;
-    else
-      free_window(mirror->context, mirror->dtype, window);
-  }
-  mirror->window_count = kept;
-  return kept < count;
-}
-
-void mirror_free(neap_context *context, buffer *buffer) {
-  mirror *gone = buffer->mirror;
-  *(gone->previous ? &gone->previous->next : &context->mirrors) = gone->next;
-  if (gone->next) gone->next->previous = gone->previous;
-  drop_windows(gone, EVERYTHING);
-  MEMORY_FREE(context, gone->writes);
-  free(gone);
-  buffer->mirror = NULL;
-}
-
-void mirror_free_all(neap_context *context) {
-  for (mirror *at = context->mirrors, *next; at; at = next) {
-    next = at->next;
-    mirror_free(context, at->buffer);
-  }
-}
-
-void mirror_invalidate(mirror *mirror, const neap_array *target) {
-  if (mirror->committing) return;
-  mirror->misses = 0;
-  if (!mirror->window_count) return;
-  region_span span = EVERYTHING;
-  if (target) {
-    region written = region_of(target);
-    span = region_bounds(&written);
-  }
-  if (drop_windows(mirror, span)) mirror->next_window_bytes = FIRST_WINDOW_BYTES;
-}
-
-void mirror_invalidate_all(neap_context *context) {
-  for (mirror *at = context->mirrors; at; at = at->next)
-    if (drop_windows(at, EVERYTHING)) at->next_window_bytes = FIRST_WINDOW_BYTES;
 }
 
 static void put_element(char *data, int64_t index, int size, uint64_t bits) {
@@ -147,13 +94,14 @@ static bool pay_for(mirror *mirror, int64_t bytes) {
 /* The size of the next window. Scattered reads of a huge array grow it more slowly. */
 static int64_t choose_window_bytes(mirror *mirror, int64_t offset) {
   int64_t bytes = mirror->next_window_bytes, size = dtype_size(mirror->dtype);
-  while (bytes > FIRST_WINDOW_BYTES && (size_t)bytes > mirror->context->host_budget.limit)
+  while (bytes > MIRROR_FIRST_WINDOW_BYTES && (size_t)bytes > mirror->context->host_budget.limit)
     bytes /= 2;
   int64_t fetched = window_around(mirror, offset, bytes).count * size;
   mirror->misses++;
   /* Every fetch goes through the gathered writes, too. */
   mirror->earned_bytes += (int64_t)(mirror->writes.count * sizeof(mirror_write));
-  if (bytes > FIRST_WINDOW_BYTES && !pay_for(mirror, fetched)) return FIRST_WINDOW_BYTES;
+  if (bytes > MIRROR_FIRST_WINDOW_BYTES && !pay_for(mirror, fetched))
+    return MIRROR_FIRST_WINDOW_BYTES;
   if (fetched == bytes) mirror->next_window_bytes = bytes * (bytes < 16 * MIB ? 16 : 4);
   return bytes;
 }
@@ -171,24 +119,24 @@ static mirror_window allocate_window(mirror *mirror, int64_t offset, int64_t byt
   int64_t size = dtype_size(mirror->dtype);
   while (bytes >= size) {
     mirror_window window = window_around(mirror, offset, bytes);
-    drop_windows(mirror, span_of(&window));
+    mirror_drop_windows(mirror, span_of(&window));
     if (charge_window(mirror, window.count * size)) {
       window.data = malloc(window.count * size);
       if (window.data) return window;
       memory_refund(mirror->context, window.count * size);
     }
-    if (!drop_windows(mirror, EVERYTHING)) bytes /= 2;
+    if (!mirror_drop_windows(mirror, MIRROR_EVERYTHING)) bytes /= 2;
   }
   return (mirror_window){0};
 }
 
 static void keep_window(mirror *mirror, mirror_window window) {
-  drop_windows(mirror, span_of(&window));
+  mirror_drop_windows(mirror, span_of(&window));
   if (mirror->window_count == MIRROR_MAX_WINDOWS) {
     const mirror_window *smallest = mirror->windows;
     for (int i = 1; i < MIRROR_MAX_WINDOWS; i++)
       if (mirror->windows[i].count < smallest->count) smallest = &mirror->windows[i];
-    drop_windows(mirror, span_of(smallest));
+    mirror_drop_windows(mirror, span_of(smallest));
   }
   mirror->windows[mirror->window_count++] = window;
 }
@@ -209,7 +157,7 @@ static void fetch(operation *op, const neap_array *x, int64_t offset, neap_value
   mirror_note_read(x->buffer, offset);
   /* After this read, the next can go to such a buffer itself. */
   bool direct = is_idle_on_host(x->buffer) && x->buffer->data && write_through(op, x->buffer);
-  int64_t bytes = direct ? FIRST_WINDOW_BYTES : choose_window_bytes(mirror, offset);
+  int64_t bytes = direct ? MIRROR_FIRST_WINDOW_BYTES : choose_window_bytes(mirror, offset);
   mirror_window window = allocate_window(mirror, offset, bytes);
   uint64_t element;
   bool kept = window.data;
@@ -219,7 +167,7 @@ static void fetch(operation *op, const neap_array *x, int64_t offset, neap_value
   if (kept && mirror)
     keep_window(mirror, window);
   else if (kept)
-    free_window(op->context, x->dtype, &window);
+    mirror_free_window(op->context, x->dtype, &window);
 }
 
 void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out) {

@@ -1,6 +1,6 @@
 /* Writes a profile: a table of lines, the dearest first, and advice on syncs that repeat. */
-#include "base/clock.h"
 #include "run/profile.h"
+#include "base/clock.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -126,8 +126,8 @@ static void add_advice(text *out, const line *lines, size_t count) {
                   "  - or read only every hundredth step.\n");
 }
 
-void profile_write(text *out, const neap_context *context, const profile_totals *sites,
-                   size_t count) {
+static void write_report(text *out, const neap_context *context, const profile_totals *sites,
+                         size_t count) {
   line *lines = malloc(count * sizeof *lines);
   out->failed |= !lines;
   if (!lines) return;
@@ -136,4 +136,29 @@ void profile_write(text *out, const neap_context *context, const profile_totals 
   add_key(out, context);
   add_advice(out, lines, count);
   free(lines);
+}
+
+neap_status neap_profile_begin(neap_context *context) {
+  if (context->profile)
+    return context_fail(context, NEAP_ERROR_ARGUMENT, "profile: one has begun already");
+  neap_status status = neap_sync(context);
+  return status ? status : profile_open(context);
+}
+
+neap_status neap_profile_end(neap_context *context, const char **out) {
+  if (!context->profile || context->running)
+    return context_fail(context, NEAP_ERROR_ARGUMENT, "profile: %s",
+                        context->profile ? "called by a finalizer" : "none has begun");
+  neap_status status = neap_sync(context);
+  /* Waiting for the GPU's times would undo an interrupt. */
+  if (status != NEAP_ERROR_INTERRUPTED) profile_await_timings(context);
+  profile_results results = profile_results_of(context);
+  text report = {.failed = results.failed};
+  write_report(&report, context, results.sites, results.count);
+  profile_close(context);
+  free(context->profiled);
+  context->profiled = report.characters.items;
+  if (report.failed) return context_out_of_memory(context);
+  *out = context->profiled;
+  return status;
 }

@@ -1,0 +1,18 @@
+/* The text that goes with a failed status. */
+#ifndef NEAP_BASE_MESSAGE_H
+#define NEAP_BASE_MESSAGE_H
+
+#include "neap.h"
+
+#define MESSAGE_SIZE 1024
+
+/* Writes the message, and returns `status`. An argument may be the old message. */
+neap_status message_fail(char message[MESSAGE_SIZE], neap_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline neap_status message_out_of_memory(char message[MESSAGE_SIZE]) {
+  message_fail(message, NEAP_ERROR_MEMORY, "out of host memory");
+  return NEAP_ERROR_MEMORY;
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* What the layers above may ask of the CPU, besides its back-end table. */
+#ifndef NEAP_CPU_BACKEND_H
+#define NEAP_CPU_BACKEND_H
+
+#include "device/backend.h"
+
+neap_status cpu_open(const services *services, backend **out);
+
+/* For other work that is worth all the cores. */
+struct team *cpu_team(backend *self);
+
+/* One conversion, operation or draw, on values in the low bytes of words. */
+uint64_t cpu_cast_one(backend *self, neap_dtype from, neap_dtype to, uint64_t bits);
+uint64_t cpu_map_one(backend *self, op_id op, neap_dtype type, const uint64_t *in);
+uint64_t cpu_draw_one(backend *self, sampler_id sampler, neap_generator generator,
+                      const uint64_t *parameters);
+
+#endif

@@ -1,0 +1,31 @@
+/* How BLAS sees the operands of CALL_MATMUL, which are product {count, m, n}, a {count, m, k} and
+ * b {count, k, n}. All are float32 or all float64, none is empty, and the product is contiguous. */
+#ifndef NEAP_DEVICE_MATMUL_H
+#define NEAP_DEVICE_MATMUL_H
+
+#include "device/backend.h"
+
+/* Column-major matrices, `step` elements apart. */
+typedef struct matmul_matrix {
+  char *data;
+  bool transposed;
+  int pitch;
+  int64_t step;
+} matmul_matrix;
+
+/* product {rows, columns} = left {rows, depth} times right {depth, columns}, `count` times. With
+ * one column, each right side is also a vector whose elements are `increment` apart. */
+typedef struct matmul_plan {
+  matmul_matrix product, left, right;
+  int rows, columns, depth, increment;
+  int64_t count;
+  bool single; /* float32 */
+} matmul_plan;
+
+matmul_plan matmul_plan_of(const call *call);
+
+/* The pitch that BLAS would read a stack's matrices with, if the elements along `inner` are
+ * neighbours. 0 if it cannot. */
+int matmul_pitch_along(const int64_t *shape, const int64_t *strides, int inner);
+
+#endif
