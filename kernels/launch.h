@@ -1,21 +1,22 @@
-/* What the host and the generated kernels agree on: arguments, rows of parameters, and the memory
- * that every kernel of a context shares. */
+/* What the host and the generated kernels agree on: arguments, each step's parameters, and the
+ * memory that every kernel of a context shares. */
 #ifndef NEAP_KERNELS_LAUNCH_H
 #define NEAP_KERNELS_LAUNCH_H
 
 #include "kernels/fault.h"
 
-/* A row starts with these words. The step's extents, bases, strides and scalars follow. */
+/* A step's parameters start with these words. The step's extents, bases, strides and scalars
+ * follow. */
 enum {
-  ROW_CONTROL, /* in a sequence; see below */
-  ROW_PREDICATE,
-  ROW_KEPT,    /* the product of the extents that are not reduced */
-  ROW_REDUCED, /* and of those that are */
-  ROW_SHARING, /* threads of a block to one output; above bit 32, blocks to one output */
-  ROW_HEAD
+  PARAM_CONTROL, /* in a sequence; see below */
+  PARAM_PREDICATE,
+  PARAM_KEPT,    /* the product of the extents that are not reduced */
+  PARAM_REDUCED, /* and of those that are */
+  PARAM_SPLIT,   /* threads of a block to one output; above bit 32, blocks to one output */
+  PARAM_HEAD
 };
 
-/* What a block does before a row of a sequence. */
+/* What a block does before an entry of a sequence. */
 enum {
   BEFORE_NOTHING,
   BEFORE_BLOCK_BARRIER,
@@ -24,15 +25,15 @@ enum {
   BEFORE_BROADCAST /* the others wait for the first */
 };
 
-/* ROW_CONTROL, from its lowest byte up. A row of no words ends its page. */
-typedef struct row_control {
+/* PARAM_CONTROL, from its lowest byte up. An entry of no words ends its page. */
+typedef struct entry_control {
   uint16_t words;
   uint8_t kind; /* which of the kernel's steps */
   uint8_t before;
   uint8_t alone;     /* only the first block runs it */
-  uint8_t finishing; /* it combines what the blocks of the row before have reduced */
+  uint8_t finishing; /* it combines what the blocks of the entry before have reduced */
   uint16_t unused;
-} row_control;
+} entry_control;
 
 #define PAGE_WORDS 2048
 #define MOST_TILES 4096
@@ -52,7 +53,7 @@ typedef struct gpu_workspace {
 
 /* In mapped host memory, which the host polls. */
 typedef struct mailbox {
-  uint64_t echo[2]; /* each half of a lone result, under the number of its launch */
+  uint64_t result[2]; /* each half of a lone result, under the number of its launch */
   uint64_t finished, unused[4];
   fault_log faults;
   uint64_t data[MAILBOX_BYTES / 8];

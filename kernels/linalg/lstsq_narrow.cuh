@@ -260,7 +260,7 @@ SHARED_RARE void decompose(const lstsq_svd &svd, double *rotations, int n) {
   jacobi_svd(svd, rotations, n, n);
 }
 
-SHARED_RARE void solve_in_doubt(const lstsq_problem &s) {
+SHARED_RARE void solve_near_singular(const lstsq_problem &s) {
   lstsq_prepare(&s);
   decompose(s.full, s.rotations, (int)s.n);
   if (s.rcond < 0) decompose(s.values_only, nullptr, (int)s.n);
@@ -274,7 +274,7 @@ SHARED void solve(const lstsq_problem &s, lstsq_part part) {
     if (lstsq_substitute(&s)) return;
   }
   __syncthreads();
-  solve_in_doubt(s);
+  solve_near_singular(s);
 }
 
 extern "C" __global__ void __launch_bounds__(32 * LSTSQ_PASS_WARPS, BLOCKS)

@@ -120,7 +120,7 @@ SHARED void lstsq_sweep_back(const lstsq_problem *s) {
   BARRIER();
 }
 
-/* Gives all the results and returns true, unless the rank is in doubt. */
+/* Gives all the results and returns true, unless the rank may not be full. */
 SHARED bool lstsq_substitute(const lstsq_problem *s) {
   int n = (int)s->n, k = (int)s->k;
   if (!lstsq_is_surely_full(s)) return false;

@@ -1,5 +1,6 @@
-// A kernel that runs a whole table of rows, each naming one of the kernel's steps: a loop, with no
-// launch between its iterations. The host has worked out what each row must wait for.
+// A kernel that runs a whole table of entries, each of which names one of the kernel's steps and
+// holds its parameters: a loop, with no launch between its iterations. The host has worked out what
+// each entry must wait for.
 #pragma once
 #include "kernels/step/step.cuh"
 
@@ -10,23 +11,23 @@ template <int WORDS> struct SequenceArguments {
   uint64_t page[WORDS];
 };
 
-// What a step's rows need besides their words.
-struct Turn {
+// What a step needs besides their parameters.
+struct StepContext {
   const launch_head &launch;
-  Crew crew;
+  Subgrid grid;
   bool finishing;
   uint64_t *exchange;
 };
 
-template <class Step> DEVICE void take_turn(const Turn &turn, const uint64_t *row) {
+template <class Step> DEVICE void run_step(const StepContext &context, const uint64_t *params) {
   if constexpr (Step::REDUCES) {
-    Reduction<Step> reduction(turn.launch, row, turn.exchange);
-    if (!turn.finishing) reduction.template run<false>(turn.crew);
-    for (uint32_t tile = 0; turn.finishing && tile < reduction.tiles; tile++)
+    Reduction<Step> reduction(context.launch, params, context.exchange);
+    if (!context.finishing) reduction.template run<false>(context.grid);
+    for (uint32_t tile = 0; context.finishing && tile < reduction.tiles; tile++)
       reduction.finish_tile(tile);
   } else {
     // The host leaves out barriers between steps that give a position to the same thread.
-    map<Step, true>(turn.launch, row, turn.crew);
+    map<Step, true>(context.launch, params, context.grid);
   }
 }
 
@@ -84,7 +85,7 @@ DEVICE const uint64_t *generic_address(const uint64_t *address) {
   return address;
 }
 
-// Steps::run(kind, turn, row) takes the turn of the step that `kind` names.
+// Steps::run(kind, context, params) runs the step that `kind` names.
 template <class Steps, int WORDS> DEVICE void run_sequence(const SequenceArguments<WORDS> &given) {
   __shared__ uint64_t page[PAGE_WORDS], exchange[2 * SEQUENCE_MOST_THREADS];
   const sequence_head &head = given.head;
@@ -97,15 +98,16 @@ template <class Steps, int WORDS> DEVICE void run_sequence(const SequenceArgumen
     for (uint32_t word = threadIdx.x; word < head.page_words; word += blockDim.x)
       page[word] = table[number * head.page_words + word];
     __syncthreads();
-    for (const uint64_t *row = page;;) {
-      row_control control = scalar<row_control>(row[ROW_CONTROL])[0];
+    for (const uint64_t *params = page;;) {
+      entry_control control = scalar<entry_control>(params[PARAM_CONTROL])[0];
       if (!control.words) break;
       barriers.pass(control.before);
       bool runs = !control.alone || head.independent || blockIdx.x == 0;
-      Crew crew = control.alone ? Crew{0, 1} : Crew{blockIdx.x, gridDim.x};
-      if (runs && !is_ruled_out(row))
-        Steps::run(control.kind, Turn{quiet, crew, control.finishing != 0, exchange}, row);
-      row += control.words;
+      Subgrid grid = control.alone ? Subgrid{0, 1} : Subgrid{blockIdx.x, gridDim.x};
+      if (runs && !is_ruled_out(params))
+        Steps::run(control.kind, StepContext{quiet, grid, control.finishing != 0, exchange},
+                   params);
+      params += control.words;
     }
   }
   // The host asks for this only of a single block.

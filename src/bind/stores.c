@@ -63,7 +63,7 @@ typedef struct store {
   bind_handle **views;
   int view_count, source_mentions;
   bool has_unused_view;
-  bool has_doubtful_view; /* used under one name, but perhaps waiting under another */
+  bool has_ambiguous_view; /* used under one name, but perhaps waiting under another */
 } store;
 
 /* Only views of other arrays that have yet to be used stay recent. */
@@ -73,14 +73,14 @@ static void find_recent_views(store *at, bool by_brackets) {
   for (unsigned i = 0; i < state->view_count && i < BIND_RECENT_VIEWS; i++) {
     bind_handle *view = state->recent_views[i];
     if (!view || !view->array) continue;
-    bool is_doubtful = by_brackets && (view->shared || view == at->target);
-    if (view->used && !is_doubtful && !at->source) continue;
+    bool is_ambiguous = by_brackets && (view->shared || view == at->target);
+    if (view->used && !is_ambiguous && !at->source) continue;
     if (neap_base(view->array) != at->base) {
       if (!view->used && view != at->source) state->recent_views[kept++] = view;
     } else if (view != at->source || at->source_mentions++) {
       at->views[at->view_count++] = view;
       at->has_unused_view |= !view->used;
-      at->has_doubtful_view |= is_doubtful;
+      at->has_ambiguous_view |= is_ambiguous;
     }
   }
   state->view_count = kept;
@@ -153,7 +153,7 @@ static void guard_swaps(const bind_call *call, bind_handle *target, bind_handle 
   /* In `m[1], m[2] = m[2], m[1]` Lua has made both views before it stores either. The loader tells
    * whether its chunks hold such a statement; for other chunks, the recent views are the sign. */
   if (count && (call->state->loaded->multiple_assignments || at.has_unused_view ||
-                at.has_doubtful_view || (moves_within && !at.source_mentions)))
+                at.has_ambiguous_view || (moves_within && !at.source_mentions)))
     loader_map_pending_values(call->L, copy_if_overwritten, &at);
 }
 

@@ -114,7 +114,7 @@ static void cpu_forget_program(backend *self, program *program) {
 
 static void cpu_close(backend *self) {
   cpu *cpu = (struct cpu *)self;
-  team_close(cpu->team);
+  thread_pool_close(cpu->pool);
   for (size_t i = 0; i < cpu->workers.count; i++) {
     free(cpu->workers.items[i]->registers);
     free(cpu->workers.items[i]);
@@ -130,7 +130,7 @@ static void cpu_close(backend *self) {
 
 static void cpu_describe(backend *self, text *out) {
   cpu *cpu = (struct cpu *)self;
-  int threads = team_size(cpu->team);
+  int threads = thread_pool_size(cpu->pool);
   text_add(out, INFO_TITLE "%s instructions, %d thread%s\n", "CPU", cpu->instruction_set, threads,
            threads == 1 ? "" : "s");
   blas_describe(cpu, out);
@@ -172,8 +172,8 @@ neap_status cpu_open(const services *services, backend **out) {
   if (!made) return services_out_of_memory(services);
   made->backend = (backend){.table = &table, .services = services, .faults = &made->faults};
   made->instruction_set = choose_loops(&made->loops, services->settings->disabled);
-  made->team = team_open(services->settings->threads);
-  if (!made->team) {
+  made->pool = thread_pool_open(services->settings->threads);
+  if (!made->pool) {
     free(made);
     return services_out_of_memory(services);
   }
@@ -181,6 +181,6 @@ neap_status cpu_open(const services *services, backend **out) {
   return NEAP_OK;
 }
 
-struct team *cpu_team(backend *self) {
-  return ((cpu *)self)->team;
+struct thread_pool *cpu_thread_pool(backend *self) {
+  return ((cpu *)self)->pool;
 }

@@ -7,7 +7,7 @@
 neap_status cpu_open(const services *services, backend **out);
 
 /* For other work that is worth all the cores. */
-struct team *cpu_team(backend *self);
+struct thread_pool *cpu_thread_pool(backend *self);
 
 /* One conversion, operation or draw, on values in the low bytes of words. */
 uint64_t cpu_cast_one(backend *self, neap_dtype from, neap_dtype to, uint64_t bits);

@@ -24,7 +24,7 @@ static struct {
 typedef struct request {
   cpu *cpu;
   void (*run)(void *job); /* or else `task`, for each of `count` */
-  team_task *task;
+  thread_pool_task *task;
   void *job;
   int64_t count;
   neap_status status;
@@ -121,13 +121,13 @@ static void serve_call(void *data) {
   request *call = data;
   cpu *cpu = call->cpu;
   int callers = enter(cpu->backend.services->settings->threads,
-                      (int)lesser(call->count, team_size(cpu->team)));
+                      (int)lesser(call->count, thread_pool_size(cpu->pool)));
   if (!callers || (cpu->address_space_is_limited && !openblas_has_headroom()))
     call->status = openblas_refuse(cpu->backend.services);
   else if (call->run)
     call->run(call->job);
   else
-    team_run_on(cpu->team, callers, call->task, call->job, call->count);
+    thread_pool_run_on(cpu->pool, callers, call->task, call->job, call->count);
   if (callers) leave(callers);
 }
 
@@ -149,7 +149,7 @@ neap_status blas_run(cpu *cpu, void (*run)(void *job), void *job) {
   return submit(serve_call, &(request){.cpu = cpu, .run = run, .job = job, .count = 1});
 }
 
-neap_status blas_run_team(cpu *cpu, team_task *task, void *job, int64_t count) {
+neap_status blas_run_in_pool(cpu *cpu, thread_pool_task *task, void *job, int64_t count) {
   return submit(serve_call, &(request){.cpu = cpu, .task = task, .job = job, .count = count});
 }
 

@@ -21,8 +21,8 @@ static void tally_tiles(void *data, int member, int64_t task) {
 
 neap_status cpu_tally(cpu *cpu, const call *call) {
   tally_arguments args = tally_arguments_of(call);
-  team_run(cpu->team, tally_tiles, &args,
-           divide_up(args.length, (int64_t)TALLY_TASK_TILES * COMPRESS_TILE));
+  thread_pool_run(cpu->pool, tally_tiles, &args,
+                  divide_up(args.length, (int64_t)TALLY_TASK_TILES * COMPRESS_TILE));
   return NEAP_OK;
 }
 
@@ -105,7 +105,7 @@ static void compress_tiles(void *data, int member, int64_t task) {
 neap_status cpu_compress(cpu *cpu, const call *call) {
   compressing job = {compress_arguments_of(call),
                      &cpu->loops.move[dtype_size(call->operands[0].dtype)]};
-  team_run(cpu->team, compress_tiles, &job,
-           divide_up(job.args.length, (int64_t)COMPRESS_TASK_TILES * COMPRESS_TILE));
+  thread_pool_run(cpu->pool, compress_tiles, &job,
+                  divide_up(job.args.length, (int64_t)COMPRESS_TASK_TILES * COMPRESS_TILE));
   return NEAP_OK;
 }

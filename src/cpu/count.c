@@ -80,7 +80,7 @@ static neap_status count_in_pieces(cpu *cpu, counting *job, int64_t pieces) {
   if (status) return status;
   job->more_counts = (int64_t *)scratch.address;
   job->piece_length = divide_up(job->length, pieces);
-  team_run(cpu->team, count_piece, job, pieces);
+  thread_pool_run(cpu->pool, count_piece, job, pieces);
   for (int64_t piece = 1; piece < pieces; piece++) {
     const int64_t *more = counts_of(job, piece);
     for (int64_t bin = 0; bin < job->bins; bin++) job->counts[bin] += more[bin];
@@ -102,7 +102,8 @@ neap_status cpu_count(cpu *cpu, const call *call) {
                   .piece_length = values->shape[0],
                   .bins = counts->shape[0],
                   .counts = (int64_t *)counts->data};
-  int64_t pieces = lesser(team_size(cpu->team), job.length / greater(LEAST_PIECE, 4 * job.bins));
+  int64_t pieces =
+      lesser(thread_pool_size(cpu->pool), job.length / greater(LEAST_PIECE, 4 * job.bins));
   if (pieces > 1) return count_in_pieces(cpu, &job, pieces);
   count_piece(&job, 0, 0);
   return NEAP_OK;

@@ -10,7 +10,7 @@ typedef struct cpu {
   backend backend;
   cpu_loops loops; /* for the best instruction set that this processor has */
   const char *instruction_set;
-  team *team;
+  thread_pool *pool;
   VECTOR(struct cpu_worker *) workers;
   atomic_bool gave_up; /* a task of this job has left work undone */
   /* Room that each job uses in turn. */

@@ -13,7 +13,7 @@
 /* The widest block that LAPACK's QR uses. It also keeps a square of one more than that. */
 #define QR_BLOCK 64
 /* A narrow system's rows are dealt out to parts, a hand at a time. How many parts there are depends
- * on its size alone, so the bits do not depend on the threads or on a feed. */
+ * on its size alone, so the bits do not depend on the threads or on a producer. */
 #define HAND_ROWS 512
 #define PART_ELEMENTS 16384
 #define MOST_PARTS 32
@@ -161,8 +161,8 @@ static void merge_parts(const fitting *fit, const solver *job) {
   }
 }
 
-static neap_status reduce_with_team(const fitting *fit, const solver *job, const call *call,
-                                    int64_t system) {
+static neap_status reduce_in_parallel(const fitting *fit, const solver *job, const call *call,
+                                      int64_t system) {
   int64_t m = fit->problem.m, block_rows = lstsq_block_rows(call, HAND_ROWS);
   clear_parts(fit, job);
   for (dealing deal = {.fit = fit, .job = job}; deal.first < m; deal.first += deal.count) {
@@ -171,7 +171,7 @@ static neap_status reduce_with_team(const fitting *fit, const solver *job, const
     if (status) return status;
     deal.a = lstsq_from(deal.a, system, 0);
     deal.b = lstsq_from(deal.b, system, 0);
-    team_run(fit->cpu->team, play_part, &deal, count_tasks(&deal));
+    thread_pool_run(fit->cpu->pool, play_part, &deal, count_tasks(&deal));
   }
   merge_parts(fit, job);
   return NEAP_OK;
@@ -291,9 +291,9 @@ static void finish_by_lapack(void *data) {
   conclude(job, system, info ? info : solve_from_triangle(job));
 }
 
-static neap_status fit_with_team(const fitting *fit, const call *call, int64_t system) {
+static neap_status fit_in_parallel(const fitting *fit, const call *call, int64_t system) {
   neap_status status =
-      fit->narrow ? reduce_with_team(fit, solver_of(fit, 0), call, system) : NEAP_OK;
+      fit->narrow ? reduce_in_parallel(fit, solver_of(fit, 0), call, system) : NEAP_OK;
   return status ? status : blas_run(fit->cpu, finish_by_lapack, &(finishing){fit, system});
 }
 
@@ -329,16 +329,16 @@ neap_status cpu_lstsq(cpu *cpu, const call *call) {
   fitting fit = plan_fitting(cpu, call);
   int64_t systems = fit.problem.systems;
   bool shared_out = fit.narrow && systems > fit.parts;
-  int solvers = shared_out ? team_size(cpu->team) : 1;
+  int solvers = shared_out ? thread_pool_size(cpu->pool) : 1;
   scratch scratch;
   status = services_take_scratch(services, NEAP_CPU, solvers * fit.solver_bytes, &scratch);
   if (status) return status;
   fit.solvers = scratch.address;
   for (int i = 0; i < solvers; i++) lay_out_solver(&fit, (char *)solver_of(&fit, i));
 
-  if (shared_out) status = blas_run_team(cpu, fit_alone, &fit, systems);
+  if (shared_out) status = blas_run_in_pool(cpu, fit_alone, &fit, systems);
   for (int64_t i = 0; i < systems && !shared_out && !status; i++)
-    status = fit_with_team(&fit, call, i);
+    status = fit_in_parallel(&fit, call, i);
   for (int i = 0; i < solvers && !status; i++) status = report(cpu, call, solver_of(&fit, i));
   services_give_scratch(services, &scratch);
   return status;

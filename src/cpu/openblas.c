@@ -1,7 +1,7 @@
 #include "cpu/openblas.h"
 #include "base/numeric.h"
-#include "base/vector.h"
 #include "base/thread_pool.h"
+#include "base/vector.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
@@ -141,9 +141,9 @@ static int default_threads(void) {
   for (int i = 0; i < COUNT_OF(variables); i++) {
     const char *text = getenv(variables[i]);
     long threads = text ? strtol(text, NULL, 10) : 0;
-    if (threads > 0) return (int)lesser(threads, team_usable_cores());
+    if (threads > 0) return (int)lesser(threads, usable_cores());
   }
-  return team_usable_cores();
+  return usable_cores();
 }
 
 /* It starts no thread if the loading one may use a single core; and unlike the environment, that

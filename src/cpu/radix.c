@@ -175,7 +175,7 @@ void radix_sort(radix_items all, int64_t *counters) {
   }
 }
 
-/* ---- With a team, which deals in pieces and then shares out the buckets ---- */
+/* ---- With a pool, which deals in pieces and then shares out the buckets ---- */
 
 typedef struct sharing {
   radix_items all;
@@ -228,8 +228,8 @@ static void finish_bucket(void *data, int member, int64_t bucket) {
   memcpy(own.spare, own.items, own.count * own.size);
 }
 
-static span survey_together(team *team, sharing *job) {
-  team_run(team, survey_piece, job, job->pieces);
+static span survey_together(thread_pool *pool, sharing *job) {
+  thread_pool_run(pool, survey_piece, job, job->pieces);
   span whole = job->found[0];
   for (const span *next = job->found + 1; next < job->found + job->pieces; next++) {
     whole.ascending &= next->ascending && next->low >= whole.high;
@@ -239,8 +239,8 @@ static span survey_together(team *team, sharing *job) {
   return whole;
 }
 
-static void deal_together(team *team, sharing *job) {
-  team_run(team, tally_piece, job, job->pieces);
+static void deal_together(thread_pool *pool, sharing *job) {
+  thread_pool_run(pool, tally_piece, job, job->pieces);
   int64_t start = 0;
   for (int64_t bucket = 0; bucket < job->by.buckets; bucket++) {
     job->starts[bucket] = start;
@@ -251,36 +251,37 @@ static void deal_together(team *team, sharing *job) {
     }
   }
   job->starts[job->by.buckets] = start;
-  team_run(team, deal_piece, job, job->pieces);
+  thread_pool_run(pool, deal_piece, job, job->pieces);
 }
 
-static void sort_together(team *team, sharing job) {
-  job.pieces = lesser(team_size(team), MOST_PIECES);
+static void sort_together(thread_pool *pool, sharing job) {
+  job.pieces = lesser(thread_pool_size(pool), MOST_PIECES);
   job.piece_length = divide_up(job.all.count, job.pieces);
-  span found = survey_together(team, &job);
+  span found = survey_together(pool, &job);
   if (found.ascending) return;
   job.by = top_digit(found, job.all.count);
-  deal_together(team, &job);
+  deal_together(pool, &job);
   for (int64_t bucket = 0; bucket < job.by.buckets; bucket++) {
     radix_items own = dealt(job.all, job.starts[bucket], job.starts[bucket + 1]);
     if (own.count <= job.most_alone) continue;
     sharing inner = job;
     inner.all = own;
     inner.starts += job.by.buckets + 1;
-    sort_together(team, inner);
+    sort_together(pool, inner);
   }
-  team_run(team, finish_bucket, &job, job.by.buckets);
+  thread_pool_run(pool, finish_bucket, &job, job.by.buckets);
 }
 
-void radix_sort_together(team *team, radix_items all, int64_t *counters) {
-  if (team_size(team) == 1 || all.count <= LEAST_SHARED) {
+void radix_sort_together(thread_pool *pool, radix_items all, int64_t *counters) {
+  if (thread_pool_size(pool) == 1 || all.count <= LEAST_SHARED) {
     radix_sort(all, counters);
     return;
   }
   sharing job = {.all = all,
                  .counters = counters,
                  .member_counters = radix_counters(all.count),
-                 .most_alone = greater(LEAST_SHARED, all.count / (4 * (int64_t)team_size(team)))};
-  job.starts = counters_of(&job, team_size(team));
-  sort_together(team, job);
+                 .most_alone =
+                     greater(LEAST_SHARED, all.count / (4 * (int64_t)thread_pool_size(pool)))};
+  job.starts = counters_of(&job, thread_pool_size(pool));
+  sort_together(pool, job);
 }

@@ -15,7 +15,7 @@ typedef struct radix_items {
 /* The counters that one thread needs for so many items. */
 int64_t radix_counters(int64_t count);
 void radix_sort(radix_items all, int64_t *counters);
-/* The same, with counters for each member of the team, and for one more. */
-void radix_sort_together(team *team, radix_items all, int64_t *counters);
+/* The same, with counters for each member of the pool, and for one more. */
+void radix_sort_together(thread_pool *pool, radix_items all, int64_t *counters);
 
 #endif

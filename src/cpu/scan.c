@@ -100,13 +100,14 @@ static void scan_slab(void *data, int member, int64_t task) {
     scan_rows(job, row * job->inner + column, lesser(rows, end - row), width, totals, &left);
 }
 
-static void scan_by_slabs(team *team, scanning *job) {
+static void scan_by_slabs(thread_pool *pool, scanning *job) {
   int64_t plane = job->length * job->inner;
-  int64_t wanted = lesser(divide_up(team_size(team), job->outer), divide_up(plane, LEAST_TASK));
+  int64_t wanted =
+      lesser(divide_up(thread_pool_size(pool), job->outer), divide_up(plane, LEAST_TASK));
   job->slab_width = lesser(BLOCK, divide_up(job->inner, wanted * LEAST_SLAB) * LEAST_SLAB);
   job->slabs = divide_up(job->inner, job->slab_width);
   job->task_outer = divide_up(LEAST_TASK, plane);
-  team_run(team, scan_slab, job, divide_up(job->outer, job->task_outer) * job->slabs);
+  thread_pool_run(pool, scan_slab, job, divide_up(job->outer, job->task_outer) * job->slabs);
 }
 
 /* ---- One long sum of integers, which is the same however it is cut ---- */
@@ -132,13 +133,13 @@ static void scan_piece(void *data, int member, int64_t piece) {
     scan_rows(job, first, lesser(BLOCK, end - first), 1, &total, &left);
 }
 
-static void scan_by_pieces(team *team, scanning *job) {
-  int64_t pieces = lesser(team_size(team), MOST_PIECES);
+static void scan_by_pieces(thread_pool *pool, scanning *job) {
+  int64_t pieces = lesser(thread_pool_size(pool), MOST_PIECES);
   job->piece_length = divide_up(job->length, pieces * LEAST_TASK) * LEAST_TASK;
   pieces = divide_up(job->length, job->piece_length);
-  team_run(team, total_piece, job, pieces - 1);
+  thread_pool_run(pool, total_piece, job, pieces - 1);
   for (int64_t i = 1; i < pieces; i++) job->carries[i].integer += job->carries[i - 1].integer;
-  team_run(team, scan_piece, job, pieces);
+  thread_pool_run(pool, scan_piece, job, pieces);
 }
 
 neap_status cpu_scan(cpu *cpu, const call *call) {
@@ -162,8 +163,8 @@ neap_status cpu_scan(cpu *cpu, const call *call) {
     job.nothing.integer = !sums;
   }
   if (sums && !real && job.outer * job.inner == 1)
-    scan_by_pieces(cpu->team, &job);
+    scan_by_pieces(cpu->pool, &job);
   else
-    scan_by_slabs(cpu->team, &job);
+    scan_by_slabs(cpu->pool, &job);
   return NEAP_OK;
 }

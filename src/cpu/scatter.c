@@ -86,8 +86,8 @@ neap_status cpu_scatter(cpu *cpu, const call *call) {
   int64_t columns = job.layout.columns, least_columns = LEAST_SLAB_BYTES / dtype_size(dtype);
   if (job.layout.rows == 0 || columns == 0) return NEAP_OK;
   bool threaded = job.layout.rows * columns >= LEAST_THREADED_BYTES / dtype_size(dtype);
-  int64_t share = divide_up(columns, threaded ? team_size(cpu->team) : 1);
+  int64_t share = divide_up(columns, threaded ? thread_pool_size(cpu->pool) : 1);
   job.slab_columns = divide_up(share, least_columns) * least_columns;
-  team_run(cpu->team, move_slab, &job, divide_up(columns, job.slab_columns));
+  thread_pool_run(cpu->pool, move_slab, &job, divide_up(columns, job.slab_columns));
   return NEAP_OK;
 }

@@ -193,7 +193,7 @@ neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
     job.sorted_rows = (int64_t *)(job.entries + job.capacity);
     sort_rows(job);
     job.task_entries = divide_up(job.capacity, divide_up(rows * columns, TASK_VALUES));
-    team_run(cpu->team, add_rows, &job, divide_up(job.capacity, job.task_entries));
+    thread_pool_run(cpu->pool, add_rows, &job, divide_up(job.capacity, job.task_entries));
   }
   services_give_scratch(cpu->backend.services, &scratch);
   return NEAP_OK;

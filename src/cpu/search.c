@@ -48,6 +48,6 @@ neap_status cpu_search(cpu *cpu, const call *call) {
                    .order = sort_order_of(values->dtype, false),
                    .size = dtype_size(values->dtype),
                    .right = call->operands[3].bits};
-  team_run(cpu->team, search_some, &job, divide_up(job.count, TASK_VALUES));
+  thread_pool_run(cpu->pool, search_some, &job, divide_up(job.count, TASK_VALUES));
   return NEAP_OK;
 }

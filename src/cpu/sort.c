@@ -131,13 +131,13 @@ static void sort_lines(void *data, int member, int64_t task) {
   }
 }
 
-static void sort_lines_together(team *team, const sorting *job) {
+static void sort_lines_together(thread_pool *pool, const sorting *job) {
   int64_t pieces = divide_up(job->length, LEAST_TASK);
   for (int64_t number = 0; number < job->lines; number++) {
     line own = line_of(job, number, 0);
-    team_run(team, pack_piece, &own, pieces);
-    radix_sort_together(team, own.all, own.counters);
-    team_run(team, unpack_piece, &own, pieces);
+    thread_pool_run(pool, pack_piece, &own, pieces);
+    radix_sort_together(pool, own.all, own.counters);
+    thread_pool_run(pool, unpack_piece, &own, pieces);
     if (own.lost_bits) BY_SIZE(restore_bits, job->size, &own);
   }
 }
@@ -168,7 +168,7 @@ static sorting sorting_of(const call *call) {
 
 neap_status cpu_sort(cpu *cpu, const call *call) {
   sorting job = sorting_of(call);
-  int64_t members = team_size(cpu->team), tasks = divide_up(job.lines, job.task_lines);
+  int64_t members = thread_pool_size(cpu->pool), tasks = divide_up(job.lines, job.task_lines);
   bool together = job.length > LEAST_SHARED_LINE && job.lines < 4 * members;
   int64_t counters = radix_counters(job.length) * (together ? members + 1 : 1);
   job.room_bytes = whole_lines_of_cache(job.item_bytes + job.spare_bytes + counters * 8);
@@ -178,9 +178,9 @@ neap_status cpu_sort(cpu *cpu, const call *call) {
   if (status) return status;
   job.room = scratch.address;
   if (together)
-    sort_lines_together(cpu->team, &job);
+    sort_lines_together(cpu->pool, &job);
   else
-    team_run(cpu->team, sort_lines, &job, tasks);
+    thread_pool_run(cpu->pool, sort_lines, &job, tasks);
   services_give_scratch(cpu->backend.services, &scratch);
   return NEAP_OK;
 }

@@ -171,13 +171,13 @@ neap_status cpu_run_launch(cpu *cpu, const launch *launch) {
   job job;
   if (!job_prepare(&job, cpu, launch)) return services_out_of_memory(cpu->backend.services);
   int64_t tasks = cut_into_tasks(&job);
-  int workers = tasks > 1 ? team_size(cpu->team) : 1;
+  int workers = tasks > 1 ? thread_pool_size(cpu->pool) : 1;
   size_t kept = job.splits > 1 ? 2 * partial_bytes(&job) * tasks * job.code->reduction_count : 0;
   if (!equip_workers(cpu, workers, job.code->register_count + 1) ||
       !VECTOR_RESERVE(cpu->partials, kept))
     return services_out_of_memory(cpu->backend.services);
   job.partials = cpu->partials.items;
-  team_run(cpu->team, run_task, &job, tasks);
+  thread_pool_run(cpu->pool, run_task, &job, tasks);
   for (int64_t tile = 0; job.splits > 1 && !cpu->gave_up && tile < job.kept.places; tile++)
     combine_partials(&job, cpu->workers.items[0], tile);
   if (!cpu->gave_up) return NEAP_OK;

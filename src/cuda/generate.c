@@ -3,14 +3,14 @@
 #include <stdio.h>
 
 /* Twice this much still fits a thread's registers, and compiles quickly. */
-#define LIGHT_STEP_BULK 40
+#define LIGHT_STEP_CODE_SIZE 40
 #define LIGHT_STEP_RANK 3
-#define LIGHT_KERNEL_BULK 300
+#define LIGHT_KERNEL_CODE_SIZE 300
 
 typedef struct generator {
   text *out;
   const program *program;
-  const step_form *form;
+  const step_variant *variant;
   bool uniform[PROGRAM_MAX_LENGTH]; /* the value is the same in every lane */
 } generator;
 
@@ -27,11 +27,11 @@ static const char *lanes_of(const generator *g, int value) {
 }
 
 static int base_word(const generator *g, int access) {
-  return ROW_HEAD + g->form->rank + access;
+  return PARAM_HEAD + g->variant->rank + access;
 }
 
 static int stride_word(const generator *g, int access, int axis) {
-  return base_word(g, g->program->access_count) + access * g->form->rank + axis;
+  return base_word(g, g->program->access_count) + access * g->variant->rank + axis;
 }
 
 static int scalar_word(const generator *g, int scalar) {
@@ -39,46 +39,47 @@ static int scalar_word(const generator *g, int scalar) {
 }
 
 static access_kind kind_of(const generator *g, const instruction *at) {
-  return g->form->accesses[at->slot];
+  return g->variant->accesses[at->slot];
 }
 
 /* Declares the index on each axis that is kept, or on each that is reduced. */
 static void write_indices(const generator *g, const char *position, bool reduced) {
   int outermost = 0;
-  while (outermost < g->form->rank && (g->form->reduced >> outermost & 1) != reduced) outermost++;
-  for (int axis = g->form->rank - 1; axis > outermost; axis--)
-    if ((g->form->reduced >> axis & 1) == reduced)
-      text_add(g->out, "    const Offset i%d = split_off(%s, row[%d]);\n", axis, position,
-               ROW_HEAD + axis);
-  if (outermost < g->form->rank)
+  while (outermost < g->variant->rank && (g->variant->reduced >> outermost & 1) != reduced)
+    outermost++;
+  for (int axis = g->variant->rank - 1; axis > outermost; axis--)
+    if ((g->variant->reduced >> axis & 1) == reduced)
+      text_add(g->out, "    const Offset i%d = split_off(%s, params[%d]);\n", axis, position,
+               PARAM_HEAD + axis);
+  if (outermost < g->variant->rank)
     text_add(g->out, "    const Offset i%d = %s;\n", outermost, position);
 }
 
 static void write_offset(const generator *g, const instruction *at) {
   text_add(g->out, "(0");
-  for (int axis = 0; axis < g->form->rank; axis++) {
-    bool last = axis == g->form->rank - 1;
-    if (at->code == CODE_REDUCE && g->form->reduced >> axis & 1) continue;
+  for (int axis = 0; axis < g->variant->rank; axis++) {
+    bool last = axis == g->variant->rank - 1;
+    if (at->code == CODE_REDUCE && g->variant->reduced >> axis & 1) continue;
     if (last && kind_of(g, at) == ACCESS_ALIGNED)
       text_add(g->out, " + i%d", axis);
     else if (!last || kind_of(g, at) == ACCESS_STRIDED)
-      text_add(g->out, " + i%d * (Offset)row[%d]", axis, stride_word(g, at->slot, axis));
+      text_add(g->out, " + i%d * (Offset)params[%d]", axis, stride_word(g, at->slot, axis));
   }
   text_add(g->out, ")");
 }
 
-/* Small inputs from the host follow the row, and their base is their distance from it. */
+/* Small inputs from the host follow the parameters, and their base is their distance from them. */
 static void write_pointer(const generator *g, const instruction *at) {
   if (at->code == CODE_LOAD && instruction_reaches_host(at))
-    text_add(g->out, "(const %s *)((const char *)row + row[%d]) + ", c_type(at->dtype),
+    text_add(g->out, "(const %s *)((const char *)params + params[%d]) + ", c_type(at->dtype),
              base_word(g, at->slot));
   else
-    text_add(g->out, "global<%s>(row[%d]) + ", c_type(at->dtype), base_word(g, at->slot));
+    text_add(g->out, "global<%s>(params[%d]) + ", c_type(at->dtype), base_word(g, at->slot));
   write_offset(g, at);
 }
 
 static void write_lane_stride(const generator *g, const instruction *at) {
-  text_add(g->out, "(Offset)row[%d]", stride_word(g, at->slot, g->form->rank - 1));
+  text_add(g->out, "(Offset)params[%d]", stride_word(g, at->slot, g->variant->rank - 1));
 }
 
 /* `moved_by` is a uniform offset, or NO_VALUE. */
@@ -139,16 +140,16 @@ static void write_operands(const generator *g, const instruction *at) {
 
 static void write_map(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
-  const neap_op *row = &op_table[at->op];
-  neap_dtype type = type_of(g, at->in[row->arity - 1]);
+  const neap_op *op = &op_table[at->op];
+  neap_dtype type = type_of(g, at->in[op->arity - 1]);
   if (dtype_is_float(type)) {
-    text_add(g->out, " v%d[k] = %s;", value, row->real_code);
+    text_add(g->out, " v%d[k] = %s;", value, op->real_code);
     return;
   }
   text_add(g->out, " typedef %s T; typedef uint%d_t U; enum { BITS = %d, SIGNED = %d };",
            c_type(type), dtype_size(type) == 8 ? 64 : 32,
            type == NEAP_BOOL ? 1 : 8 * dtype_size(type), dtype_table[type].kind == KIND_SIGNED);
-  text_add(g->out, " v%d[k] = (%s)(%s)%s;", value, c_type(at->dtype), row->integer_code,
+  text_add(g->out, " v%d[k] = (%s)(%s)%s;", value, c_type(at->dtype), op->integer_code,
            type == NEAP_BOOL ? " != 0" : "");
 }
 
@@ -163,11 +164,11 @@ static void write_computed(const generator *g, int value) {
     write_cast(g->out, type_of(g, at->in[0]), at->dtype, "a");
     text_add(g->out, ";");
   } else if (at->code == CODE_DRAW) {
-    text_add(g->out, " v%d[k] = draw_%s(row[%d], row[%d], a%s%s);", value,
+    text_add(g->out, " v%d[k] = draw_%s(params[%d], params[%d], a%s%s);", value,
              sampler_table[at->op].name, scalar_word(g, at->slot), scalar_word(g, at->slot + 1),
              at->in[1] == NO_VALUE ? "" : ", b", at->in[2] == NO_VALUE ? "" : ", c");
   } else {
-    text_add(g->out, " v%d[k] = (int64_t)row[%d] + ", value, base_word(g, at->slot));
+    text_add(g->out, " v%d[k] = (int64_t)params[%d] + ", value, base_word(g, at->slot));
     write_offset(g, at);
     text_add(g->out, " + k * ");
     write_lane_stride(g, at);
@@ -180,7 +181,7 @@ static void write_value(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
   text_add(g->out, "    Pack<%s, %s> v%d", c_type(at->dtype), lanes_of(g, value), value);
   if (at->code == CODE_SCALAR) {
-    text_add(g->out, " = scalar<%s>(row[%d]);\n", c_type(at->dtype), scalar_word(g, at->slot));
+    text_add(g->out, " = scalar<%s>(params[%d]);\n", c_type(at->dtype), scalar_word(g, at->slot));
   } else if (at->code == CODE_LOAD) {
     text_add(g->out, " = inputs.v%d;\n", value);
   } else if (at->code == CODE_GATHER) {
@@ -194,15 +195,15 @@ static void write_check(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
   text_add(g->out, "    EACH(%s) {", lanes_of(g, value));
   write_operands(g, at);
-  text_add(
-      g->out,
-      " if (%s) report_fault(launch.work, launch.mail, %d, row[%d], bits_of(a), bits_of(b)); }\n",
-      fault_table[at->op].condition, at->op, scalar_word(g, at->slot));
+  text_add(g->out,
+           " if (%s) report_fault(launch.work, launch.mail, %d, params[%d], bits_of(a), "
+           "bits_of(b)); }\n",
+           fault_table[at->op].condition, at->op, scalar_word(g, at->slot));
 }
 
 static void write_store(const generator *g, const instruction *at) {
   bool aligned = kind_of(g, at) == ACCESS_ALIGNED;
-  text_add(g->out, "    if (row[%d]) ", base_word(g, at->slot));
+  text_add(g->out, "    if (params[%d]) ", base_word(g, at->slot));
   text_add(g->out, aligned ? "store_aligned<N, STREAMED>(" : "store_strided<N>(");
   write_pointer(g, at);
   text_add(g->out, ", ");
@@ -233,16 +234,16 @@ static total_text total_text_of(const generator *g, const instruction *at) {
   static const total_text texts[REDUCER_COUNT] = {
       [REDUCER_SUM] = {"Sum<", "merge", "value"},
       [REDUCER_PRODUCT] = {"Product<", "merge", "value"},
-      [REDUCER_MEAN] = {"Mean<", "add", "over((double)row[ROW_REDUCED])"},
+      [REDUCER_MEAN] = {"Mean<", "add", "over((double)params[PARAM_REDUCED])"},
       [REDUCER_NORM] = {"Norm<", "add", "root()"},
-      [REDUCER_SQUARES] = {"Norm<", "add", "packed((double)row[ROW_REDUCED])"},
+      [REDUCER_SQUARES] = {"Norm<", "add", "packed((double)params[PARAM_REDUCED])"},
       [REDUCER_MIN] = {"Extreme<true, ", "merge", "value"},
       [REDUCER_MAX] = {"Extreme<false, ", "merge", "value"},
       [REDUCER_ARGMIN] = {"Search<true, ", "merge", "position"},
       [REDUCER_ARGMAX] = {"Search<false, ", "merge", "position"}};
   /* No sum of float32 overflows a float64. */
   if (at->op == REDUCER_MEAN && type_of(g, at->in[0]) == NEAP_FLOAT32)
-    return (total_text){"Sum<", "merge", "value / (double)row[ROW_REDUCED]"};
+    return (total_text){"Sum<", "merge", "value / (double)params[PARAM_REDUCED]"};
   return texts[at->op];
 }
 
@@ -270,7 +271,7 @@ static void write_inputs(const generator *g) {
   for (int i = 0; i < program->length; i++)
     if (program->code[i].code == CODE_LOAD)
       text_add(g->out, " Pack<%s, %s> v%d;", c_type(type_of(g, i)), lanes_of(g, i), i);
-  text_add(g->out, " };\n  template <int N> static DEVICE void load(const uint64_t *row, "
+  text_add(g->out, " };\n  template <int N> static DEVICE void load(const uint64_t *params, "
                    "Index kept, Index reduced, Inputs<N> &inputs) {\n");
   write_indices(g, "kept", false);
   write_indices(g, "reduced", true);
@@ -284,10 +285,9 @@ static void write_inputs(const generator *g) {
 
 static void write_run(const generator *g) {
   const program *program = g->program;
-  text_add(
-      g->out,
-      "  template <int N> static DEVICE void run(const launch_head &launch, const uint64_t *row, "
-      "Index kept, Index reduced, const Inputs<N> &inputs, Totals *totals) {\n");
+  text_add(g->out, "  template <int N> static DEVICE void run(const launch_head &launch, const "
+                   "uint64_t *params, "
+                   "Index kept, Index reduced, const Inputs<N> &inputs, Totals *totals) {\n");
   write_indices(g, "kept", false);
   write_indices(g, "reduced", true);
   for (int i = 0; i < program->length; i++) {
@@ -317,7 +317,7 @@ static void write_totals(const generator *g) {
     if (at->code == CODE_REDUCE)
       text_add(g->out, "    %s%s> t%d;\n", total_text_of(g, at).type, c_type(total_type(g, at)), i);
   }
-  if (g->form->reduced) {
+  if (g->variant->reduced) {
     write_for_each_total(g, "clear()", " t%d = t%d.none();");
     write_for_each_total(g, "merge(const Totals &other)", " t%d.merge(other.t%d);");
     write_for_each_total(g, "combine(const Group &group)", " group.combine(t%d);");
@@ -334,46 +334,46 @@ static void write_result(const generator *g, int value) {
   snprintf(total, sizeof total, "total%d", value);
   text_add(g->out, "    const %s v%d = ", c_type(at->dtype), value);
   write_cast(g->out, search ? NEAP_INT64 : total_type(g, at), at->dtype, total);
-  text_add(g->out, ";\n    if (row[%d]) *(", base_word(g, at->slot));
+  text_add(g->out, ";\n    if (params[%d]) *(", base_word(g, at->slot));
   write_pointer(g, at);
   text_add(g->out, ") = v%d;\n", value);
 }
 
 static void write_finish(const generator *g) {
-  text_add(g->out, "  static DEVICE void finish(const launch_head &launch, const uint64_t *row, "
+  text_add(g->out, "  static DEVICE void finish(const launch_head &launch, const uint64_t *params, "
                    "Index kept, const Totals &totals) {\n");
   write_indices(g, "kept", false);
   int last = 0;
   for (int i = 0; i < g->program->length; i++)
     if (g->program->code[i].code == CODE_REDUCE) write_result(g, last = i);
-  text_add(g->out, "    echo(launch, bits_of(v%d));\n  }\n", last);
+  text_add(g->out, "    publish_result(launch, bits_of(v%d));\n  }\n", last);
 }
 
 /* A light reduction loads ahead, unless that would pass a store or a call. */
 static int packs_ahead(const gpu_step *step) {
   const program *program = step->program;
-  if (!step->form.reduced) return step->form.ahead;
+  if (!step->variant.reduced) return step->variant.ahead;
   for (const instruction *at = program->code; at < program->code + program->length; at++)
     if (at->code == CODE_STORE || at->code == CODE_SCATTER || at->code == CODE_CHECK) return 1;
-  return program->cost > 8 ? 1 : step->form.lanes > 1 ? 2 : 4;
+  return program->cost > 8 ? 1 : step->variant.lanes > 1 ? 2 : 4;
 }
 
 static void write_step(text *out, const gpu_step *step, int number, int ahead) {
-  generator g = {.out = out, .program = step->program, .form = &step->form};
-  const step_form *form = g.form;
+  generator g = {.out = out, .program = step->program, .variant = &step->variant};
+  const step_variant *variant = g.variant;
   find_uniform(&g);
   text_add(out, "struct Step%d {\n  typedef uint%d_t Index;\n  typedef int%d_t Offset;\n", number,
-           form->wide ? 64 : 32, form->wide ? 64 : 32);
-  text_add(out, "  static constexpr int LANES = %d, AHEAD = %d;\n", form->lanes, ahead);
+           variant->wide ? 64 : 32, variant->wide ? 64 : 32);
+  text_add(out, "  static constexpr int LANES = %d, AHEAD = %d;\n", variant->lanes, ahead);
   text_add(
       out,
       "  static constexpr bool REDUCES = %d, REDUCES_LANES = %d, HAS_TAIL = %d, STREAMED = %d;\n",
-      form->reduced != 0, form_reduces_lanes(form), form->lanes > 1 && form->rank == 1,
-      form->streamed);
+      variant->reduced != 0, variant_reduces_lanes(variant),
+      variant->lanes > 1 && variant->rank == 1, variant->streamed);
   write_totals(&g);
   write_inputs(&g);
   write_run(&g);
-  if (form->reduced) write_finish(&g);
+  if (variant->reduced) write_finish(&g);
   text_add(out, "};\n");
 }
 
@@ -392,27 +392,27 @@ void generate_single(text *source, const gpu_step *step, const char *name) {
   text_add(source,
            "extern \"C\" __global__ void __launch_bounds__(%d) %s("
            "const __grid_constant__ StepArguments<%d> given) {\n  run_step<Step0, %d>(given);\n}\n",
-           GPU_BLOCK, name, step_row_words(step->program, step->form.rank), GPU_BLOCK);
+           GPU_BLOCK, name, step_param_words(step->program, step->variant.rank), GPU_BLOCK);
 }
 
 /* A sequence has one block to a multiprocessor, so a light map would wait for each load in turn. */
-static int packs_ahead_in_sequence(const gpu_step *step, int kernel_bulk) {
-  bool light = step->bulk <= LIGHT_STEP_BULK && step->form.rank <= LIGHT_STEP_RANK &&
-               kernel_bulk <= LIGHT_KERNEL_BULK;
-  return light && !step->form.reduced ? 2 : packs_ahead(step);
+static int packs_ahead_in_sequence(const gpu_step *step, int kernel_code_size) {
+  bool light = step->code_size <= LIGHT_STEP_CODE_SIZE && step->variant.rank <= LIGHT_STEP_RANK &&
+               kernel_code_size <= LIGHT_KERNEL_CODE_SIZE;
+  return light && !step->variant.reduced ? 2 : packs_ahead(step);
 }
 
 void generate_sequence(text *source, gpu_step *const *steps, int count, int inline_words,
                        const char *name) {
   write_includes(source, "step/sequence.cuh", (const gpu_step *const *)steps, count);
-  int bulk = 0;
-  for (int i = 0; i < count; i++) bulk += steps[i]->bulk;
+  int code_size = 0;
+  for (int i = 0; i < count; i++) code_size += steps[i]->code_size;
   for (int i = 0; i < count; i++)
-    write_step(source, steps[i], i, packs_ahead_in_sequence(steps[i], bulk));
-  text_add(source, "struct Steps {\n  static DEVICE void run(int kind, const Turn &turn, "
-                   "const uint64_t *row) {\n    switch (kind) {\n");
+    write_step(source, steps[i], i, packs_ahead_in_sequence(steps[i], code_size));
+  text_add(source, "struct Steps {\n  static DEVICE void run(int kind, const StepContext &context, "
+                   "const uint64_t *params) {\n    switch (kind) {\n");
   for (int i = 0; i < count; i++)
-    text_add(source, "    case %d: return take_turn<Step%d>(turn, row);\n", i, i);
+    text_add(source, "    case %d: return run_step<Step%d>(context, params);\n", i, i);
   text_add(
       source,
       "    }\n  }\n};\nextern \"C\" __global__ void __launch_bounds__(SEQUENCE_MOST_THREADS) %s("

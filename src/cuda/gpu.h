@@ -13,10 +13,10 @@
 #define GPU_BLOCK 256
 
 /* A result that the latest launch also leaves in the mailbox. */
-typedef struct gpu_echo {
+typedef struct published_result {
   uint64_t address; /* 0 for none */
   size_t bytes;
-} gpu_echo;
+} published_result;
 
 typedef struct gpu {
   backend backend;
@@ -35,7 +35,7 @@ typedef struct gpu {
   gpu_workspace *work;
   mailbox *mail, *mapped_mail; /* as the host sees it, and as kernels do */
   uint32_t polled_launches;
-  gpu_echo echoed;
+  published_result published;
 
   /* Each is NULL until it is first used. */
   struct gpu_compiler *compiler;

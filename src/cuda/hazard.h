@@ -5,20 +5,20 @@
 
 #include "device/backend.h"
 
-#define MOST_TOUCHES 48
+#define MOST_TRACKED_ACCESSES 48
 
-typedef struct touch {
+typedef struct memory_access {
   uint64_t low, end; /* bytes */
   const launch *launch;
   int access; /* -1 where the elements are not known */
   uint8_t size;
   bool writes;
-} touch;
+} memory_access;
 
 /* What has been touched since the last barrier. */
 typedef struct hazards {
   int count;
-  touch touches[MOST_TOUCHES];
+  memory_access accesses[MOST_TRACKED_ACCESSES];
 } hazards;
 
 /* Notes the launch. Returns whether it needs a barrier first, and then forgets what came before.

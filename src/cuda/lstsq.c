@@ -57,7 +57,7 @@ static narrow_grid plan_grid(const gpu *gpu, tiling tile, lstsq_pass *pass) {
   return grid;
 }
 
-/* Tiles are dealt to the parts in turn, so a feed does not change the bits. */
+/* Tiles are dealt to the parts in turn, so a producer does not change the bits. */
 static neap_status launch_passes(gpu *gpu, const call *call, tiling tile, narrow_grid grid,
                                  lstsq_pass *pass) {
   char source[192];

@@ -10,7 +10,7 @@
 /* One block finishes this much before several could meet at a barrier. */
 #define ONE_BLOCK_COST 81920
 /* Keeps a kernel's compile under two seconds. */
-#define MOST_BULK 1300
+#define MOST_CODE_SIZE 1300
 #define FEW_INLINE_WORDS 128
 #define MANY_INLINE_WORDS 768
 
@@ -41,22 +41,24 @@ static bool is_long(const launch *launch) {
 
 static bool goes_before(const gpu_step *a, const gpu_step *b) {
   if (a->program->hash != b->program->hash) return a->program->hash < b->program->hash;
-  return memcmp(&a->form, &b->form, offsetof(step_form, accesses)) < 0;
+  return memcmp(&a->variant, &b->variant, offsetof(step_variant, accesses)) < 0;
 }
 
 /* Adds the code that finds each base and a position along each axis, and combines each total. */
-static int bulk_in_sequence(const gpu_step *step) {
-  int bulk = step->bulk + step->program->access_count + 10 * (int)greater(step->form.rank, 1);
-  return step->form.reduced ? bulk + 20 + 40 * step_totals(step->program) : bulk;
+static int code_size_in_sequence(const gpu_step *step) {
+  int code_size =
+      step->code_size + step->program->access_count + 10 * (int)greater(step->variant.rank, 1);
+  return step->variant.reduced ? code_size + 20 + 40 * step_totals(step->program) : code_size;
 }
 
 /* False if the kernel would grow too large. */
 static bool add_kind(sequence *run, gpu_step *step) {
   for (int i = 0; i < run->kind_count; i++)
     if (run->kinds[i] == step) return true;
-  int bulk = run->bulk + bulk_in_sequence(step);
-  if (run->kind_count == SEQUENCE_MOST_KINDS || (run->kind_count && bulk > MOST_BULK)) return false;
-  run->bulk = bulk;
+  int code_size = run->code_size + code_size_in_sequence(step);
+  if (run->kind_count == SEQUENCE_MOST_KINDS || (run->kind_count && code_size > MOST_CODE_SIZE))
+    return false;
+  run->code_size = code_size;
   int place = run->kind_count++;
   for (; place && goes_before(step, run->kinds[place - 1]); place--)
     run->kinds[place] = run->kinds[place - 1];
@@ -69,7 +71,7 @@ static bool can_run_apart(const gpu *gpu, const sequence *run, bool one_block_ea
   int iterations = 0, words = 0;
   for (const launch *at = run->launches; at < run->launches + run->count; at++) {
     iterations += at->starts_iteration;
-    words = step_row_words(at->program, at->rank) + (at->starts_iteration ? 0 : words);
+    words = step_param_words(at->program, at->rank) + (at->starts_iteration ? 0 : words);
     if (words >= PAGE_WORDS || at->program->reaches_host) return false;
   }
   return one_block_each || 2 * iterations >= gpu->multiprocessors;
@@ -119,7 +121,7 @@ static neap_status find_kernel(gpu *gpu, const sequence *run, int inline_words, 
                                            : services_out_of_memory(gpu->backend.services);
 }
 
-/* The table has memory of its own: a block from the pool might be one that its rows still use. */
+/* The table has memory of its own: a block from the pool might be one that its steps still use. */
 static neap_status send_table(gpu *gpu, sequence_launch *next, const uint64_t *words,
                               size_t count) {
   struct gpu_sequences *state = gpu->sequences;
@@ -177,41 +179,43 @@ static neap_status launch_whole(gpu *gpu, sequence_launch *next, bool together, 
   return NEAP_OK;
 }
 
-static row_control control_of(const uint64_t *row) {
-  row_control control;
-  memcpy(&control, row + ROW_CONTROL, sizeof control);
+static entry_control control_of(const uint64_t *params) {
+  entry_control control;
+  memcpy(&control, params + PARAM_CONTROL, sizeof control);
   return control;
 }
 
-/* Makes a page of the rows from `first` up to the next one at which blocks wait for each other.
+/* Makes a page of the launches from `first` up to the next one at which blocks wait for each other.
  * Returns their words, which leave out the page's last 0. */
 static int copy_segment(const uint64_t *first, uint64_t page[PAGE_WORDS]) {
-  row_control control = control_of(first);
+  entry_control control = control_of(first);
   int words = control.words;
-  for (row_control next; (next = control_of(first + words)).words; words += next.words)
+  for (entry_control next; (next = control_of(first + words)).words; words += next.words)
     if (next.before != BEFORE_NOTHING && next.before != BEFORE_BLOCK_BARRIER) break;
   memcpy(page, first, words * sizeof *page);
   page[words] = 0;
   control.before = BEFORE_NOTHING;
-  memcpy(page + ROW_CONTROL, &control, sizeof control);
+  memcpy(page + PARAM_CONTROL, &control, sizeof control);
   return words;
 }
 
 /* For blocks that cannot all be resident, as under MPS: the end of a launch stands in for each wait
- * between them. The kernel, the grid and the rows are the same, and so are the bits of each sum. */
+ * between them. The kernel, the grid and the parameters are the same, and so are the bits of each
+ * sum. */
 static neap_status launch_segments(gpu *gpu, sequence_launch *next, int *launches) {
   const sequence_table *table = &gpu->sequences->table;
   uint64_t page[PAGE_WORDS];
   next->arguments.head.page_count = 1;
   for (size_t start = 0; start < table->words.count; start += table->page_words) {
-    for (const uint64_t *row = table->words.items + start; control_of(row).words; ++*launches) {
-      int words = copy_segment(row, page);
+    for (const uint64_t *params = table->words.items + start; control_of(params).words;
+         ++*launches) {
+      int words = copy_segment(params, page);
       next->arguments.head.page_words = words + 1;
       neap_status status = send_table(gpu, next, page, words + 1);
       if (!status)
         status = gpu_launch(gpu, next->kernel, next->blocks, next->threads, &next->arguments);
       if (status) return status;
-      row += words;
+      params += words;
     }
   }
   return NEAP_OK;
@@ -316,7 +320,7 @@ static neap_status run_short(gpu *gpu, const launch *launches, int count, batch_
   neap_status status = find_steps(gpu, &run, &fits);
   if (status) return status;
   if (!fits)
-    gpu->backend.apart |= APART_BULKY;
+    gpu->backend.why_separate |= SEPARATE_LARGE_CODE;
   else if ((kind != BATCH_STRAIGHT && borrow_kinds(gpu, &run)) || is_worth_a_kernel(&run, kind))
     return run_sequence(gpu, &run);
   for (int i = 0; i < count && !status; i++) status = run_alone(gpu, &launches[i]);
@@ -328,7 +332,7 @@ neap_status gpu_run_batch(gpu *gpu, const launch *launches, int count, batch_kin
   for (int first = 0, end; first < count && !status; first = end) {
     end = first + 1;
     if (is_long(&launches[first]))
-      gpu->backend.apart |= APART_LONG;
+      gpu->backend.why_separate |= SEPARATE_LONG_STEPS;
     else
       while (end < count && !is_long(&launches[end])) end++;
     status = run_short(gpu, launches + first, end - first, kind);

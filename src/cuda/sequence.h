@@ -21,11 +21,11 @@ typedef struct sequence {
   gpu_step
       *kinds[SEQUENCE_MOST_KINDS]; /* the distinct steps, in an order that every run agrees on */
   int kind_count;
-  int bulk; /* how much code the launches' own steps make, in additions */
+  int code_size; /* how much code the launches' own steps make, in additions */
   int threads, blocks;
 } sequence;
 
-/* What laying out a sequence's rows gives. */
+/* What laying out a sequence's launches gives. */
 typedef struct sequence_table {
   VECTOR(uint64_t) words;
   VECTOR(download) downloads;

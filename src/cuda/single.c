@@ -1,4 +1,4 @@
-/* Launches one step by itself, with its row in the kernel's arguments. */
+/* Launches one step by itself, with its parameters in the kernel's arguments. */
 #include "base/numeric.h"
 #include "cuda/step.h"
 
@@ -10,7 +10,7 @@
 
 typedef struct single_arguments {
   launch_head launch;
-  uint64_t row[ROW_MOST_WORDS];
+  uint64_t params[PARAM_MOST_WORDS];
 } single_arguments;
 
 static neap_status compile(gpu *gpu, gpu_step *step) {
@@ -44,18 +44,20 @@ static neap_status run(gpu *gpu, const launch *launch) {
   gpu_step *step = step_for(gpu, launch, false);
   neap_status status = step ? compile(gpu, step) : services_out_of_memory(gpu->backend.services);
   if (status) return status;
-  sharing shared = step_share(step, launch, GPU_BLOCK, step->resident_blocks);
-  const instruction *echoed = lone_result(launch);
+  work_split split = step_split_work(step, launch, GPU_BLOCK, step->resident_blocks);
+  const instruction *published = lone_result(launch);
   single_arguments arguments;
-  arguments.launch = gpu_launch_head(gpu, echoed != NULL);
-  step_fill_row(step, launch, shared, arguments.row);
-  int64_t blocks = launch->reduced ? shared.tiles * shared.splits
-                                   : divide_up(launch_positions(launch) / step->form.lanes,
-                                               step->form.ahead * GPU_BLOCK);
+  arguments.launch = gpu_launch_head(gpu, published != NULL);
+  step_fill_params(step, launch, split, arguments.params);
+  int64_t blocks = launch->reduced ? split.tiles * split.splits
+                                   : divide_up(launch_positions(launch) / step->variant.lanes,
+                                               step->variant.ahead * GPU_BLOCK);
   status = gpu_launch(gpu, step->kernel, lesser(blocks, MOST_BLOCKS), GPU_BLOCK, &arguments);
   if (status) return status;
   gpu->backend.services->stats->launches++;
-  if (echoed) gpu->echoed = (gpu_echo){launch->bases[echoed->slot], dtype_size(echoed->dtype)};
+  if (published)
+    gpu->published =
+        (published_result){launch->bases[published->slot], dtype_size(published->dtype)};
   return NEAP_OK;
 }
 
@@ -63,7 +65,7 @@ static neap_status run(gpu *gpu, const launch *launch) {
  * there, a slab of its columns may. */
 static int64_t count_slabs(const gpu *gpu, const launch *launch) {
   if (!launch->gathered_bytes || launch->rank != 2 || launch->reduced ||
-      step_row_words(launch->program, 3) > ROW_MOST_WORDS)
+      step_param_words(launch->program, 3) > PARAM_MOST_WORDS)
     return 1;
   const instruction *gather = launch->program->code;
   while (gather->code != CODE_GATHER) gather++;

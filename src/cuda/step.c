@@ -7,8 +7,8 @@
 /* Above these, copies of the code for each lane cost more to compile than they save. */
 #define MOST_COST_FOR_LANES 100
 #define MOST_LOADS_FOR_LANES 12
-#define MOST_BULK_IN_LANES 1200
-#define BULK_OF_TOTAL 100
+#define MOST_CODE_SIZE_IN_LANES 1200
+#define CODE_SIZE_OF_TOTAL 100
 #define LEAST_IN_EACH_SPLIT 4
 #define WAVES 4
 
@@ -33,7 +33,7 @@ static bool moves_memory(const instruction *at) {
 }
 
 /* Branches and calls are what slow the compiler. */
-static int map_bulk(op_id op) {
+static int map_code_size(op_id op) {
   switch (op) {
   case OP_LGAMMA: return 32;
   case OP_FLOOR_DIVIDE:
@@ -55,12 +55,12 @@ static int map_bulk(op_id op) {
 }
 
 /* Unlike its cost, this counts a store that is mostly skipped, and a check that never fails. */
-static int instruction_bulk(const instruction *at) {
+static int instruction_code_size(const instruction *at) {
   switch (at->code) {
   case CODE_SCALAR: return 0;
   case CODE_CAST: return dtype_is_float(at->dtype) ? 1 : 3;
   case CODE_DRAW: return 2 * sampler_uses[at->op].cost;
-  case CODE_MAP: return map_bulk(at->op);
+  case CODE_MAP: return map_code_size(at->op);
   case CODE_CHECK: return 8;
   case CODE_GATHER:
   case CODE_SCATTER: return 5;
@@ -68,10 +68,10 @@ static int instruction_bulk(const instruction *at) {
   }
 }
 
-static int program_bulk(const program *program) {
-  int bulk = 0;
-  for (int i = 0; i < program->length; i++) bulk += instruction_bulk(&program->code[i]);
-  return bulk;
+static int program_code_size(const program *program) {
+  int code_size = 0;
+  for (int i = 0; i < program->length; i++) code_size += instruction_code_size(&program->code[i]);
+  return code_size;
 }
 
 int step_totals(const program *program) {
@@ -95,14 +95,14 @@ static int choose_lanes(const launch *launch) {
   }
   if (!widest || loads > MOST_LOADS_FOR_LANES) return 1;
   int lanes = WIDEST_LOAD / widest;
-  int bulk = program_bulk(program);
+  int code_size = program_code_size(program);
   /* Each lane of a kept axis has totals of its own. */
   if (launch->reduced && !(launch->reduced >> last & 1)) {
     lanes = (int)lesser(lanes, 4);
-    bulk += BULK_OF_TOTAL * step_totals(program);
+    code_size += CODE_SIZE_OF_TOTAL * step_totals(program);
   }
   while (launch->rank > 1 && launch->extents[last] % lanes) lanes /= 2;
-  while (lanes > 1 && lanes * bulk > MOST_BULK_IN_LANES) lanes /= 2;
+  while (lanes > 1 && lanes * code_size > MOST_CODE_SIZE_IN_LANES) lanes /= 2;
   return lanes;
 }
 
@@ -111,7 +111,7 @@ static int choose_ahead(const launch *launch, int lanes) {
   if (launch->reduced || lanes > 2 || launch_positions(launch) < 16 * LEAST_POSITIONS_FOR_LANES)
     return 1;
   int ahead = 4 / lanes;
-  return ahead * lanes * program_bulk(launch->program) <= MOST_BULK_IN_LANES ? ahead : 1;
+  return ahead * lanes * program_code_size(launch->program) <= MOST_CODE_SIZE_IN_LANES ? ahead : 1;
 }
 
 /* A gather's offset is a sum of multiples of the strides that its OP_OFFSETs were given. */
@@ -135,34 +135,36 @@ static access_kind classify(const launch *launch, const instruction *at, int lan
   return aligned ? ACCESS_ALIGNED : ACCESS_STRIDED;
 }
 
-static void choose_form(const gpu *gpu, const launch *launch, bool in_sequence, step_form *form) {
+static void choose_variant(const gpu *gpu, const launch *launch, bool in_sequence,
+                           step_variant *variant) {
   const program *program = launch->program;
-  form->rank = launch->rank;
-  form->reduced = launch->reduced;
-  form->lanes = in_sequence ? 1 : choose_lanes(launch);
-  form->ahead = in_sequence ? 1 : choose_ahead(launch, form->lanes);
-  form->wide = needs_wide_index(launch);
-  form->streamed = form->lanes > 1 && launch->gathered_bytes &&
-                   launch_positions(launch) / form->lanes * WIDEST_LOAD > gpu->l2_bytes;
-  memset(form->accesses, ACCESS_STRIDED, (uint16_t)program->access_count);
-  if (form->lanes == 1) return;
+  variant->rank = launch->rank;
+  variant->reduced = launch->reduced;
+  variant->lanes = in_sequence ? 1 : choose_lanes(launch);
+  variant->ahead = in_sequence ? 1 : choose_ahead(launch, variant->lanes);
+  variant->wide = needs_wide_index(launch);
+  variant->streamed = variant->lanes > 1 && launch->gathered_bytes &&
+                      launch_positions(launch) / variant->lanes * WIDEST_LOAD > gpu->l2_bytes;
+  memset(variant->accesses, ACCESS_STRIDED, (uint16_t)program->access_count);
+  if (variant->lanes == 1) return;
   for (const instruction *at = program->code; at < program->code + program->length; at++)
-    if (at->slot_kind == SLOT_ACCESS) form->accesses[at->slot] = classify(launch, at, form->lanes);
+    if (at->slot_kind == SLOT_ACCESS)
+      variant->accesses[at->slot] = classify(launch, at, variant->lanes);
 }
 
 gpu_step *step_for(const gpu *gpu, const launch *launch, bool in_sequence) {
   program *program = launch->program;
-  step_form form;
-  choose_form(gpu, launch, in_sequence, &form);
-  size_t telling = offsetof(step_form, accesses) + program->access_count;
+  step_variant variant;
+  choose_variant(gpu, launch, in_sequence, &variant);
+  size_t telling = offsetof(step_variant, accesses) + program->access_count;
   for (gpu_step *known = program->compiled; known; known = known->next)
-    if (memcmp(&known->form, &form, telling) == 0) return known;
+    if (memcmp(&known->variant, &variant, telling) == 0) return known;
   gpu_step *made = calloc(1, sizeof *made);
   if (!made) return NULL;
   made->next = program->compiled;
   made->program = program;
-  made->bulk = program_bulk(program);
-  memcpy(&made->form, &form, telling);
+  made->code_size = program_code_size(program);
+  memcpy(&made->variant, &variant, telling);
   return program->compiled = made;
 }
 
@@ -194,21 +196,22 @@ static int64_t group_size(bool reduces_lanes, int64_t outputs, int64_t each, int
   return lesser(lesser(greater(to_fill, lesser(32, useful / 4)), useful), threads);
 }
 
-sharing step_share(const gpu_step *step, const launch *launch, int threads, int64_t blocks) {
-  if (!launch->reduced) return (sharing){1, 1, 1};
-  bool reduces_lanes = form_reduces_lanes(&step->form);
-  int64_t kept = kept_count(launch), lanes = step->form.lanes;
+work_split step_split_work(const gpu_step *step, const launch *launch, int threads,
+                           int64_t blocks) {
+  if (!launch->reduced) return (work_split){1, 1, 1};
+  bool reduces_lanes = variant_reduces_lanes(&step->variant);
+  int64_t kept = kept_count(launch), lanes = step->variant.lanes;
   int64_t outputs = reduces_lanes ? kept : kept / lanes;
   int64_t each = reduced_count(launch) / (reduces_lanes ? lanes : 1);
-  sharing shared = {greater(group_size(reduces_lanes, outputs, each, threads, blocks), 1), 1, 1};
-  shared.tiles = divide_up(outputs, threads / shared.group);
-  if (2 * shared.tiles > lesser(blocks, MOST_TILES)) return shared;
+  work_split split = {greater(group_size(reduces_lanes, outputs, each, threads, blocks), 1), 1, 1};
+  split.tiles = divide_up(outputs, threads / split.group);
+  if (2 * split.tiles > lesser(blocks, MOST_TILES)) return split;
   /* A light step gains less from more blocks than it loses in combining them. */
   int64_t least = step->program->cost > MOST_COST_FOR_LANES / 4 ? 1 : LEAST_IN_EACH_SPLIT;
   int64_t room = PARTIAL_BYTES / (TOTAL_BYTES * kept * greater(step_totals(step->program), 1));
-  shared.splits = lesser(blocks / shared.tiles, divide_up(each, shared.group * least));
-  shared.splits = greater(lesser(shared.splits, lesser(room, 32 * shared.group)), 1);
-  return shared;
+  split.splits = lesser(blocks / split.tiles, divide_up(each, split.group * least));
+  split.splits = greater(lesser(split.splits, lesser(room, 32 * split.group)), 1);
+  return split;
 }
 
 /* See split_off in kernels/pack.cuh. */
@@ -217,21 +220,22 @@ static uint64_t with_multiplier(int64_t extent) {
   return multiplier << 32 | (uint64_t)extent;
 }
 
-void step_fill_row(const gpu_step *step, const launch *launch, sharing shared, uint64_t *row) {
+void step_fill_params(const gpu_step *step, const launch *launch, work_split split,
+                      uint64_t *params) {
   const program *program = launch->program;
   int rank = launch->rank;
-  row[ROW_CONTROL] = 0;
-  row[ROW_PREDICATE] = launch->predicate;
-  row[ROW_KEPT] = kept_count(launch);
-  row[ROW_REDUCED] = reduced_count(launch);
-  row[ROW_SHARING] = (uint64_t)shared.splits << 32 | (uint64_t)shared.group;
-  row += ROW_HEAD;
+  params[PARAM_CONTROL] = 0;
+  params[PARAM_PREDICATE] = launch->predicate;
+  params[PARAM_KEPT] = kept_count(launch);
+  params[PARAM_REDUCED] = reduced_count(launch);
+  params[PARAM_SPLIT] = (uint64_t)split.splits << 32 | (uint64_t)split.group;
+  params += PARAM_HEAD;
   for (int axis = 0; axis < rank; axis++)
-    *row++ = step->form.wide || !axis ? (uint64_t)launch->extents[axis]
-                                      : with_multiplier(launch->extents[axis]);
-  memcpy(row, launch->bases, program->access_count * sizeof *row);
-  row += program->access_count;
-  memcpy(row, launch->strides, (size_t)program->access_count * rank * sizeof *row);
-  row += (ptrdiff_t)program->access_count * rank;
-  memcpy(row, launch->scalars, program->scalar_count * sizeof *row);
+    *params++ = step->variant.wide || !axis ? (uint64_t)launch->extents[axis]
+                                            : with_multiplier(launch->extents[axis]);
+  memcpy(params, launch->bases, program->access_count * sizeof *params);
+  params += program->access_count;
+  memcpy(params, launch->strides, (size_t)program->access_count * rank * sizeof *params);
+  params += (ptrdiff_t)program->access_count * rank;
+  memcpy(params, launch->scalars, program->scalar_count * sizeof *params);
 }

@@ -1,31 +1,31 @@
-/* A program as the GPU runs it: the form that its code takes, and the row that its code reads. */
+/* A program as the GPU runs it: the variant of its code, and the parameters that its code reads. */
 #ifndef NEAP_CUDA_STEP_H
 #define NEAP_CUDA_STEP_H
 
 #include "base/text.h"
 #include "cuda/gpu.h"
 
-#define ROW_MOST_WORDS (ROW_HEAD + NEAP_MAX_AXES + PROGRAM_MAX_WORDS)
+#define PARAM_MOST_WORDS (PARAM_HEAD + NEAP_MAX_AXES + PROGRAM_MAX_WORDS)
 
 /* How an access moves along the last axis. With one lane, all count as strided. */
 typedef enum access_kind { ACCESS_STRIDED, ACCESS_ALIGNED, ACCESS_UNIFORM } access_kind;
 
 /* All that the code assumes of a launch. It is worked out for each one, so it is also the guard. */
-typedef struct step_form {
+typedef struct step_variant {
   uint8_t rank, reduced;
   uint8_t lanes; /* neighbouring positions that one thread takes at once */
   uint8_t ahead; /* packs of those that a map loads for before it computes */
   bool wide;     /* positions or offsets need more than 31 bits */
   bool streamed;
   uint8_t accesses[PROGRAM_MAX_WORDS];
-} step_form;
+} step_variant;
 
 /* A program's `compiled` is a list of these. */
 typedef struct gpu_step {
   struct gpu_step *next;
   const program *program;
-  step_form form;
-  int bulk;            /* how much code it makes for each lane, in additions */
+  step_variant variant;
+  int code_size;       /* how much code it makes for each lane, in additions */
   CUfunction kernel;   /* for launching it by itself; NULL until then */
   int resident_blocks; /* of that kernel, on the whole GPU */
 } gpu_step;
@@ -34,23 +34,24 @@ typedef struct gpu_step {
 int step_totals(const program *program);
 
 /* How the threads of a reduction share its outputs. */
-typedef struct sharing {
+typedef struct work_split {
   int64_t group, splits, tiles;
-} sharing;
+} work_split;
 
-static inline bool form_reduces_lanes(const step_form *form) {
-  return form->reduced >> (form->rank - 1) & 1;
+static inline bool variant_reduces_lanes(const step_variant *variant) {
+  return variant->reduced >> (variant->rank - 1) & 1;
 }
 
-static inline int step_row_words(const program *program, int rank) {
-  return ROW_HEAD + rank + program->access_count * (1 + rank) + program->scalar_count;
+static inline int step_param_words(const program *program, int rank) {
+  return PARAM_HEAD + rank + program->access_count * (1 + rank) + program->scalar_count;
 }
 
 /* Finds or makes the step for a launch; NULL if memory has run out. */
 gpu_step *step_for(const gpu *gpu, const launch *launch, bool in_sequence);
 /* For `threads` in a block, and `blocks` that can run at once. All ones if nothing is reduced. */
-sharing step_share(const gpu_step *step, const launch *launch, int threads, int64_t blocks);
-void step_fill_row(const gpu_step *step, const launch *launch, sharing shared, uint64_t *row);
+work_split step_split_work(const gpu_step *step, const launch *launch, int threads, int64_t blocks);
+void step_fill_params(const gpu_step *step, const launch *launch, work_split split,
+                      uint64_t *params);
 /* Finds the offsets, from its base, of the first and last element of an access. */
 region_span step_access_span(const launch *launch, int access);
 

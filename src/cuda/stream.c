@@ -22,7 +22,7 @@ neap_status gpu_check(gpu *gpu, CUresult result, const char *doing) {
 
 void gpu_note_work(gpu *gpu) {
   gpu->backend.busy = true;
-  gpu->echoed.address = 0;
+  gpu->published.address = 0;
 }
 
 launch_head gpu_launch_head(gpu *gpu, bool polled) {
@@ -93,8 +93,8 @@ neap_status gpu_await_finished(gpu *gpu) {
   return await_number(gpu, &gpu->mail->finished, 0);
 }
 
-static neap_status read_echo(gpu *gpu, void *target, size_t bytes) {
-  const volatile uint64_t *halves = gpu->mail->echo;
+static neap_status read_published(gpu *gpu, void *target, size_t bytes) {
+  const volatile uint64_t *halves = gpu->mail->result;
   neap_status status = await_number(gpu, &halves[0], 32);
   if (!status) status = await_number(gpu, &halves[1], 32);
   uint64_t bits = halves[1] << 32 | (uint32_t)halves[0];
@@ -119,8 +119,8 @@ static neap_status fetch(gpu *gpu, void *target, const void *source, size_t byte
 
 neap_status gpu_read(gpu *gpu, void *target, const void *source, size_t bytes) {
   gpu->backend.services->stats->copies++;
-  if (gpu->echoed.address == (uintptr_t)source && gpu->echoed.bytes == bytes)
-    return read_echo(gpu, target, bytes);
+  if (gpu->published.address == (uintptr_t)source && gpu->published.bytes == bytes)
+    return read_published(gpu, target, bytes);
   if (bytes <= MOST_FETCHED_BYTES) return fetch(gpu, target, source, bytes);
   return gpu_download(gpu, target, gpu_address(source), bytes);
 }

@@ -1,4 +1,4 @@
-/* Lays out a sequence's rows in pages, and says what each must wait for.
+/* Lays out a sequence's launches in pages, and says what each must wait for.
  *
  * A step that one block covers runs on the first block alone, after a block barrier. The others
  * run on every block, after a grid barrier only if they touch what another thread may have. Going
@@ -31,7 +31,7 @@ static size_t host_bytes(const launch *launch, const instruction *at) {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static int row_words(const launch *launch) {
-  int words = step_row_words(launch->program, launch->rank);
+  int words = step_param_words(launch->program, launch->rank);
   FOR_EACH_HOST_ACCESS(at, launch) {
     if (at->code == CODE_LOAD) words += (int)divide_up((int64_t)host_bytes(launch, at), 8);
   }
@@ -46,24 +46,24 @@ static void end_page(layout *lay) {
 }
 
 /* Each page keeps a last word of 0, to end it. */
-static uint64_t *take_row(layout *lay, int words) {
+static uint64_t *take_params(layout *lay, int words) {
   sequence_table *table = lay->table;
   if (table->words.count + words >= lay->page_start + table->page_words) end_page(lay);
   table->words.count += words;
   return table->words.items + table->words.count - words;
 }
 
-/* Small inputs travel behind the row, and small results go to the mailbox. */
-static void redirect_host_accesses(layout *lay, const launch *launch, uint64_t *row) {
-  uint64_t *bases = row + ROW_HEAD + launch->rank;
-  size_t behind = step_row_words(launch->program, launch->rank) * sizeof *row;
+/* Small inputs travel behind the parameters, and small results go to the mailbox. */
+static void redirect_host_accesses(layout *lay, const launch *launch, uint64_t *params) {
+  uint64_t *bases = params + PARAM_HEAD + launch->rank;
+  size_t behind = step_param_words(launch->program, launch->rank) * sizeof *params;
   FOR_EACH_HOST_ACCESS(at, launch) {
     size_t bytes = host_bytes(launch, at), padded = 8 * divide_up((int64_t)bytes, 8);
     int64_t lowest = step_access_span(launch, at->slot).low * dtype_size(at->dtype);
     char *host = (char *)(uintptr_t)launch->bases[at->slot] + lowest;
     if (at->code == CODE_LOAD) {
-      row[(behind + padded) / 8 - 1] = 0;
-      memcpy((char *)row + behind, host, bytes);
+      params[(behind + padded) / 8 - 1] = 0;
+      memcpy((char *)params + behind, host, bytes);
       bases[at->slot] = behind - lowest;
       behind += padded;
       lay->table->uploads++;
@@ -96,14 +96,14 @@ static uint8_t wait_before(layout *lay, const launch *launch, bool alone, bool b
 
 /* A split reduction of everything gives out positions as a map does, if it has a block for each
  * stretch of them or uses the whole grid. */
-static sharing share_out(const sequence *given, const gpu_step *step, const launch *launch,
-                         bool alone, bool *by_position) {
-  sharing shared = step_share(step, launch, given->threads, alone ? 1 : given->blocks);
+static work_split split_work(const sequence *given, const gpu_step *step, const launch *launch,
+                             bool alone, bool *by_position) {
+  work_split split = step_split_work(step, launch, given->threads, alone ? 1 : given->blocks);
   *by_position = !launch->reduced;
-  if (alone || launch->reduced != (1U << launch->rank) - 1) return shared;
+  if (alone || launch->reduced != (1U << launch->rank) - 1) return split;
   *by_position = true;
   int64_t blocks = divide_up(launch_positions(launch), given->threads);
-  return (sharing){given->threads, lesser(blocks, given->blocks), 1};
+  return (work_split){given->threads, lesser(blocks, given->blocks), 1};
 }
 
 static void add_rows(layout *lay, int number) {
@@ -113,21 +113,21 @@ static void add_rows(layout *lay, int number) {
   bool alone =
       given->independent || given->blocks == 1 || launch_positions(launch) <= given->threads;
   bool by_position;
-  sharing shared = share_out(given, step, launch, alone, &by_position);
-  row_control control = {.words = row_words(launch), .alone = alone};
+  work_split split = split_work(given, step, launch, alone, &by_position);
+  entry_control control = {.words = row_words(launch), .alone = alone};
   while (given->kinds[control.kind] != step) control.kind++;
   control.before = wait_before(lay, launch, alone, by_position);
-  uint64_t *row = take_row(lay, control.words);
-  step_fill_row(step, launch, shared, row);
-  redirect_host_accesses(lay, launch, row);
-  memcpy(row, &control, sizeof control);
-  if (shared.splits == 1) return;
-  control.words = step_row_words(launch->program, launch->rank);
+  uint64_t *params = take_params(lay, control.words);
+  step_fill_params(step, launch, split, params);
+  redirect_host_accesses(lay, launch, params);
+  memcpy(params, &control, sizeof control);
+  if (split.splits == 1) return;
+  control.words = step_param_words(launch->program, launch->rank);
   control.alone = control.finishing = true;
   control.before = wait_before(lay, launch, true, false);
-  row = take_row(lay, control.words);
-  step_fill_row(step, launch, shared, row);
-  memcpy(row, &control, sizeof control);
+  params = take_params(lay, control.words);
+  step_fill_params(step, launch, split, params);
+  memcpy(params, &control, sizeof control);
 }
 
 /* An upload is copied now, so it cannot follow a download, which lands only after the kernel. */

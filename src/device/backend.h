@@ -8,7 +8,7 @@
 #include "ir/program.h"
 #include "kernels/fault.h"
 
-/* A program with one row of parameters. Axes of extent 1 are gone, the others are merged where
+/* A program with one set of parameters. Axes of extent 1 are gone, the others are merged where
  * they can be, and the last moves least in memory. There is at least one. */
 typedef struct launch {
   program *program;
@@ -41,17 +41,18 @@ typedef struct call_operand {
   uint64_t bits; /* of a scalar */
   neap_device device;
   bool pinned;
-  bool fed; /* it has no `data` but what the call's feed gives it */
+  bool produced; /* it has no `data` but what the call's producer gives it */
 } call_operand;
 
 /* Computes a call's inputs a block of rows at a time, so that they are never stored whole. */
-typedef struct row_feed {
+typedef struct row_producer {
   int64_t most_rows; /* in one block */
-  unsigned fed;      /* a bit for each operand */
+  unsigned produced; /* a bit for each operand */
   /* Queues the work for `count` rows from `first` (from 0), and sets the `data` of each operand
-   * marked `fed` to row `first`. It holds until work queued after the next fill. */
-  neap_status (*fill)(struct row_feed *self, int64_t first, int64_t count, call_operand *operands);
-} row_feed;
+   * marked `produced` to row `first`. It holds until work queued after the next fill. */
+  neap_status (*fill)(struct row_producer *self, int64_t first, int64_t count,
+                      call_operand *operands);
+} row_producer;
 
 #define CALL_MAX_OPERANDS 12
 
@@ -62,7 +63,7 @@ typedef struct call {
   /* The address of a mask element, or NULL. If that is false the inputs may hold anything, new
    * results may be left holding anything, and nothing else may be written. */
   const uint8_t *predicate;
-  row_feed *feed; /* NULL unless an operand is fed */
+  row_producer *producer; /* NULL unless an operand is produced */
 } call;
 
 typedef enum batch_kind {
@@ -72,7 +73,7 @@ typedef enum batch_kind {
 } batch_kind;
 
 /* Why a GPU launched steps one by one: some were long, or too many for one kernel. */
-enum { APART_LONG = 1, APART_BULKY = 2 };
+enum { SEPARATE_LONG_STEPS = 1, SEPARATE_LARGE_CODE = 2 };
 
 typedef struct backend backend;
 typedef struct CUevent_st backend_event;
@@ -118,10 +119,10 @@ struct backend {
   volatile fault_log *faults; /* complete after a wait */
   bool busy;                  /* work may still be running */
   bool torn;                  /* the call in hand has changed part of its target */
-  bool stoppable;       /* the launch in hand may be left half done, with NEAP_ERROR_INTERRUPTED */
-  unsigned apart;       /* APART_ bits, since this was last cleared */
-  double backlog;       /* a rough cost, in additions, of the work since it was last idle */
-  int64_t compile_time; /* in all, in nanoseconds */
+  bool stoppable;        /* the launch in hand may be left half done, with NEAP_ERROR_INTERRUPTED */
+  unsigned why_separate; /* SEPARATE_ bits, since this was last cleared */
+  double backlog;        /* a rough cost, in additions, of the work since it was last idle */
+  int64_t compile_time;  /* in all, in nanoseconds */
   backend_event *stopwatch; /* unless NULL, recorded again after a compile, to leave that out */
 };
 

@@ -32,8 +32,8 @@ uint64_t lstsq_origin(const call *call) {
 }
 
 int64_t lstsq_block_rows(const call *call, int64_t multiple) {
-  if (!call->feed) return INT64_MAX;
-  int64_t most = call->feed->most_rows;
+  if (!call->producer) return INT64_MAX;
+  int64_t most = call->producer->most_rows;
   return most < multiple ? most : most - most % multiple;
 }
 
@@ -41,11 +41,12 @@ neap_status lstsq_fetch_rows(const call *call, int64_t first, int64_t count, lst
                              lstsq_input *b) {
   call_operand operands[CALL_MAX_OPERANDS];
   memcpy(operands, call->operands, call->count * sizeof *operands);
-  neap_status status = call->feed ? call->feed->fill(call->feed, first, count, operands) : NEAP_OK;
+  neap_status status =
+      call->producer ? call->producer->fill(call->producer, first, count, operands) : NEAP_OK;
   int batched = operands[LSTSQ_MATRIX].ndim - 2;
   *a = lstsq_from(input_of(&operands[LSTSQ_MATRIX], batched), 0,
-                  operands[LSTSQ_MATRIX].fed ? 0 : first);
+                  operands[LSTSQ_MATRIX].produced ? 0 : first);
   *b = lstsq_from(input_of(&operands[LSTSQ_SIDES], batched), 0,
-                  operands[LSTSQ_SIDES].fed ? 0 : first);
+                  operands[LSTSQ_SIDES].produced ? 0 : first);
   return status;
 }

@@ -22,9 +22,9 @@ enum {
 lstsq_problem lstsq_problem_of(const call *call);
 /* For the fault that NaN or infinity raises. */
 uint64_t lstsq_origin(const call *call);
-/* The most rows to fetch at once: a whole number of `multiple`, if the feed allows that many. */
+/* The most rows to fetch at once: a whole number of `multiple`, if the producer allows it. */
 int64_t lstsq_block_rows(const call *call, int64_t multiple);
-/* Gives A and b from row `first` on. If the call has a feed, it computes `count` rows. */
+/* Gives A and b from row `first` on. If the call has a producer, it computes `count` rows. */
 neap_status lstsq_fetch_rows(const call *call, int64_t first, int64_t count, lstsq_input *a,
                              lstsq_input *b);
 

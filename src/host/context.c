@@ -130,7 +130,7 @@ void neap_close(neap_context *context) {
   context->interrupted = false;
   if (share_any(context)) (void)neap_sync(context);
   if (context->cuda) (void)context->cuda->table->wait(context->cuda, false);
-  mirror_free_all(context);
+  element_cache_free_all(context);
   run_close(context);
   if (share_close(context)) context_free(context);
 }

@@ -44,8 +44,11 @@ static const char *why_step_by_step(const explain_entry *told) {
   if (told->launches + told->copies < told->iterations) return NULL;
   if (told->has_call) return "a library call or a copy between devices is launched by itself";
   if (told->has_both_devices) return "it works on both devices";
-  if (told->apart & APART_BULKY) return "one kernel for all its steps would be slow to compile";
-  return told->apart & APART_LONG ? "its steps are long enough to hide their launches" : NULL;
+  if (told->why_separate & SEPARATE_LARGE_CODE)
+    return "one kernel for all its steps would be slow to compile";
+  return told->why_separate & SEPARATE_LONG_STEPS
+             ? "its steps are long enough to hide their launches"
+             : NULL;
 }
 
 static void add_loop_notes(text *out, const neap_context *context, const explain_entry *told) {
@@ -85,7 +88,8 @@ static void add_entry(text *out, const neap_context *context, const explain_entr
 /* Starts what is queued, so that it falls on the right side of the account's edge. */
 static bool start_queued(operation *op) {
   if (op->context->branch) operation_refuse(op, "cannot be used inside np.when");
-  if (!op->status && operation_adopt(op, mirror_commit_all(op->context))) run_queued(op->context);
+  if (!op->status && operation_adopt(op, element_cache_commit_all(op->context)))
+    run_queued(op->context);
   return !op->status;
 }
 

@@ -1,4 +1,4 @@
-/* Writes a profile: a table of lines, the dearest first, and advice on syncs that repeat. */
+/* Writes a profile: a table of lines, the costliest first, and advice on syncs that repeat. */
 #include "run/profile.h"
 #include "base/clock.h"
 #include <inttypes.h>

@@ -39,13 +39,13 @@ share *share_of(operation *op, const neap_array *x) {
 
 static void hand_to_stream(operation *op, neap_stream stream) {
   neap_context *context = op->context;
-  if (op->status || !operation_adopt(op, mirror_commit_all(context))) return;
+  if (op->status || !operation_adopt(op, element_cache_commit_all(context))) return;
   run_queued(context);
   share_forget_windows(context);
   if (operation_adopt(op, interrupt_take(context)) &&
       operation_adopt(op, context->cuda->table->lead(context->cuda, stream)))
     operation_adopt(op, run_raise_deferred(context));
-  share_tidy(context);
+  share_sweep(context);
 }
 
 neap_status neap_hand_to_stream(neap_context *context, neap_stream stream) {

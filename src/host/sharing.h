@@ -9,8 +9,8 @@
 share *share_of(operation *op, const neap_array *x);
 /* As neap_data. The share is NULL for an empty array, and after a failure. */
 share *share_expose(operation *op, const neap_array *x, neap_stream stream, void **data);
-/* As neap_wrap. With `counted`, the loan is a mere reference to memory, and is given back at once
- * if neap keeps that memory alive already. It ends the operation. */
+/* As neap_wrap. With `counted`, the callback merely drops a reference, and is called at
+ * once if neap keeps that memory alive already. It ends the operation. */
 neap_status share_wrap(operation *op, const neap_spec *spec, void *data,
                        const neap_wrap_options *options, bool counted, neap_array **out);
 

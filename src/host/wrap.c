@@ -153,7 +153,7 @@ static void join(operation *op, wrapping *wrap, share *old) {
   if (!regions_identical(&a, &b)) old->used.ndim = 0;
   old->read_only &= wrap->array.read_only;
   old->parting = false;
-  if (buffer->mirror) mirror_invalidate(buffer->mirror, NULL);
+  if (buffer->cache) element_cache_invalidate(buffer->cache, NULL);
 }
 
 static share *share_anew(operation *op, wrapping *wrap) {
@@ -170,8 +170,8 @@ static share *share_anew(operation *op, wrapping *wrap) {
   return share;
 }
 
-/* Gives the share that must keep the loan, if one must. A counted loan may itself hold an export
- * of the buffer that it joins, and then keeping it would make a cycle. */
+/* Gives the share that must keep the callback, if one must. A counted callback may itself hold an
+ * export of the buffer that it joins, and then keeping it would make a cycle. */
 static share *place(operation *op, wrapping *wrap, const void *data, bool counted) {
   neap_array *x = &wrap->array;
   if (x->size == 0) {
@@ -194,16 +194,16 @@ neap_status share_wrap(operation *op, const neap_spec *spec, void *data,
                        const neap_wrap_options *options, bool counted, neap_array **out) {
   wrapping wrap = {0};
   if (!describe_array(op, spec, options, &wrap)) return operation_end(op);
-  loan *owed = options->release ? malloc(sizeof *owed) : NULL;
+  release_callback *owed = options->release ? malloc(sizeof *owed) : NULL;
   if (options->release && !owed) operation_adopt(op, context_out_of_memory(op->context));
   /* The host's collector does not know how much its dead handles keep. */
   if (owed) memory_collect(op->context, wrap.array.size * dtype_size(wrap.array.dtype));
-  share_tidy(op->context);
+  share_sweep(op->context);
   share *keeper = place(op, &wrap, data, counted);
   neap_status status = operation_return(op, &wrap.array, out);
   if (!status && owed && keeper) {
-    *owed = (loan){keeper->loans, options->release, options->owner};
-    keeper->loans = owed;
+    *owed = (release_callback){keeper->callbacks, options->release, options->owner};
+    keeper->callbacks = owed;
     return NEAP_OK;
   }
   if (!status && owed) options->release(options->owner);

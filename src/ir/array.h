@@ -13,16 +13,16 @@ typedef struct vector_view {
 typedef struct buffer {
   char *data; /* a device address if the buffer is on a GPU */
   struct pool_block *block;
-  struct mirror *mirror;
+  struct element_cache *cache;
   size_t bytes;
-  uint32_t handles, mentions;
-  uint64_t last_mention; /* the number of the latest operand that names it */
-  uint64_t written;      /* the number of the latest node that writes it, plus one */
-  uint64_t wanted;       /* the latest pruning in which live work read it */
-  uint64_t branch;       /* the `when` that computed it, or 0 */
-  uint64_t claim_stamp;  /* the latest loop found to write it */
-  uint32_t claimant;     /* and that loop's first operand to do so */
-  uint32_t behind; /* the number of the latest failure that cost it a store; see run/poison.h */
+  uint32_t handles, uses;
+  uint64_t last_use;          /* the number of the latest operand that names it */
+  uint64_t written;           /* the number of the latest node that writes it, plus one */
+  uint64_t wanted;            /* the latest pruning in which live work read it */
+  uint64_t branch;            /* the `when` that computed it, or 0 */
+  uint64_t claim_stamp;       /* the latest loop found to write it */
+  uint32_t claimant;          /* and that loop's first operand to do so */
+  uint32_t stale_until;       /* the latest failure that cost it a store; see run/poison.h */
   uint32_t dependencies;      /* that name it; see run/history.h */
   struct failed_part *failed; /* see run/failure.h */
   vector_view ascending;      /* known to be in order until the next write; empty for none */
@@ -32,7 +32,7 @@ typedef struct buffer {
   bool in_flight;  /* a GPU may still be copying to or from it */
   bool landing;    /* to it */
   bool unfinished; /* the operation that makes it has yet to end */
-  bool lost;       /* the step that was to compute it could not run */
+  bool poisoned;   /* the step that was to compute it could not run */
   bool shared;     /* the host knows its address; see run/share.h */
 } buffer;
 

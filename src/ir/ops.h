@@ -33,7 +33,7 @@ struct neap_op {
   op_id id;
   op_rule rule;
   int arity;
-  bool elementary; /* far dearer than an addition, to run and to compile */
+  bool elementary; /* far costlier than an addition, to run and to compile */
 };
 
 extern const neap_op op_table[OP_COUNT];

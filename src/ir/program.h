@@ -1,6 +1,6 @@
 /* A fused step: straight-line code that runs at each position of a shape.
  *
- * A program knows nothing of sizes, strides, addresses or scalars. Those come in a row of
+ * A program knows nothing of sizes, strides, addresses or scalars. Those come in a launch's
  * parameters (device/backend.h). It is in SSA form: an instruction's number names its value. */
 #ifndef NEAP_IR_PROGRAM_H
 #define NEAP_IR_PROGRAM_H
@@ -8,8 +8,8 @@
 #include "ir/dtype.h"
 #include "ir/ops.h"
 
-/* The limits on a step. Its row, with one word for each base, stride and scalar, fits the 4 KiB
- * that a kernel's arguments may take. */
+/* The limits on a step. Its parameters, with one word for each base, stride and scalar, fit the 4
+ * KiB that a kernel's arguments may take. */
 #define PROGRAM_MAX_NODES 64
 #define PROGRAM_MAX_WORDS 448
 #define PROGRAM_MAX_HOST_LOADS 3

@@ -4,11 +4,11 @@
 
 /* An eighth of the room is held back for the operation that crosses the limit. */
 #define LIMIT(room) ((room) / 9 * 8)
-#define MOST_PRIVATE_MENTIONS 15
+#define MOST_PRIVATE_USES 15
 
 bool tape_open(tape *tape) {
   tape->nodes_due = TAPE_FIRST_DUE;
-  tape->operands_run = 1; /* so that a last_mention of 0 names none */
+  tape->operands_run = 1; /* so that a last_use of 0 names none */
   tape->nodes = malloc(sizeof(tape_node[TAPE_NODE_ROOM]));
   tape->operands = malloc(sizeof(tape_operand[TAPE_OPERAND_ROOM]));
   tape->words = malloc(sizeof(int64_t[TAPE_WORD_ROOM]));
@@ -73,10 +73,10 @@ void tape_advance(tape *tape, uint32_t count) {
 }
 
 void tape_mark_private(tape *tape, const buffer *buffer) {
-  if (!buffer->mentions || buffer->mentions > MOST_PRIVATE_MENTIONS) return;
-  tape_operand *first = &tape->operands[buffer->last_mention - tape->operands_run];
-  for (uint32_t i = 1; i < buffer->mentions; i++) first -= first->back;
-  if (first->role == OPERAND_RESULT) first->private_mentions = buffer->mentions;
+  if (!buffer->uses || buffer->uses > MOST_PRIVATE_USES) return;
+  tape_operand *first = &tape->operands[buffer->last_use - tape->operands_run];
+  for (uint32_t i = 1; i < buffer->uses; i++) first -= first->back;
+  if (first->role == OPERAND_RESULT) first->private_uses = buffer->uses;
 }
 
 static int64_t *take_words(tape *tape, int count) {
@@ -90,15 +90,15 @@ static const int64_t *keep_words(tape *tape, int count, const int64_t *words) {
   return kept;
 }
 
-void tape_start(tape *tape, node_form form, const int64_t *shape, uint32_t site) {
-  tape->nodes[tape->node_count++] = (tape_node){.form = form,
+void tape_start(tape *tape, node_signature signature, const int64_t *shape, uint32_t site) {
+  tape->nodes[tape->node_count++] = (tape_node){.signature = signature,
                                                 .site = site,
                                                 .task = tape->task,
                                                 .first = tape->operand_count,
-                                                .shape = keep_words(tape, form.ndim, shape)};
-  if (!form.fault) return;
+                                                .shape = keep_words(tape, signature.ndim, shape)};
+  if (!signature.fault) return;
   tape->last_fallible = tape->nodes_run + tape->node_count;
-  if (form.kind == NODE_CHECK) tape->last_check = tape->last_fallible;
+  if (signature.kind == NODE_CHECK) tape->last_check = tape->last_fallible;
 }
 
 static tape_operand *add_operand(tape *tape, operand_role role, neap_dtype dtype) {
@@ -114,10 +114,10 @@ void tape_add_scalar(tape *tape, neap_dtype dtype, uint64_t bits) {
 
 static region keep_region(tape *tape, const neap_array *x) {
   const tape_node *node = &tape->nodes[tape->node_count - 1];
-  if (node->form.kind == NODE_CALL)
+  if (node->signature.kind == NODE_CALL)
     return (region){x->offset, keep_words(tape, x->ndim, x->shape),
                     keep_words(tape, x->ndim, x->strides), x->ndim};
-  int ndim = node->form.ndim;
+  int ndim = node->signature.ndim;
   int64_t *strides = take_words(tape, ndim);
   for (int axis = 0, own = x->ndim - ndim; axis < ndim; axis++, own++)
     strides[axis] = own >= 0 && x->shape[own] == node->shape[axis] ? x->strides[own] : 0;
@@ -132,10 +132,10 @@ void tape_add_array(tape *tape, operand_role role, const neap_array *x) {
   if (!buffer) return;
   operand->buffer = buffer;
   operand->makes = buffer->unfinished;
-  node_form form = tape->nodes[tape->node_count - 1].form;
-  operand->on_host = buffer->device != form.device && form.kind != NODE_CALL;
-  operand->back = buffer->mentions++ ? (uint32_t)(number - buffer->last_mention) : 0;
-  buffer->last_mention = number;
+  node_signature signature = tape->nodes[tape->node_count - 1].signature;
+  operand->on_host = buffer->device != signature.device && signature.kind != NODE_CALL;
+  operand->back = buffer->uses++ ? (uint32_t)(number - buffer->last_use) : 0;
+  buffer->last_use = number;
   if (operand_writes(operand)) buffer->written = tape->nodes_run + tape->node_count;
   if (starts_array(operand) &&
       __builtin_add_overflow(tape->result_bytes, buffer->bytes, &tape->result_bytes))

@@ -1,7 +1,7 @@
 /* The tape: a flat list of the operations that have been queued but not yet run.
  *
- * What a node *is* (its form, and its operands' roles, types and wiring) is kept apart from its
- * parameters (buffers, offsets, extents, scalars). Plans depend only on the first, and on the
+ * What a node *is* (its signature, and its operands' roles, types and wiring) is kept apart from
+ * its parameters (buffers, offsets, extents, scalars). Plans depend only on the first, and on the
  * answers to their guards, so each turn of a loop looks like the last. */
 #ifndef NEAP_IR_TAPE_H
 #define NEAP_IR_TAPE_H
@@ -29,34 +29,34 @@ typedef enum operand_role {
   OPERAND_READ_ANY,  /* elements of the buffer that the region does not tell */
   OPERAND_WRITE,
   OPERAND_WRITE_ANY,
-  OPERAND_RESULT /* a write, and the first mention of a new buffer, which it fills */
+  OPERAND_RESULT /* a write, and the first use of a new buffer, which it fills */
 } operand_role;
 
 typedef struct tape_operand {
   uint8_t role, dtype;
-  bool on_host : 1;         /* in a fused node that runs on a GPU */
-  bool makes : 1;           /* of a write: the array is only part made without it */
-  bool wanted : 1;          /* of a write, after pruning: something may read it */
-  uint8_t private_mentions; /* of a result that never had a handle: how many operands name it */
-  uint32_t back;            /* the distance to the previous operand on the same buffer, or 0 */
+  bool on_host : 1;     /* in a fused node that runs on a GPU */
+  bool makes : 1;       /* of a write: the array is only part made without it */
+  bool wanted : 1;      /* of a write, after pruning: something may read it */
+  uint8_t private_uses; /* of a result that never had a handle: how many operands name it */
+  uint32_t back;        /* the distance to the previous operand on the same buffer, or 0 */
   buffer *buffer;
   region region; /* a scalar's bits are its offset */
 } tape_operand;
 
-typedef struct node_form {
+typedef struct node_signature {
   uint8_t kind, op;
   union {
     uint8_t type; /* what the inputs are converted to */
-    bool by_rows; /* of a call: it can take its inputs from a feed */
+    bool by_rows; /* of a call: it can take its inputs from a producer */
   };
   uint8_t device, ndim;
   uint8_t reduced; /* a bit for each axis that a reduction removes */
   uint8_t fault;
   bool predicated;
-} node_form;
+} node_signature;
 
 typedef struct tape_node {
-  node_form form;
+  node_signature signature;
   uint32_t first; /* its operands are tape->operands[first ...] */
   uint32_t site, task;
   uint8_t count;
@@ -116,7 +116,7 @@ size_t tape_held_result_bytes(const tape *tape);
 void tape_mark_private(tape *tape, const buffer *buffer);
 
 /* The rest build a node: start it, then add its operands in order. */
-void tape_start(tape *tape, node_form form, const int64_t *shape, uint32_t site);
+void tape_start(tape *tape, node_signature signature, const int64_t *shape, uint32_t site);
 /* Broadcasts `x` to the node's shape, unless the node is a call. */
 void tape_add_array(tape *tape, operand_role role, const neap_array *x);
 void tape_add_scalar(tape *tape, neap_dtype dtype, uint64_t bits);

@@ -32,10 +32,10 @@ neap_dtype decompose_type(neap_dtype dtype) {
 neap_array decompose_new_stack(operation *op, const neap_array *like, neap_dtype dtype,
                                int64_t rows, int64_t columns) {
   if (op->status) return operation_nothing(op);
-  neap_array form = *like;
-  form.shape[form.ndim - 2] = rows;
-  form.shape[form.ndim - 1] = columns;
-  return operation_array(op, dtype, form.ndim, form.shape, like->buffer->device);
+  neap_array shaped = *like;
+  shaped.shape[shaped.ndim - 2] = rows;
+  shaped.shape[shaped.ndim - 1] = columns;
+  return operation_array(op, dtype, shaped.ndim, shaped.shape, like->buffer->device);
 }
 
 neap_array decompose_transposed(const neap_array *x) {

@@ -42,11 +42,13 @@ static double rcond_of(operation *op, const double *rcond) {
   return *rcond > 0 && *rcond < 1 ? *rcond : 0x1p-53;
 }
 
-/* A feed gives a queued value only in the shape that it is made in, so a view is made anew. */
+/* A producer gives a queued value only in the shape that it is made in, so a view is made anew. */
 static neap_array as_input(operation *op, const neap_array *x, bool by_rows) {
   if (x->dtype < NEAP_FLOAT32) return map_copy(op, x, NEAP_FLOAT64);
-  neap_array replayed;
-  return by_rows && replay_may_apply(x) && replay_view(op, x, x, &replayed) ? replayed : *x;
+  neap_array recomputed;
+  return by_rows && rematerialize_may_apply(x) && rematerialize_view(op, x, x, &recomputed)
+             ? recomputed
+             : *x;
 }
 
 /* Fills `arrays` with the call's operands. */

@@ -251,7 +251,7 @@ static bool has_queued_pass(const neap_array *x) {
   if (x->buffer->written <= tape->nodes_run) return false;
   const tape_node *writer = &tape->nodes[x->buffer->written - 1 - tape->nodes_run];
   int64_t positions = 1;
-  for (int axis = 0; axis < writer->form.ndim; axis++) positions *= writer->shape[axis];
+  for (int axis = 0; axis < writer->signature.ndim; axis++) positions *= writer->shape[axis];
   return positions > x->size / SPARSE_FRACTION;
 }
 
@@ -266,7 +266,7 @@ static int64_t count_rows_at_once(operation *op, const selection *picked) {
       !array_is_contiguous(mask) || has_queued_pass(x))
     return -1;
   if (bits->written > context->tape.nodes_run) run_queued(context);
-  if (bits->written > context->tape.nodes_run || !bits->data || bits->lost || bits->failed)
+  if (bits->written > context->tape.nodes_run || !bits->data || bits->poisoned || bits->failed)
     return -1;
   return mask_count((const uint8_t *)bits->data + mask->offset, mask->size);
 }

@@ -5,22 +5,23 @@
 
 #define MOST_PLAN_BYTES (32 * MIB)
 
-_Static_assert(sizeof(node_form) == 2 * sizeof(uint32_t), "a form is two words of a signature");
+_Static_assert(sizeof(node_signature) == 2 * sizeof(uint32_t),
+               "a node's signature is two words of its range's");
 
-/* Wiring that leads out of the stretch is left out: whatever is there has been stored. */
+/* Wiring that leads out of the range is left out: whatever is there has been stored. */
 static uint32_t operand_signature(const tape_operand *operand, uint32_t number) {
   uint32_t back = operand->back <= number ? operand->back : 0;
-  return back << 12 | (uint32_t)operand->private_mentions << 8 | (uint32_t)operand->on_host << 7 |
+  return back << 12 | (uint32_t)operand->private_uses << 8 | (uint32_t)operand->on_host << 7 |
          (uint32_t)operand->dtype << 3 | operand->role;
 }
 
-static bool take_signature(plan_cache *cache, const stretch *part) {
+static bool take_signature(plan_cache *cache, const tape_range *part) {
   size_t length = 3 * (size_t)part->node_count + part->operand_count;
   cache->signature.count = 0;
   if (!VECTOR_RESERVE(cache->signature, length)) return false;
   uint32_t *word = cache->signature.items;
   for (uint32_t i = 0; i < part->node_count; i++, word += 3) {
-    memcpy(word, &part->nodes[i].form, sizeof(node_form));
+    memcpy(word, &part->nodes[i].signature, sizeof(node_signature));
     word[2] = part->nodes[i].count;
   }
   for (uint32_t i = 0; i < part->operand_count; i++)
@@ -36,7 +37,7 @@ static bool guard_holds(const plan_guard *guard, const tape_operand *operands) {
          guard->answer == (regions_disjoint(a, b) ? REGIONS_DISJOINT : REGIONS_OVERLAP);
 }
 
-static bool plan_fits(const plan *plan, const plan_cache *cache, const stretch *part) {
+static bool plan_fits(const plan *plan, const plan_cache *cache, const tape_range *part) {
   if (plan->signature.count != cache->signature.count ||
       memcmp(plan->signature.items, cache->signature.items,
              plan->signature.count * sizeof(uint32_t)) != 0)
@@ -100,7 +101,7 @@ static size_t plan_bytes(const plan *plan) {
          plan->slots.capacity * sizeof(plan_slot);
 }
 
-static plan *make_plan(plan_cache *cache, const stretch *part, bool fuse) {
+static plan *make_plan(plan_cache *cache, const tape_range *part, bool fuse) {
   planner planner = {.cache = cache,
                      .part = part,
                      .plan = calloc(1, sizeof(plan)),
@@ -138,7 +139,7 @@ void plan_cache_trim(plan_cache *cache) {
   if (cache->plan_bytes > MOST_PLAN_BYTES) forget_plans(cache);
 }
 
-const plan *plan_for(plan_cache *cache, const stretch *part, bool fuse) {
+const plan *plan_for(plan_cache *cache, const tape_range *part, bool fuse) {
   if (!take_signature(cache, part)) return NULL;
   uint64_t hash = XXH3_64bits(cache->signature.items, cache->signature.count * sizeof(uint32_t));
   plan **bucket = &cache->plans[hash % CACHE_BUCKETS];

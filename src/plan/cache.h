@@ -1,4 +1,4 @@
-/* Finds the plan for a stretch of the tape, making it if need be. */
+/* Finds the plan for a range of the tape, making it if need be. */
 #ifndef NEAP_PLAN_CACHE_H
 #define NEAP_PLAN_CACHE_H
 
@@ -14,7 +14,7 @@ typedef struct plan_cache {
 } plan_cache;
 
 /* NULL if memory has run out. The plan lasts until the cache is trimmed or cleared. */
-const plan *plan_for(plan_cache *cache, const stretch *part, bool fuse);
+const plan *plan_for(plan_cache *cache, const tape_range *part, bool fuse);
 /* Forgets the plans, but not their programs, if they have come to take too much room. */
 void plan_cache_trim(plan_cache *cache);
 /* The cache's own copy of `draft`, or NULL if memory has run out. */

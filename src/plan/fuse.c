@@ -37,33 +37,33 @@ typedef enum dependence {
 
 /* What a node adds to the time that its kernel takes to compile. */
 static int node_weight(const tape_node *node) {
-  if (node->form.kind == NODE_REDUCE) return 4;
-  if (node->form.kind == NODE_DRAW) return node->form.op >= SAMPLER_NORMAL ? 10 : 3;
-  return node->form.kind == NODE_MAP && op_table[node->form.op].elementary ? 3 : 1;
+  if (node->signature.kind == NODE_REDUCE) return 4;
+  if (node->signature.kind == NODE_DRAW) return node->signature.op >= SAMPLER_NORMAL ? 10 : 3;
+  return node->signature.kind == NODE_MAP && op_table[node->signature.op].elementary ? 3 : 1;
 }
 
-/* The most that a node adds to its step's row. A row has an axis even where the node has none, and
- * each index, like a draw's second parameter, has a check with a copy of the origin. */
+/* The most that a node adds to its step's parameters. A launch has an axis even where the node has
+ * none, and each index, like a draw's second parameter, has a check with a copy of the origin. */
 static int node_words(const tape_node *node, const tape_operand *operands) {
-  int words = 0, count = node->count - node->form.predicated;
+  int words = 0, count = node->count - node->signature.predicated;
   for (int i = 0; i < count; i++)
-    words += operands[i].role == OPERAND_SCALAR ? 1 : 1 + (int)greater(node->form.ndim, 1);
-  node_kind kind = node->form.kind;
+    words += operands[i].role == OPERAND_SCALAR ? 1 : 1 + (int)greater(node->signature.ndim, 1);
+  node_kind kind = node->signature.kind;
   bool indexed = kind == NODE_OFFSETS || kind == NODE_GATHER || kind == NODE_SCATTER;
-  if (kind == NODE_DRAW && node->form.fault)
-    words += sampler_uses[node->form.op].parameter_count - 1;
+  if (kind == NODE_DRAW && node->signature.fault)
+    words += sampler_uses[node->signature.op].parameter_count - 1;
   return words + (indexed ? count / 3 : 0);
 }
 
 static void start_cluster(const planner *planner, uint32_t number, cluster *lone) {
   const tape_node *node = &planner->part->nodes[number];
-  uint32_t first = stretch_first_operand(planner->part, number), end = first + node->count;
+  uint32_t first = range_first_operand(planner->part, number), end = first + node->count;
   lone->count = 1;
   lone->nodes[0] = number;
   lone->weight = node_weight(node);
-  lone->predicate = node->form.predicated ? planner->buffer_ids[end - 1] : NO_OPERAND;
-  lone->reduced = node->form.reduced;
-  lone->device = node->form.device;
+  lone->predicate = node->signature.predicated ? planner->buffer_ids[end - 1] : NO_OPERAND;
+  lone->reduced = node->signature.reduced;
+  lone->device = node->signature.device;
   lone->words = node_words(node, &planner->part->operands[first]);
   lone->host_loads = 0;
   lone->buffers = 0;
@@ -79,8 +79,8 @@ static dependence between_operands(planner *planner, const tape_node *node_a, ui
   const tape_operand *x = &planner->part->operands[a], *y = &planner->part->operands[b];
   if (!operand_writes(x) && !operand_writes(y)) return INDEPENDENT;
   /* A reduction's result is complete only when its step is. */
-  if ((node_a->form.kind == NODE_REDUCE && operand_writes(x)) ||
-      (node_b->form.kind == NODE_REDUCE && operand_writes(y)))
+  if ((node_a->signature.kind == NODE_REDUCE && operand_writes(x)) ||
+      (node_b->signature.kind == NODE_REDUCE && operand_writes(y)))
     return ON_REDUCTION;
   if (operand_is_indirect(x) || operand_is_indirect(y)) return ACROSS_POSITIONS;
   switch (planner_relate(planner, a, b)) {
@@ -91,10 +91,10 @@ static dependence between_operands(planner *planner, const tape_node *node_a, ui
 }
 
 static dependence between_nodes(planner *planner, uint32_t earlier, uint32_t later) {
-  const stretch *part = planner->part;
+  const tape_range *part = planner->part;
   const tape_node *node_a = &part->nodes[earlier], *node_b = &part->nodes[later];
-  uint32_t first_a = stretch_first_operand(part, earlier);
-  uint32_t first_b = stretch_first_operand(part, later);
+  uint32_t first_a = range_first_operand(part, earlier);
+  uint32_t first_b = range_first_operand(part, later);
   dependence worst = INDEPENDENT;
   for (uint32_t a = first_a; a < first_a + node_a->count; a++) {
     for (uint32_t b = first_b; b < first_b + node_b->count; b++) {
@@ -161,11 +161,11 @@ static void close_cluster(fuser *fuser, int place, cut_reason cut) {
 
 /* Prefers one that ends in a store or a reduction, since closing that stores no temporary. */
 static int best_to_close(const fuser *fuser) {
-  const stretch *part = fuser->planner->part;
+  const tape_range *part = fuser->planner->part;
   for (int place = 0; place < fuser->open_count; place++) {
     const cluster *open = fuser->open[place];
     uint32_t last = open->nodes[open->count - 1];
-    if (open->reduced || part->operands[stretch_first_operand(part, last)].role != OPERAND_RESULT)
+    if (open->reduced || part->operands[range_first_operand(part, last)].role != OPERAND_RESULT)
       return place;
   }
   return 0;
@@ -175,7 +175,7 @@ static void add_node(fuser *fuser, uint32_t number, bool fuse) {
   cluster *grown = fuser->open[fuser->open_count], lone;
   start_cluster(fuser->planner, number, &lone);
   start_cluster(fuser->planner, number, grown);
-  bool call = fuser->planner->part->nodes[number].form.kind == NODE_CALL;
+  bool call = fuser->planner->part->nodes[number].signature.kind == NODE_CALL;
   cut_reason alone = call ? CUT_CALL : fuse ? CUT_END : CUT_DISABLED;
   /* Newest first: when the cap bites, the small, recent operand is the one to keep. */
   for (int place = fuser->open_count - 1; place >= 0; place--) {

@@ -68,12 +68,12 @@ static bool respects_claims(const loop_view *loop) {
 }
 
 bool loop_is_independent(const tape *tape, const segment *loop, uint64_t stamp) {
-  stretch body = stretch_of(tape, loop->first, loop->period);
+  tape_range body = tape_range_of(tape, loop->first, loop->period);
   for (uint32_t i = 0; i < body.node_count; i++)
-    if (body.nodes[i].form.kind == NODE_CALL) return false;
+    if (body.nodes[i].signature.kind == NODE_CALL) return false;
   /* Equal hashes make equal bodies all but certain, and what follows needs it to be so. */
   for (uint32_t turn = 1; turn < loop->iterations; turn++)
-    if (stretch_of(tape, loop->first + turn * loop->period, loop->period).operand_count !=
+    if (tape_range_of(tape, loop->first + turn * loop->period, loop->period).operand_count !=
         body.operand_count)
       return false;
   /* Most loops show their dependence at once. */

@@ -24,33 +24,33 @@ static uint64_t hash_programs(const plan *plan) {
 }
 
 /* Its own place, a new one, or that of the loop that ran longest ago. */
-static known_loop *place_for(recall *recall, uint64_t body) {
-  known_loop *place = recall->loops.items;
-  for (size_t i = 0; i < recall->loops.count; i++) {
-    known_loop *known = &recall->loops.items[i];
+static known_loop *place_for(loop_cache *cache, uint64_t body) {
+  known_loop *place = cache->loops.items;
+  for (size_t i = 0; i < cache->loops.count; i++) {
+    known_loop *known = &cache->loops.items[i];
     if (known->body == body) return known;
     if (known->last_run < place->last_run) place = known;
   }
-  if (recall->loops.count < MOST_KNOWN_LOOPS) {
-    if (!VECTOR_RESERVE(recall->loops, 1)) return NULL;
-    place = &recall->loops.items[recall->loops.count++];
+  if (cache->loops.count < MOST_KNOWN_LOOPS) {
+    if (!VECTOR_RESERVE(cache->loops, 1)) return NULL;
+    place = &cache->loops.items[cache->loops.count++];
   }
   place->body = body;
   place->stored_bytes = SMALL_BYTES;
   return place;
 }
 
-void recall_remember(recall *recall, const tape *tape, const roller *roller, const segment *loop,
-                     const plan *body) {
+void loop_cache_remember(loop_cache *cache, const tape *tape, const roller *roller,
+                         const segment *loop, const plan *body) {
   /* A body of one step is too like other code, and costs a short run little to compile. */
-  known_loop *known = body->steps.count > 1 ? place_for(recall, loop->body) : NULL;
+  known_loop *known = body->steps.count > 1 ? place_for(cache, loop->body) : NULL;
   if (!known) return;
   known->programs = hash_programs(body);
-  known->last_run = ++recall->runs;
+  known->last_run = ++cache->runs;
   known->period = loop->period;
   known->fewest_iterations = roll_fewest_iterations(tape, loop);
   memcpy(known->hashes, roller->hashes.items + loop->first, loop->period * sizeof(uint32_t));
-  stretch part = stretch_of(tape, loop->first, loop->period);
+  tape_range part = tape_range_of(tape, loop->first, loop->period);
   for (uint32_t i = 0; i < part.operand_count; i++) {
     const tape_operand *at = &part.operands[i];
     bool from_outside = at->buffer && at->role != OPERAND_RESULT && (!at->back || at->back > i);
@@ -88,16 +88,16 @@ static size_t bytes_crossing(const tape *tape, const segment *loop) {
     if (cut == tape->node_count) break;
     const tape_node *node = &tape->nodes[at];
     const tape_operand *result = &tape->operands[node->first];
-    bool fuses = node->form.kind != NODE_REDUCE && node->form.kind != NODE_CALL;
+    bool fuses = node->signature.kind != NODE_REDUCE && node->signature.kind != NODE_CALL;
     if (fuses && result->role == OPERAND_RESULT && result->buffer->bytes > most &&
-        result->buffer->last_mention >= tape->operands_run + tape->nodes[cut].first)
+        result->buffer->last_use >= tape->operands_run + tape->nodes[cut].first)
       most = result->buffer->bytes;
   }
   return most;
 }
 
 static const plan *plan_of(const search *search, uint32_t first, uint32_t count) {
-  stretch part = stretch_of(search->tape, first, count);
+  tape_range part = tape_range_of(search->tape, first, count);
   return plan_for(search->plans, &part, true);
 }
 
@@ -126,17 +126,17 @@ static void look_for(search *search, const known_loop *known) {
   }
 }
 
-bool recall_cut(const recall *recall, const tape *tape, plan_cache *plans, roller *roller) {
+bool loop_cache_cut(const loop_cache *cache, const tape *tape, plan_cache *plans, roller *roller) {
   search search = {.tape = tape, .hashes = roller->hashes.items, .plans = plans};
   for (size_t i = 0; i < roller->segments.count; i++) {
     const segment *rolled = &roller->segments.items[i];
     if (segment_is_loop(rolled))
       search.covered = (uint32_t)greater(search.covered, segment_end(rolled) - rolled->first);
   }
-  for (size_t i = 0; i < recall->loops.count; i++) look_for(&search, &recall->loops.items[i]);
+  for (size_t i = 0; i < cache->loops.count; i++) look_for(&search, &cache->loops.items[i]);
   return !search.best.end || roll_around(roller, tape, &search.best);
 }
 
-void recall_close(recall *recall) {
-  free(recall->loops.items);
+void loop_cache_close(loop_cache *cache) {
+  free(cache->loops.items);
 }

@@ -13,17 +13,17 @@ typedef struct known_loop {
   uint32_t hashes[LOOP_LONGEST_BODY];
 } known_loop;
 
-typedef struct recall {
+typedef struct loop_cache {
   VECTOR(known_loop) loops;
   uint64_t runs;
-} recall;
+} loop_cache;
 
 /* Both follow a roll_tape that looked for loops. Without memory, this one forgets the loop. */
-void recall_remember(recall *recall, const tape *tape, const roller *roller, const segment *loop,
-                     const plan *body);
+void loop_cache_remember(loop_cache *cache, const tape *tape, const roller *roller,
+                         const segment *loop, const plan *body);
 /* If the whole tape is little more than a short run of a known loop, cuts it as the long run was.
  * False if memory has run out, as for roll_tape. */
-bool recall_cut(const recall *recall, const tape *tape, plan_cache *plans, roller *roller);
-void recall_close(recall *recall);
+bool loop_cache_cut(const loop_cache *cache, const tape *tape, plan_cache *plans, roller *roller);
+void loop_cache_close(loop_cache *cache);
 
 #endif

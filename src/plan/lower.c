@@ -111,7 +111,7 @@ static void write_operand(lowering *lower, uint32_t operand, int value) {
 
 /* A node, with the numbers of its first operand and of the one past its own. */
 typedef struct node_view {
-  node_form form;
+  node_signature signature;
   uint32_t first, end;
 } node_view;
 
@@ -125,12 +125,12 @@ static void check_for(lowering *lower, const node_view *node, fault_id fault, in
 }
 
 static void check(lowering *lower, const node_view *node, int a, int b) {
-  check_for(lower, node, node->form.fault, a, b);
+  check_for(lower, node, node->signature.fault, a, b);
 }
 
 static void lower_map(lowering *lower, const node_view *node) {
-  op_id op = node->form.op;
-  neap_dtype type = node->form.type;
+  op_id op = node->signature.op;
+  neap_dtype type = node->signature.type;
   bool only_moves = op == OP_COPY || op == OP_WHERE;
   neap_dtype working = dtype_is_half(type) && !only_moves ? NEAP_FLOAT32 : type;
   int in[OP_MAX_ARITY] = {NO_VALUE, NO_VALUE, NO_VALUE}, arity = op_table[op].arity;
@@ -146,15 +146,15 @@ static void lower_map(lowering *lower, const node_view *node) {
 }
 
 static void lower_draw(lowering *lower, const node_view *node) {
-  const sampler_info *sampler = &sampler_table[node->form.op];
-  const sampler_use *use = &sampler_uses[node->form.op];
+  const sampler_info *sampler = &sampler_table[node->signature.op];
+  const sampler_use *use = &sampler_uses[node->signature.op];
   int position = read_operand(lower, node->first + 1);
   int parameters[SAMPLER_MAX_PARAMETERS] = {NO_VALUE, NO_VALUE};
   for (int i = 0; i < use->parameter_count; i++) {
     parameters[i] = read_as(lower, node->first + 4 + i, sampler->parameter);
-    if (node->form.fault) check_for(lower, node, use->faults[i], parameters[i], parameters[i]);
+    if (node->signature.fault) check_for(lower, node, use->faults[i], parameters[i], parameters[i]);
   }
-  int value = emit(lower, CODE_DRAW, node->form.op, sampler->result,
+  int value = emit(lower, CODE_DRAW, node->signature.op, sampler->result,
                    (inputs){position, parameters[0], parameters[1]}, node->first + 2);
   write_operand(lower, node->first, value);
 }
@@ -170,10 +170,10 @@ static neap_dtype reducing_type(reducer_id reducer, neap_dtype type) {
 }
 
 static void lower_reduce(lowering *lower, const node_view *node) {
-  int value = read_as(lower, node->first + 1, node->form.type);
-  value = convert(lower, value, reducing_type(node->form.op, node->form.type));
+  int value = read_as(lower, node->first + 1, node->signature.type);
+  value = convert(lower, value, reducing_type(node->signature.op, node->signature.type));
   int position = node->first + 2 < node->end ? read_operand(lower, node->first + 2) : NO_VALUE;
-  emit(lower, CODE_REDUCE, node->form.op, operand_at(lower, node->first)->dtype,
+  emit(lower, CODE_REDUCE, node->signature.op, operand_at(lower, node->first)->dtype,
        TWO(value, position), node->first);
 }
 
@@ -184,7 +184,7 @@ static int lower_offset(lowering *lower, const node_view *node, uint32_t first) 
     int id = read_as(lower, at, NEAP_INT64);
     int length = read_operand(lower, at + 1), stride = read_operand(lower, at + 2);
     check(lower, node, id, length);
-    int index = emit(lower, CODE_MAP, node->form.op, NEAP_INT64, TWO(id, length), NO_OPERAND);
+    int index = emit(lower, CODE_MAP, node->signature.op, NEAP_INT64, TWO(id, length), NO_OPERAND);
     offset =
         emit(lower, CODE_MAP, OP_OFFSET, NEAP_INT64, (inputs){offset, index, stride}, NO_OPERAND);
   }
@@ -212,9 +212,10 @@ static void lower_check(lowering *lower, const node_view *node) {
 
 static void lower_node(lowering *lower, uint32_t number) {
   const tape_node *source = &lower->planner->part->nodes[number];
-  node_view node = {source->form, stretch_first_operand(lower->planner->part, number), 0};
-  node.end = node.first + source->count - node.form.predicated - (node.form.fault != FAULT_NONE);
-  switch ((node_kind)node.form.kind) {
+  node_view node = {source->signature, range_first_operand(lower->planner->part, number), 0};
+  node.end =
+      node.first + source->count - node.signature.predicated - (node.signature.fault != FAULT_NONE);
+  switch ((node_kind)node.signature.kind) {
   case NODE_MAP: lower_map(lower, &node); break;
   case NODE_DRAW: lower_draw(lower, &node); break;
   case NODE_REDUCE: lower_reduce(lower, &node); break;
@@ -225,15 +226,15 @@ static void lower_node(lowering *lower, uint32_t number) {
   }
 }
 
-static uint32_t mentions_in_step(const lowering *lower, uint32_t operand) {
+static uint32_t uses_in_step(const lowering *lower, uint32_t operand) {
   const planner *planner = lower->planner;
-  uint32_t mentions = 0;
+  uint32_t uses = 0;
   for (int i = 0; i < lower->node_count; i++) {
-    uint32_t first = stretch_first_operand(planner->part, lower->nodes[i]);
+    uint32_t first = range_first_operand(planner->part, lower->nodes[i]);
     for (uint32_t at = first; at < first + planner->part->nodes[lower->nodes[i]].count; at++)
-      mentions += planner->buffer_ids[at] == planner->buffer_ids[operand];
+      uses += planner->buffer_ids[at] == planner->buffer_ids[operand];
   }
-  return mentions;
+  return uses;
 }
 
 /* An array that lives and dies inside one operation needs no store if this step is all its life. */
@@ -241,8 +242,7 @@ static void drop_private_stores(lowering *lower) {
   for (int i = 0; i < lower->length; i++) {
     if (!instruction_is_optional(&lower->code[i])) continue;
     uint32_t operand = lower->operands[i];
-    lower->dropped[i] |=
-        operand_at(lower, operand)->private_mentions == mentions_in_step(lower, operand);
+    lower->dropped[i] |= operand_at(lower, operand)->private_uses == uses_in_step(lower, operand);
   }
 }
 
@@ -255,7 +255,7 @@ static int assign_slots(lowering *lower, int kind) {
     at->slot = (int16_t)count;
     for (uint32_t word = 0; word < (at->code == CODE_DRAW ? 2U : 1U); word++, count++) {
       plan_slot slot = {lower->operands[i] + word, 0, at->code, at->op};
-      if (instruction_writes(at)) slot.mentions = mentions_in_step(lower, slot.operand);
+      if (instruction_writes(at)) slot.uses = uses_in_step(lower, slot.operand);
       lower->planner->out_of_memory |= !VECTOR_PUSH(lower->planner->plan->slots, slot);
     }
   }
@@ -301,7 +301,7 @@ static program *lower_nodes(planner *planner, const uint32_t *nodes, int count) 
   lower->node_count = count;
   for (int i = 0; i < count; i++) lower_node(lower, nodes[i]);
   drop_private_stores(lower);
-  program *made = finish_program(lower, planner->part->nodes[nodes[0]].form.device);
+  program *made = finish_program(lower, planner->part->nodes[nodes[0]].signature.device);
   free(lower);
   return made;
 }
@@ -314,13 +314,13 @@ void planner_lower(planner *planner, const uint32_t *nodes, int count, cut_reaso
                     .first_slot = (uint32_t)plan->slots.count,
                     .predicate = NO_OPERAND,
                     .cut = cut};
-  if (first->form.predicated)
-    step.predicate = stretch_first_operand(planner->part, nodes[0]) + first->count - 1;
+  if (first->signature.predicated)
+    step.predicate = range_first_operand(planner->part, nodes[0]) + first->count - 1;
   for (int i = 0; i < count; i++) {
-    step.reduced |= planner->part->nodes[nodes[i]].form.reduced;
+    step.reduced |= planner->part->nodes[nodes[i]].signature.reduced;
     planner->out_of_memory |= !VECTOR_PUSH(plan->nodes, nodes[i]);
   }
-  if (first->form.kind != NODE_CALL) {
+  if (first->signature.kind != NODE_CALL) {
     step.program = lower_nodes(planner, nodes, count);
     planner->out_of_memory |= !step.program;
     plan->downloads |= step.program && step.program->downloads;

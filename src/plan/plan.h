@@ -1,8 +1,8 @@
-/* A plan says how to run a stretch of the tape: which nodes fuse into which steps, in what order,
- * and which operand fills each slot of each step's row.
+/* A plan says how to run a range of the tape: which nodes fuse into which steps, in what order,
+ * and which operand fills each slot of each step's parameters.
  *
- * The planner sees only the stretch's signature, and the answers to its questions about how two
- * regions lie. Every answer is kept as a guard. So a plan is right for any other stretch with that
+ * The planner sees only the range's signature, and the answers to its questions about how two
+ * regions lie. Every answer is kept as a guard. So a plan is right for any other range with that
  * signature and those answers, whatever its buffers, sizes and scalars. */
 #ifndef NEAP_PLAN_PLAN_H
 #define NEAP_PLAN_PLAN_H
@@ -11,24 +11,24 @@
 #include "ir/program.h"
 #include "ir/tape.h"
 
-/* Consecutive nodes. Plans number nodes and operands from the start of their stretch. */
-typedef struct stretch {
+/* Consecutive nodes. Plans number nodes and operands from the start of their range. */
+typedef struct tape_range {
   const tape_node *nodes;
   const tape_operand *operands;
   uint32_t node_count, operand_count;
-} stretch;
+} tape_range;
 
-static inline stretch stretch_of(const tape *tape, uint32_t first, uint32_t count) {
+static inline tape_range tape_range_of(const tape *tape, uint32_t first, uint32_t count) {
   const tape_node *nodes = tape->nodes + first, *last = nodes + count - 1;
-  return (stretch){nodes, tape->operands + nodes->first, count,
-                   last->first + last->count - nodes->first};
+  return (tape_range){nodes, tape->operands + nodes->first, count,
+                      last->first + last->count - nodes->first};
 }
 
-static inline uint32_t stretch_first_operand(const stretch *part, uint32_t node) {
+static inline uint32_t range_first_operand(const tape_range *part, uint32_t node) {
   return part->nodes[node].first - part->nodes[0].first;
 }
 
-static inline const tape_operand *stretch_operands_of(const stretch *part, const tape_node *node) {
+static inline const tape_operand *range_operands_of(const tape_range *part, const tape_node *node) {
   return part->operands + (node->first - part->nodes[0].first);
 }
 
@@ -41,8 +41,8 @@ typedef struct plan_guard {
 
 typedef struct plan_slot {
   uint32_t operand;
-  uint32_t mentions; /* of its buffer, in the step: if that is all of them, no one else reads it */
-  uint8_t code, op;  /* of the instruction that it serves */
+  uint32_t uses;    /* of its buffer, in the step: if that is all of them, no one else reads it */
+  uint8_t code, op; /* of the instruction that it serves */
 } plan_slot;
 
 #define NO_OPERAND UINT32_MAX

@@ -6,13 +6,13 @@
 
 typedef struct planner {
   plan_cache *cache;
-  const stretch *part;
+  const tape_range *part;
   plan *plan;
-  uint32_t *buffer_ids; /* for each operand, the first in the stretch that names its buffer */
+  uint32_t *buffer_ids; /* for each operand, the first in the range that names its buffer */
   bool out_of_memory;
 } planner;
 
-/* The only ways to learn about a stretch beyond its signature. The operands share a buffer. */
+/* The only ways to learn about a range beyond its signature. The operands share a buffer. */
 region_relation planner_relate(planner *planner, uint32_t a, uint32_t b);
 bool planner_identical(planner *planner, uint32_t a, uint32_t b);
 

@@ -9,7 +9,7 @@ void prune_tape(tape *tape, uint64_t round, bool keep_all) {
   for (uint32_t number = tape->node_count; number-- > 0;) {
     tape_node *node = &tape->nodes[number];
     tape_operand *operands = &tape->operands[node->first], *end = operands + node->count;
-    bool live = node->form.fault != FAULT_NONE;
+    bool live = node->signature.fault != FAULT_NONE;
     for (tape_operand *at = operands; at < end; at++) {
       if (!operand_writes(at)) continue;
       bool wanted = keep_all || at->buffer->handles || at->buffer->wanted == round;

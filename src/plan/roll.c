@@ -1,7 +1,8 @@
-/* Rolling. A loop is a run of nodes whose forms repeat; scalars, sizes and buffers may all change.
+/* Rolling. A loop is a run of nodes whose signatures repeat; scalars, sizes and buffers may all
+ * change.
  *
  * Why it is right: rolling decides only where the tape is cut. Each iteration is then planned and
- * guarded as a stretch of its own, so a wrong guess costs speed and never an answer. A good cut
+ * guarded as a range of its own, so a wrong guess costs speed and never an answer. A good cut
  * makes every iteration find the same few steps, which a back end can run as one kernel.
  *
  * From each place it tries the periods at which the next few nodes come round again, and takes the
@@ -29,12 +30,12 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 }
 
 static uint32_t hash_node(const tape *tape, const tape_node *node) {
-  uint64_t form, operands = 0;
-  memcpy(&form, &node->form, sizeof form);
+  uint64_t signature, operands = 0;
+  memcpy(&signature, &node->signature, sizeof signature);
   for (const tape_operand *at = &tape->operands[node->first], *end = at + node->count; at < end;
        at++)
     operands = operands * 131 + (at->role << 4 | at->dtype);
-  return (uint32_t)mix(mix(0, form), operands);
+  return (uint32_t)mix(mix(0, signature), operands);
 }
 
 /* Links each place to the next where the same few nodes may start. */
@@ -56,7 +57,7 @@ uint32_t roll_fewest_iterations(const tape *tape, const segment *loop) {
   bool could_fuse = true;
   for (const tape_node *node = &tape->nodes[loop->first], *end = node + loop->period; node < end;
        node++)
-    could_fuse &= node->form.kind != NODE_REDUCE && node->form.kind != NODE_CALL &&
+    could_fuse &= node->signature.kind != NODE_REDUCE && node->signature.kind != NODE_CALL &&
                   tape->operands[node->first].role == OPERAND_RESULT;
   uint32_t nodes = could_fuse ? PROGRAM_MAX_NODES + 1 : LOOP_FEWEST_NODES;
   /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a period is never 0 */
@@ -95,8 +96,8 @@ static bool is_large(const tape *tape, const segment *loop) {
   for (const tape_node *node = &tape->nodes[loop->first], *end = node + loop->period; node < end;
        node++) {
     int64_t positions = 1;
-    for (int axis = 0; axis < node->form.ndim; axis++) positions *= node->shape[axis];
-    bool on_cpu = node->form.device == NEAP_CPU;
+    for (int axis = 0; axis < node->signature.ndim; axis++) positions *= node->shape[axis];
+    bool on_cpu = node->signature.device == NEAP_CPU;
     if (positions > (on_cpu ? MOST_CPU_POSITIONS_UNFUSED : MOST_GPU_POSITIONS_UNFUSED)) return true;
   }
   return false;
@@ -129,7 +130,7 @@ static bool reads_temporary(const tape *tape, const tape_operand *operand, uint3
   if (operand->role != OPERAND_READ || operand->buffer->written <= tape->nodes_run) return false;
   *maker = (uint32_t)(operand->buffer->written - 1 - tape->nodes_run);
   const tape_node *node = &tape->nodes[*maker];
-  return *maker < reader && reader - *maker <= period && node->form.kind != NODE_REDUCE &&
+  return *maker < reader && reader - *maker <= period && node->signature.kind != NODE_REDUCE &&
          tape->operands[node->first].role == OPERAND_RESULT;
 }
 

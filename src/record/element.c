@@ -22,7 +22,7 @@ static int64_t offset_of(operation *op, const neap_array *x, const int64_t *inde
 static bool is_readable_in_place(const neap_context *context, const buffer *buffer) {
   return buffer->device == NEAP_CPU && buffer->data && !buffer->in_flight &&
          buffer->written <= context->tape.nodes_run && !context->unchecked &&
-         !buffer->dependencies && !(buffer->mirror && buffer->mirror->writes.count);
+         !buffer->dependencies && !(buffer->cache && buffer->cache->writes.count);
 }
 
 /* A read that needed nothing has nothing to clean up, and must stay quick. */
@@ -51,7 +51,7 @@ static neap_status get(operation *op, const neap_array *x, int64_t offset, neap_
   if (is_readable_in_place(op->context, x->buffer))
     value = neap_decode(x->dtype, x->buffer->data, offset);
   else
-    mirror_get(op, x, offset, &value);
+    element_cache_get(op, x, offset, &value);
   if (element.buffer->failed) check_element(op, &element);
   if (!op->status) *out = value;
   return end_access(op);
@@ -67,17 +67,18 @@ static bool find_plainly(const neap_array *x, const int64_t *index, int64_t *off
     *offset += (index[axis] - 1) * x->strides[axis];
   }
   return !context->branch && !context->suspended_branch && !context->running &&
-         !x->buffer->branch && !x->buffer->failed && !loss_is_lost(context, x->buffer);
+         !x->buffer->branch && !x->buffer->failed && !poison_affects(context, x->buffer);
 }
 
 neap_status neap_get(const neap_array *x, const int64_t *index, neap_value *out) {
   int64_t offset;
   if (find_plainly(x, index, &offset)) {
-    mirror_window whole = {.data = x->buffer->data};
-    const mirror_window *window =
-        is_readable_in_place(x->context, x->buffer) ? &whole : mirror_window_at(x->buffer, offset);
+    cache_window whole = {.data = x->buffer->data};
+    const cache_window *window = is_readable_in_place(x->context, x->buffer)
+                                     ? &whole
+                                     : element_cache_window_at(x->buffer, offset);
     if (window) {
-      if (window != &whole) mirror_note_read(x->buffer, offset);
+      if (window != &whole) element_cache_note_read(x->buffer, offset);
       *out = dtype_decode(x->dtype, window->data, offset - window->first);
       return NEAP_OK;
     }
@@ -101,14 +102,14 @@ neap_status neap_set(const neap_array *x, const int64_t *index, neap_value value
   uint64_t bits;
   x->buffer->ascending.size = 0;
   if (find_plainly(x, index, &offset) && !x->read_only &&
-      dtype_encode_exactly(x->dtype, value, &bits) && mirror_try_set(x, offset, bits))
+      dtype_encode_exactly(x->dtype, value, &bits) && element_cache_try_set(x, offset, bits))
     return NEAP_OK;
   operation op;
   operation_begin(&op, x->context, "set");
   offset = offset_of(&op, x, index);
   if (!operation_admit(&op, x) || !store_check(&op, x, value)) return op.status;
   if (value.kind != NEAP_ARRAY && !x->context->branch && !x->buffer->failed) {
-    mirror_set(&op, x, offset, operation_encode(&op, x->dtype, value));
+    element_cache_set(&op, x, offset, operation_encode(&op, x->dtype, value));
     return end_access(&op);
   }
   neap_array element = element_at(x, offset);
@@ -133,7 +134,7 @@ neap_status neap_read(const neap_array *x, void *data) {
 neap_status neap_sync(neap_context *context) {
   operation op;
   operation_begin(&op, context, "sync");
-  if (when_allows_read(&op) && operation_adopt(&op, mirror_commit_all(context)))
+  if (when_allows_read(&op) && operation_adopt(&op, element_cache_commit_all(context)))
     operation_adopt(&op, run_and_report(context));
   return op.status;
 }

@@ -5,13 +5,13 @@
 #include "record/operation.h"
 #include "run/element_cache.h"
 
-/* False if the write needs memory, or makes work due, and must go through mirror_set. */
-bool mirror_try_set(const neap_array *x, int64_t offset, uint64_t bits);
-void mirror_get(operation *op, const neap_array *x, int64_t offset, neap_value *out);
-void mirror_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits);
+/* False if the write needs memory, or makes work due, and must go through element_cache_set. */
+bool element_cache_try_set(const neap_array *x, int64_t offset, uint64_t bits);
+void element_cache_get(operation *op, const neap_array *x, int64_t offset, neap_value *out);
+void element_cache_set(operation *op, const neap_array *x, int64_t offset, uint64_t bits);
 
 /* Puts the gathered writes on the tape, before anything else names the buffer. */
-void mirror_commit(operation *op, buffer *buffer);
-neap_status mirror_commit_all(neap_context *context);
+void element_cache_commit(operation *op, buffer *buffer);
+neap_status element_cache_commit_all(neap_context *context);
 
 #endif

@@ -31,20 +31,23 @@ static void refuse_fault(operation *op, fault_id fault, neap_value value) {
   operation_refuse(op, fault_table[fault].message, number_text(value, text));
 }
 
-void immediate_map(operation *op, const neap_array *out, node_form form, const neap_value *inputs) {
+void immediate_map(operation *op, const neap_array *out, node_signature signature,
+                   const neap_value *inputs) {
   backend *cpu = op->context->cpu;
-  neap_dtype type = form.type, working = dtype_is_half(type) ? NEAP_FLOAT32 : type;
+  neap_dtype type = signature.type, working = dtype_is_half(type) ? NEAP_FLOAT32 : type;
   uint64_t in[OP_MAX_ARITY] = {0};
-  for (int i = 0; i < op_table[form.op].arity; i++) {
-    neap_dtype given = op_operand_type(form.op, type, i);
-    in[i] = cpu_cast_one(cpu, given, op_operand_type(form.op, working, i),
+  for (int i = 0; i < op_table[signature.op].arity; i++) {
+    neap_dtype given = op_operand_type(signature.op, type, i);
+    in[i] = cpu_cast_one(cpu, given, op_operand_type(signature.op, working, i),
                          read_as(op, inputs[i], given));
   }
-  if (form.fault == FAULT_DIVISION && !in[1]) refuse_fault(op, FAULT_DIVISION, value_integer(0));
+  if (signature.fault == FAULT_DIVISION && !in[1])
+    refuse_fault(op, FAULT_DIVISION, value_integer(0));
   if (op->status) return;
-  neap_dtype result = op_result_type(form.op, type);
-  uint64_t bits = cpu_map_one(cpu, form.op, working, in);
-  write_from(op, out, result, cpu_cast_one(cpu, op_result_type(form.op, working), result, bits));
+  neap_dtype result = op_result_type(signature.op, type);
+  uint64_t bits = cpu_map_one(cpu, signature.op, working, in);
+  write_from(op, out, result,
+             cpu_cast_one(cpu, op_result_type(signature.op, working), result, bits));
 }
 
 void immediate_draw(operation *op, const neap_array *out, sampler_id sampler,

@@ -17,7 +17,8 @@ typedef struct immediate {
 
 void immediate_begin(operation *op, immediate *values, neap_context *context, const char *name);
 neap_array immediate_array(operation *op, neap_dtype dtype);
-void immediate_map(operation *op, const neap_array *out, node_form form, const neap_value *inputs);
+void immediate_map(operation *op, const neap_array *out, node_signature signature,
+                   const neap_value *inputs);
 void immediate_draw(operation *op, const neap_array *out, sampler_id sampler,
                     neap_generator generator, const neap_value *parameters);
 /* Ends the operation. */

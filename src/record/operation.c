@@ -110,21 +110,21 @@ static bool branch_is_open(const branch *open, uint64_t id) {
   return open != NULL;
 }
 
-/* This raises the failure that lost it, if no read has yet. */
-static bool refuse_lost(operation *op, const buffer *lost) {
+/* This raises the failure that poisoned it, if no read has yet. */
+static bool refuse_poisoned(operation *op, const buffer *poisoned) {
   neap_context *context = op->context;
-  bool with_gpu = loss_went_with_gpu(context, lost);
+  bool with_gpu = poison_is_from_gpu(context, poisoned);
   neap_status status = run_raise_deferred(context);
   if (with_gpu) return operation_adopt(op, services_refuse_lost_gpu(&context->services));
-  if (!status) return operation_refuse(op, LOST_ARRAY_MESSAGE);
-  return operation_adopt(op, context_fail(context, status, "%s: " LOST_ARRAY_MESSAGE ": %s",
-                                          op->name, context->message));
+  if (!status) return operation_refuse(op, POISONED_MESSAGE);
+  return operation_adopt(op, context_fail(context, status, "%s: " POISONED_MESSAGE ": %s", op->name,
+                                          context->message));
 }
 
 bool operation_admit(operation *op, const neap_array *x) {
   if (op->status) return false;
   if (x->context != op->context) return operation_refuse(op, "the array is from another context");
-  if (loss_is_lost(op->context, x->buffer)) return refuse_lost(op, x->buffer);
+  if (poison_affects(op->context, x->buffer)) return refuse_poisoned(op, x->buffer);
   if (x->buffer->branch && !branch_is_open(op->context->branch, x->buffer->branch))
     return operation_refuse(op, "this array was computed inside np.when, so it has no value "
                                 "outside; store it there instead: x:set(x + 1), not x = x + 1");
@@ -132,7 +132,7 @@ bool operation_admit(operation *op, const neap_array *x) {
 }
 
 bool operation_use(operation *op, const neap_array *x) {
-  if (operation_admit(op, x) && x->buffer->mirror) mirror_commit(op, x->buffer);
+  if (operation_admit(op, x) && x->buffer->cache) element_cache_commit(op, x->buffer);
   return !op->status;
 }
 

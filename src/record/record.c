@@ -14,23 +14,24 @@ typedef struct draft {
 } draft;
 
 /* False if there is nothing to record. `domain` gives the node's shape and device. */
-static bool draft_start(draft *node, operation *op, node_form form, const neap_array *domain) {
+static bool draft_start(draft *node, operation *op, node_signature signature,
+                        const neap_array *domain) {
   if (op->status || (domain && domain->size == 0)) return false;
   if (domain) {
-    form.ndim = domain->ndim;
-    form.device = domain->buffer->device;
+    signature.ndim = domain->ndim;
+    signature.device = domain->buffer->device;
   }
-  *node = (draft){.tape = &op->context->tape, .can_fail = form.fault != FAULT_NONE};
+  *node = (draft){.tape = &op->context->tape, .can_fail = signature.fault != FAULT_NONE};
   /* A copy between devices has no one place to ask, so inside a branch it fills only new arrays. */
-  if (op->context->branch && !(form.kind == NODE_CALL && form.op == CALL_TRANSFER))
-    node->predicate = when_predicate(op, form.device);
+  if (op->context->branch && !(signature.kind == NODE_CALL && signature.op == CALL_TRANSFER))
+    node->predicate = when_predicate(op, signature.device);
   if (op->status) return false;
   /* Asking the host costs more than all the rest, so only a node that may be named has a site. */
   uint32_t site =
       node->can_fail || op->context->explanation ? context_site(op->context, op->name) : 0;
   node->origin = (node->tape->nodes_run + node->tape->node_count) << SITE_BITS | site;
-  form.predicated = node->predicate != NULL;
-  tape_start(node->tape, form, domain ? domain->shape : NULL, site);
+  signature.predicated = node->predicate != NULL;
+  tape_start(node->tape, signature, domain ? domain->shape : NULL, site);
   return true;
 }
 
@@ -42,8 +43,9 @@ static void draft_finish(draft *node) {
 static void draft_write(draft *node, operand_role role, const neap_array *out) {
   buffer *buffer = out->buffer;
   buffer->ascending.size = 0;
-  if (buffer->mirror) mirror_invalidate(buffer->mirror, role == OPERAND_WRITE_ANY ? NULL : out);
-  bool untouched = !buffer->written && !buffer->mentions && !buffer->data;
+  if (buffer->cache)
+    element_cache_invalidate(buffer->cache, role == OPERAND_WRITE_ANY ? NULL : out);
+  bool untouched = !buffer->written && !buffer->uses && !buffer->data;
   if (role != OPERAND_WRITE_ANY)
     role = untouched && (size_t)out->size * dtype_size(out->dtype) == buffer->bytes ? OPERAND_RESULT
                                                                                     : OPERAND_WRITE;
@@ -65,7 +67,8 @@ static input input_as(operation *op, neap_dtype dtype, neap_value value) {
 /* `room` holds the array that takes the input's place, if one does. */
 static void fuse_through_view(operation *op, input *value, const neap_array *domain,
                               neap_array *room) {
-  if (value->array && replay_may_apply(value->array) && replay_view(op, value->array, domain, room))
+  if (value->array && rematerialize_may_apply(value->array) &&
+      rematerialize_view(op, value->array, domain, room))
     value->array = room;
 }
 
@@ -89,21 +92,21 @@ void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
   if (op->status) return;
   int arity = op_table[id].arity;
   input converted[OP_MAX_ARITY] = {0};
-  neap_array replayed[OP_MAX_ARITY];
+  neap_array recomputed[OP_MAX_ARITY];
   for (int i = 0; i < arity; i++) {
     converted[i] = input_as(op, op_operand_type(id, type, i), inputs[i]);
-    fuse_through_view(op, &converted[i], out, &replayed[i]);
+    fuse_through_view(op, &converted[i], out, &recomputed[i]);
   }
-  node_form form = {.kind = NODE_MAP, .op = id, .type = type};
+  node_signature signature = {.kind = NODE_MAP, .op = id, .type = type};
   if ((id == OP_FLOOR_DIVIDE || id == OP_REMAINDER || id == OP_FMOD) && !dtype_is_float(type) &&
       (converted[1].array || converted[1].bits == 0))
-    form.fault = FAULT_DIVISION;
+    signature.fault = FAULT_DIVISION;
   if (op->immediate) {
-    immediate_map(op, out, form, inputs);
+    immediate_map(op, out, signature, inputs);
     return;
   }
   draft node;
-  if (!draft_start(&node, op, form, out)) return;
+  if (!draft_start(&node, op, signature, out)) return;
   draft_write(&node, OPERAND_WRITE, out);
   for (int i = 0; i < arity; i++) draft_read(&node, converted[i]);
   draft_finish(&node);
@@ -115,8 +118,8 @@ void record_copy(operation *op, const neap_array *out, neap_value value) {
 
 void record_carry(operation *op, const neap_array *out, const neap_array *x) {
   draft node;
-  node_form form = {.kind = NODE_MAP, .op = OP_COPY, .type = x->dtype};
-  if (!draft_start(&node, op, form, out->buffer->device == NEAP_CUDA ? out : x)) return;
+  node_signature signature = {.kind = NODE_MAP, .op = OP_COPY, .type = x->dtype};
+  if (!draft_start(&node, op, signature, out->buffer->device == NEAP_CUDA ? out : x)) return;
   draft_write(&node, OPERAND_WRITE, out);
   tape_add_array(node.tape, OPERAND_READ, x);
   draft_finish(&node);
@@ -129,16 +132,16 @@ void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_
     return;
   }
   const sampler_use *use = &sampler_uses[sampler];
-  node_form form = {.kind = NODE_DRAW, .op = sampler};
+  node_signature signature = {.kind = NODE_DRAW, .op = sampler};
   input converted[SAMPLER_MAX_PARAMETERS] = {0};
-  neap_array replayed[SAMPLER_MAX_PARAMETERS];
+  neap_array recomputed[SAMPLER_MAX_PARAMETERS];
   for (int i = 0; i < use->parameter_count; i++) {
     converted[i] = input_as(op, sampler_table[sampler].parameter, parameters[i]);
-    fuse_through_view(op, &converted[i], out, &replayed[i]);
-    if (checked && !form.fault) form.fault = use->faults[i];
+    fuse_through_view(op, &converted[i], out, &recomputed[i]);
+    if (checked && !signature.fault) signature.fault = use->faults[i];
   }
   draft node;
-  if (!draft_start(&node, op, form, out)) return;
+  if (!draft_start(&node, op, signature, out)) return;
   neap_array positions = record_positions(op, out->ndim, out->shape);
   positions.offset = skipped;
   draft_write(&node, OPERAND_WRITE, out);
@@ -176,11 +179,11 @@ void record_reduce(operation *op, const neap_array *out, reducer_id reducer, nea
     return;
   }
   input values = {.array = x};
-  neap_array replayed;
-  fuse_through_view(op, &values, x, &replayed);
+  neap_array recomputed;
+  fuse_through_view(op, &values, x, &recomputed);
   draft node;
-  node_form form = {.kind = NODE_REDUCE, .op = reducer, .type = type, .reduced = reduced};
-  if (!draft_start(&node, op, form, x)) return;
+  node_signature signature = {.kind = NODE_REDUCE, .op = reducer, .type = type, .reduced = reduced};
+  if (!draft_start(&node, op, signature, x)) return;
   draft_write(&node, OPERAND_WRITE, out);
   draft_read(&node, values);
   if (finds_place) {
@@ -193,16 +196,17 @@ void record_reduce(operation *op, const neap_array *out, reducer_id reducer, nea
 void record_check(operation *op, fault_id fault, const neap_array *a, neap_value b) {
   input converted = input_as(op, fault_table[fault].type, b);
   draft node;
-  if (!draft_start(&node, op, (node_form){.kind = NODE_CHECK, .fault = fault}, a)) return;
+  if (!draft_start(&node, op, (node_signature){.kind = NODE_CHECK, .fault = fault}, a)) return;
   tape_add_array(node.tape, OPERAND_READ, a);
   draft_read(&node, converted);
   draft_finish(&node);
 }
 
-static node_form indexed_form(node_kind kind, const record_indexing *indexing) {
-  node_form form = {.kind = kind, .op = indexing->base ? OP_INDEX_FROM_ONE : OP_INDEX_FROM_ZERO};
-  if (indexing->checked) form.fault = indexing->base ? FAULT_INDEX : FAULT_INDEX_FROM_ZERO;
-  return form;
+static node_signature indexed_signature(node_kind kind, const record_indexing *indexing) {
+  node_signature signature = {.kind = kind,
+                              .op = indexing->base ? OP_INDEX_FROM_ONE : OP_INDEX_FROM_ZERO};
+  if (indexing->checked) signature.fault = indexing->base ? FAULT_INDEX : FAULT_INDEX_FROM_ZERO;
+  return signature;
 }
 
 static void draft_finish_indexed(draft *node, const record_indexing *indexing) {
@@ -217,7 +221,7 @@ static void draft_finish_indexed(draft *node, const record_indexing *indexing) {
 
 void record_offsets(operation *op, const neap_array *out, const record_indexing *indexing) {
   draft node;
-  if (!draft_start(&node, op, indexed_form(NODE_OFFSETS, indexing), out)) return;
+  if (!draft_start(&node, op, indexed_signature(NODE_OFFSETS, indexing), out)) return;
   draft_write(&node, OPERAND_WRITE, out);
   draft_finish_indexed(&node, indexing);
 }
@@ -225,7 +229,7 @@ void record_offsets(operation *op, const neap_array *out, const record_indexing 
 void record_gather(operation *op, const neap_array *out, const neap_array *source,
                    const record_indexing *indexing) {
   draft node;
-  if (!draft_start(&node, op, indexed_form(NODE_GATHER, indexing), out)) return;
+  if (!draft_start(&node, op, indexed_signature(NODE_GATHER, indexing), out)) return;
   draft_write(&node, OPERAND_WRITE, out);
   tape_add_array(node.tape, OPERAND_READ_ANY, source);
   draft_finish_indexed(&node, indexing);
@@ -235,17 +239,17 @@ void record_scatter(operation *op, const neap_array *target, neap_value value,
                     const record_indexing *indexing) {
   input converted = input_as(op, target->dtype, value);
   draft node;
-  if (!draft_start(&node, op, indexed_form(NODE_SCATTER, indexing), target)) return;
+  if (!draft_start(&node, op, indexed_signature(NODE_SCATTER, indexing), target)) return;
   draft_write(&node, OPERAND_WRITE_ANY, target);
   draft_read(&node, converted);
   draft_finish_indexed(&node, indexing);
 }
 
-static void record_call_as(operation *op, node_form form, int count,
+static void record_call_as(operation *op, node_signature signature, int count,
                            const record_argument *arguments) {
-  form.fault = call_fault(form.op);
+  signature.fault = call_fault(signature.op);
   draft node;
-  if (!draft_start(&node, op, form, NULL)) return;
+  if (!draft_start(&node, op, signature, NULL)) return;
   for (const record_argument *argument = arguments; argument < arguments + count; argument++) {
     if (argument->role == OPERAND_SCALAR)
       tape_add_scalar(node.tape, NEAP_UINT64, argument->bits);
@@ -259,12 +263,12 @@ static void record_call_as(operation *op, node_form form, int count,
 
 void record_call(operation *op, call_id call, neap_device device, int count,
                  const record_argument *arguments) {
-  record_call_as(op, (node_form){.kind = NODE_CALL, .op = call, .device = device}, count,
+  record_call_as(op, (node_signature){.kind = NODE_CALL, .op = call, .device = device}, count,
                  arguments);
 }
 
 void record_call_by_rows(operation *op, call_id call, neap_device device, int count,
                          const record_argument *arguments) {
-  node_form form = {.kind = NODE_CALL, .op = call, .device = device, .by_rows = true};
-  record_call_as(op, form, count, arguments);
+  node_signature signature = {.kind = NODE_CALL, .op = call, .device = device, .by_rows = true};
+  record_call_as(op, signature, count, arguments);
 }

@@ -60,7 +60,7 @@ typedef struct record_argument {
 void record_call(operation *op, call_id call, neap_device device, int count,
                  const record_argument *arguments);
 /* The same, for a call that takes its OPERAND_READ arrays, which have equally many rows, in one
- * pass from the first row to the last. It must then accept a feed (device/backend.h). */
+ * pass from the first row to the last. It must then accept a producer (device/backend.h). */
 void record_call_by_rows(operation *op, call_id call, neap_device device, int count,
                          const record_argument *arguments);
 

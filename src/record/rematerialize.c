@@ -12,19 +12,19 @@
 /* A value that is sliced or broadcast may be computed many times over, so it must be cheap. */
 #define MOST_REPEATED_NODES 8
 
-typedef struct replay {
+typedef struct recomputation {
   const tape *tape;
   neap_array view;
   int count;
   uint32_t nodes[MOST_NODES]; /* from the last to the first */
-  bool reads_memory, is_dear;
-} replay;
+  bool reads_memory, is_costly;
+} recomputation;
 
 /* The elementwise node on the tape that alone has written the buffer, or NULL. */
 static const tape_node *maker_of(const tape *tape, const buffer *buffer) {
   if (!buffer || buffer->written <= tape->nodes_run) return NULL;
   const tape_node *node = &tape->nodes[buffer->written - 1 - tape->nodes_run];
-  bool elementwise = node->form.kind != NODE_REDUCE && node->form.kind != NODE_CALL;
+  bool elementwise = node->signature.kind != NODE_REDUCE && node->signature.kind != NODE_CALL;
   return elementwise && tape->operands[node->first].role == OPERAND_RESULT ? node : NULL;
 }
 
@@ -77,7 +77,7 @@ static bool move_region(const region *operand, const neap_array *view, neap_arra
   return true;
 }
 
-static bool add_node(replay *found, const tape_node *node) {
+static bool add_node(recomputation *found, const tape_node *node) {
   uint32_t number = (uint32_t)(node - found->tape->nodes);
   int place = found->count;
   for (int i = 0; i < found->count; i++)
@@ -89,7 +89,8 @@ static bool add_node(replay *found, const tape_node *node) {
   return true;
 }
 
-static bool can_replay_operand(replay *found, uint32_t reader, const tape_operand *operand) {
+static bool can_recompute_operand(recomputation *found, uint32_t reader,
+                                  const tape_operand *operand) {
   const tape *tape = found->tape;
   if (operand->role == OPERAND_SCALAR) return true;
   if (operand->on_host || (operand->buffer && operand->buffer->written > tape->nodes_run + reader))
@@ -97,31 +98,33 @@ static bool can_replay_operand(replay *found, uint32_t reader, const tape_operan
   const tape_node *maker = fused_maker(tape, operand);
   if (maker) return add_node(found, maker);
   neap_array moved;
-  found->reads_memory |= operand->buffer && operand->buffer->bytes >= REPLAY_LEAST_BYTES;
+  found->reads_memory |= operand->buffer && operand->buffer->bytes >= REMATERIALIZE_LEAST_BYTES;
   return move_region(&operand->region, &found->view, &moved);
 }
 
 /* Each node that this adds comes earlier than the one in hand, and so later in the list. */
-static bool find_nodes(replay *found) {
+static bool find_nodes(recomputation *found) {
   for (int i = 0; i < found->count; i++) {
     const tape_node *node = &found->tape->nodes[found->nodes[i]];
     const tape_operand *operands = &found->tape->operands[node->first];
-    if (node->form.fault || node->form.predicated || operands->on_host ||
-        (node->form.kind != NODE_MAP && node->form.kind != NODE_DRAW))
+    if (node->signature.fault || node->signature.predicated || operands->on_host ||
+        (node->signature.kind != NODE_MAP && node->signature.kind != NODE_DRAW))
       return false;
-    found->is_dear |= node->form.kind == NODE_DRAW || op_table[node->form.op].elementary;
+    found->is_costly |=
+        node->signature.kind == NODE_DRAW || op_table[node->signature.op].elementary;
     for (int k = 1; k < node->count; k++)
-      if (!can_replay_operand(found, found->nodes[i], &operands[k])) return false;
+      if (!can_recompute_operand(found, found->nodes[i], &operands[k])) return false;
   }
   return true;
 }
 
-static void record_again(operation *op, const replay *found, int place, const neap_array *results) {
+static void record_again(operation *op, const recomputation *found, int place,
+                         const neap_array *results) {
   tape *tape = &op->context->tape;
   const tape_node *node = &tape->nodes[found->nodes[place]];
-  node_form form = node->form;
-  form.ndim = found->view.ndim;
-  tape_start(tape, form, found->view.shape, node->site);
+  node_signature signature = node->signature;
+  signature.ndim = found->view.ndim;
+  tape_start(tape, signature, found->view.shape, node->site);
   tape_add_array(tape, OPERAND_RESULT, &results[place]);
   for (const tape_operand *at = &tape->operands[node->first + 1];
        at < &tape->operands[node->first + node->count]; at++) {
@@ -142,19 +145,20 @@ static void record_again(operation *op, const replay *found, int place, const ne
   }
 }
 
-bool replay_view(operation *op, const neap_array *x, const neap_array *domain, neap_array *out) {
+bool rematerialize_view(operation *op, const neap_array *x, const neap_array *domain,
+                        neap_array *out) {
   const tape *tape = &op->context->tape;
   if (op->status || op->context->branch || op->context->settings.disabled & PASS_FUSE ||
       !domain->size)
     return false;
   const tape_node *maker = maker_of(tape, x->buffer);
   if (!maker || op->held_count + 2 * MOST_NODES > OPERATION_MAX_HELD) return false;
-  replay found = {.tape = tape, .view = view_broadcast(op, x, domain->ndim, domain->shape)};
+  recomputation found = {.tape = tape, .view = view_broadcast(op, x, domain->ndim, domain->shape)};
   region viewed = region_of(&found.view);
   if (regions_identical(&viewed, &tape->operands[maker->first].region)) return false;
   if (!add_node(&found, maker) || !find_nodes(&found)) return false;
   bool each_once = (size_t)domain->size * dtype_size(x->dtype) == x->buffer->bytes;
-  if (!each_once && (found.reads_memory || found.is_dear || found.count > MOST_REPEATED_NODES))
+  if (!each_once && (found.reads_memory || found.is_costly || found.count > MOST_REPEATED_NODES))
     return false;
   neap_array results[MOST_NODES];
   for (int i = 0; i < found.count; i++)

@@ -5,14 +5,15 @@
 #include "record/operation.h"
 
 /* Storing a smaller value costs less than a second copy of its nodes does. */
-#define REPLAY_LEAST_BYTES (1 << 20)
+#define REMATERIALIZE_LEAST_BYTES (1 << 20)
 
-static inline bool replay_may_apply(const neap_array *x) {
-  return x->buffer && x->buffer->bytes >= REPLAY_LEAST_BYTES && !x->buffer->data;
+static inline bool rematerialize_may_apply(const neap_array *x) {
+  return x->buffer && x->buffer->bytes >= REMATERIALIZE_LEAST_BYTES && !x->buffer->data;
 }
 
 /* Gives a new array with the values of `x` broadcast to `domain`, if computing that is better than
  * storing what `x` is a view of. */
-bool replay_view(operation *op, const neap_array *x, const neap_array *domain, neap_array *out);
+bool rematerialize_view(operation *op, const neap_array *x, const neap_array *domain,
+                        neap_array *out);
 
 #endif

@@ -13,43 +13,45 @@
 #define MEMORY_COST 8
 
 /* Whether `outer` moves less in memory than `inner`, for every access that moves along both. */
-static bool belongs_inside(const step_row *row, int outer, int inner) {
+static bool belongs_inside(const launch_parameters *parameters, int outer, int inner) {
   bool any = false;
-  for (int access = 0; access < row->program->access_count; access++) {
-    int64_t a = magnitude(row->strides[access][outer]), b = magnitude(row->strides[access][inner]);
-    if (!row->sets_order[access] || !a || !b) continue;
+  for (int access = 0; access < parameters->program->access_count; access++) {
+    int64_t a = magnitude(parameters->strides[access][outer]),
+            b = magnitude(parameters->strides[access][inner]);
+    if (!parameters->sets_order[access] || !a || !b) continue;
     if (a >= b) return false;
     any = true;
   }
   return any;
 }
 
-static int axes_in_memory_order(const step_row *row, int *axes) {
+static int axes_in_memory_order(const launch_parameters *parameters, int *axes) {
   int count = 0;
-  for (int axis = 0; axis < row->ndim; axis++) {
-    if (row->shape[axis] == 1) continue;
+  for (int axis = 0; axis < parameters->ndim; axis++) {
+    if (parameters->shape[axis] == 1) continue;
     int place = count++;
-    for (; place > 0 && belongs_inside(row, axes[place - 1], axis); place--)
+    for (; place > 0 && belongs_inside(parameters, axes[place - 1], axis); place--)
       axes[place] = axes[place - 1];
     axes[place] = axis;
   }
   return count;
 }
 
-static bool can_merge(const step_row *row, int outer, int inner) {
-  if ((row->reduced >> outer ^ row->reduced >> inner) & 1) return false;
-  for (int access = 0; access < row->program->access_count; access++)
-    if (row->strides[access][outer] != row->strides[access][inner] * row->shape[inner])
+static bool can_merge(const launch_parameters *parameters, int outer, int inner) {
+  if ((parameters->reduced >> outer ^ parameters->reduced >> inner) & 1) return false;
+  for (int access = 0; access < parameters->program->access_count; access++)
+    if (parameters->strides[access][outer] !=
+        parameters->strides[access][inner] * parameters->shape[inner])
       return false;
   return true;
 }
 
 /* Leaves in `axes` the innermost of each merged run, whose strides serve for the run. */
-static int merge_axes(const step_row *row, int *axes, int64_t *extents) {
-  int count = axes_in_memory_order(row, axes), rank = 0;
+static int merge_axes(const launch_parameters *parameters, int *axes, int64_t *extents) {
+  int count = axes_in_memory_order(parameters, axes), rank = 0;
   for (int i = 0; i < count; i++) {
-    if (!rank || !can_merge(row, axes[rank - 1], axes[i])) extents[rank++] = 1;
-    extents[rank - 1] *= row->shape[axes[i]];
+    if (!rank || !can_merge(parameters, axes[rank - 1], axes[i])) extents[rank++] = 1;
+    extents[rank - 1] *= parameters->shape[axes[i]];
     axes[rank - 1] = axes[i];
   }
   return rank;
@@ -66,37 +68,39 @@ static void cover(batch *batch, const tape_node *first, const tape_node *last) {
   if (!batch->last_node || last > batch->last_node) batch->last_node = last;
 }
 
-static void append(batch *batch, const step_row *row) {
-  int axes[NEAP_MAX_AXES], accesses = row->program->access_count;
+static void append(batch *batch, const launch_parameters *parameters) {
+  int axes[NEAP_MAX_AXES], accesses = parameters->program->access_count;
   int64_t extents[NEAP_MAX_AXES] = {1};
-  int moving = merge_axes(row, axes, extents), rank = moving ? moving : 1;
+  int moving = merge_axes(parameters, axes, extents), rank = moving ? moving : 1;
   launch *added = &batch->launches[batch->count++];
-  *added = (launch){.program = row->program,
+  *added = (launch){.program = parameters->program,
                     .rank = rank,
-                    .predicate = row->predicate,
+                    .predicate = parameters->predicate,
                     .starts_iteration = batch->starts_iteration,
-                    .gathered_bytes = row->gathered_bytes};
+                    .gathered_bytes = parameters->gathered_bytes};
   batch->starts_iteration = false;
-  batch->device = row->program->device;
-  cover(batch, row->nodes + row->numbers[0], row->nodes + row->numbers[row->node_count - 1]);
-  for (int i = 0; i < moving; i++) added->reduced |= (row->reduced >> axes[i] & 1) << i;
+  batch->device = parameters->program->device;
+  cover(batch, parameters->nodes + parameters->numbers[0],
+        parameters->nodes + parameters->numbers[parameters->node_count - 1]);
+  for (int i = 0; i < moving; i++) added->reduced |= (parameters->reduced >> axes[i] & 1) << i;
   added->extents = append_words(batch, extents, rank);
-  added->bases = (uint64_t *)append_words(batch, row->bases, accesses);
+  added->bases = (uint64_t *)append_words(batch, parameters->bases, accesses);
   int64_t *strides = append_words(batch, NULL, accesses * rank);
   added->strides = strides;
   for (int access = 0; access < accesses; access++)
-    for (int i = 0; i < rank; i++) *strides++ = moving ? row->strides[access][axes[i]] : 0;
-  added->scalars = (uint64_t *)append_words(batch, row->scalars, row->program->scalar_count);
+    for (int i = 0; i < rank; i++) *strides++ = moving ? parameters->strides[access][axes[i]] : 0;
+  added->scalars =
+      (uint64_t *)append_words(batch, parameters->scalars, parameters->program->scalar_count);
 }
 
-static double positions_of(const step_row *row) {
+static double positions_of(const launch_parameters *parameters) {
   int64_t positions = 1;
-  for (int axis = 0; axis < row->ndim; axis++) positions *= row->shape[axis];
+  for (int axis = 0; axis < parameters->ndim; axis++) positions *= parameters->shape[axis];
   return (double)positions;
 }
 
-static double cost_of(const step_row *row) {
-  return positions_of(row) * (row->program->cost + MEMORY_COST);
+static double cost_of(const launch_parameters *parameters) {
+  return positions_of(parameters) * (parameters->program->cost + MEMORY_COST);
 }
 
 static neap_status submit_slice(neap_context *context) {
@@ -107,33 +111,35 @@ static neap_status submit_slice(neap_context *context) {
   return status;
 }
 
-neap_status batch_add(neap_context *context, const step_row *row) {
+neap_status batch_add(neap_context *context, const launch_parameters *parameters) {
   batch *batch = &context->batch;
   if (!batch->launches) batch->launches = malloc(sizeof(launch[LAUNCH_ROOM]));
   if (!batch->words) batch->words = malloc(sizeof(int64_t[WORD_ROOM]));
   if (!batch->launches || !batch->words) return context_out_of_memory(context);
   bool full = batch->count == LAUNCH_ROOM || batch->word_count > WORD_ROOM - 4 * PROGRAM_MAX_WORDS;
-  if (full || batch->transfers.count || (batch->count && batch->device != row->program->device)) {
+  if (full || batch->transfers.count ||
+      (batch->count && batch->device != parameters->program->device)) {
     neap_status status = batch_submit(context);
     if (status) return status;
   }
-  append(batch, row);
-  batch->cost += cost_of(row);
+  append(batch, parameters);
+  batch->cost += cost_of(parameters);
   if (context->profile)
-    profile_note_step(context, row->nodes, row->numbers, row->node_count, positions_of(row));
+    profile_note_step(context, parameters->nodes, parameters->numbers, parameters->node_count,
+                      positions_of(parameters));
   double most = batch->device == NEAP_CPU ? CPU_SLICE_COST : GPU_SLICE_COST;
   return batch->cost >= most ? submit_slice(context) : NEAP_OK;
 }
 
-bool batch_is_long_for_cpu(const step_row *row) {
-  return row->program->device == NEAP_CPU && cost_of(row) >= CPU_SLICE_COST;
+bool batch_is_long_for_cpu(const launch_parameters *parameters) {
+  return parameters->program->device == NEAP_CPU && cost_of(parameters) >= CPU_SLICE_COST;
 }
 
-neap_status batch_run_stoppable(neap_context *context, const step_row *row) {
+neap_status batch_run_stoppable(neap_context *context, const launch_parameters *parameters) {
   neap_status status = submit_slice(context);
   if (status) return status;
   context->cpu->stoppable = true;
-  status = batch_add(context, row);
+  status = batch_add(context, parameters);
   context->cpu->stoppable = false;
   return status;
 }
@@ -163,31 +169,31 @@ static neap_status submit_transfers(neap_context *context) {
   return status;
 }
 
-static neap_status submit_rows(const batch *batch, backend *backend) {
+static neap_status submit_launches(const batch *batch, backend *backend) {
   coalesced_launch one;
   if (batch->kind == BATCH_INDEPENDENT && coalesce_launches(batch->launches, batch->count, &one))
     return backend->table->run(backend, &one.launch, 1, BATCH_STRAIGHT);
   return backend->table->run(backend, batch->launches, batch->count, batch->kind);
 }
 
-/* Each row ran whole or not at all, and in order, so the arrays that rows store into hold values
- * that they were meant to have at some point. */
+/* Each launch ran whole or not at all, and in order, so the arrays that launches store into hold
+ * values that they were meant to have at some point. */
 static void drop_work(neap_context *context, const backend *failed) {
   neap_device device = failed == context->cpu ? NEAP_CPU : NEAP_CUDA;
   for (const tape_node *at = context->batch.first_node; at <= context->batch.last_node; at++) {
-    bool copies = at->form.kind == NODE_CALL && at->form.op == CALL_TRANSFER;
-    if (at->form.device == device) loss_drop_node(context, at, copies && failed->torn);
+    bool copies = at->signature.kind == NODE_CALL && at->signature.op == CALL_TRANSFER;
+    if (at->signature.device == device) poison_outputs(context, at, copies && failed->torn);
   }
 }
 
-static neap_status hand_over(neap_context *context) {
+static neap_status dispatch(neap_context *context) {
   const batch *batch = &context->batch;
   backend *backend = batch->count && batch->device == NEAP_CPU ? context->cpu : context->cuda;
   uint64_t launches = context->stats.launches;
   backend->backlog = (backend->busy ? backend->backlog : 0) + batch->cost;
   if (context->profile) profile_start_work(context, backend);
   backend->torn = false;
-  neap_status status = batch->count ? submit_rows(batch, backend) : submit_transfers(context);
+  neap_status status = batch->count ? submit_launches(batch, backend) : submit_transfers(context);
   if (status && status != NEAP_ERROR_INTERRUPTED) drop_work(context, backend);
   /* A loop is one launch, in however many slices. */
   if (batch->continues && backend == context->cpu) context->stats.launches = launches;
@@ -197,7 +203,7 @@ static neap_status hand_over(neap_context *context) {
 
 neap_status batch_submit(neap_context *context) {
   batch *batch = &context->batch;
-  neap_status status = batch_is_empty(batch) ? NEAP_OK : hand_over(context);
+  neap_status status = batch_is_empty(batch) ? NEAP_OK : dispatch(context);
   batch->first_node = batch->last_node = NULL;
   batch->cost = 0;
   batch->continues = false;

@@ -16,7 +16,7 @@ buffer *buffer_new(neap_context *context, neap_device device, size_t bytes) {
 }
 
 void buffer_free_if_unused(neap_context *context, buffer *buffer) {
-  if (buffer->handles || buffer->mentions || buffer->in_flight) return;
+  if (buffer->handles || buffer->uses || buffer->in_flight) return;
   if (buffer->block) memory_release(context, buffer);
   history_retire_buffer(context, buffer);
 }
@@ -26,13 +26,13 @@ void buffer_drop_handle(neap_context *context, buffer *buffer) {
     if (buffer->shared && buffer->handles == 1) share_abandon(context, buffer);
     return;
   }
-  if (buffer->mirror) mirror_free(context, buffer);
-  if (buffer->mentions && buffer->block) context->tape.orphaned_bytes += buffer->bytes;
+  if (buffer->cache) element_cache_free(context, buffer);
+  if (buffer->uses && buffer->block) context->tape.orphaned_bytes += buffer->bytes;
   buffer_free_if_unused(context, buffer);
 }
 
-void buffer_drop_mention(neap_context *context, buffer *buffer) {
-  if (--buffer->mentions == 0) buffer_free_if_unused(context, buffer);
+void buffer_drop_use(neap_context *context, buffer *buffer) {
+  if (--buffer->uses == 0) buffer_free_if_unused(context, buffer);
 }
 
 void neap_release(neap_array *x) {

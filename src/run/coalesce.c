@@ -87,7 +87,7 @@ void open_transfer_as_call(const open_transfer *open, call *out) {
   out->id = CALL_TRANSFER;
   out->count = 2;
   out->predicate = NULL;
-  out->feed = NULL;
+  out->producer = NULL;
   for (int side = 0; side < 2; side++) {
     out->operands[side] = open->sides[side];
     out->operands[side].shape = open->shape;

@@ -21,14 +21,14 @@ struct neap_context {
   struct branch *branch;
   struct branch *suspended_branch; /* by a finalizer, until the next call from outside it */
   uint64_t branches_opened;
-  struct mirror *mirrors;
+  struct element_cache *element_caches;
   site_table sites;
   neap_generator generator;
 
   plan_cache plans;
   batch batch;
   roller roller;
-  recall recall;
+  loop_cache known_loops;
   history history;
   uint64_t stamps; /* counts the passes that leave marks on buffers */
   struct explanation *explanation;

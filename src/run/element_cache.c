@@ -1,54 +1,56 @@
 #include "run/element_cache.h"
 #include "run/memory.h"
 
-void mirror_free_window(neap_context *context, neap_dtype dtype, const mirror_window *window) {
+void element_cache_free_window(neap_context *context, neap_dtype dtype,
+                               const cache_window *window) {
   memory_refund(context, window->count * dtype_size(dtype));
   free(window->data);
 }
 
-bool mirror_drop_windows(mirror *mirror, region_span span) {
-  int kept = 0, count = mirror->window_count;
-  for (mirror_window *window = mirror->windows; window < mirror->windows + count; window++) {
+bool element_cache_drop_windows(element_cache *cache, region_span span) {
+  int kept = 0, count = cache->window_count;
+  for (cache_window *window = cache->windows; window < cache->windows + count; window++) {
     if (window->first > span.high || window->first + window->count <= span.low)
-      mirror->windows[kept++] = *window;
+      cache->windows[kept++] = *window;
     else
-      mirror_free_window(mirror->context, mirror->dtype, window);
+      element_cache_free_window(cache->context, cache->dtype, window);
   }
-  mirror->window_count = kept;
+  cache->window_count = kept;
   return kept < count;
 }
 
-void mirror_free(neap_context *context, buffer *buffer) {
-  mirror *gone = buffer->mirror;
-  *(gone->previous ? &gone->previous->next : &context->mirrors) = gone->next;
+void element_cache_free(neap_context *context, buffer *buffer) {
+  element_cache *gone = buffer->cache;
+  *(gone->previous ? &gone->previous->next : &context->element_caches) = gone->next;
   if (gone->next) gone->next->previous = gone->previous;
-  mirror_drop_windows(gone, MIRROR_EVERYTHING);
+  element_cache_drop_windows(gone, ELEMENT_CACHE_EVERYTHING);
   MEMORY_FREE(context, gone->writes);
   free(gone);
-  buffer->mirror = NULL;
+  buffer->cache = NULL;
 }
 
-void mirror_free_all(neap_context *context) {
-  for (mirror *at = context->mirrors, *next; at; at = next) {
+void element_cache_free_all(neap_context *context) {
+  for (element_cache *at = context->element_caches, *next; at; at = next) {
     next = at->next;
-    mirror_free(context, at->buffer);
+    element_cache_free(context, at->buffer);
   }
 }
 
-void mirror_invalidate(mirror *mirror, const neap_array *target) {
-  if (mirror->committing) return;
-  mirror->misses = 0;
-  if (!mirror->window_count) return;
-  region_span span = MIRROR_EVERYTHING;
+void element_cache_invalidate(element_cache *cache, const neap_array *target) {
+  if (cache->committing) return;
+  cache->misses = 0;
+  if (!cache->window_count) return;
+  region_span span = ELEMENT_CACHE_EVERYTHING;
   if (target) {
     region written = region_of(target);
     span = region_bounds(&written);
   }
-  if (mirror_drop_windows(mirror, span)) mirror->next_window_bytes = MIRROR_FIRST_WINDOW_BYTES;
+  if (element_cache_drop_windows(cache, span))
+    cache->next_window_bytes = ELEMENT_CACHE_FIRST_WINDOW_BYTES;
 }
 
-void mirror_invalidate_all(neap_context *context) {
-  for (mirror *at = context->mirrors; at; at = at->next)
-    if (mirror_drop_windows(at, MIRROR_EVERYTHING))
-      at->next_window_bytes = MIRROR_FIRST_WINDOW_BYTES;
+void element_cache_invalidate_all(neap_context *context) {
+  for (element_cache *at = context->element_caches; at; at = at->next)
+    if (element_cache_drop_windows(at, ELEMENT_CACHE_EVERYTHING))
+      at->next_window_bytes = ELEMENT_CACHE_FIRST_WINDOW_BYTES;
 }

@@ -7,23 +7,23 @@
 #include "run/context.h"
 
 /* Each window swallows those inside it. Past this many, the smallest makes way. */
-#define MIRROR_MAX_WINDOWS 24
+#define ELEMENT_CACHE_MAX_WINDOWS 24
 
-#define MIRROR_FIRST_WINDOW_BYTES (4 * KIB)
-#define MIRROR_EVERYTHING ((region_span){0, INT64_MAX})
+#define ELEMENT_CACHE_FIRST_WINDOW_BYTES (4 * KIB)
+#define ELEMENT_CACHE_EVERYTHING ((region_span){0, INT64_MAX})
 
-typedef struct mirror_window {
+typedef struct cache_window {
   int64_t first, count; /* in elements */
   char *data;
-} mirror_window;
+} cache_window;
 
-typedef struct mirror_write {
+typedef struct pending_write {
   int64_t offset;
   uint64_t bits;
-} mirror_write;
+} pending_write;
 
-typedef struct mirror {
-  struct mirror *previous, *next;
+typedef struct element_cache {
+  struct element_cache *previous, *next;
   neap_context *context;
   buffer *buffer;
   neap_dtype dtype;
@@ -32,42 +32,43 @@ typedef struct mirror {
   /* What decides the size of the next window; see record/element_access.c. */
   int64_t next_window_bytes, earned_bytes, advance_bytes, last_read;
   int64_t misses; /* since the last array store */
-  mirror_window windows[MIRROR_MAX_WINDOWS];
+  cache_window windows[ELEMENT_CACHE_MAX_WINDOWS];
   /* Already in the windows, and later than every node on the tape that names the buffer. */
-  VECTOR(mirror_write) writes;
-} mirror;
+  VECTOR(pending_write) writes;
+} element_cache;
 
 /* Here and below, `offset` is from the start of the buffer. NULL if no window holds it. */
-static inline mirror_window *mirror_window_at(const buffer *buffer, int64_t offset) {
-  mirror *mirror = buffer->mirror;
-  for (int i = mirror ? mirror->window_count : 0; i-- > 0;)
-    if ((uint64_t)(offset - mirror->windows[i].first) < (uint64_t)mirror->windows[i].count)
-      return &mirror->windows[i];
+static inline cache_window *element_cache_window_at(const buffer *buffer, int64_t offset) {
+  element_cache *cache = buffer->cache;
+  for (int i = cache ? cache->window_count : 0; i-- > 0;)
+    if ((uint64_t)(offset - cache->windows[i].first) < (uint64_t)cache->windows[i].count)
+      return &cache->windows[i];
   return NULL;
 }
 
 /* In the bytes that could be fetched in the same time: a read from Lua, and a fetch itself. */
-#define MIRROR_READ_COST 256
-#define MIRROR_CPU_FETCH_COST 4096
-#define MIRROR_GPU_FETCH_COST 32768
+#define ELEMENT_CACHE_READ_COST 256
+#define ELEMENT_CACHE_CPU_FETCH_COST 4096
+#define ELEMENT_CACHE_GPU_FETCH_COST 32768
 /* In elements: a read further than this from the last would have missed a small window. */
-#define MIRROR_NEAR 512
+#define ELEMENT_CACHE_NEAR 512
 
-static inline void mirror_note_read(const buffer *buffer, int64_t offset) {
-  mirror *mirror = buffer->mirror;
-  int64_t fetch = buffer->device == NEAP_CPU ? MIRROR_CPU_FETCH_COST : MIRROR_GPU_FETCH_COST;
-  mirror->earned_bytes +=
-      magnitude(offset - mirror->last_read) < MIRROR_NEAR ? MIRROR_READ_COST : fetch;
-  mirror->last_read = offset;
+static inline void element_cache_note_read(const buffer *buffer, int64_t offset) {
+  element_cache *cache = buffer->cache;
+  int64_t fetch =
+      buffer->device == NEAP_CPU ? ELEMENT_CACHE_CPU_FETCH_COST : ELEMENT_CACHE_GPU_FETCH_COST;
+  cache->earned_bytes +=
+      magnitude(offset - cache->last_read) < ELEMENT_CACHE_NEAR ? ELEMENT_CACHE_READ_COST : fetch;
+  cache->last_read = offset;
 }
 
-void mirror_free_window(neap_context *context, neap_dtype dtype, const mirror_window *window);
+void element_cache_free_window(neap_context *context, neap_dtype dtype, const cache_window *window);
 /* Those that meet the span. Returns whether there were any. */
-bool mirror_drop_windows(mirror *mirror, region_span span);
+bool element_cache_drop_windows(element_cache *cache, region_span span);
 /* Forgets what a store to `target`, or for NULL to anywhere, may change. */
-void mirror_invalidate(mirror *mirror, const neap_array *target);
-void mirror_invalidate_all(neap_context *context);
-void mirror_free(neap_context *context, buffer *buffer);
-void mirror_free_all(neap_context *context);
+void element_cache_invalidate(element_cache *cache, const neap_array *target);
+void element_cache_invalidate_all(neap_context *context);
+void element_cache_free(neap_context *context, buffer *buffer);
+void element_cache_free_all(neap_context *context);
 
 #endif

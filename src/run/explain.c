@@ -21,9 +21,9 @@ static const char *const cut_reasons[] = {
     [CUT_SIZE] = "a step holds no more operations",
     [CUT_DISABLED] = "fusion is switched off"};
 
-/* Some nodes of a stretch. NULL `numbers` means the first `count`. */
+/* Some nodes of a range. NULL `numbers` means the first `count`. */
 typedef struct node_list {
-  const stretch *part;
+  const tape_range *part;
   const uint32_t *numbers;
   uint32_t count;
 } node_list;
@@ -32,7 +32,7 @@ static const tape_node *node_in(node_list list, uint32_t i) {
   return &list.part->nodes[list.numbers ? list.numbers[i] : i];
 }
 
-static node_list nodes_of(const plan *plan, size_t step, const stretch *part) {
+static node_list nodes_of(const plan *plan, size_t step, const tape_range *part) {
   const plan_step *at = &plan->steps.items[step];
   return (node_list){part, plan->nodes.items + at->first_node, at->node_count};
 }
@@ -85,14 +85,15 @@ static void add_step(text *out, const neap_context *context, const plan_step *st
   text_add(out, "  ");
   add_lines(out, context, list);
   add_operations(out, context, list);
-  if (step->program) text_add(out, " over %s", shape_text(first->form.ndim, first->shape, shape));
-  text_add(out, " on %s", first->form.device == NEAP_CUDA ? "cuda" : "cpu");
-  if (first->form.predicated) text_add(out, ", if its condition holds");
+  if (step->program)
+    text_add(out, " over %s", shape_text(first->signature.ndim, first->shape, shape));
+  text_add(out, " on %s", first->signature.device == NEAP_CUDA ? "cuda" : "cpu");
+  if (first->signature.predicated) text_add(out, ", if its condition holds");
   if (times > 1) text_add(out, " (%zu times)", times);
   text_add(out, "\n");
 }
 
-static bool steps_alike(const plan *plan, size_t a, size_t b, const stretch *part) {
+static bool steps_alike(const plan *plan, size_t a, size_t b, const tape_range *part) {
   node_list first = nodes_of(plan, a, part), second = nodes_of(plan, b, part);
   if (plan->steps.items[a].program != plan->steps.items[b].program || first.count != second.count ||
       is_live(first) != is_live(second))
@@ -103,8 +104,8 @@ static bool steps_alike(const plan *plan, size_t a, size_t b, const stretch *par
 }
 
 /* A loop shows only its first iteration, which says nothing of what the others drop. */
-static void add_steps(text *out, const neap_context *context, const plan *plan, const stretch *part,
-                      bool is_loop) {
+static void add_steps(text *out, const neap_context *context, const plan *plan,
+                      const tape_range *part, bool is_loop) {
   size_t at = 0, count = plan->steps.count;
   for (int listed = 0; at < count && listed < MOST_LISTED_STEPS; listed++) {
     const plan_step *step = &plan->steps.items[at];
@@ -121,7 +122,7 @@ static void add_steps(text *out, const neap_context *context, const plan *plan, 
   if (at < count) text_add(out, "  and %zu more\n", count - at);
 }
 
-static explain_repetition repetition_of(const plan *plan, const stretch *part, uint32_t site) {
+static explain_repetition repetition_of(const plan *plan, const tape_range *part, uint32_t site) {
   explain_repetition found = {site, 0, 0};
   uint32_t first = UINT32_MAX, last = 0;
   for (size_t step = 0; step < plan->steps.count; step++) {
@@ -139,7 +140,7 @@ static explain_repetition repetition_of(const plan *plan, const stretch *part, u
 
 /* Without lines, the same operation in two places would pass for one. */
 static explain_repetition find_repetition(const neap_context *context, const plan *plan,
-                                          const stretch *part) {
+                                          const tape_range *part) {
   explain_repetition most = {0};
   for (uint32_t i = 0; i < part->node_count && i < LOOP_LONGEST_BODY; i++) {
     uint32_t site = part->nodes[i].site;
@@ -150,26 +151,26 @@ static explain_repetition find_repetition(const neap_context *context, const pla
   return most;
 }
 
-static bool describe(neap_context *context, explain_entry *told, const stretch *part,
+static bool describe(neap_context *context, explain_entry *told, const tape_range *part,
                      bool is_loop) {
   const plan *plan = plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
   if (!plan) return false;
   add_lines(&told->place, context, (node_list){part, NULL, part->node_count});
   add_steps(&told->steps, context, plan, part, is_loop);
   for (uint32_t i = 0; i < part->node_count; i++) {
-    told->has_call |= part->nodes[i].form.kind == NODE_CALL;
-    told->has_both_devices |= part->nodes[i].form.device != part->nodes[0].form.device;
+    told->has_call |= part->nodes[i].signature.kind == NODE_CALL;
+    told->has_both_devices |= part->nodes[i].signature.device != part->nodes[0].signature.device;
   }
   told->repeated = find_repetition(context, plan, part);
   return !told->place.failed && !told->steps.failed;
 }
 
 static explain_entry *entry_for(neap_context *context, explanation *account, const segment *told) {
-  stretch part = stretch_of(&context->tape, told->first, told->period);
+  tape_range part = tape_range_of(&context->tape, told->first, told->period);
   bool is_loop = told->iterations > 1; /* a known loop that runs once is told as straight code */
   uint64_t key = 2 * context->batch.kind + is_loop;
   for (const tape_node *node = part.nodes; node < part.nodes + part.node_count; node++)
-    key = XXH3_64bits_withSeed(&node->form, sizeof node->form,
+    key = XXH3_64bits_withSeed(&node->signature, sizeof node->signature,
                                key + 2ULL * node->site + (is_loop || node->live));
   for (size_t i = 0; i < account->entries.count; i++)
     if (account->entries.items[i].key == key) return &account->entries.items[i];
@@ -185,7 +186,7 @@ static explain_entry *entry_for(neap_context *context, explanation *account, con
 
 /* The launches of a batch go to its first segment, which the others ride along with. */
 void explain_batch(neap_context *context, const segment *first, const segment *end) {
-  if (context->cuda) context->cuda->apart = 0;
+  if (context->cuda) context->cuda->why_separate = 0;
   for (explanation *account = context->explanation; account; account = account->outer) {
     account->before = context->stats;
     account->latest = SIZE_MAX;
@@ -210,7 +211,7 @@ void explain_outcome(neap_context *context) {
     if (!told) continue;
     told->launches += context->stats.launches - account->before.launches;
     told->copies += context->stats.copies - account->before.copies;
-    if (context->cuda) told->apart |= context->cuda->apart;
+    if (context->cuda) told->why_separate |= context->cuda->why_separate;
   }
 }
 

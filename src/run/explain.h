@@ -4,7 +4,7 @@
 
 #include "run/context.h"
 
-/* The operation that comes up in the most steps of a stretch: the mark of a loop inside it. */
+/* The operation that comes up in the most steps of a range: the mark of a loop inside it. */
 typedef struct explain_repetition {
   uint32_t site, steps, nodes_apart;
 } explain_repetition;
@@ -14,7 +14,7 @@ typedef struct explain_entry {
   text place, steps;
   batch_kind kind;
   bool has_call, has_both_devices, leads_batch;
-  unsigned apart;
+  unsigned why_separate;
   uint64_t times, iterations, launches, copies, reads;
   uint32_t read_site;
   explain_repetition repeated;

@@ -300,7 +300,7 @@ void failure_mark(neap_context *context, buffer *buffer, int element_size, const
   }
   if (!crowded && repeats_a_part(buffer, &part)) return;
   if (!insert_part(context, &buffer->failed, &part))
-    buffer->lost |= !cause.once;
+    buffer->poisoned |= !cause.once;
   else
     while (crowded && buffer->failed->next) remove_part(&buffer->failed->next);
 }

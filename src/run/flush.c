@@ -43,7 +43,7 @@ static bool choose_segments(neap_context *context, bool all) {
   tape *tape = &context->tape;
   bool rolled = roll_tape(&context->roller, tape, !(context->settings.disabled & PASS_ROLL));
   if (rolled && all && !(context->settings.disabled & (PASS_ROLL | PASS_FUSE)))
-    rolled = recall_cut(&context->recall, tape, &context->plans, &context->roller);
+    rolled = loop_cache_cut(&context->known_loops, tape, &context->plans, &context->roller);
   if (!rolled) roll_tape(&context->roller, tape, false);
   bool full = tape_is_full(tape);
   all |= tape->orphaned_bytes >= TAPE_ORPHANED_BYTES_LIMIT;
@@ -68,7 +68,7 @@ static void run_segments(neap_context *context) {
   plan_cache_trim(&context->plans);
   if (context->plans.program_count > MOST_PROGRAMS)
     plan_cache_clear(&context->plans, forget_program, context);
-  share_tidy(context);
+  share_sweep(context);
   context->running = false;
 }
 
@@ -149,7 +149,7 @@ neap_status run_raise_deferred(neap_context *context) {
 /* Work that found no memory has marked its arrays, and is no concern of any other's reader. */
 static bool deferred_concerns(const neap_context *context, const buffer *read) {
   return !read || context->deferred != NEAP_ERROR_MEMORY || !context->first_dropped ||
-         loss_stops_work(context, read);
+         poison_stops_work(context, read);
 }
 
 /* Every wait of the host's ends here. With `all`, it has waited for all work, or means to. */
@@ -191,15 +191,15 @@ neap_status run_fetch(neap_context *context, buffer *buffer, size_t offset, size
   if (queued) run_for_read(context);
   neap_status status = check_for_interrupt(context);
   if (!status && buffer->in_flight) status = step_await_gpu(context);
-  if (!status && !buffer->data && !loss_is_lost(context, buffer))
+  if (!status && !buffer->data && !poison_affects(context, buffer))
     status = memory_assign(context, buffer);
-  if (!status && !loss_is_lost(context, buffer)) {
+  if (!status && !poison_affects(context, buffer)) {
     backend *backend = on_gpu ? context->cuda : context->cpu;
     if (on_gpu && buffer->shared) backend->table->note_sharing(backend);
     status = backend->table->read(backend, target, buffer->data + offset, bytes);
   }
   status = end_wait(context, status, buffer, on_gpu || buffer->dependencies);
-  if (!status && loss_is_lost(context, buffer)) status = loss_explain(context, buffer);
+  if (!status && poison_affects(context, buffer)) status = poison_explain(context, buffer);
   return status;
 }
 
@@ -238,9 +238,9 @@ neap_status run_eagerly(neap_context *context) {
 neap_status run_and_wait(neap_context *context) {
   context->stats.syncs += context->tape.node_count || gpu_is_busy(context);
   run_for_read(context);
-  share_begin_hand_over(context);
+  share_begin_handoff(context);
   neap_status status = wait_for_started(context);
-  share_end_hand_over(context);
+  share_end_handoff(context);
   return status;
 }
 
@@ -250,7 +250,7 @@ neap_status run_and_report(neap_context *context) {
 
 static bool can_fail_since(const tape *tape, uint64_t mark, uint32_t task) {
   for (uint32_t i = tape->node_count; i-- > 0 && tape->nodes_run + i >= mark;)
-    if (tape->nodes[i].form.fault && (!task || tape->nodes[i].task == task)) return true;
+    if (tape->nodes[i].signature.fault && (!task || tape->nodes[i].task == task)) return true;
   return false;
 }
 
@@ -307,7 +307,7 @@ void run_close(neap_context *context) {
   plan_cache_clear(&context->plans, forget_program, context);
   batch_close(&context->batch);
   roller_close(&context->roller);
-  recall_close(&context->recall);
+  loop_cache_close(&context->known_loops);
   explain_close(context);
   profile_close(context);
   progress_close(context);

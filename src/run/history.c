@@ -6,7 +6,7 @@
 _Static_assert(FAULT_SLOTS >= 4 * TAPE_NODE_ROOM, "each node that is kept needs its own slot");
 
 typedef struct past_node {
-  node_form form;
+  node_signature signature;
   uint64_t number;
   uint32_t task;
   uint32_t first, words; /* where its operands start, and the words of its tape */
@@ -51,7 +51,7 @@ static bool anything_has_failed(const neap_context *context) {
 
 static bool checks_on_gpu(const tape *tape, uint32_t count) {
   for (const tape_node *node = tape->nodes; node < tape->nodes + count; node++)
-    if (node->form.fault && node->form.device == NEAP_CUDA) return true;
+    if (node->signature.fault && node->signature.device == NEAP_CUDA) return true;
   return false;
 }
 
@@ -69,7 +69,7 @@ static void keep_nodes(neap_context *context, uint32_t count, bool only_struck_o
     const tape_node *node = &tape->nodes[i];
     if (!node->live || (only_struck_out && node->count)) continue;
     into->nodes[into->node_count++] =
-        (past_node){.form = node->form,
+        (past_node){.signature = node->signature,
                     .number = tape->nodes_run + i,
                     .task = node->task,
                     .first = into->operand_count + node->first,
@@ -182,9 +182,10 @@ static taint taint_of_inputs(const replayed_node *replayed) {
 
 static failure *own_failure(neap_context *context, const replayed_node *replayed) {
   const past_node *node = replayed->node;
-  if (!node->form.fault || (node->form.device == NEAP_CUDA && context->gpu.lost)) return NULL;
-  const backend *device = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
-  uint64_t origin = replayed->operands[node->count - 1 - node->form.predicated].region.offset;
+  if (!node->signature.fault || (node->signature.device == NEAP_CUDA && context->gpu.lost))
+    return NULL;
+  const backend *device = node->signature.device == NEAP_CUDA ? context->cuda : context->cpu;
+  uint64_t origin = replayed->operands[node->count - 1 - node->signature.predicated].region.offset;
   fault_record fault = device->faults->slots[fault_slot(origin)];
   return fault.kind && fault.origin == origin ? failure_add(context, fault, node->task) : NULL;
 }
@@ -196,7 +197,7 @@ static void taint_outputs(neap_context *context, const replayed_node *replayed, 
     region written;
     if (!operand_writes(at) || !find_region(replayed, at, &written)) continue;
     const region *known = at->role == OPERAND_WRITE_ANY ? NULL : &written;
-    bool may_be_skipped = replayed->node->form.predicated || replayed->node->dropped;
+    bool may_be_skipped = replayed->node->signature.predicated || replayed->node->dropped;
     if (known && !may_be_skipped) failure_clear(context, at->buffer, known);
     if (cause.failure) failure_mark(context, at->buffer, dtype_size(at->dtype), known, cause);
   }
@@ -211,9 +212,9 @@ static void replay_node(neap_context *context, const replayed_node *replayed, si
   failure *own = inherited && !cause.once ? NULL : own_failure(context, replayed);
   if (own) {
     fail_dependents(&context->history, dependents, own);
-    bool skips = node->form.kind == NODE_SCATTER || node->form.kind == NODE_OFFSETS;
+    bool skips = node->signature.kind == NODE_SCATTER || node->signature.kind == NODE_OFFSETS;
     cause = taint_merge(cause, (taint){own, skips});
-    if (node->form.fault == FAULT_MASK_COUNT)
+    if (node->signature.fault == FAULT_MASK_COUNT)
       failure_mark(context, replayed->operands->buffer, sizeof(int64_t), NULL, (taint){own, true});
   }
   taint_outputs(context, replayed, cause);
@@ -236,7 +237,7 @@ static size_t replay(neap_context *context, const generation *past) {
 
 void history_retire_buffer(neap_context *context, buffer *buffer) {
   history *history = &context->history;
-  if (buffer->last_mention >= history->first_operand || buffer->dependencies) {
+  if (buffer->last_use >= history->first_operand || buffer->dependencies) {
     buffer->next = history->younger.unused;
     history->younger.unused = buffer;
     return;
@@ -264,7 +265,7 @@ static void recycle_unused(neap_context *context, generation *past) {
   while (next) {
     buffer *unused = next;
     next = unused->next;
-    unused->last_mention = 0;
+    unused->last_use = 0;
     history_retire_buffer(context, unused);
   }
 }

@@ -42,9 +42,9 @@ static void append_operand(neap_context *context, tape_operand operand, ptrdiff_
     operand.region.strides -= words_moved;
   }
   if (buffer) {
-    bool named = buffer->last_mention >= tape->operands_run;
-    operand.back = named ? (uint32_t)(number - buffer->last_mention) : 0;
-    buffer->last_mention = number;
+    bool named = buffer->last_use >= tape->operands_run;
+    operand.back = named ? (uint32_t)(number - buffer->last_use) : 0;
+    buffer->last_use = number;
     if (operand_writes(&operand)) buffer->written = tape->nodes_run + tape->node_count;
     if (operand.role == OPERAND_RESULT) tape->result_bytes += buffer->bytes;
   }

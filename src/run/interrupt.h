@@ -14,7 +14,7 @@ static inline bool interrupt_is_pending(const neap_context *context) {
 neap_status interrupt_take(neap_context *context);
 
 /* How far a run has come: through the nodes before `first`, and, unless `plan` is NULL, through
- * `steps` of the plan for the stretch that starts there. */
+ * `steps` of the plan for the range that starts there. */
 typedef struct stopping_place {
   uint32_t first;
   const plan *plan;

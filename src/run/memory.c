@@ -112,12 +112,12 @@ neap_status memory_shrink_pools(neap_context *context) {
 
 void memory_make_room(neap_context *context) {
   memory_collect(context, SIZE_MAX);
-  mirror_invalidate_all(context);
-  /* Rows in the batch may still use blocks that have been given back. */
+  element_cache_invalidate_all(context);
+  /* Launches in the batch may still use blocks that have been given back. */
   if (!batch_is_empty(&context->batch)) return;
   /* If the GPU has failed, the next use of it will say so. */
   if (context->in_flight) (void)step_wait_for_gpu(context);
-  share_tidy(context);
+  share_sweep(context);
   pool *pools[] = {&context->host_pool, &context->pinned_pool, &context->cuda_pool};
   for (int i = 0; i < COUNT_OF(pools); i++) {
     pool_free_held(pools[i]);

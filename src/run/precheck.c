@@ -72,8 +72,8 @@ static const tape_operand *copied_from(const tape *tape, const buffer *buffer) {
   const tape_node *writer = queued_writer(tape, buffer);
   if (!writer) return NULL;
   const tape_operand *to = &tape->operands[writer->first], *from = to + 1;
-  bool copies = (writer->form.kind == NODE_MAP && writer->form.op == OP_COPY) ||
-                (writer->form.kind == NODE_CALL && writer->form.op == CALL_TRANSFER);
+  bool copies = (writer->signature.kind == NODE_MAP && writer->signature.op == OP_COPY) ||
+                (writer->signature.kind == NODE_CALL && writer->signature.op == CALL_TRANSFER);
   if (!copies || to->role != OPERAND_RESULT) return NULL;
   bool widens =
       to->dtype == NEAP_FLOAT64 || (to->dtype == NEAP_INT64 && !dtype_is_float(from->dtype));
@@ -127,7 +127,7 @@ static host_operand moved(host_operand operand, int axis, int64_t steps) {
 
 /* Over the axes from `axis` on. One along which neither operand moves is visited once. */
 static bool holds(fault_id fault, const tape_node *node, int axis, host_operand a, host_operand b) {
-  int ndim = node->form.ndim;
+  int ndim = node->signature.ndim;
   bool moves = axis < ndim && (a.strides[axis] || b.strides[axis]);
   int64_t extent = moves ? node->shape[axis] : 1;
   bool is_last = true;
@@ -165,9 +165,9 @@ static verdict worse(verdict a, verdict b) {
 /* The operands of each kind are listed in ir/tape.h. */
 static verdict judge_node(const tape *tape, const tape_node *node) {
   const tape_operand *first = &tape->operands[node->first], *origin = first + node->count - 1;
-  fault_id fault = node->form.fault;
+  fault_id fault = node->signature.fault;
   verdict found = SOUND;
-  switch ((node_kind)node->form.kind) {
+  switch ((node_kind)node->signature.kind) {
   case NODE_MAP: return judge_pair(tape, node, fault, origin - 1, origin - 1);
   case NODE_CHECK:
     if (fault != FAULT_RANGE) return judge_pair(tape, node, fault, first, first + 1);
@@ -176,15 +176,15 @@ static verdict judge_node(const tape *tape, const tape_node *node) {
     return first ? judge_pair(tape, node, fault, first + 1, first + 2) : UNKNOWN;
   case NODE_DRAW:
     for (const tape_operand *parameters = first + 4, *at = parameters; at < origin; at++) {
-      fault = sampler_uses[node->form.op].faults[at - parameters];
+      fault = sampler_uses[node->signature.op].faults[at - parameters];
       found = worse(found, judge_pair(tape, node, fault, at, at));
     }
     return found;
   case NODE_OFFSETS:
   case NODE_GATHER:
   case NODE_SCATTER:
-    for (const tape_operand *ids = first + (node->form.kind == NODE_OFFSETS ? 2 : 3); ids < origin;
-         ids += 3)
+    for (const tape_operand *ids = first + (node->signature.kind == NODE_OFFSETS ? 2 : 3);
+         ids < origin; ids += 3)
       found = worse(found, judge_pair(tape, node, fault, ids, ids + 1));
     return found;
   case NODE_REDUCE:
@@ -208,7 +208,7 @@ static bool derives_from_host(const tape *tape, const tape_node *node, const tap
 }
 
 static bool is_cheap_first_visit(neap_context *context, const tape_node *node) {
-  if (!node->site || node->form.device != NEAP_CPU) return false;
+  if (!node->site || node->signature.device != NEAP_CPU) return false;
   site *line = &context->sites.sites.items[node->site - 1];
   bool first = !line->visited;
   line->visited = true;
@@ -219,7 +219,7 @@ static bool is_cheap_first_visit(neap_context *context, const tape_node *node) {
  * searches them, which would not roll anyway. */
 static const tape_node *start_of_trace(const tape *tape, const tape_node *first,
                                        const tape_node *end) {
-  fault_id fault = first < end ? end[-1].form.fault : FAULT_NONE;
+  fault_id fault = first < end ? end[-1].signature.fault : FAULT_NONE;
   if (fault != FAULT_ORDER && fault != FAULT_INTEGER_ORDER) return first;
   return first - lesser(first - tape->nodes, MOST_PREPARING_NODES);
 }
@@ -231,11 +231,11 @@ bool precheck_wants_run(neap_context *context, uint64_t mark) {
   bool derived[TAPE_NODE_ROOM], calls = false;
   const tape_node *start = start_of_trace(tape, first, end), *traced = start;
   for (const tape_node *node = first; node < end; node++) {
-    calls |= node->form.kind == NODE_CALL && node->form.op != CALL_TRANSFER;
-    verdict found = node->form.fault ? judge_node(tape, node) : SOUND;
+    calls |= node->signature.kind == NODE_CALL && node->signature.op != CALL_TRANSFER;
+    verdict found = node->signature.fault ? judge_node(tape, node) : SOUND;
     if (found == SOUND) continue;
     if (found == FAILS || is_cheap_first_visit(context, node)) return true;
-    if (!calls && node->form.kind != NODE_CHECK) continue;
+    if (!calls && node->signature.kind != NODE_CHECK) continue;
     for (; traced <= node; traced++)
       derived[traced - start] = derives_from_host(tape, traced, start, derived);
     if (derived[node - start]) return true;

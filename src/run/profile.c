@@ -28,7 +28,7 @@ typedef struct profile {
   bool failed;
 
   part_list parts;
-  int depth; /* a call may hand over the steps that feed it */
+  int depth; /* a call may hand over the steps that produce its inputs */
   int64_t work_start, compile_start;
   neap_stats stats_start;
   timing timings[MOST_TIMINGS];
@@ -71,8 +71,10 @@ static part *part_for(profile *profile, uint32_t site) {
 }
 
 static double weight_of(const tape_node *node) {
-  if (node->form.kind == NODE_DRAW || node->form.kind == NODE_CALL) return DRAW_WEIGHT;
-  return node->form.kind == NODE_MAP && op_table[node->form.op].elementary ? ELEMENTARY_WEIGHT : 1;
+  if (node->signature.kind == NODE_DRAW || node->signature.kind == NODE_CALL) return DRAW_WEIGHT;
+  return node->signature.kind == NODE_MAP && op_table[node->signature.op].elementary
+             ? ELEMENTARY_WEIGHT
+             : 1;
 }
 
 void profile_note_step(neap_context *context, const tape_node *nodes, const uint32_t *numbers,

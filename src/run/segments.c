@@ -16,36 +16,36 @@
 #define MEMORY_BOUND_COST 40
 #define LONGEST_UNROLLED_COST 0x1p28
 
-static const plan *plan_of(neap_context *context, const stretch *part) {
+static const plan *plan_of(neap_context *context, const tape_range *part) {
   return plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
 }
 
 /* Once a step is with its back end no wait can be given up, so a long one is made beforehand. */
 static bool must_stop(neap_context *context, const plan *plan, const plan_step *step,
-                      const stretch *part) {
+                      const tape_range *part) {
   if (step_may_block(context, plan, step, part)) context_defer(context, step_await_gpu(context));
   return interrupt_is_pending(context);
 }
 
 /* Gives how many steps it has run, from the one at `place`: none if an interrupt stopped it. */
-static size_t run_next(neap_context *context, const plan *plan, size_t place, const stretch *part,
-                       bool at_once) {
+static size_t run_next(neap_context *context, const plan *plan, size_t place,
+                       const tape_range *part, bool at_once) {
   const plan_step *step = &plan->steps.items[place];
   if (must_stop(context, plan, step, part)) return 0;
   if (place == 0 || context->batch.kind == BATCH_STRAIGHT)
     context_defer(context, memory_shrink_pools(context));
-  size_t fed = 0;
-  if (step->program && step->cut == CUT_CALL && feed_run(context, plan, place, part, &fed))
-    return fed;
+  size_t produced = 0;
+  if (step->program && step->cut == CUT_CALL &&
+      blockwise_run(context, plan, place, part, &produced))
+    return produced;
   neap_status status = step_run_or_stop(context, plan, step, part, at_once);
   context_defer(context, status);
   return status != NEAP_ERROR_INTERRUPTED;
 }
 
 /* This and the functions below give false, and set `stop`, if an interrupt has stopped them. */
-static bool run_stretch(neap_context *context, uint32_t first, uint32_t count,
-                        stopping_place *stop) {
-  stretch part = stretch_of(&context->tape, first, count);
+static bool run_range(neap_context *context, uint32_t first, uint32_t count, stopping_place *stop) {
+  tape_range part = tape_range_of(&context->tape, first, count);
   const plan *plan = plan_of(context, &part);
   if (!plan) {
     memory_make_room(context);
@@ -67,15 +67,16 @@ static bool run_stretch(neap_context *context, uint32_t first, uint32_t count,
   return true;
 }
 
-/* No interrupt can stop a store in place, so on the CPU a dear step is not made longer still. */
+/* No interrupt can stop a store in place, so on the CPU a costly step is not made longer still. */
 static bool is_one_short_step(neap_context *context, uint32_t first, uint32_t count) {
-  stretch part = stretch_of(&context->tape, first, count);
+  tape_range part = tape_range_of(&context->tape, first, count);
   const plan *plan = plan_of(context, &part);
   if (!plan || plan->steps.count != 1) return false;
   const program *program = plan->steps.items->program;
   if (!program || program->device != NEAP_CPU || program->cost <= MEMORY_BOUND_COST) return true;
   double cost = program->cost;
-  for (int axis = 0; axis < part.nodes->form.ndim; axis++) cost *= (double)part.nodes->shape[axis];
+  for (int axis = 0; axis < part.nodes->signature.ndim; axis++)
+    cost *= (double)part.nodes->shape[axis];
   return cost <= LONGEST_UNROLLED_COST;
 }
 
@@ -90,9 +91,10 @@ static uint32_t unrolling(neap_context *context, const segment *loop) {
 }
 
 static void remember_body(neap_context *context, const segment *loop) {
-  stretch part = stretch_of(&context->tape, loop->first, loop->period);
+  tape_range part = tape_range_of(&context->tape, loop->first, loop->period);
   const plan *plan = plan_of(context, &part);
-  if (plan) recall_remember(&context->recall, &context->tape, &context->roller, loop, plan);
+  if (plan)
+    loop_cache_remember(&context->known_loops, &context->tape, &context->roller, loop, plan);
 }
 
 static bool run_loop(neap_context *context, const segment *loop, stopping_place *stop) {
@@ -102,7 +104,7 @@ static bool run_loop(neap_context *context, const segment *loop, stopping_place 
     count = at + times * loop->period <= end ? times * loop->period : loop->period;
     if (batch_held_bytes(context) > MOST_HELD_BYTES) context_defer(context, batch_submit(context));
     context->batch.starts_iteration = true;
-    if (!run_stretch(context, at, count, stop)) return false;
+    if (!run_range(context, at, count, stop)) return false;
   }
   return true;
 }
@@ -133,7 +135,7 @@ static bool run_batch(neap_context *context, const segment *first, const segment
   bool going = true;
   for (const segment *at = first; at < end && going; at++)
     going = segment_is_loop(at) ? run_loop(context, at, stop)
-                                : run_stretch(context, at->first, at->period, stop);
+                                : run_range(context, at->first, at->period, stop);
   context_defer(context, batch_submit(context));
   if (context->explanation) explain_outcome(context);
   batch_begin(context, BATCH_STRAIGHT);

@@ -1,11 +1,11 @@
-/* The lives of shared buffers, and the hand-overs between neap and the host. */
+/* The lives of shared buffers, and the handoffs between neap and the host. */
 #include "run/share.h"
 #include "run/element_cache.h"
 
 size_t share_borrowed_bytes(const neap_context *context) {
   size_t bytes = 0;
   for (const share *at = context->shares ? context->shares->first : NULL; at; at = at->next)
-    if (at->loans && at->buffer->handles > 1) bytes += at->buffer->bytes;
+    if (at->callbacks && at->buffer->handles > 1) bytes += at->buffer->bytes;
   return bytes;
 }
 
@@ -17,7 +17,7 @@ static void end_share(neap_context *context, share **link) {
   if (gone->last_use) context->cuda->table->free_event(context->cuda, gone->last_use);
   gone->buffer->shared = false;
   buffer_drop_handle(context, gone->buffer);
-  for (loan *at = gone->loans, *next; at; at = next) {
+  for (release_callback *at = gone->callbacks, *next; at; at = next) {
     next = at->next;
     at->release(at->owner);
     free(at);
@@ -26,13 +26,13 @@ static void end_share(neap_context *context, share **link) {
 }
 
 static bool has_work_left(const buffer *buffer) {
-  return buffer->mentions || buffer->in_flight || (buffer->mirror && buffer->mirror->writes.count);
+  return buffer->uses || buffer->in_flight || (buffer->cache && buffer->cache->writes.count);
 }
 
 /* Memory that goes back to the pool is next used in the stream's order, so it need not wait. */
 static bool gpu_has_finished_with(neap_context *context, share *share) {
   backend *gpu = context->cuda;
-  if (share->buffer->device != NEAP_CUDA || !share->loans) return true;
+  if (share->buffer->device != NEAP_CUDA || !share->callbacks) return true;
   if (!share->parting) share->parting = gpu->table->record_event(gpu, &share->last_use) == NEAP_OK;
   return share->parting && gpu->table->has_passed(gpu, share->last_use);
 }
@@ -52,53 +52,53 @@ static void take_back_exports(neap_context *context) {
     }
     at->share->exports--;
     buffer->handles--;
-    all->untidy = true;
+    all->needs_sweep = true;
     free(at);
   }
 }
 
-static void tidy(neap_context *context, bool gpu_is_idle) {
+static void sweep(neap_context *context, bool gpu_is_idle) {
   shares *all = context->shares;
   if (!all) return;
   take_back_exports(context);
-  if (!all->untidy) return;
-  all->untidy = false;
+  if (!all->needs_sweep) return;
+  all->needs_sweep = false;
   for (share **link = &all->first; *link;) {
     bool abandoned = (*link)->buffer->handles == 1;
     if (abandoned && !has_work_left((*link)->buffer) &&
         (gpu_is_idle || gpu_has_finished_with(context, *link))) {
       end_share(context, link);
     } else {
-      all->untidy |= abandoned;
+      all->needs_sweep |= abandoned;
       link = &(*link)->next;
     }
   }
 }
 
-void share_tidy(neap_context *context) {
-  tidy(context, false);
+void share_sweep(neap_context *context) {
+  sweep(context, false);
 }
 
 void share_abandon(neap_context *context, const buffer *buffer) {
-  if (buffer->mentions) context->tape.orphaned_bytes += buffer->bytes;
-  context->shares->untidy = true;
-  if (!context->running) share_tidy(context);
+  if (buffer->uses) context->tape.orphaned_bytes += buffer->bytes;
+  context->shares->needs_sweep = true;
+  if (!context->running) share_sweep(context);
 }
 
-/* ---- Hand-overs ---- */
+/* ---- Handoffs ---- */
 
 void share_forget_windows(const neap_context *context) {
   for (const share *at = context->shares ? context->shares->first : NULL; at; at = at->next)
-    if (at->buffer->mirror) mirror_invalidate(at->buffer->mirror, NULL);
+    if (at->buffer->cache) element_cache_invalidate(at->buffer->cache, NULL);
 }
 
-void share_begin_hand_over(neap_context *context) {
+void share_begin_handoff(neap_context *context) {
   if (share_any(context) && context->cuda) context->cuda->table->note_sharing(context->cuda);
 }
 
-void share_end_hand_over(neap_context *context) {
+void share_end_handoff(neap_context *context) {
   share_forget_windows(context);
-  tidy(context, !context->cuda || !context->cuda->busy);
+  sweep(context, !context->cuda || !context->cuda->busy);
 }
 
 /* ---- Closing ---- */
@@ -111,7 +111,7 @@ void share_free_all(neap_context *context) {
   free(all);
 }
 
-/* Giving back one loan may end the export that it was made of. */
+/* One callback may end the export that its memory came from. */
 static void end_unexported_shares(neap_context *context) {
   do {
     take_back_exports(context);

@@ -16,11 +16,11 @@ typedef struct footprint {
 } footprint;
 
 /* A call that the host is owed once neap has finished with its memory. */
-typedef struct loan {
-  struct loan *next;
+typedef struct release_callback {
+  struct release_callback *next;
   void (*release)(void *owner);
   void *owner;
-} loan;
+} release_callback;
 
 typedef struct share {
   struct share *next;
@@ -29,7 +29,7 @@ typedef struct share {
   bool wrapped;   /* the memory is the host's */
   bool read_only; /* through every array */
   footprint used; /* with no axes: all of the buffer */
-  loan *loans;
+  release_callback *callbacks;
   int exports;
   bool parting; /* `last_use` has been recorded */
   backend_event *last_use;
@@ -44,7 +44,7 @@ typedef struct share_export {
 
 typedef struct shares {
   share *first;
-  bool untidy; /* some may have no array left */
+  bool needs_sweep; /* some may have no array left */
   /* Other threads touch the rest. */
   pthread_mutex_t lock;
   _Atomic(share_export *) returned;
@@ -60,10 +60,10 @@ size_t share_borrowed_bytes(const neap_context *context);
 /* Only the host's handle is left. */
 void share_abandon(neap_context *context, const buffer *buffer);
 /* Lets go of what neither an array nor any work still needs. The batch must be empty. */
-void share_tidy(neap_context *context);
+void share_sweep(neap_context *context);
 /* Before and after the wait that hands memory to the host. */
-void share_begin_hand_over(neap_context *context);
-void share_end_hand_over(neap_context *context);
+void share_begin_handoff(neap_context *context);
+void share_end_handoff(neap_context *context);
 
 /* For when the host may have written to any of it. */
 void share_forget_windows(const neap_context *context);

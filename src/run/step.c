@@ -15,12 +15,12 @@ typedef struct running_step {
   neap_context *context;
   const plan *plan;
   const plan_step *step;
-  const stretch *part;
-  step_row *row;
-  row_feed *feed;
-  bool may_stop;      /* the run, before this step */
-  buffer *refused;    /* the buffer that there was no memory for */
-  const buffer *lost; /* one that keeps the step from running */
+  const tape_range *part;
+  launch_parameters *parameters;
+  row_producer *producer;
+  bool may_stop;          /* the run, before this step */
+  buffer *refused;        /* the buffer that there was no memory for */
+  const buffer *poisoned; /* one that keeps the step from running */
 } running_step;
 
 static const tape_node *node_of(const running_step *run, uint32_t i) {
@@ -38,7 +38,7 @@ static neap_status wait_for_gpu(neap_context *context, bool interruptible) {
     buffer *landed = context->in_flight;
     context->in_flight = landed->next;
     context->unchecked = true;
-    landed->lost |= landed->landing && context->gpu.lost;
+    landed->poisoned |= landed->landing && context->gpu.lost;
     landed->in_flight = landed->landing = false;
     buffer_free_if_unused(context, landed);
   }
@@ -55,16 +55,16 @@ neap_status step_await_gpu(neap_context *context) {
 }
 
 bool step_may_block(const neap_context *context, const plan *plan, const plan_step *step,
-                    const stretch *part) {
+                    const tape_range *part) {
   const backend *gpu = context->cuda;
   if (!gpu) return false;
   double batched = context->batch.device == NEAP_CUDA ? context->batch.cost : 0;
   if ((gpu->busy ? gpu->backlog : 0) + batched < LONG_BACKLOG) return false;
   const tape_node *node = &part->nodes[plan->nodes.items[step->first_node]];
-  const tape_operand *operands = stretch_operands_of(part, node);
-  if (node->form.device == NEAP_CPU) return context->in_flight;
+  const tape_operand *operands = range_operands_of(part, node);
+  if (node->signature.device == NEAP_CPU) return context->in_flight;
   if (step->program) return step->program->downloads;
-  return node->form.op == CALL_TRANSFER && !operands[0].buffer->pinned &&
+  return node->signature.op == CALL_TRANSFER && !operands[0].buffer->pinned &&
          !operands[1].buffer->pinned;
 }
 
@@ -81,56 +81,57 @@ static neap_status locate(running_step *run, const tape_operand *operand, neap_d
                           uint64_t *address) {
   buffer *buffer = operand->buffer;
   neap_status status = NEAP_OK;
-  if (loss_stops_work(run->context, buffer)) run->lost = buffer;
-  if (!buffer->data && !run->lost) {
+  if (poison_stops_work(run->context, buffer)) run->poisoned = buffer;
+  if (!buffer->data && !run->poisoned) {
     status = memory_try(run->context, buffer);
     if (status == NEAP_ERROR_MEMORY) run->refused = buffer;
   } else if (buffer->in_flight && (device == NEAP_CPU || operand->on_host)) {
     status = step_wait_for_gpu(run->context);
-    if (buffer->lost) run->lost = buffer;
+    if (buffer->poisoned) run->poisoned = buffer;
   }
   *address = (uintptr_t)buffer->data + operand->region.offset * dtype_size(operand->dtype);
   return status;
 }
 
-static neap_status fill_access(running_step *run, step_row *row, int access) {
+static neap_status fill_access(running_step *run, launch_parameters *parameters, int access) {
   const plan_slot *slot = &run->plan->slots.items[run->step->first_slot + access];
   const tape_operand *operand = &run->part->operands[slot->operand];
-  row->strides[access] = operand->region.strides;
-  row->sets_order[access] = slot->code != CODE_POSITION && slot->code != CODE_REDUCE &&
-                            !(slot->code == CODE_STORE && slot->op & MEMORY_INTERMEDIATE);
+  parameters->strides[access] = operand->region.strides;
+  parameters->sets_order[access] = slot->code != CODE_POSITION && slot->code != CODE_REDUCE &&
+                                   !(slot->code == CODE_STORE && slot->op & MEMORY_INTERMEDIATE);
   if (slot->code == CODE_GATHER)
-    row->gathered_bytes = greater(row->gathered_bytes, (int64_t)operand->buffer->bytes);
-  row->bases[access] = slot->code == CODE_POSITION ? (uint64_t)operand->region.offset : 0;
+    parameters->gathered_bytes =
+        greater(parameters->gathered_bytes, (int64_t)operand->buffer->bytes);
+  parameters->bases[access] = slot->code == CODE_POSITION ? (uint64_t)operand->region.offset : 0;
   if (slot->code == CODE_POSITION) return NEAP_OK;
   if ((slot->code == CODE_STORE || slot->code == CODE_REDUCE) &&
       step_can_skip_write(operand, slot) && !(run->context->settings.disabled & PASS_PRUNE))
     return NEAP_OK;
-  return locate(run, operand, row->program->device, &row->bases[access]);
+  return locate(run, operand, parameters->program->device, &parameters->bases[access]);
 }
 
-static neap_status bind_row(running_step *run) {
+static neap_status bind_parameters(running_step *run) {
   const plan_step *step = run->step;
   const tape_operand *operands = run->part->operands;
   program *program = step->program;
-  step_row *row = run->row;
-  row->program = program;
-  row->nodes = run->part->nodes;
-  row->numbers = &run->plan->nodes.items[step->first_node];
-  row->node_count = step->node_count;
-  row->ndim = node_of(run, 0)->form.ndim;
-  row->shape = node_of(run, 0)->shape;
-  row->reduced = step->reduced;
-  row->predicate = 0;
-  row->gathered_bytes = 0;
+  launch_parameters *parameters = run->parameters;
+  parameters->program = program;
+  parameters->nodes = run->part->nodes;
+  parameters->numbers = &run->plan->nodes.items[step->first_node];
+  parameters->node_count = step->node_count;
+  parameters->ndim = node_of(run, 0)->signature.ndim;
+  parameters->shape = node_of(run, 0)->shape;
+  parameters->reduced = step->reduced;
+  parameters->predicate = 0;
+  parameters->gathered_bytes = 0;
   neap_status status = NEAP_OK;
   if (step->predicate != NO_OPERAND)
-    status = locate(run, &operands[step->predicate], program->device, &row->predicate);
+    status = locate(run, &operands[step->predicate], program->device, &parameters->predicate);
   for (int access = 0; access < program->access_count && !status; access++)
-    status = fill_access(run, row, access);
+    status = fill_access(run, parameters, access);
   const plan_slot *scalars = &run->plan->slots.items[step->first_slot + program->access_count];
   for (int i = 0; i < program->scalar_count; i++)
-    row->scalars[i] = (uint64_t)operands[scalars[i].operand].region.offset;
+    parameters->scalars[i] = (uint64_t)operands[scalars[i].operand].region.offset;
   return status;
 }
 
@@ -167,7 +168,7 @@ static double largest_operand(const call *call) {
 
 /* A call is taken to cost what a product of square matrices of its size does. */
 static neap_status make_call(neap_context *context, const call *call, const tape_node *node) {
-  backend *backend = node->form.device == NEAP_CUDA ? context->cuda : context->cpu;
+  backend *backend = node->signature.device == NEAP_CUDA ? context->cuda : context->cpu;
   double size = largest_operand(call);
   backend->backlog = (backend->busy ? backend->backlog : 0) + size * sqrt(size) / 4;
   if (context->profile) {
@@ -177,7 +178,7 @@ static neap_status make_call(neap_context *context, const call *call, const tape
   backend->torn = false;
   neap_status status = backend->table->call(backend, call);
   if (status && status != NEAP_ERROR_INTERRUPTED && backend->torn)
-    loss_drop_node(context, node, true);
+    poison_outputs(context, node, true);
   if (context->profile) profile_end_work(context, backend);
   return status;
 }
@@ -201,19 +202,20 @@ static neap_status transfer(neap_context *context, const call *call, const tape_
 static neap_status try_call(running_step *run) {
   neap_context *context = run->context;
   const tape_node *node = node_of(run, 0);
-  const tape_operand *operands = stretch_operands_of(run->part, node);
+  const tape_operand *operands = range_operands_of(run->part, node);
   call call;
-  call.id = node->form.op;
-  call.feed = run->feed;
-  call.count = node->count - node->form.predicated;
+  call.id = node->signature.op;
+  call.producer = run->producer;
+  call.count = node->count - node->signature.predicated;
   call_operand predicate = {0};
   neap_status status = NEAP_OK;
   for (int i = 0; i < node->count && !status; i++)
-    status = describe(run, &operands[i], node->form.device,
+    status = describe(run, &operands[i], node->signature.device,
                       i < call.count ? &call.operands[i] : &predicate);
   call.predicate = (const uint8_t *)predicate.data;
-  for (int i = 0; run->feed && i < call.count; i++) call.operands[i].fed = run->feed->fed >> i & 1;
-  if (status || run->lost) return status;
+  for (int i = 0; run->producer && i < call.count; i++)
+    call.operands[i].produced = run->producer->produced >> i & 1;
+  if (status || run->poisoned) return status;
   if (call.id == CALL_TRANSFER) return transfer(context, &call, node, operands);
   status = batch_submit(context);
   return status ? status : make_call(context, &call, node);
@@ -221,7 +223,7 @@ static neap_status try_call(running_step *run) {
 
 static neap_status try_step(running_step *run) {
   run->refused = NULL;
-  return run->step->program ? bind_row(run) : try_call(run);
+  return run->step->program ? bind_parameters(run) : try_call(run);
 }
 
 /* A finalizer can use arrays only between runs, so the run first stops for a collection. */
@@ -240,51 +242,51 @@ static neap_status try_twice(running_step *run) {
   return memory_report(run->context, run->refused->device, run->refused->bytes);
 }
 
-static void let_go(neap_context *context, const stretch *part, const tape_node *node,
-                   neap_status outcome) {
-  const tape_operand *operands = stretch_operands_of(part, node);
-  if (outcome) loss_drop_node(context, node, false);
+static void retire_node(neap_context *context, const tape_range *part, const tape_node *node,
+                        neap_status outcome) {
+  const tape_operand *operands = range_operands_of(part, node);
+  if (outcome) poison_outputs(context, node, false);
   for (const tape_operand *at = operands; at < operands + node->count; at++) {
     if (!at->buffer) continue;
     if (outcome && at->role == OPERAND_RESULT && at->buffer->block && !at->buffer->in_flight)
       memory_release(context, at->buffer);
-    buffer_drop_mention(context, at->buffer);
+    buffer_drop_use(context, at->buffer);
   }
 }
 
-void step_let_go(neap_context *context, const plan *plan, const plan_step *step,
-                 const stretch *part, neap_status outcome) {
+void step_retire(neap_context *context, const plan *plan, const plan_step *step,
+                 const tape_range *part, neap_status outcome) {
   for (uint32_t i = 0; i < step->node_count; i++)
-    let_go(context, part, &part->nodes[plan->nodes.items[step->first_node + i]], outcome);
+    retire_node(context, part, &part->nodes[plan->nodes.items[step->first_node + i]], outcome);
 }
 
 static neap_status prepare_or_call(running_step *run) {
   neap_status status = try_twice(run);
-  return status || !run->lost ? status : loss_explain(run->context, run->lost);
+  return status || !run->poisoned ? status : poison_explain(run->context, run->poisoned);
 }
 
 neap_status step_bind(neap_context *context, const plan *plan, const plan_step *step,
-                      const stretch *part, step_row *row) {
-  return prepare_or_call(
-      &(running_step){.context = context, .plan = plan, .step = step, .part = part, .row = row});
+                      const tape_range *part, launch_parameters *parameters) {
+  return prepare_or_call(&(running_step){
+      .context = context, .plan = plan, .step = step, .part = part, .parameters = parameters});
 }
 
 neap_status step_call(neap_context *context, const plan *plan, const plan_step *step,
-                      const stretch *part, row_feed *feed) {
-  return prepare_or_call(
-      &(running_step){.context = context, .plan = plan, .step = step, .part = part, .feed = feed});
+                      const tape_range *part, row_producer *producer) {
+  return prepare_or_call(&(running_step){
+      .context = context, .plan = plan, .step = step, .part = part, .producer = producer});
 }
 
-static bool is_live(const plan *plan, const plan_step *step, const stretch *part) {
+static bool is_live(const plan *plan, const plan_step *step, const tape_range *part) {
   for (uint32_t i = step->node_count; i-- > 0;)
     if (part->nodes[plan->nodes.items[step->first_node + i]].live) return true;
   return false;
 }
 
-bool step_can_restart(const plan *plan, const plan_step *step, const stretch *part) {
+bool step_can_restart(const plan *plan, const plan_step *step, const tape_range *part) {
   for (uint32_t i = 0; i < step->node_count; i++) {
     const tape_node *node = &part->nodes[plan->nodes.items[step->first_node + i]];
-    const tape_operand *operands = stretch_operands_of(part, node);
+    const tape_operand *operands = range_operands_of(part, node);
     for (const tape_operand *at = operands; at < operands + node->count; at++)
       if (operand_writes(at) && at->role != OPERAND_RESULT) return false;
   }
@@ -293,10 +295,10 @@ bool step_can_restart(const plan *plan, const plan_step *step, const stretch *pa
 
 /* One node's want of memory must not take with it the others that it happened to fuse with. */
 static void run_unfused(neap_context *context, const plan *fused, const plan_step *step,
-                        const stretch *part) {
+                        const tape_range *part) {
   for (uint32_t i = 0; i < step->node_count; i++) {
     const tape_node *node = &part->nodes[fused->nodes.items[step->first_node + i]];
-    stretch one = {node, stretch_operands_of(part, node), 1, node->count};
+    tape_range one = {node, range_operands_of(part, node), 1, node->count};
     const plan *alone = plan_for(&context->plans, &one, false);
     if (alone)
       context_defer(context, step_run(context, alone, alone->steps.items, &one, true));
@@ -306,12 +308,12 @@ static void run_unfused(neap_context *context, const plan *fused, const plan_ste
 }
 
 static neap_status run_step(neap_context *context, const plan *plan, const plan_step *step,
-                            const stretch *part, bool at_once, bool may_stop) {
+                            const tape_range *part, bool at_once, bool may_stop) {
   neap_status status = NEAP_OK;
   if (is_live(plan, step, part)) {
-    step_row row;
-    status =
-        prepare_or_call(&(running_step){context, plan, step, part, &row, .may_stop = may_stop});
+    launch_parameters parameters;
+    status = prepare_or_call(
+        &(running_step){context, plan, step, part, &parameters, .may_stop = may_stop});
     if (may_stop && context->collection == COLLECTION_WANTED) return status;
     if (status && step->node_count > 1) {
       context_defer(context, status);
@@ -319,27 +321,29 @@ static neap_status run_step(neap_context *context, const plan *plan, const plan_
       return status;
     }
     if (!status && step->program) {
-      may_stop = may_stop && batch_is_long_for_cpu(&row) && step_can_restart(plan, step, part);
-      status = may_stop ? batch_run_stoppable(context, &row) : batch_add(context, &row);
+      may_stop =
+          may_stop && batch_is_long_for_cpu(&parameters) && step_can_restart(plan, step, part);
+      status =
+          may_stop ? batch_run_stoppable(context, &parameters) : batch_add(context, &parameters);
       if (status == NEAP_ERROR_INTERRUPTED) return status;
     }
   }
   if (!status && at_once) status = batch_submit(context);
-  step_let_go(context, plan, step, part, status);
+  step_retire(context, plan, step, part, status);
   return status;
 }
 
 neap_status step_run(neap_context *context, const plan *plan, const plan_step *step,
-                     const stretch *part, bool at_once) {
+                     const tape_range *part, bool at_once) {
   return run_step(context, plan, step, part, at_once, false);
 }
 
 neap_status step_run_or_stop(neap_context *context, const plan *plan, const plan_step *step,
-                             const stretch *part, bool at_once) {
+                             const tape_range *part, bool at_once) {
   return run_step(context, plan, step, part, at_once, true);
 }
 
-void step_abandon(neap_context *context, const stretch *part) {
+void step_abandon(neap_context *context, const tape_range *part) {
   for (uint32_t i = 0; i < part->node_count; i++)
-    let_go(context, part, &part->nodes[i], NEAP_ERROR_MEMORY);
+    retire_node(context, part, &part->nodes[i], NEAP_ERROR_MEMORY);
 }

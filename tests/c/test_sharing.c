@@ -61,7 +61,7 @@ static void the_host_takes_turns_with_element_reads(void **state) {
     assert_memory(data, 100 * turn + 1, turn);
     data[0] = -1;
     assert_int_equal(element(before, 1), 100 * turn);
-    /* Work on other arrays has run unchecked, so this read goes through the mirror. */
+    /* Work on other arrays has run unchecked, so this read goes through the element cache. */
     for (int i = 0; i < 600; i++) add_in_place(context, before, INTEGER(1));
     assert_int_equal(element(x, 1), -1);
     assert_ok(neap_sync(context));

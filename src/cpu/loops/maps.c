@@ -62,20 +62,20 @@
 
 /* The tail also goes through the vector form, whose last bit may differ from the scalar one's.
  * SLEEF overflows early, and loses digits of lgamma near its zeros: there, libm is asked. */
-#define IS_DOUBTFUL(id, a, result)                                                                 \
+#define NEEDS_LIBM(id, a, result)                                                                  \
   (((result) == INFINITY) | ((result) == -INFINITY) | (-(OP_##id == OP_LGAMMA) & ((a) < 0)))
 #undef lgamma
 #define lgamma(a) lgammal_r(a, &(int){0}) /* the plain one writes a global */
 #define DEFINE_MATH(type, T, Vector, id, arity, sleef, libm)                                       \
   static inline Vector math_##id##_##type(Vector a, Vector b) {                                    \
     Vector result = CALL_##arity(sleef, a, b);                                                     \
-    if (!ANY_LANE(IS_DOUBTFUL(id, a, result))) return result;                                      \
+    if (!ANY_LANE(NEEDS_LIBM(id, a, result))) return result;                                       \
     T as[sizeof a / sizeof(T)], bs[sizeof a / sizeof(T)], results[sizeof a / sizeof(T)];           \
     memcpy(as, &a, sizeof a);                                                                      \
     memcpy(bs, &b, sizeof b);                                                                      \
     memcpy(results, &result, sizeof result);                                                       \
     for (size_t k = 0; k < sizeof a / sizeof(T); k++)                                              \
-      if (IS_DOUBTFUL(id, as[k], results[k])) results[k] = CALL_##arity(libm, as[k], bs[k]);       \
+      if (NEEDS_LIBM(id, as[k], results[k])) results[k] = CALL_##arity(libm, as[k], bs[k]);        \
     memcpy(&result, results, sizeof result);                                                       \
     return result;                                                                                 \
   }                                                                                                \

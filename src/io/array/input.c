@@ -68,7 +68,8 @@ static void read_part(void *data, int member, int64_t task) {
 
 neap_status input_read(const input_file *file, int64_t offset, void *data, size_t bytes) {
   read_job job = {file->descriptor, offset, (int64_t)bytes, data, 0};
-  team_run(cpu_team(file->context->cpu), read_part, &job, divide_up(job.bytes, TASK_BYTES));
+  thread_pool_run(cpu_thread_pool(file->context->cpu), read_part, &job,
+                  divide_up(job.bytes, TASK_BYTES));
   if (!job.error) return NEAP_OK;
   return input_fail(file, "%s", job.error == ENDED_EARLY ? "it is cut off" : strerror(job.error));
 }

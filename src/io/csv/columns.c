@@ -37,7 +37,7 @@ static bool keep_names(table *t) {
   return true;
 }
 
-/* ---- Doubts about a delimiter that was not given ---- */
+/* ---- Ambiguities in a delimiter that was not given ---- */
 
 /* Lines such as 1,234 or 1,05 under one title may each be one number. Plain 1,2 is two. */
 static bool check_split_numbers(table *t) {

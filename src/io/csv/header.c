@@ -1,5 +1,5 @@
 /* Tells titles, the header and the data apart. A line is left out only if it cannot be data. Where
- * that is in doubt, it is taken as data, so that reading it fails and says why. */
+ * that is ambiguous, it is taken as data, so that reading it fails and says why. */
 #include "io/csv/table.h"
 
 /* The rows down to the first that has a number and the table's shape. */
@@ -8,7 +8,7 @@ typedef struct preamble {
   VECTOR(bool) numeric; /* for each column of that first row */
   size_t header_cells;
   bool adjoins_header; /* nothing has come since the header */
-  bool in_doubt;       /* a row has come that is data, unless a header follows */
+  bool is_ambiguous;   /* a row has come that is data, unless a header follows */
   bool has_data;       /* a row has come that no later header can make a title */
   table_cursor title;  /* the last one */
 } preamble;
@@ -103,20 +103,20 @@ static bool take_header(table *t, preamble *p, table_cursor rest) {
   t->data = rest;
   p->header_cells = cells;
   p->adjoins_header = true;
-  p->in_doubt = false;
+  p->is_ambiguous = false;
   return true;
 }
 
 static void take_other_row(table *t, preamble *p, table_cursor rest) {
   p->adjoins_header = false;
   bool is_title = !t->header.at && could_be_title(t, p);
-  if (!p->in_doubt && (is_title || is_rule(t))) {
+  if (!p->is_ambiguous && (is_title || is_rule(t))) {
     if (is_title) p->title = t->row.start;
     t->data = rest;
     return;
   }
   cell_counts counts = table_count_cells(t);
-  p->in_doubt = true;
+  p->is_ambiguous = true;
   if (t->row.used == 0) return;
   p->has_data = (counts.numbers && !counts.words) || table_is_line_of_numbers(t) ||
                 t->row.bad_quote ||
@@ -182,7 +182,7 @@ static void take_commented_header(table *t, const preamble *p) {
     t->header = comment;
 }
 
-/* ---- Doubts about the names ---- */
+/* ---- Ambiguities in the names ---- */
 
 /* The line may have names for the columns in a comment of another language, as in "% t v". */
 static bool check_foreign_comment(table *t, table_cursor line) {
@@ -219,7 +219,7 @@ static bool check_cut_line(table *t, table_cursor line) {
       "# could start a comment or a name here; give comments = \"#\" or comments = false");
 }
 
-/* ---- Doubts about a table with no header ---- */
+/* ---- Ambiguities in a table with no header ---- */
 
 /* Any title splits at blanks, but not into quoted cells, as R's header over named rows does. */
 static bool check_title(table *t, table_cursor title) {
@@ -261,15 +261,15 @@ static bool check_first_row(table *t, const preamble *p) {
                       "this could be a title or a row of empty cells; give "
                       "skiprows = %ld or header = false",
                       (long)first.line);
-  bool doubtful = numbers_are_names(t);
-  if (!doubtful && first.at == p->end && table_count_cells(t).words &&
+  bool ambiguous = numbers_are_names(t);
+  if (!ambiguous && first.at == p->end && table_count_cells(t).words &&
       t->shape.line <= first.line) {
     preamble below = {0};
-    doubtful = find_first_numbers(t, cursor, &below) && below.numeric.count &&
-               table_split(t, &first) && has_above_numbers(t, &below, CELL_WORD);
+    ambiguous = find_first_numbers(t, cursor, &below) && below.numeric.count &&
+                table_split(t, &first) && has_above_numbers(t, &below, CELL_WORD);
     free(below.numeric.items);
   }
-  if (!doubtful) return !t->op->status;
+  if (!ambiguous) return !t->op->status;
   return table_fail(t, t->row.start.line, 0,
                     "this row has numbers, but looks like a header; give "
                     "header = true or header = false");

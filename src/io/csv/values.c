@@ -20,7 +20,7 @@ static bool scan_cell(table_cell cell, table_number *number) {
   return table_scan_number(cell.text, cell.length, number);
 }
 
-/* Finds the columns where some number leaves no doubt of the mark. Splits t->row again after. */
+/* Finds the columns where some number settles the decimal mark. Splits t->row again after. */
 static bool look_for_marks(reader *r) {
   table *t = r->t;
   if (r->shows_decimal) return true;
