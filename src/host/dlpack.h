@@ -1,5 +1,5 @@
-/* DLPack's binary interface, as of version 1.0. It is declared here because the dlpack.h of common
- * distributions is older, and has neither the versioned tensor nor a type for masks. */
+/* DLPack's binary interface, as of version 1.0. It is declared here because Debian 12 packages
+ * version 0.6 of dlpack.h, which has neither the versioned tensor nor a type for masks. */
 #ifndef NEAP_HOST_DLPACK_H
 #define NEAP_HOST_DLPACK_H
 
