@@ -1,6 +1,7 @@
 /* Turns a program, and then each launch of it, into the interpreter's actions. */
 #include "base/numeric.h"
 #include "cpu/job.h"
+#include "ir/cost.h"
 
 /* A shorter last axis makes blocks too small to pay for dispatching each instruction. */
 #define SHORTEST_GOOD_AXIS 24
@@ -8,7 +9,6 @@
 #define LEAST_STREAMED_BYTES (32 * MIB)
 /* Asking for what a cache holds already slows a light step by half. */
 #define LEAST_PREFETCHED_BYTES (16 * MIB)
-#define STRIDED_ACCESS_COST 12
 
 static bool needs_register(const instruction *at) {
   return at->code != CODE_SCALAR && at->code != CODE_CHECK && !instruction_writes(at);
@@ -157,7 +157,7 @@ static int64_t job_cost(const job *job) {
   for (const action *at = job->actions; at < job->actions + program->length; at++)
     if ((magnitude(at->cursor.stride) > 1 || at->kind == ACTION_GATHER) &&
         !instruction_is_optional(at->instruction))
-      cost += STRIDED_ACCESS_COST;
+      cost += STRIDED_ACCESS_TIME;
   return cost;
 }
 

@@ -1,5 +1,6 @@
 #include "cuda/sequence.h"
 #include "base/numeric.h"
+#include "ir/cost.h"
 
 #define KERNEL_NAME "neap_sequence"
 #define MOST_THREADS 1024
@@ -32,7 +33,7 @@ typedef struct sequence_launch {
 } sequence_launch;
 
 static double cost_of(const launch *launch) {
-  return (double)launch_positions(launch) * launch->program->cost;
+  return cost_of_compute(launch->program, launch_positions(launch));
 }
 
 static bool is_long(const launch *launch) {

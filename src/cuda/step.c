@@ -1,5 +1,6 @@
 #include "cuda/step.h"
 #include "base/numeric.h"
+#include "ir/cost.h"
 
 #define WIDEST_LOAD 16
 /* Below this, lanes would only leave multiprocessors idle. */
@@ -8,7 +9,6 @@
 #define MOST_COST_FOR_LANES 100
 #define MOST_LOADS_FOR_LANES 12
 #define MOST_CODE_SIZE_IN_LANES 1200
-#define CODE_SIZE_OF_TOTAL 100
 #define LEAST_IN_EACH_SPLIT 4
 #define WAVES 4
 
@@ -32,48 +32,6 @@ static bool moves_memory(const instruction *at) {
   return at->slot_kind == SLOT_ACCESS && at->code != CODE_POSITION && at->code != CODE_REDUCE;
 }
 
-/* Branches and calls are what slow the compiler. */
-static int map_code_size(op_id op) {
-  switch (op) {
-  case OP_LGAMMA: return 32;
-  case OP_FLOOR_DIVIDE:
-  case OP_REMAINDER:
-  case OP_FMOD: return 16;
-  case OP_DIVIDE:
-  case OP_RECIPROCAL:
-  case OP_SQRT:
-  case OP_NEXTAFTER:
-  case OP_NEXT_FLOAT16:
-  case OP_NEXT_BFLOAT16: return 5;
-  case OP_SIGN:
-  case OP_LEFT_SHIFT:
-  case OP_RIGHT_SHIFT:
-  case OP_INDEX_FROM_ONE:
-  case OP_OFFSET: return 2;
-  default: return op_table[op].elementary ? 20 : 1;
-  }
-}
-
-/* Unlike its cost, this counts a store that is mostly skipped, and a check that never fails. */
-static int instruction_code_size(const instruction *at) {
-  switch (at->code) {
-  case CODE_SCALAR: return 0;
-  case CODE_CAST: return dtype_is_float(at->dtype) ? 1 : 3;
-  case CODE_DRAW: return 2 * sampler_uses[at->op].cost;
-  case CODE_MAP: return map_code_size(at->op);
-  case CODE_CHECK: return 8;
-  case CODE_GATHER:
-  case CODE_SCATTER: return 5;
-  default: return 3;
-  }
-}
-
-static int program_code_size(const program *program) {
-  int code_size = 0;
-  for (int i = 0; i < program->length; i++) code_size += instruction_code_size(&program->code[i]);
-  return code_size;
-}
-
 int step_totals(const program *program) {
   int totals = 0;
   for (int i = 0; i < program->length; i++) totals += program->code[i].code == CODE_REDUCE;
@@ -95,11 +53,11 @@ static int choose_lanes(const launch *launch) {
   }
   if (!widest || loads > MOST_LOADS_FOR_LANES) return 1;
   int lanes = WIDEST_LOAD / widest;
-  int code_size = program_code_size(program);
+  int code_size = program->code_size;
   /* Each lane of a kept axis has totals of its own. */
   if (launch->reduced && !(launch->reduced >> last & 1)) {
     lanes = (int)lesser(lanes, 4);
-    code_size += CODE_SIZE_OF_TOTAL * step_totals(program);
+    code_size += TOTAL_CODE_SIZE * step_totals(program);
   }
   while (launch->rank > 1 && launch->extents[last] % lanes) lanes /= 2;
   while (lanes > 1 && lanes * code_size > MOST_CODE_SIZE_IN_LANES) lanes /= 2;
@@ -111,7 +69,7 @@ static int choose_ahead(const launch *launch, int lanes) {
   if (launch->reduced || lanes > 2 || launch_positions(launch) < 16 * LEAST_POSITIONS_FOR_LANES)
     return 1;
   int ahead = 4 / lanes;
-  return ahead * lanes * program_code_size(launch->program) <= MOST_CODE_SIZE_IN_LANES ? ahead : 1;
+  return ahead * lanes * launch->program->code_size <= MOST_CODE_SIZE_IN_LANES ? ahead : 1;
 }
 
 /* A gather's offset is a sum of multiples of the strides that its OP_OFFSETs were given. */
@@ -163,7 +121,7 @@ gpu_step *step_for(const gpu *gpu, const launch *launch, bool in_sequence) {
   if (!made) return NULL;
   made->next = program->compiled;
   made->program = program;
-  made->code_size = program_code_size(program);
+  made->code_size = program->code_size;
   memcpy(&made->variant, &variant, telling);
   return program->compiled = made;
 }

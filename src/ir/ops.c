@@ -1,4 +1,6 @@
 #include "ir/ops.h"
+#include "base/vector.h"
+#include "ir/cost.h"
 #include <string.h>
 
 #define MATH_CODE_1(function) #function "(a)"
@@ -6,14 +8,31 @@
 
 #define EXAMPLE(name, operands, result) "print(np." name "(" operands ")) --> " result
 
+/* As the rows spell them. */
+enum {
+  BY_SIGN = TRAIT_BY_SIGN,
+  DIVIDES = TRAIT_DIVIDES,
+  RELATES = TRAIT_RELATES,
+  MOVES = TRAIT_MOVES
+};
+
 const neap_op op_table[OP_COUNT] = {
-#define ROW(id, name, arity, rule, integer, real, elementary, summary, operands, result)           \
-  {name,  summary,   EXAMPLE(name, operands, result), integer, real, OP_##id, RULE_##rule,         \
-   arity, elementary},
-#define OP(id, name, arity, rule, integer, real, ...)                                              \
-  ROW(id, name, arity, rule, #integer, #real, false, __VA_ARGS__)
-#define MATH(id, name, arity, rule, function, accuracy, ...)                                       \
-  ROW(id, name, arity, rule, "NONE", MATH_CODE_##arity(function), true, __VA_ARGS__)
+#define ROW(id, name, arity, rule, cost, traits, integer, real, summary, operands, result)         \
+  {name,        summary, EXAMPLE(name, operands, result),                                          \
+   integer,     real,    OP_##id,                                                                  \
+   RULE_##rule, arity,   COST_##cost,                                                              \
+   traits},
+#define OP(id, name, arity, rule, cost, traits, integer, real, ...)                                \
+  ROW(id, name, arity, rule, cost, traits, #integer, #real, __VA_ARGS__)
+#define MATH(id, name, arity, rule, cost, function, accuracy, ...)                                 \
+  ROW(id, name, arity, rule, cost, 0, "NONE", MATH_CODE_##arity(function), __VA_ARGS__)
+#include "kernels/ops.def"
+};
+
+static const op_id public_ops[] = {
+#define OP(id, ...) OP_##id,
+#define MATH(id, ...) OP_##id,
+#define OWN(...)
 #include "kernels/ops.def"
 };
 
@@ -35,9 +54,9 @@ const sampler_info sampler_table[SAMPLER_COUNT] = {SAMPLERS(SAMPLER_INFO)};
 
 const neap_op *neap_op_at(int position) {
   if (position < 0) return NULL;
-  if (position < OP_FIRST_OWN) return &op_table[position];
-  size_t alias = (size_t)(position - OP_FIRST_OWN);
-  return alias < sizeof aliases / sizeof *aliases ? &aliases[alias] : NULL;
+  if (position < COUNT_OF(public_ops)) return &op_table[public_ops[position]];
+  int alias = position - COUNT_OF(public_ops);
+  return alias < COUNT_OF(aliases) ? &aliases[alias] : NULL;
 }
 
 const neap_op *neap_op_named(const char *name) {

@@ -8,8 +8,7 @@ typedef enum op_id {
 #define OP(id, ...) OP_##id,
 #define MATH(id, ...) OP_##id,
 #include "kernels/ops.def"
-  OP_COUNT,
-  OP_FIRST_OWN = OP_COPY
+  OP_COUNT
 } op_id;
 
 /* How the operands' common type becomes the type that the operation computes in. */
@@ -25,6 +24,16 @@ typedef enum op_rule {
   RULE_CHOICE    /* the first operand is a mask, and takes no part */
 } op_rule;
 
+typedef enum op_trait {
+  /* A negative integer also stands for the uint64 with its bits. Wrapping arithmetic and the
+   * bitwise operations are the same for both, and only the second can equal a uint64. This tells
+   * them apart. */
+  TRAIT_BY_SIGN = 1,
+  TRAIT_DIVIDES = 2, /* a second operand that is the integer 0 is a fault */
+  TRAIT_RELATES = 4, /* it gives the same for (a, b) as for (a - b, 0) */
+  TRAIT_MOVES = 8    /* it computes nothing, so 16-bit floats need not be widened */
+} op_trait;
+
 #define OP_MAX_ARITY 3
 
 struct neap_op {
@@ -33,10 +42,14 @@ struct neap_op {
   op_id id;
   op_rule rule;
   int arity;
-  bool elementary; /* far costlier than an addition, to run and to compile */
+  uint8_t cost, traits; /* a cost_class, and op_trait bits */
 };
 
 extern const neap_op op_table[OP_COUNT];
+
+static inline bool op_has(op_id op, op_trait trait) {
+  return op_table[op].traits & trait;
+}
 
 static inline neap_dtype op_operand_type(op_id op, neap_dtype type, int operand) {
   return op_table[op].rule == RULE_CHOICE && operand == 0 ? NEAP_BOOL : type;

@@ -22,15 +22,28 @@ typedef enum node_kind {
   NODE_CALL     /* never fused; `op` is a call_id, and each operand has its own shape */
 } node_kind;
 
-typedef enum operand_role {
-  OPERAND_SCALAR,
-  OPERAND_POSITIONS, /* a region with no buffer, whose elements are their own offsets */
-  OPERAND_READ,      /* at each position, the element there */
-  OPERAND_READ_ANY,  /* elements of the buffer that the region does not tell */
-  OPERAND_WRITE,
-  OPERAND_WRITE_ANY,
-  OPERAND_RESULT /* a write, and the first use of a new buffer, which it fills */
-} operand_role;
+/* X(id, has a buffer, writes it, touches elements that its region does not tell) */
+#define OPERAND_ROLES(X)                                                                           \
+  X(SCALAR, 0, 0, 0)                                                                               \
+  X(POSITIONS, 0, 0, 0) /* a region whose elements are their own offsets */                        \
+  X(READ, 1, 0, 0)                                                                                 \
+  X(READ_ANY, 1, 0, 1)                                                                             \
+  X(WRITE, 1, 1, 0)                                                                                \
+  X(WRITE_ANY, 1, 1, 1)                                                                            \
+  X(RESULT, 1, 1, 0) /* the first use of a new buffer, which it fills */
+
+#define ROLE_ID(id, ...) OPERAND_##id,
+typedef enum operand_role { OPERAND_ROLES(ROLE_ID) } operand_role;
+
+/* Each column is a set of bits, as these are tested for every operand that is recorded. */
+#define ROLE_HAS_BUFFER(id, buffer, writes, indirect) | (buffer) << OPERAND_##id
+#define ROLE_WRITES(id, buffer, writes, indirect) | (writes) << OPERAND_##id
+#define ROLE_IS_INDIRECT(id, buffer, writes, indirect) | (indirect) << OPERAND_##id
+enum {
+  ROLES_WITH_BUFFER = 0 OPERAND_ROLES(ROLE_HAS_BUFFER),
+  ROLES_THAT_WRITE = 0 OPERAND_ROLES(ROLE_WRITES),
+  ROLES_INDIRECT = 0 OPERAND_ROLES(ROLE_IS_INDIRECT)
+};
 
 typedef struct tape_operand {
   uint8_t role, dtype;
@@ -87,11 +100,32 @@ typedef struct tape {
 } tape;
 
 static inline bool operand_writes(const tape_operand *operand) {
-  return operand->role >= OPERAND_WRITE;
+  return ROLES_THAT_WRITE >> operand->role & 1;
 }
 
 static inline bool operand_is_indirect(const tape_operand *operand) {
-  return operand->role == OPERAND_READ_ANY || operand->role == OPERAND_WRITE_ANY;
+  return ROLES_INDIRECT >> operand->role & 1;
+}
+
+/* Consecutive nodes. Plans number nodes and operands from the start of their range. */
+typedef struct tape_range {
+  const tape_node *nodes;
+  const tape_operand *operands;
+  uint32_t node_count, operand_count;
+} tape_range;
+
+static inline tape_range tape_range_of(const tape *tape, uint32_t first, uint32_t count) {
+  const tape_node *nodes = tape->nodes + first, *last = nodes + count - 1;
+  return (tape_range){nodes, tape->operands + nodes->first, count,
+                      last->first + last->count - nodes->first};
+}
+
+static inline uint32_t range_first_operand(const tape_range *part, uint32_t node) {
+  return part->nodes[node].first - part->nodes[0].first;
+}
+
+static inline const tape_operand *range_operands_of(const tape_range *part, const tape_node *node) {
+  return part->operands + (node->first - part->nodes[0].first);
 }
 
 bool tape_open(tape *tape);

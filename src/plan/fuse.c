@@ -9,12 +9,13 @@
  * Clusters close as late as they can, so a value is computed in the step that uses it, however
  * much unrelated work was recorded in between. Their number is capped, so the pass is linear. */
 #include "base/numeric.h"
+#include "ir/cost.h"
 #include "plan/planner.h"
 
 #define MOST_OPEN 24
 
 typedef struct cluster {
-  int count, weight, words, host_loads, device;
+  int count, places, words, host_loads, device;
   uint32_t predicate; /* a buffer id, or NO_OPERAND */
   unsigned reduced;
   uint64_t buffers; /* a bit for each buffer id, modulo 64 */
@@ -35,13 +36,6 @@ typedef enum dependence {
   ON_REDUCTION
 } dependence;
 
-/* What a node adds to the time that its kernel takes to compile. */
-static int node_weight(const tape_node *node) {
-  if (node->signature.kind == NODE_REDUCE) return 4;
-  if (node->signature.kind == NODE_DRAW) return node->signature.op >= SAMPLER_NORMAL ? 10 : 3;
-  return node->signature.kind == NODE_MAP && op_table[node->signature.op].elementary ? 3 : 1;
-}
-
 /* The most that a node adds to its step's parameters. A launch has an axis even where the node has
  * none, and each index, like a draw's second parameter, has a check with a copy of the origin. */
 static int node_words(const tape_node *node, const tape_operand *operands) {
@@ -60,7 +54,7 @@ static void start_cluster(const planner *planner, uint32_t number, cluster *lone
   uint32_t first = range_first_operand(planner->part, number), end = first + node->count;
   lone->count = 1;
   lone->nodes[0] = number;
-  lone->weight = node_weight(node);
+  lone->places = cost_of_node(node->signature).places;
   lone->predicate = node->signature.predicated ? planner->buffer_ids[end - 1] : NO_OPERAND;
   lone->reduced = node->signature.reduced;
   lone->device = node->signature.device;
@@ -69,7 +63,7 @@ static void start_cluster(const planner *planner, uint32_t number, cluster *lone
   lone->buffers = 0;
   for (uint32_t i = first; i < end; i++) {
     const tape_operand *operand = &planner->part->operands[i];
-    if (operand->role >= OPERAND_READ) lone->buffers |= (uint64_t)1 << planner->buffer_ids[i] % 64;
+    if (operand->buffer) lone->buffers |= (uint64_t)1 << planner->buffer_ids[i] % 64;
     lone->host_loads += operand->on_host && !operand_writes(operand);
   }
 }
@@ -86,8 +80,9 @@ static dependence between_operands(planner *planner, const tape_node *node_a, ui
   switch (planner_relate(planner, a, b)) {
   case REGIONS_DISJOINT: return INDEPENDENT;
   case REGIONS_IDENTICAL: return AT_EACH_POSITION;
-  default: return ACROSS_POSITIONS;
+  case REGIONS_OVERLAP: break;
   }
+  return ACROSS_POSITIONS;
 }
 
 static dependence between_nodes(planner *planner, uint32_t earlier, uint32_t later) {
@@ -124,7 +119,7 @@ static cut_reason obstacle(const cluster *a, const cluster *b, dependence found)
   if (a->predicate != b->predicate) return CUT_BRANCH;
   if (found == ACROSS_POSITIONS) return CUT_OVERLAP;
   if (a->reduced && b->reduced && a->reduced != b->reduced) return CUT_AXES;
-  bool fits = a->weight + b->weight <= PROGRAM_MAX_NODES &&
+  bool fits = a->places + b->places <= PROGRAM_MAX_NODES &&
               a->words + b->words <= PROGRAM_MAX_WORDS &&
               a->host_loads + b->host_loads <= PROGRAM_MAX_HOST_LOADS;
   return fits ? CUT_END : CUT_SIZE;
@@ -139,7 +134,7 @@ static void merge(cluster *into, const cluster *from) {
     uint32_t later = own_is_later ? into->nodes[--a] : from->nodes[--b];
     into->nodes[a + b] = later;
   }
-  into->weight += from->weight;
+  into->places += from->places;
   into->words += from->words;
   into->host_loads += from->host_loads;
   into->reduced |= from->reduced;

@@ -4,6 +4,7 @@
  * read of a region that was read or written before takes that value, and of several writes to one
  * region only the last remains. Each conversion and rounding that storing a value would do stays
  * as an instruction, so fusion changes no bits. */
+#include "ir/cost.h"
 #include "plan/planner.h"
 
 typedef struct known_region {
@@ -32,17 +33,12 @@ static const tape_operand *operand_at(const lowering *lower, uint32_t operand) {
   return &lower->planner->part->operands[operand];
 }
 
-static int slot_kind(opcode code) {
-  if (code == CODE_CAST || code == CODE_MAP) return SLOT_NONE;
-  return code == CODE_SCALAR || code == CODE_DRAW || code == CODE_CHECK ? SLOT_SCALAR : SLOT_ACCESS;
-}
-
 static int emit(lowering *lower, opcode code, int op, neap_dtype dtype, inputs in,
                 uint32_t operand) {
   lower->code[lower->length] = (instruction){.code = code,
                                              .op = op,
                                              .dtype = dtype,
-                                             .slot_kind = slot_kind(code),
+                                             .slot_kind = opcode_table[code].slot_kind,
                                              .in = {(int16_t)in.a, (int16_t)in.b, (int16_t)in.c}};
   lower->operands[lower->length] = operand;
   lower->dropped[lower->length] = false;
@@ -131,8 +127,7 @@ static void check(lowering *lower, const node_view *node, int a, int b) {
 static void lower_map(lowering *lower, const node_view *node) {
   op_id op = node->signature.op;
   neap_dtype type = node->signature.type;
-  bool only_moves = op == OP_COPY || op == OP_WHERE;
-  neap_dtype working = dtype_is_half(type) && !only_moves ? NEAP_FLOAT32 : type;
+  neap_dtype working = dtype_is_half(type) && !op_has(op, TRAIT_MOVES) ? NEAP_FLOAT32 : type;
   int in[OP_MAX_ARITY] = {NO_VALUE, NO_VALUE, NO_VALUE}, arity = op_table[op].arity;
   for (int i = 0; i < arity; i++) {
     in[i] = read_as(lower, node->first + 1 + i, op_operand_type(op, type, i));
@@ -222,7 +217,10 @@ static void lower_node(lowering *lower, uint32_t number) {
   case NODE_CHECK: lower_check(lower, &node); break;
   case NODE_GATHER: lower_gather(lower, &node); break;
   case NODE_SCATTER: lower_scatter(lower, &node); break;
-  default: write_operand(lower, node.first, lower_offset(lower, &node, node.first + 1));
+  case NODE_OFFSETS:
+    write_operand(lower, node.first, lower_offset(lower, &node, node.first + 1));
+    break;
+  case NODE_CALL: break; /* a step by itself, with no program */
   }
 }
 
@@ -247,28 +245,19 @@ static void drop_private_stores(lowering *lower) {
 }
 
 /* Numbers the slots of one kind, and tells the plan which operands fill them. */
-static int assign_slots(lowering *lower, int kind) {
+static int assign_slots(lowering *lower, slot_kind kind) {
   int count = 0;
   for (int i = 0; i < lower->length; i++) {
     instruction *at = &lower->code[i];
     if (at->slot_kind != kind || lower->dropped[i]) continue;
     at->slot = (int16_t)count;
-    for (uint32_t word = 0; word < (at->code == CODE_DRAW ? 2U : 1U); word++, count++) {
+    for (int word = 0; word < opcode_table[at->code].slots; word++, count++) {
       plan_slot slot = {lower->operands[i] + word, 0, at->code, at->op};
       if (instruction_writes(at)) slot.uses = uses_in_step(lower, slot.operand);
       lower->planner->out_of_memory |= !VECTOR_PUSH(lower->planner->plan->slots, slot);
     }
   }
   return count;
-}
-
-static int instruction_cost(const instruction *at) {
-  switch (at->code) {
-  case CODE_SCALAR: return 0;
-  case CODE_DRAW: return sampler_uses[at->op].cost;
-  case CODE_MAP: return op_table[at->op].elementary ? 12 : 1;
-  default: return !instruction_is_optional(at);
-  }
 }
 
 static program *finish_program(lowering *lower, neap_device device) {
@@ -284,7 +273,9 @@ static program *finish_program(lowering *lower, neap_device device) {
       if (at.in[k] != NO_VALUE) at.in[k] = renumbered[at.in[k]];
     renumbered[i] = (int16_t)draft->length;
     draft->code[draft->length++] = at;
-    draft->cost += instruction_cost(&at);
+    cost added = cost_of_instruction(&at);
+    draft->cost += added.time;
+    draft->code_size += added.code_size;
     draft->reaches_host |= instruction_reaches_host(&at);
     draft->downloads |= instruction_reaches_host(&at) && at.code == CODE_STORE;
   }

@@ -11,27 +11,6 @@
 #include "ir/program.h"
 #include "ir/tape.h"
 
-/* Consecutive nodes. Plans number nodes and operands from the start of their range. */
-typedef struct tape_range {
-  const tape_node *nodes;
-  const tape_operand *operands;
-  uint32_t node_count, operand_count;
-} tape_range;
-
-static inline tape_range tape_range_of(const tape *tape, uint32_t first, uint32_t count) {
-  const tape_node *nodes = tape->nodes + first, *last = nodes + count - 1;
-  return (tape_range){nodes, tape->operands + nodes->first, count,
-                      last->first + last->count - nodes->first};
-}
-
-static inline uint32_t range_first_operand(const tape_range *part, uint32_t node) {
-  return part->nodes[node].first - part->nodes[0].first;
-}
-
-static inline const tape_operand *range_operands_of(const tape_range *part, const tape_node *node) {
-  return part->operands + (node->first - part->nodes[0].first);
-}
-
 /* The answer of a guard that asked only whether two regions are identical, and heard no. */
 #define REGIONS_DIFFER (REGIONS_OVERLAP + 1)
 

@@ -68,8 +68,12 @@ static neap_dtype computing_type(operation *op, const neap_op *row, const neap_v
   case RULE_QUOTIENT: return dtype_is_float(common) ? common : NEAP_FLOAT64;
   case RULE_REAL: return dtype_as_float(common);
   case RULE_COMPARE: return comparison_type(common, inputs, row->arity);
-  default: return common;
+  case RULE_ANY:
+  case RULE_SIGNS:
+  case RULE_LOGIC:
+  case RULE_CHOICE: break;
   }
+  return common;
 }
 
 static neap_array map_as(operation *op, op_id id, neap_dtype type, const neap_value *inputs) {
@@ -130,17 +134,6 @@ neap_array map_exact_difference(operation *op, const neap_value pair[2]) {
   return gap;
 }
 
-/* A negative integer also stands for the uint64 with its bits. Wrapping arithmetic and the bitwise
- * operations are the same for both, and only the second can equal a uint64. These tell them apart.
- */
-static bool depends_on_sign(op_id id) {
-  static const bool depends[OP_COUNT] = {
-      [OP_LT] = true,           [OP_LE] = true,        [OP_GT] = true,   [OP_GE] = true,
-      [OP_MINIMUM] = true,      [OP_MAXIMUM] = true,   [OP_FMIN] = true, [OP_FMAX] = true,
-      [OP_FLOOR_DIVIDE] = true, [OP_REMAINDER] = true, [OP_FMOD] = true, [OP_INTEGER_POWER] = true};
-  return depends[id];
-}
-
 static void refuse_negative_numbers(operation *op, const neap_value *inputs) {
   for (int i = 0; i < 2; i++)
     if (inputs[i].kind == NEAP_INTEGER && inputs[i].integer < 0)
@@ -151,8 +144,8 @@ static void refuse_negative_numbers(operation *op, const neap_value *inputs) {
 }
 
 static neap_array apply_in(operation *op, op_id id, neap_dtype type, const neap_value *inputs) {
-  if (type == NEAP_UINT64 && depends_on_sign(id)) refuse_negative_numbers(op, inputs);
-  if (id >= OP_EQ && id <= OP_GE && type == NEAP_FLOAT64 && map_needs_exact_difference(inputs)) {
+  if (type == NEAP_UINT64 && op_has(id, TRAIT_BY_SIGN)) refuse_negative_numbers(op, inputs);
+  if (op_has(id, TRAIT_RELATES) && type == NEAP_FLOAT64 && map_needs_exact_difference(inputs)) {
     neap_array gap = map_exact_difference(op, inputs);
     return map_as(op, id, type, (neap_value[OP_MAX_ARITY]){value_array(&gap), value_real(0)});
   }

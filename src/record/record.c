@@ -98,7 +98,7 @@ void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
     fuse_through_view(op, &converted[i], out, &recomputed[i]);
   }
   node_signature signature = {.kind = NODE_MAP, .op = id, .type = type};
-  if ((id == OP_FLOOR_DIVIDE || id == OP_REMAINDER || id == OP_FMOD) && !dtype_is_float(type) &&
+  if (op_has(id, TRAIT_DIVIDES) && !dtype_is_float(type) &&
       (converted[1].array || converted[1].bits == 0))
     signature.fault = FAULT_DIVISION;
   if (op->immediate) {
@@ -253,7 +253,7 @@ static void record_call_as(operation *op, node_signature signature, int count,
   for (const record_argument *argument = arguments; argument < arguments + count; argument++) {
     if (argument->role == OPERAND_SCALAR)
       tape_add_scalar(node.tape, NEAP_UINT64, argument->bits);
-    else if (argument->role >= OPERAND_WRITE)
+    else if (ROLES_THAT_WRITE >> argument->role & 1)
       draft_write(&node, argument->role, argument->array);
     else
       tape_add_array(node.tape, argument->role, argument->array);

@@ -6,6 +6,7 @@
  * since, and each view is moved only where it moves every one of their operands by strides. */
 #include "record/rematerialize.h"
 #include "base/numeric.h"
+#include "ir/cost.h"
 #include "record/view.h"
 
 #define MOST_NODES 24
@@ -110,8 +111,7 @@ static bool find_nodes(recomputation *found) {
     if (node->signature.fault || node->signature.predicated || operands->on_host ||
         (node->signature.kind != NODE_MAP && node->signature.kind != NODE_DRAW))
       return false;
-    found->is_costly |=
-        node->signature.kind == NODE_DRAW || op_table[node->signature.op].elementary;
+    found->is_costly |= cost_of_node(node->signature).time > 1;
     for (int k = 1; k < node->count; k++)
       if (!can_recompute_operand(found, found->nodes[i], &operands[k])) return false;
   }

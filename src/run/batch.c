@@ -1,5 +1,6 @@
 #include "run/batch.h"
 #include "base/numeric.h"
+#include "ir/cost.h"
 #include "run/context.h"
 #include "run/poison.h"
 #include "run/profile.h"
@@ -10,7 +11,6 @@
  * them. A GPU whose queue is full makes each launch wait. */
 #define CPU_SLICE_COST 0x1p26
 #define GPU_SLICE_COST 0x1p38
-#define MEMORY_COST 8
 
 /* Whether `outer` moves less in memory than `inner`, for every access that moves along both. */
 static bool belongs_inside(const launch_parameters *parameters, int outer, int inner) {
@@ -93,14 +93,14 @@ static void append(batch *batch, const launch_parameters *parameters) {
       (uint64_t *)append_words(batch, parameters->scalars, parameters->program->scalar_count);
 }
 
-static double positions_of(const launch_parameters *parameters) {
+static int64_t positions_of(const launch_parameters *parameters) {
   int64_t positions = 1;
   for (int axis = 0; axis < parameters->ndim; axis++) positions *= parameters->shape[axis];
-  return (double)positions;
+  return positions;
 }
 
 static double cost_of(const launch_parameters *parameters) {
-  return positions_of(parameters) * (parameters->program->cost + MEMORY_COST);
+  return cost_of_step(parameters->program, positions_of(parameters));
 }
 
 static neap_status submit_slice(neap_context *context) {
@@ -126,7 +126,7 @@ neap_status batch_add(neap_context *context, const launch_parameters *parameters
   batch->cost += cost_of(parameters);
   if (context->profile)
     profile_note_step(context, parameters->nodes, parameters->numbers, parameters->node_count,
-                      positions_of(parameters));
+                      (double)positions_of(parameters));
   double most = batch->device == NEAP_CPU ? CPU_SLICE_COST : GPU_SLICE_COST;
   return batch->cost >= most ? submit_slice(context) : NEAP_OK;
 }

@@ -1,11 +1,10 @@
 /* Host time goes to the operation that was running, and the time of queued work to the operations
- * that queued it. Nothing can time the parts of a fused kernel, so they share by a rough weight. */
+ * that queued it. Nothing can time the parts of a fused kernel, so they share by the cost model. */
 #include "run/profile.h"
 #include "base/clock.h"
+#include "ir/cost.h"
 
 #define MOST_TIMINGS 1024
-#define ELEMENTARY_WEIGHT 8
-#define DRAW_WEIGHT 24
 
 typedef struct part {
   uint32_t site, steps; /* how many steps end at that site */
@@ -70,20 +69,13 @@ static part *part_for(profile *profile, uint32_t site) {
   return NULL;
 }
 
-static double weight_of(const tape_node *node) {
-  if (node->signature.kind == NODE_DRAW || node->signature.kind == NODE_CALL) return DRAW_WEIGHT;
-  return node->signature.kind == NODE_MAP && op_table[node->signature.op].elementary
-             ? ELEMENTARY_WEIGHT
-             : 1;
-}
-
 void profile_note_step(neap_context *context, const tape_node *nodes, const uint32_t *numbers,
                        uint32_t count, double positions) {
   for (uint32_t i = 0; i < count; i++) {
     const tape_node *node = &nodes[numbers ? numbers[i] : i];
     part *found = part_for(context->profile, node->site);
     if (!found) return;
-    found->weight += weight_of(node) * (positions + 1);
+    found->weight += cost_of_node(node->signature).time * (positions + 1);
     found->steps += i + 1 == count;
   }
 }

@@ -1,9 +1,9 @@
 #include "run/step.h"
 #include "base/numeric.h"
+#include "ir/cost.h"
 #include "run/memory.h"
 #include "run/poison.h"
 #include "run/profile.h"
-#include <math.h>
 
 #define MOST_BYTES_IN_FLIGHT GIB
 /* Counted for each buffer, so that many tiny ones also lead to a wait. */
@@ -166,11 +166,10 @@ static double largest_operand(const call *call) {
   return (double)largest;
 }
 
-/* A call is taken to cost what a product of square matrices of its size does. */
 static neap_status make_call(neap_context *context, const call *call, const tape_node *node) {
   backend *backend = node->signature.device == NEAP_CUDA ? context->cuda : context->cpu;
   double size = largest_operand(call);
-  backend->backlog = (backend->busy ? backend->backlog : 0) + size * sqrt(size) / 4;
+  backend->backlog = (backend->busy ? backend->backlog : 0) + cost_of_call(size);
   if (context->profile) {
     profile_note_step(context, node, NULL, 1, size);
     profile_start_work(context, backend);

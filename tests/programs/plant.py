@@ -30,7 +30,7 @@ ON_LARGE = "cpu --count 1500 --large 1"
 # fmt: off
 FAULTS = [
     Fault("an overlap missed in fusion", "src/plan/fuse.c",
-          "default: return ACROSS_POSITIONS;", "default: return INDEPENDENT;"),
+          "case REGIONS_OVERLAP: break;", "case REGIONS_OVERLAP: return INDEPENDENT;"),
     Fault("an overlap missed in a store", "src/record/store.c",
           "regions_relate(&from, &to) != REGIONS_OVERLAP", "regions_relate(&from, &to) || true"),
     Fault("an overlap of one element missed", "src/ir/region.c",

@@ -109,9 +109,9 @@
 #define CALL_1(function, a, b) function(a)
 #define CALL_2(function, a, b) function(a, b)
 
-#define OP(id, name, arity, rule, integer, real, ...)                                              \
+#define OP(id, name, arity, rule, cost, traits, integer, real, ...)                                \
   TYPES_##rule(DEFINE_MAP, id, arity, rule, integer, real)
-#define MATH(id, name, arity, rule, function, accuracy, ...)                                       \
+#define MATH(id, name, arity, rule, cost, function, accuracy, ...)                                 \
   DEFINE_MATH(FLOAT32, float, float_vector, id, arity, SLEEF_FLOATS(function, accuracy), function) \
   DEFINE_MATH(FLOAT64, double, double_vector, id, arity, SLEEF_DOUBLES(function, accuracy),        \
               function)
