@@ -12,3 +12,7 @@ function native.sources() end
 ---The rows of the table of elementwise operations.
 ---@return {name: string, summary: string, example: string, arity: integer}[]
 function native.operations() end
+
+---The scans in the table of library calls.
+---@return {name: string, summary: string, example: string}[]
+function native.scans() end

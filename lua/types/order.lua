@@ -1,5 +1,5 @@
 ---@meta
--- Running totals, sorting, searching and counting.
+-- Running totals, sorting, searching and counting. See src/ir/calls.def for cumsum and its kin.
 -- luacheck: no unused
 
 ---@class neap
@@ -21,27 +21,6 @@ local np = {}
 ---@field range? number[] the first and last edge of equal bins; the extremes of `x` by default
 ---@field density? boolean divide by the total and by each bin's width
 ---@field weights? neap.Operand what each element adds to its bin, in place of 1
-
----Running sums along an axis, or over all the elements as a vector. Floats are summed in `float64`
----and then rounded, so narrower types come out more exact than NumPy's.
----```lua
----print(np.cumsum{1, 2, 3}) --> [1 3 6]
----```
----@param x neap.Operand
----@param axis? neap.Integer|neap.Dtype|neap.ScanOptions
----@param dtype? neap.Dtype|neap.ScanOptions
----@return neap.Array
-function np.cumsum(x, axis, dtype) end
-
----Running products along an axis, or over all the elements as a vector.
----```lua
----print(np.cumprod{1, 2, 3}) --> [1 2 6]
----```
----@param x neap.Operand
----@param axis? neap.Integer|neap.Dtype|neap.ScanOptions
----@param dtype? neap.Dtype|neap.ScanOptions
----@return neap.Array
-function np.cumprod(x, axis, dtype) end
 
 ---The array API standard's `cumsum`, which needs an axis for all but a vector.
 ---```lua

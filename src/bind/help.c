@@ -1,4 +1,4 @@
-/* What np.help reads: the embedded Lua sources, and the table of elementwise operations. */
+/* What np.help reads: the embedded Lua sources, and the tables of operations and of scans. */
 #include "bind/embedded.h"
 
 static void set_text(lua_State *L, const char *name, const char *text) {
@@ -29,8 +29,26 @@ static int operations(const bind_call *call) {
   return 1;
 }
 
+static void add_scan(lua_State *L, const char *name, const char *summary, const char *example) {
+  lua_newtable(L);
+  set_text(L, "name", name);
+  set_text(L, "summary", summary);
+  set_text(L, "example", example);
+  lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+}
+
+static int scans(const bind_call *call) {
+  lua_newtable(call->L);
+#define CALL(...)
+#define SCAN(id, name, rule, identity, summary, operand, result)                                   \
+  add_scan(call->L, #name, summary, "print(np." #name operand ") --> " result);
+#include "ir/calls.def"
+  return 1;
+}
+
 const bind_function bind_help_natives[] = {
     {"sources", sources, .max_arguments = 0},
     {"operations", operations, .max_arguments = 0},
+    {"scans", scans, .max_arguments = 0},
     {0},
 };

@@ -1,8 +1,7 @@
 /* Running totals, sorting, searching, counting, and what the statistics need of C. */
+#include "base/messages.h"
 #include "bind/parameters.h"
 #include "loader/loader.h"
-
-enum { PRODUCT = 1 << 0, STANDARD = 1 << 1 };
 
 /* NULL for nil. A list goes to the device of `beside`. */
 static const neap_array *optional_array(const bind_call *call, int index, const char *what,
@@ -26,7 +25,11 @@ static neap_dtype optional_dtype(const bind_call *call, int index) {
   return options.spec.dtype;
 }
 
-static int accumulate(const bind_call *call) {
+typedef neap_status scan_function(const neap_array *x, const int64_t *axis, neap_dtype dtype,
+                                  bool include_initial, neap_array **out);
+
+/* The variant tells whether all but a vector need an axis, as in the array API standard. */
+static int accumulate(const bind_call *call, scan_function *scan) {
   lua_State *L = call->L;
   const neap_array *x = bind_array_operand(call, 1);
   if (lua_type(L, 2) == LUA_TSTRING) {
@@ -35,15 +38,22 @@ static int accumulate(const bind_call *call) {
   }
   BIND_PARAMETERS(call, 2, "axis", "dtype", "include_initial");
   bool has_axis = !lua_isnil(L, 2);
-  if (!has_axis && call->function->variant & STANDARD && neap_ndim(x) > 1)
+  if (!has_axis && call->function->variant && neap_ndim(x) > 1)
     bind_fail(call, "a %d-d array needs an axis", neap_ndim(x));
   int64_t axis = has_axis ? bind_integer(call, 2, "axis") : 0;
   neap_dtype dtype = optional_dtype(call, 3);
   bool initial = bind_flag_or(call, 4, "include_initial", false);
   bind_handle *out = bind_new_handle(call);
-  return bind_give_array(call, (call->function->variant & PRODUCT ? neap_cumprod : neap_cumsum)(
-                                   x, has_axis ? &axis : NULL, dtype, initial, &out->array));
+  return bind_give_array(call, scan(x, has_axis ? &axis : NULL, dtype, initial, &out->array));
 }
+
+#define CALL(...)
+#define SCAN(id, name, ...)                                                                        \
+  NEAP_API scan_function neap_##name;                                                              \
+  static int name(const bind_call *call) {                                                         \
+    return accumulate(call, neap_##name);                                                          \
+  }
+#include "ir/calls.def"
 
 /* The variant tells whether positions are wanted. Every kind of sort is the one stable sort. */
 static int sort(const bind_call *call) {
@@ -69,10 +79,7 @@ static int searchsorted(const bind_call *call) {
   lua_Integer number = lua_isinteger(call->L, 2) ? lua_tointeger(call->L, 2) : 0;
   bind_array_pair(call, pair);
   if (number < 0 && neap_dtype_of(pair[0]) == NEAP_UINT64)
-    bind_fail(call,
-              "beside uint64, %I could be negative or 2^64 more; say which, with "
-              "np.array(n, \"int64\") or np.array(n, \"uint64\")",
-              number);
+    bind_fail(call, MESSAGE_AMBIGUOUS_SIGN("%I", "2^64 more"), number);
   BIND_PARAMETERS(call, 3, "side", "sorter");
   bool right = bind_choice(call, 3, "side", (const char *const[]){"left", "right", NULL});
   const neap_array *sorter = optional_array(call, 4, "the sorter", pair[0]);
@@ -209,10 +216,11 @@ const bind_function bind_order_natives[] = {
 };
 
 const bind_function bind_order_methods[] = {
-    {"cumsum", accumulate, .max_arguments = 4},
-    {"cumprod", accumulate, .max_arguments = 4, .variant = PRODUCT},
-    {"cumulative_sum", accumulate, .max_arguments = 4, .variant = STANDARD},
-    {"cumulative_prod", accumulate, .max_arguments = 4, .variant = STANDARD | PRODUCT},
+#define CALL(...)
+#define SCAN(id, name, ...) {#name, name, .max_arguments = 4},
+#include "ir/calls.def"
+    {"cumulative_sum", cumsum, .max_arguments = 4, .variant = true},
+    {"cumulative_prod", cumprod, .max_arguments = 4, .variant = true},
     {"sort", sort, .max_arguments = 4, .variant = false},
     {"argsort", sort, .max_arguments = 4, .variant = true},
     {"searchsorted", searchsorted, .max_arguments = 4},

@@ -1,18 +1,16 @@
-/* The calls of ir/call.h, on the CPU. They are skipped where the predicate is false, and already
+/* The calls of ir/calls.def, on the CPU. They are skipped where the predicate is false, and already
  * counted. */
 #ifndef NEAP_CPU_CALL_H
 #define NEAP_CPU_CALL_H
 
 #include "cpu/cpu.h"
 
-neap_status cpu_scan(cpu *cpu, const call *call);
-neap_status cpu_sort(cpu *cpu, const call *call);
-neap_status cpu_search(cpu *cpu, const call *call);
-neap_status cpu_count(cpu *cpu, const call *call);
-neap_status cpu_scatter(cpu *cpu, const call *call);
-neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call); /* into 16- and 32-bit floats */
-neap_status cpu_matmul(cpu *cpu, const call *call);
-neap_status cpu_decompose(cpu *cpu, const call *call);
-neap_status cpu_lstsq(cpu *cpu, const call *call);
+typedef neap_status cpu_call_function(cpu *cpu, const call *call);
+
+#define CALL(id, function, ...) cpu_call_function cpu_##function;
+#define COPY(...)
+#include "ir/calls.def"
+
+cpu_call_function cpu_scatter_add_narrow; /* into 16- and 32-bit floats */
 
 #endif

@@ -1,7 +1,7 @@
 /* CALL_TALLY and CALL_COMPRESS. A tile with nothing true is not looked at again. */
 #include "device/compress.h"
 #include "base/numeric.h"
-#include "cpu/compress.h"
+#include "cpu/call.h"
 #include "device/mask_count.h"
 #include <endian.h>
 

@@ -91,7 +91,7 @@ static neap_status count_in_pieces(cpu *cpu, counting *job, int64_t pieces) {
 
 neap_status cpu_count(cpu *cpu, const call *call) {
   const call_operand *counts = &call->operands[0], *values = &call->operands[1];
-  bool by_edges = call->id == CALL_HISTOGRAM;
+  bool by_edges = call_table[call->id].inputs > 1;
   neap_dtype edge = by_edges ? call->operands[2].dtype : NEAP_INT64;
   counting job = {.values = values->data,
                   .edges = by_edges ? call->operands[2].data : NULL,

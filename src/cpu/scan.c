@@ -142,9 +142,10 @@ static void scan_by_pieces(thread_pool *pool, scanning *job) {
   thread_pool_run(pool, scan_piece, job, pieces);
 }
 
-neap_status cpu_scan(cpu *cpu, const call *call) {
+static scanning scanning_of(const cpu *cpu, const call *call, scan_loop *reals,
+                            scan_loop *integers) {
   const call_operand *results = &call->operands[0], *values = &call->operands[1];
-  bool real = dtype_is_float(values->dtype), sums = call->id == CALL_CUMSUM;
+  bool real = dtype_is_float(values->dtype);
   neap_dtype widest = real ? NEAP_FLOAT64 : results->dtype;
   scanning job = {.values = values->data,
                   .results = results->data,
@@ -155,16 +156,26 @@ neap_status cpu_scan(cpu *cpu, const call *call) {
                   .inner = values->shape[2]};
   job.widen = widening(cpu, values->dtype, widest);
   if (results->dtype != widest) job.narrow = cpu->loops.cast[widest][results->dtype];
-  if (real) {
-    job.loop = sums ? add_reals : multiply_reals;
-    job.nothing.real = sums ? -0.0 : 1.0; /* unlike 0.0, it keeps -0.0 negative */
-  } else {
-    job.loop = sums ? add_integers : multiply_integers;
-    job.nothing.integer = !sums;
-  }
-  if (sums && !real && job.outer * job.inner == 1)
+  job.loop = real ? reals : integers;
+  double identity = call_table[call->id].identity;
+  if (real)
+    job.nothing.real = identity == 0 ? -0.0 : identity; /* unlike 0.0, it keeps -0.0 negative */
+  else
+    job.nothing.integer = (uint64_t)identity;
+  return job;
+}
+
+neap_status cpu_cumsum(cpu *cpu, const call *call) {
+  scanning job = scanning_of(cpu, call, add_reals, add_integers);
+  if (job.loop == add_integers && job.outer * job.inner == 1)
     scan_by_pieces(cpu->pool, &job);
   else
     scan_by_slabs(cpu->pool, &job);
+  return NEAP_OK;
+}
+
+neap_status cpu_cumprod(cpu *cpu, const call *call) {
+  scanning job = scanning_of(cpu, call, multiply_reals, multiply_integers);
+  scan_by_slabs(cpu->pool, &job);
   return NEAP_OK;
 }

@@ -49,10 +49,10 @@ DEFINE_MOVER(add_8, uint64_t, a + b)
 DEFINE_MOVER(add_bool, uint8_t, a | b)
 DEFINE_MOVER(add_float64, double, a + b)
 
-static mover *mover_for(call_id id, neap_dtype dtype) {
+static mover *mover_for(bool adds, neap_dtype dtype) {
   static mover *const stores[] = {[1] = store_1, [2] = store_2, [4] = store_4, [8] = store_8};
   static mover *const wrapping_adds[] = {[1] = add_1, [2] = add_2, [4] = add_4, [8] = add_8};
-  if (id == CALL_SCATTER) return stores[dtype_size(dtype)];
+  if (!adds) return stores[dtype_size(dtype)];
   switch (dtype) {
   case NEAP_BOOL: return add_bool;
   case NEAP_FLOAT64: return add_float64;
@@ -80,9 +80,10 @@ static void move_slab(void *data, int member, int64_t slab) {
 
 neap_status cpu_scatter(cpu *cpu, const call *call) {
   neap_dtype dtype = call->operands[0].dtype;
-  if (call->id == CALL_SCATTER_ADD && dtype_is_float(dtype) && dtype != NEAP_FLOAT64)
+  bool adds = call_table[call->id].adds;
+  if (adds && dtype_is_float(dtype) && dtype != NEAP_FLOAT64)
     return cpu_scatter_add_narrow(cpu, call);
-  scattering job = {scatter_layout_of(call), mover_for(call->id, dtype), 0};
+  scattering job = {scatter_layout_of(call), mover_for(adds, dtype), 0};
   int64_t columns = job.layout.columns, least_columns = LEAST_SLAB_BYTES / dtype_size(dtype);
   if (job.layout.rows == 0 || columns == 0) return NEAP_OK;
   bool threaded = job.layout.rows * columns >= LEAST_THREADED_BYTES / dtype_size(dtype);

@@ -152,7 +152,7 @@ static sorting sorting_of(const call *call) {
                  .out = out->data,
                  .size = dtype_size(values->dtype),
                  .out_size = dtype_size(out->dtype),
-                 .gives_positions = call->id == CALL_ARGSORT,
+                 .gives_positions = call_table[call->id].result == RESULT_POSITIONS,
                  .order = sort_order_of(values->dtype, call->operands[2].bits),
                  .lines = values->shape[0] * values->shape[2],
                  .length = values->shape[1],

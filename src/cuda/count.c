@@ -9,7 +9,7 @@
 
 neap_status gpu_count(gpu *gpu, const call *call) {
   const call_operand *counts = &call->operands[0], *values = &call->operands[1];
-  bool by_edges = call->id == CALL_HISTOGRAM;
+  bool by_edges = call_table[call->id].inputs > 1;
   neap_dtype edge = by_edges ? call->operands[2].dtype : NEAP_INT64;
   count_arguments arguments = {.values = values->data,
                                .edges = by_edges ? call->operands[2].data : NULL,

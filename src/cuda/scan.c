@@ -53,7 +53,8 @@ static neap_status scan(gpu *gpu, const char *source, scan_arguments *arguments)
   return status;
 }
 
-neap_status gpu_scan(gpu *gpu, const call *call) {
+/* `total` names a template of the kernel's source. */
+static neap_status scan_with(gpu *gpu, const call *call, const char *total) {
   const call_operand *results = &call->operands[0], *values = &call->operands[1];
   scan_arguments arguments = {.values = values->data,
                               .results = results->data,
@@ -71,8 +72,15 @@ neap_status gpu_scan(gpu *gpu, const call *call) {
                      "typedef %s element;\ntypedef %s result;\n"
                      "#define SCAN_TOTAL %s<%s>\n#define SCAN_COLUMNS %d",
                      "primitives/scan.cuh", handwritten_type(values->dtype),
-                     real ? handwritten_type(values->dtype) : "uint64_t",
-                     call->id == CALL_CUMSUM ? "sum" : "product", real ? "double" : "uint64_t",
-                     arguments.inner > 1);
+                     real ? handwritten_type(values->dtype) : "uint64_t", total,
+                     real ? "double" : "uint64_t", arguments.inner > 1);
   return scan(gpu, source.text, &arguments);
+}
+
+neap_status gpu_cumsum(gpu *gpu, const call *call) {
+  return scan_with(gpu, call, "sum");
+}
+
+neap_status gpu_cumprod(gpu *gpu, const call *call) {
+  return scan_with(gpu, call, "product");
 }

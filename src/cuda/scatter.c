@@ -13,7 +13,7 @@ _Static_assert(MOST_ROW_BITS / SCATTER_FAN_BITS <= SCATTER_MAX_LEVELS, "room for
 #define SOURCE(...)                                                                                \
   "#define SCATTER_KIND " #__VA_ARGS__ "\n" HANDWRITTEN_SOURCE("primitives/scatter.cuh")
 
-static const char *source_for(call_id id, neap_dtype dtype) {
+static const char *source_for(bool adds, neap_dtype dtype) {
   static const char *const stores[] = {[1] = SOURCE(storing<uint8_t>),
                                        [2] = SOURCE(storing<uint16_t>),
                                        [4] = SOURCE(storing<uint32_t>),
@@ -22,7 +22,7 @@ static const char *source_for(call_id id, neap_dtype dtype) {
                                               [2] = SOURCE(adding<uint16_t, uint32_t>),
                                               [4] = SOURCE(adding<uint32_t, uint32_t>),
                                               [8] = SOURCE(adding<uint64_t, uint64_t>)};
-  if (id == CALL_SCATTER) return stores[dtype_size(dtype)];
+  if (!adds) return stores[dtype_size(dtype)];
   switch (dtype) {
   case NEAP_BOOL: return SOURCE(adding_bool);
   case NEAP_FLOAT16: return SOURCE(adding_float16);
@@ -108,7 +108,8 @@ neap_status gpu_scatter(gpu *gpu, const call *call) {
   const scatter_layout all = scatter_layout_of(call);
   if (all.rows == 0 || all.columns == 0) return NEAP_OK;
   neap_dtype dtype = call->operands[0].dtype;
-  const char *source = source_for(call->id, dtype);
+  bool adds = call_table[call->id].adds;
+  const char *source = source_for(adds, dtype);
   scatter_arguments batch = arguments_of(call, &all);
   int64_t most_rows = lesser((int64_t)1 << lesser(MOST_ROW_BITS, 64 - key_bits(&batch)),
                              divide_up(MOST_BATCH_ELEMENTS, all.columns));
@@ -120,7 +121,7 @@ neap_status gpu_scatter(gpu *gpu, const call *call) {
     batch.row_bits = bits_below(rows);
     gpu->backend.torn = first > 0;
     status = rows <= SCATTER_FEW ? launch_over(gpu, source, "scatter_few", rows, &batch)
-                                 : scatter_many(gpu, source, call->id == CALL_SCATTER_ADD, batch);
+                                 : scatter_many(gpu, source, adds, batch);
   }
   return status;
 }

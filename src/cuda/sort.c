@@ -23,14 +23,18 @@ static neap_status launch_simple(gpu *gpu, neap_dtype dtype, const char *name, i
   return handwritten_launch(gpu, source.text, name, blocks, (int)threads, arguments);
 }
 
+static bool gives_positions(const call *call) {
+  return call_table[call->id].result == RESULT_POSITIONS;
+}
+
 static neap_status sort_few(gpu *gpu, const call *call) {
   const call_operand *values = &call->operands[1];
   char *out = call->operands[0].data;
   int64_t lines = values->shape[0] * values->shape[2], row = power_of_two_above(values->shape[1]);
   int64_t together = lesser(greater(1, LEAST_FEW_ITEMS / row), power_of_two_above(lines));
   sort_few_arguments arguments = {.values = values->data,
-                                  .sorted = call->id == CALL_SORT ? out : NULL,
-                                  .positions = call->id == CALL_SORT ? NULL : (int64_t *)out,
+                                  .sorted = gives_positions(call) ? NULL : out,
+                                  .positions = gives_positions(call) ? (int64_t *)out : NULL,
                                   .predicate = call->predicate,
                                   .flip = sort_order_of(values->dtype, call->operands[2].bits).flip,
                                   .lines = lines,
@@ -104,7 +108,7 @@ static neap_status sort_many(gpu *gpu, const call *call) {
   const call_operand *values = &call->operands[1];
   int64_t lines = values->shape[0], length = values->shape[1];
   int size = dtype_size(values->dtype);
-  int position_bytes = call->id == CALL_SORT ? 0 : length <= 4 * GIB ? 4 : 8;
+  int position_bytes = !gives_positions(call) ? 0 : length <= 4 * GIB ? 4 : 8;
   radix_sort sort = {
       .dtype = values->dtype,
       .position_bytes = position_bytes,

@@ -54,8 +54,6 @@ typedef struct row_producer {
                       call_operand *operands);
 } row_producer;
 
-#define CALL_MAX_OPERANDS 12
-
 typedef struct call {
   call_id id;
   int count;

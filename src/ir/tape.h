@@ -6,7 +6,7 @@
 #ifndef NEAP_IR_TAPE_H
 #define NEAP_IR_TAPE_H
 
-#include "ir/ops.h"
+#include "ir/call.h"
 #include "ir/region.h"
 
 /* The comments list each kind's operands. An `index` is three of them: ids, length and stride.
@@ -60,7 +60,7 @@ typedef struct node_signature {
   uint8_t kind, op;
   union {
     uint8_t type; /* what the inputs are converted to */
-    bool by_rows; /* of a call: it can take its inputs from a producer */
+    bool by_rows; /* of a call: a producer may give it its inputs */
   };
   uint8_t device, ndim;
   uint8_t reduced; /* a bit for each axis that a reduction removes */
@@ -98,6 +98,10 @@ typedef struct tape {
   size_t result_bytes;              /* what storing every result would take */
   size_t orphaned_bytes;            /* memory that only the tape keeps alive */
 } tape;
+
+static inline bool node_is_transfer(node_signature signature) {
+  return signature.kind == NODE_CALL && call_table[signature.op].is_copy;
+}
 
 static inline bool operand_writes(const tape_operand *operand) {
   return ROLES_THAT_WRITE >> operand->role & 1;

@@ -54,12 +54,8 @@ static neap_array slices_at(operation *op, const neap_array *x, int axis, const 
 
 /* The ids of the least keys, in their order. */
 static neap_array least_first(const lottery *draw, const neap_array *keys, int64_t length) {
-  neap_array order = new_vector(draw, NEAP_INT64, keys->size);
+  neap_array order = call_along(draw->op, CALL_ARGSORT, keys, 0, false);
   if (draw->op->status) return order;
-  neap_array out = scan_lines(draw->op, &order, 0), in = scan_lines(draw->op, keys, 0);
-  record_argument arguments[] = {
-      {OPERAND_WRITE, &out, 0}, {OPERAND_READ, &in, 0}, {OPERAND_SCALAR, NULL, false}};
-  record_call(draw->op, CALL_ARGSORT, draw->device, COUNT_OF(arguments), arguments);
   if (length == keys->size) return order;
   order = part(&order, 0, length);
   return map_copy(draw->op, &order, NEAP_INT64); /* a view would keep all of them alive */
@@ -104,7 +100,7 @@ static neap_array weighted_ids(const lottery *draw, const neap_array *p) {
   neap_array scaled = MAP(op, OP_MULTIPLY, value_array(p), value_real(0x1p62));
   neap_array tickets = map_copy(op, &scaled, NEAP_INT64);
   if (op->status) return tickets;
-  neap_array totals = scan_along(op, CALL_CUMSUM, &tickets, 0);
+  neap_array totals = running_sums(op, &tickets);
   if (op->status) return totals;
   neap_array total = part(&totals, draw->count - 1, 1);
   neap_array most = MAP(op, OP_SUBTRACT, value_array(&total), value_integer(1));

@@ -107,30 +107,24 @@ static void record_checks(operation *op, const decompose_request *request,
 }
 
 neap_array decompose_record(operation *op, const decompose_request *request) {
-  const neap_array *stacks[DECOMPOSE_KIND] = {
-      [DECOMPOSE_MATRICES] = request->a, [DECOMPOSE_SIDES] = request->b};
-  for (int i = 0; i < DECOMPOSE_RESULTS; i++) stacks[i] = request->results[i];
+  call_arguments arguments = {
+      .arrays = {[DECOMPOSE_MATRICES] = request->a, [DECOMPOSE_SIDES] = request->b},
+      .scalars = {request->kind, request->symmetric}};
+  for (int i = 0; i < DECOMPOSE_RESULTS; i++) arguments.arrays[i] = request->results[i];
   neap_array arrays[DECOMPOSE_KIND];
-  record_argument arguments[DECOMPOSE_OPERAND_COUNT] = {
-      [DECOMPOSE_KIND] = {OPERAND_SCALAR, NULL, request->kind},
-      [DECOMPOSE_SYMMETRIC] = {OPERAND_SCALAR, NULL, request->symmetric}};
   for (int i = 0; i < DECOMPOSE_KIND && !op->status; i++) {
-    arguments[i].role = !stacks[i]               ? OPERAND_SCALAR
-                        : i < DECOMPOSE_MATRICES ? OPERAND_RESULT
-                                                 : OPERAND_READ;
-    if (!stacks[i]) continue;
-    check_size(op, request, stacks[i]);
-    arrays[i] = flattened(op, stacks[i]);
-    arguments[i].array = &arrays[i];
+    if (!arguments.arrays[i]) continue;
+    check_size(op, request, arguments.arrays[i]);
+    arrays[i] = flattened(op, arguments.arrays[i]);
+    arguments.arrays[i] = &arrays[i];
   }
   if (op->status) return operation_nothing(op);
 
   neap_device device = request->a->buffer->device;
   neap_array verdicts =
       operation_array(op, NEAP_FLOAT64, 1, arrays[DECOMPOSE_MATRICES].shape, device);
-  arguments[DECOMPOSE_VERDICTS] = (record_argument){OPERAND_RESULT, &verdicts, 0};
-  if (verdicts.size > 0)
-    record_call(op, CALL_DECOMPOSE, device, DECOMPOSE_OPERAND_COUNT, arguments);
+  arguments.arrays[DECOMPOSE_VERDICTS] = &verdicts;
+  if (verdicts.size > 0) record_call(op, CALL_DECOMPOSE, &arguments);
   record_checks(op, request, &verdicts);
   return verdicts;
 }

@@ -108,12 +108,9 @@ static void scatter_in_order(operation *op, const picking *pick, const neap_arra
   if (values->size == 0) return;
   offsets = view_reshape(op, &offsets, 1, &offsets.size);
   neap_array rows = one_row_for_each_id(op, pick, values);
-  record_argument arguments[] = {{OPERAND_WRITE_ANY, &pick->slice, 0},
-                                 {OPERAND_READ, &offsets, 0},
-                                 {OPERAND_READ, &rows, 0},
-                                 {OPERAND_SCALAR, NULL, (uint64_t)lowest},
-                                 {OPERAND_SCALAR, NULL, (uint64_t)highest}};
-  record_call(op, call, pick->ids.device, COUNT_OF(arguments), arguments);
+  record_call(op, call,
+              &(call_arguments){.arrays = {&pick->slice, &offsets, &rows},
+                                .scalars = {(uint64_t)lowest, (uint64_t)highest}});
 }
 
 /* The value as an array of the target's type and device, apart from the target. */

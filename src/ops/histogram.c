@@ -34,10 +34,8 @@ static neap_array count_in_bins(operation *op, const neap_array *x, const neap_a
                                 int64_t bins) {
   neap_device device = x->buffer->device;
   neap_array counts = operation_array(op, NEAP_INT64, 1, &bins, device), values = flat(op, x);
-  record_argument arguments[] = {
-      {OPERAND_WRITE, &counts, 0}, {OPERAND_READ, &values, 0}, {OPERAND_READ, edges, 0}};
-  if (bins)
-    record_call(op, edges ? CALL_HISTOGRAM : CALL_BINCOUNT, device, edges ? 3 : 2, arguments);
+  call_id call = edges ? CALL_HISTOGRAM : CALL_BINCOUNT;
+  if (bins) record_call(op, call, &(call_arguments){.arrays = {&counts, &values, edges}});
   return counts;
 }
 

@@ -71,15 +71,9 @@ static void record_lstsq(operation *op, const neap_array *a, const neap_array *b
       operation_array(op, dtype, batched + 1, values + !batched, device);
   if (batched && count == 0) return;
 
-  record_argument arguments[LSTSQ_ORIGIN] = {
-      [LSTSQ_RCOND] = {OPERAND_SCALAR, NULL, double_bits(rcond)}};
-  for (int i = 0; i < LSTSQ_RCOND; i++)
-    arguments[i] =
-        (record_argument){i < LSTSQ_MATRIX ? OPERAND_RESULT : OPERAND_READ, &arrays[i], 0};
-  if (by_rows)
-    record_call_by_rows(op, CALL_LSTSQ, device, LSTSQ_ORIGIN, arguments);
-  else
-    record_call(op, CALL_LSTSQ, device, LSTSQ_ORIGIN, arguments);
+  call_arguments arguments = {.scalars = {double_bits(rcond)}, .needs_whole_inputs = !by_rows};
+  for (int i = 0; i < LSTSQ_RCOND; i++) arguments.arrays[i] = &arrays[i];
+  record_call(op, CALL_LSTSQ, &arguments);
 }
 
 neap_status neap_lstsq(const neap_array *a, const neap_array *b, const double *rcond,

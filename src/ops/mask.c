@@ -29,6 +29,17 @@ static bool check_mask(operation *op, const selection *picked) {
   return !op->status;
 }
 
+/* A finalizer may free any handle while the mask is computed. This copy of the selection outlives
+ * that, and keeps its mask in `room`. */
+static selection hold_selection(operation *op, const selection *picked, neap_array *room) {
+  selection held = *picked;
+  *room = *picked->arrays[0];
+  held.arrays[0] = room;
+  operation_hold(op, &held.view);
+  operation_hold(op, room);
+  return held;
+}
+
 /* The first picked element, or row, repeated `count` times. */
 static neap_array picked_shape(const selection *picked, int64_t count) {
   neap_array shape = picked->view;
@@ -69,13 +80,11 @@ static tally count_true(operation *op, const neap_array *mask) {
   int64_t tiles = greater(divide_up(mask->size, COMPRESS_TILE), 1);
   tally counted = {.mask = view_reshape(op, mask, 1, &mask->size)};
   counted.ends = operation_array(op, NEAP_INT64, 1, &tiles, device);
-  record_argument arguments[] = {{OPERAND_WRITE, &counted.ends, 0},
-                                 {OPERAND_READ, &counted.mask, 0}};
   if (mask->size)
-    record_call(op, CALL_TALLY, device, COUNT_OF(arguments), arguments);
+    record_call(op, CALL_TALLY, &(call_arguments){.arrays = {&counted.ends, &counted.mask}});
   else
     record_copy(op, &counted.ends, value_integer(0));
-  if (tiles > 1 && !op->status) counted.ends = scan_along(op, CALL_CUMSUM, &counted.ends, 0);
+  if (tiles > 1 && !op->status) counted.ends = running_sums(op, &counted.ends);
   counted.total = last_of(counted.ends);
   return counted;
 }
@@ -93,11 +102,8 @@ static void compress(operation *op, const neap_array *out, const tally *counted,
                      const neap_array *source) {
   if (op->status || out->size == 0) return;
   neap_array flat = view_reshape(op, out, 1, &out->size);
-  record_argument arguments[] = {{OPERAND_WRITE, &flat, 0},
-                                 {OPERAND_READ, &counted->mask, 0},
-                                 {OPERAND_READ, &counted->ends, 0},
-                                 {OPERAND_READ, source, 0}};
-  record_call(op, CALL_COMPRESS, out->buffer->device, COUNT_OF(arguments), arguments);
+  record_call(op, CALL_COMPRESS,
+              &(call_arguments){.arrays = {&flat, &counted->mask, &counted->ends, source}});
 }
 
 /* The picked rows, as a gather or a scatter takes them. An id is a row's offset from the lowest. */
@@ -129,12 +135,8 @@ static picked_rows find_rows(operation *op, const selection *picked, const tally
 
 neap_array gather_mask(operation *op, const selection *picked) {
   if (!check_mask(op, picked) || !when_allows_read(op)) return operation_nothing(op);
-  /* A finalizer may free either handle during the wait. */
-  neap_array mask = *picked->arrays[0];
-  selection held = *picked;
-  held.arrays[0] = &mask;
-  operation_hold(op, &held.view);
-  operation_hold(op, &mask);
+  neap_array mask;
+  selection held = hold_selection(op, picked, &mask);
   tally counted = count_true(op, &mask);
   int64_t count = wait_for_count(op, &counted);
   neap_array shape = picked_shape(&held, count);
@@ -218,7 +220,7 @@ static neap_array deal_out(operation *op, const selection *picked, const neap_ar
                            neap_array *where) {
   const neap_array *mask = picked->arrays[0];
   neap_array flat = view_reshape(op, mask, 1, &mask->size);
-  neap_array ranks = scan_along(op, CALL_CUMSUM, &flat, 0), total = last_of(ranks);
+  neap_array ranks = running_sums(op, &flat), total = last_of(ranks);
   neap_array matches = check_count(op, &total, rows->shape[picked->place]);
   *where = MAP(op, OP_AND, value_array(where), value_array(&matches));
   ranks = align(picked, view_reshape(op, &ranks, mask->ndim, mask->shape));
@@ -282,12 +284,8 @@ static neap_array rows_of(operation *op, const selection *picked, const neap_arr
 
 void scatter_mask(operation *op, const selection *picked, neap_value value) {
   if (!check_mask(op, picked)) return;
-  /* A finalizer may free any handle while the mask is computed. */
-  neap_array mask = *picked->arrays[0], values;
-  selection held = *picked;
-  held.arrays[0] = &mask;
-  operation_hold(op, &held.view);
-  operation_hold(op, &mask);
+  neap_array mask, values;
+  selection held = hold_selection(op, picked, &mask);
   int64_t count = 1;
   if (value.kind == NEAP_ARRAY) {
     values = rows_of(op, &held, value.array);

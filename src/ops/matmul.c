@@ -41,9 +41,7 @@ static void multiply_by_blas(operation *op, const neap_array *product, const nea
   }
   neap_array left = readable_by_blas(op, a, product->dtype);
   neap_array right = readable_by_blas(op, b, product->dtype);
-  const record_argument arguments[] = {
-      {OPERAND_RESULT, product, 0}, {OPERAND_READ, &left, 0}, {OPERAND_READ, &right, 0}};
-  record_call(op, CALL_MATMUL, product->buffer->device, 3, arguments);
+  record_call(op, CALL_MATMUL, &(call_arguments){.arrays = {product, &left, &right}});
 }
 
 /* Works on {count, m, k, n} without the axes that it has no need of, so that the product of two

@@ -4,10 +4,10 @@
 
 #include "record/record.h"
 
-/* Views a contiguous array as {the axes before, `axis`, the axes after}. */
-neap_array scan_lines(operation *op, const neap_array *x, int axis);
-/* `call` is CALL_CUMSUM or CALL_CUMPROD. The result has the type of a sum. */
-neap_array scan_along(operation *op, call_id call, const neap_array *x, int axis);
+/* Records a call that takes each line of `x` along an axis to a line of a new array, as scans and
+ * sorts do. `scalar` counts only if the call takes one. */
+neap_array call_along(operation *op, call_id call, const neap_array *x, int axis, uint64_t scalar);
+neap_array running_sums(operation *op, const neap_array *vector);
 /* As neap_searchsorted, with no sorter. */
 neap_array search_sorted(operation *op, const neap_array *sorted, const neap_array *values,
                          bool right);

@@ -9,19 +9,6 @@
 /* A queued vector this long is computed at once, so that a loop need check it only once. */
 #define LEAST_ELEMENTS_CHECKED_EARLY 65536
 
-static neap_array sort_lines(operation *op, call_id call, const neap_array *x, int axis,
-                             bool descending) {
-  neap_device device = x->buffer->device;
-  neap_dtype dtype = call == CALL_SORT ? x->dtype : NEAP_INT64;
-  neap_array out = operation_array(op, dtype, x->ndim, x->shape, device);
-  if (op->status || out.size == 0) return out;
-  neap_array sorted = scan_lines(op, &out, axis), values = scan_lines(op, x, axis);
-  record_argument arguments[] = {
-      {OPERAND_WRITE, &sorted, 0}, {OPERAND_READ, &values, 0}, {OPERAND_SCALAR, NULL, descending}};
-  record_call(op, call, device, COUNT_OF(arguments), arguments);
-  return out;
-}
-
 static neap_array swap_with_last(const neap_array *x, int axis) {
   int order[NEAP_MAX_AXES];
   for (int i = 0; i < x->ndim; i++)
@@ -32,9 +19,9 @@ static neap_array swap_with_last(const neap_array *x, int axis) {
 /* A long line takes several passes, so it pays to bring its elements together first. */
 static neap_array sort_along(operation *op, call_id call, const neap_array *x, int axis,
                              bool descending) {
-  if (x->shape[axis] <= SORT_FEW) return sort_lines(op, call, x, axis, descending);
+  if (x->shape[axis] <= SORT_FEW) return call_along(op, call, x, axis, descending);
   neap_array swapped = swap_with_last(x, axis);
-  neap_array sorted = sort_lines(op, call, &swapped, x->ndim - 1, descending);
+  neap_array sorted = call_along(op, call, &swapped, x->ndim - 1, descending);
   if (op->status) return sorted;
   sorted = swap_with_last(&sorted, axis);
   return map_contiguous(op, &sorted, sorted.dtype);
@@ -43,7 +30,7 @@ static neap_array sort_along(operation *op, call_id call, const neap_array *x, i
 static neap_status sort(call_id call, const neap_array *x, int64_t given_axis, bool descending,
                         neap_array **out) {
   operation op;
-  operation_begin(&op, x->context, call == CALL_SORT ? "sort" : "argsort");
+  operation_begin(&op, x->context, call_table[call].name);
   operation_use(&op, x);
   int axis = operation_axis(&op, given_axis, x->ndim);
   if (op.status) return operation_end(&op);
@@ -77,11 +64,8 @@ static neap_array search_as(operation *op, const neap_array *sorted, const neap_
       sorted->ndim == 1 && sorted->dtype == dtype && out.size < sorted->size / SEARCH_COST;
   neap_array among = in_place ? *sorted : flat_as(op, sorted, dtype),
              sought = flat_as(op, values, dtype);
-  record_argument arguments[] = {{OPERAND_WRITE, &positions, 0},
-                                 {OPERAND_READ, &among, 0},
-                                 {OPERAND_READ, &sought, 0},
-                                 {OPERAND_SCALAR, NULL, right}};
-  record_call(op, CALL_SEARCH, device, COUNT_OF(arguments), arguments);
+  record_call(op, CALL_SEARCH,
+              &(call_arguments){.arrays = {&positions, &among, &sought}, .scalars = {right}});
   return out;
 }
 

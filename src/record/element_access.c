@@ -304,13 +304,9 @@ static void record_together(operation *op, const element_cache *cache) {
   offsets = store_source(op, &target, &offsets);
   target.ndim = 0;
   target.size = 1;
-  record_argument arguments[] = {
-      {OPERAND_WRITE_ANY, &target, 0},
-      {OPERAND_READ, &offsets, 0},
-      {OPERAND_READ, &values, 0},
-      {OPERAND_SCALAR, NULL, 0},
-      {OPERAND_SCALAR, NULL, cache->buffer->bytes / dtype_size(cache->dtype) - 1}};
-  record_call(op, CALL_SCATTER, cache->buffer->device, COUNT_OF(arguments), arguments);
+  uint64_t highest = cache->buffer->bytes / dtype_size(cache->dtype) - 1;
+  record_call(op, CALL_SCATTER,
+              &(call_arguments){.arrays = {&target, &offsets, &values}, .scalars = {0, highest}});
 }
 
 void element_cache_commit(operation *op, buffer *buffer) {

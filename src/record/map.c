@@ -1,4 +1,5 @@
 #include "record/map.h"
+#include "base/messages.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -137,10 +138,8 @@ neap_array map_exact_difference(operation *op, const neap_value pair[2]) {
 static void refuse_negative_numbers(operation *op, const neap_value *inputs) {
   for (int i = 0; i < 2; i++)
     if (inputs[i].kind == NEAP_INTEGER && inputs[i].integer < 0)
-      operation_refuse(op,
-                       "beside uint64, %" PRId64 " could be negative or %" PRIu64
-                       "; say which, with np.array(n, \"int64\") or np.array(n, \"uint64\")",
-                       inputs[i].integer, (uint64_t)inputs[i].integer);
+      operation_refuse(op, MESSAGE_AMBIGUOUS_SIGN("%" PRId64, "%" PRIu64), inputs[i].integer,
+                       (uint64_t)inputs[i].integer);
 }
 
 static neap_array apply_in(operation *op, op_id id, neap_dtype type, const neap_value *inputs) {

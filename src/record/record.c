@@ -23,7 +23,7 @@ static bool draft_start(draft *node, operation *op, node_signature signature,
   }
   *node = (draft){.tape = &op->context->tape, .can_fail = signature.fault != FAULT_NONE};
   /* A copy between devices has no one place to ask, so inside a branch it fills only new arrays. */
-  if (op->context->branch && !(signature.kind == NODE_CALL && signature.op == CALL_TRANSFER))
+  if (op->context->branch && !node_is_transfer(signature))
     node->predicate = when_predicate(op, signature.device);
   if (op->status) return false;
   /* Asking the host costs more than all the rest, so only a node that may be named has a site. */
@@ -245,30 +245,27 @@ void record_scatter(operation *op, const neap_array *target, neap_value value,
   draft_finish_indexed(&node, indexing);
 }
 
-static void record_call_as(operation *op, node_signature signature, int count,
-                           const record_argument *arguments) {
-  signature.fault = call_fault(signature.op);
+void record_call(operation *op, call_id call, const call_arguments *arguments) {
+  if (op->status) return;
+  const call_info *info = &call_table[call];
+  const neap_array *const *arrays = arguments->arrays;
+  node_signature signature = {.kind = NODE_CALL,
+                              .op = call,
+                              .by_rows = info->takes_producer && !arguments->needs_whole_inputs,
+                              .device = info->is_copy ? NEAP_CUDA
+                                                      : arrays[info->outputs - 1]->buffer->device,
+                              .fault = info->fault};
   draft node;
   if (!draft_start(&node, op, signature, NULL)) return;
-  for (const record_argument *argument = arguments; argument < arguments + count; argument++) {
-    if (argument->role == OPERAND_SCALAR)
-      tape_add_scalar(node.tape, NEAP_UINT64, argument->bits);
-    else if (ROLES_THAT_WRITE >> argument->role & 1)
-      draft_write(&node, argument->role, argument->array);
+  for (int i = 0; i < info->outputs + info->inputs; i++) {
+    if (!arrays[i])
+      tape_add_scalar(node.tape, NEAP_UINT64, 0);
+    else if (i < info->outputs)
+      draft_write(&node, info->writes_anywhere ? OPERAND_WRITE_ANY : OPERAND_WRITE, arrays[i]);
     else
-      tape_add_array(node.tape, argument->role, argument->array);
+      tape_add_array(node.tape, OPERAND_READ, arrays[i]);
   }
+  for (int i = 0; i < info->scalars; i++)
+    tape_add_scalar(node.tape, NEAP_UINT64, arguments->scalars[i]);
   draft_finish(&node);
-}
-
-void record_call(operation *op, call_id call, neap_device device, int count,
-                 const record_argument *arguments) {
-  record_call_as(op, (node_signature){.kind = NODE_CALL, .op = call, .device = device}, count,
-                 arguments);
-}
-
-void record_call_by_rows(operation *op, call_id call, neap_device device, int count,
-                         const record_argument *arguments) {
-  node_signature signature = {.kind = NODE_CALL, .op = call, .device = device, .by_rows = true};
-  record_call_as(op, signature, count, arguments);
 }

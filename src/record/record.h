@@ -49,19 +49,15 @@ void record_gather(operation *op, const neap_array *out, const neap_array *sourc
 void record_scatter(operation *op, const neap_array *target, neap_value value,
                     const record_indexing *indexing);
 
-/* An array with its role; or, with OPERAND_SCALAR and no array, 64 bits. */
-typedef struct record_argument {
-  operand_role role;
-  const neap_array *array;
-  uint64_t bits;
-} record_argument;
+/* As many of each as the call's row says. */
+typedef struct call_arguments {
+  /* The outputs, then the inputs. Empty ones are passed on, and NULL as the scalar 0. */
+  const neap_array *arrays[CALL_MAX_ARRAYS];
+  uint64_t scalars[CALL_MAX_SCALARS];
+  bool needs_whole_inputs; /* this time, though the call can take a producer */
+} call_arguments;
 
-/* Empty arrays are passed on. */
-void record_call(operation *op, call_id call, neap_device device, int count,
-                 const record_argument *arguments);
-/* The same, for a call that takes its OPERAND_READ arrays, which have equally many rows, in one
- * pass from the first row to the last. It must then accept a producer (device/backend.h). */
-void record_call_by_rows(operation *op, call_id call, neap_device device, int count,
-                         const record_argument *arguments);
+/* Unless it is a copy, a call runs on the device of its last output, which is never NULL. */
+void record_call(operation *op, call_id call, const call_arguments *arguments);
 
 #endif

@@ -56,8 +56,7 @@ static bool try_transfer(operation *op, const neap_array *target, const neap_arr
   neap_array pair[2] = {*target, *source};
   if (op->status || target->size == 0) return true;
   if (!as_pitched_rows(pair)) return false;
-  record_argument arguments[] = {{OPERAND_WRITE, &pair[0], 0}, {OPERAND_READ, &pair[1], 0}};
-  record_call(op, CALL_TRANSFER, NEAP_CUDA, COUNT_OF(arguments), arguments);
+  record_call(op, CALL_TRANSFER, &(call_arguments){.arrays = {&pair[0], &pair[1]}});
   return true;
 }
 

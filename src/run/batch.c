@@ -181,7 +181,7 @@ static neap_status submit_launches(const batch *batch, backend *backend) {
 static void drop_work(neap_context *context, const backend *failed) {
   neap_device device = failed == context->cpu ? NEAP_CPU : NEAP_CUDA;
   for (const tape_node *at = context->batch.first_node; at <= context->batch.last_node; at++) {
-    bool copies = at->signature.kind == NODE_CALL && at->signature.op == CALL_TRANSFER;
+    bool copies = node_is_transfer(at->signature);
     if (at->signature.device == device) poison_outputs(context, at, copies && failed->torn);
   }
 }

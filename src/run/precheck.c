@@ -1,6 +1,5 @@
 #include "run/precheck.h"
 #include "base/numeric.h"
-#include "ir/call.h"
 #include "ir/samplers.h"
 #include "kernels/scalar.h"
 #include <math.h>
@@ -73,7 +72,7 @@ static const tape_operand *copied_from(const tape *tape, const buffer *buffer) {
   if (!writer) return NULL;
   const tape_operand *to = &tape->operands[writer->first], *from = to + 1;
   bool copies = (writer->signature.kind == NODE_MAP && writer->signature.op == OP_COPY) ||
-                (writer->signature.kind == NODE_CALL && writer->signature.op == CALL_TRANSFER);
+                node_is_transfer(writer->signature);
   if (!copies || to->role != OPERAND_RESULT) return NULL;
   bool widens =
       to->dtype == NEAP_FLOAT64 || (to->dtype == NEAP_INT64 && !dtype_is_float(from->dtype));
@@ -231,7 +230,7 @@ bool precheck_wants_run(neap_context *context, uint64_t mark) {
   bool derived[TAPE_NODE_ROOM], calls = false;
   const tape_node *start = start_of_trace(tape, first, end), *traced = start;
   for (const tape_node *node = first; node < end; node++) {
-    calls |= node->signature.kind == NODE_CALL && node->signature.op != CALL_TRANSFER;
+    calls |= node->signature.kind == NODE_CALL && !node_is_transfer(node->signature);
     verdict found = node->signature.fault ? judge_node(tape, node) : SOUND;
     if (found == SOUND) continue;
     if (found == FAILS || is_cheap_first_visit(context, node)) return true;

@@ -64,7 +64,7 @@ bool step_may_block(const neap_context *context, const plan *plan, const plan_st
   const tape_operand *operands = range_operands_of(part, node);
   if (node->signature.device == NEAP_CPU) return context->in_flight;
   if (step->program) return step->program->downloads;
-  return node->signature.op == CALL_TRANSFER && !operands[0].buffer->pinned &&
+  return node_is_transfer(node->signature) && !operands[0].buffer->pinned &&
          !operands[1].buffer->pinned;
 }
 
@@ -215,7 +215,7 @@ static neap_status try_call(running_step *run) {
   for (int i = 0; run->producer && i < call.count; i++)
     call.operands[i].produced = run->producer->produced >> i & 1;
   if (status || run->poisoned) return status;
-  if (call.id == CALL_TRANSFER) return transfer(context, &call, node, operands);
+  if (node_is_transfer(node->signature)) return transfer(context, &call, node, operands);
   status = batch_submit(context);
   return status ? status : make_call(context, &call, node);
 }

@@ -1,5 +1,6 @@
 -- All that is documented: the comments of lua/types and lua/neap/composite, and the rows of
--- kernels/ops.def. The help, the reference and the definitions for editors are views of it.
+-- kernels/ops.def and src/ir/calls.def. The help, the reference and the definitions for editors are
+-- views of it.
 local np = ... ---@type neap
 local luacats = require "neap.help.luacats"
 local native = require "neap.native"
@@ -108,6 +109,15 @@ local function add_operation(op)
   add_entry(luacats.block(comment, code), "ops").is_elementwise = true
 end
 
+---@param scan {name: string, summary: string, example: string}
+local function add_scan(scan)
+  local comment = {"---" .. scan.summary, "---```lua", "---" .. scan.example, "---```",
+                   "---@param x neap.Operand",
+                   "---@param axis? neap.Integer|neap.Dtype|neap.ScanOptions",
+                   "---@param dtype? neap.Dtype|neap.ScanOptions", "---@return neap.Array"}
+  add_entry(luacats.block(comment, ("function np.%s(x, axis, dtype)"):format(scan.name)), "order")
+end
+
 local has_topic = {} ---@type table<string, boolean> by file
 
 ---@param name string
@@ -164,6 +174,7 @@ for path in pairs(sources) do paths[#paths + 1] = path end
 local LAST = "lua/types/dist.lua"
 table.sort(paths, function(a, b) return a ~= LAST and (b == LAST or a < b) end)
 for _, op in ipairs(native.operations()) do add_operation(op) end
+for _, scan in ipairs(native.scans()) do add_scan(scan) end
 add_files(paths, sources, "^lua/types/(.+)%.lua$", true)
 add_files(paths, sources, "^lua/neap/composite/(.+)%.lua$", false)
 for _, topic in ipairs(require "neap.help.topics") do
