@@ -8,16 +8,35 @@
 
 #include "kernels/prelude.h"
 
-/* The comments list the results. Vectors are columns, and a result that is not wanted is empty. */
 typedef enum decompose_kind {
-  DECOMPOSE_SOLVE,       /* x */
-  DECOMPOSE_INVERSE,     /* x */
-  DECOMPOSE_DETERMINANT, /* the determinant, its sign, the logarithm of its magnitude */
-  DECOMPOSE_CHOLESKY,    /* L */
-  DECOMPOSE_QR,          /* Q, R */
-  DECOMPOSE_SVD,         /* U, the values, V transposed; the matrix is never wide */
-  DECOMPOSE_EIGEN        /* the vectors, the values */
+#define DECOMPOSITION(id, ...) DECOMPOSE_##id,
+#include "kernels/linalg/decompose.def"
 } decompose_kind;
+
+/* What the sides start as. They become the first result. */
+typedef enum decompose_sides { SIDES_NONE, SIDES_GIVEN, SIDES_IDENTITY } decompose_sides;
+
+typedef enum decompose_trait {
+  TRAIT_ELIMINATES = 1 << 0,   /* kernels/linalg/eliminate.h can do it; it squares nothing */
+  TRAIT_SPREADS_NAN = 1 << 1,  /* NaN and infinity give NaN, rather than an error */
+  TRAIT_REFLECTS = 1 << 2,     /* it forms a Q from reflectors */
+  TRAIT_SPECTRAL = 1 << 3,     /* it finds singular values or eigenvalues */
+  TRAIT_RIGHT_VECTORS = 1 << 4 /* with its sides come the right singular vectors */
+} decompose_trait;
+
+typedef struct decomposition {
+  decompose_sides sides;
+  int traits;
+} decomposition;
+
+SHARED_TABLE decomposition decompose_table[] = {
+#define DECOMPOSITION(id, method, fault, sides, traits) {SIDES_##sides, traits},
+#include "kernels/linalg/decompose.def"
+};
+
+SHARED bool decompose_has(decompose_kind kind, decompose_trait trait) {
+  return decompose_table[kind].traits & trait;
+}
 
 #define DECOMPOSE_RESULTS 3
 #define DECOMPOSE_SAFE_EXPONENT 400 /* sums of squares neither overflow nor vanish within this */
@@ -56,7 +75,7 @@ typedef struct decompose_part {
 } decompose_part;
 
 SHARED bool decompose_wants_right(const decompose_problem *p) {
-  return p->kind == DECOMPOSE_SVD && p->width > 0;
+  return decompose_has(p->kind, TRAIT_RIGHT_VECTORS) && p->width > 0;
 }
 
 SHARED decompose_part decompose_part_of(const decompose_problem *p, int64_t matrix) {
@@ -68,11 +87,6 @@ SHARED decompose_part decompose_part_of(const decompose_problem *p, int64_t matr
   part.values = p->values + matrix * p->n;
   part.right = p->right + (decompose_wants_right(p) ? matrix * p->n * p->n : 0);
   return part;
-}
-
-/* Whether NaN and infinity give NaN, rather than an error. */
-SHARED bool decompose_spreads_nan(decompose_kind kind) {
-  return kind <= DECOMPOSE_DETERMINANT || kind == DECOMPOSE_QR;
 }
 
 /* ---- Measuring and packing ---- */
@@ -107,7 +121,7 @@ SHARED bool decompose_is_finite(const decompose_problem *p, int64_t matrix) {
 SHARED double decompose_scale(const decompose_problem *p, int64_t matrix, int direction) {
   int exponent = (int)(p->peaks[matrix] >> 52) - 1023;
   int excess = (exponent < 0 ? -exponent : exponent) - DECOMPOSE_SAFE_EXPONENT;
-  if (p->kind < DECOMPOSE_QR || excess <= 0) return 1;
+  if (excess <= 0 || decompose_has(p->kind, TRAIT_ELIMINATES)) return 1;
   return double_from_bits((uint64_t)(1023 + direction * (exponent < 0 ? -excess : excess)) << 52);
 }
 
@@ -116,8 +130,9 @@ SHARED void decompose_pack(const decompose_problem *p, int64_t matrix, int64_t i
   decompose_part part = decompose_part_of(p, matrix);
   int64_t side = j - p->n;
   if (side >= 0)
-    part.sides[i + side * p->m] =
-        p->kind == DECOMPOSE_SOLVE ? decompose_read(&p->b, matrix, i, side) : i == side;
+    part.sides[i + side * p->m] = decompose_table[p->kind].sides == SIDES_GIVEN
+                                      ? decompose_read(&p->b, matrix, i, side)
+                                      : i == side;
   else if (decompose_is_finite(p, matrix))
     part.factors[i + j * p->m] = decompose_input(p, matrix, i, j) * decompose_scale(p, matrix, -1);
   else
@@ -151,24 +166,26 @@ SHARED int decompose_info(const decompose_problem *p, int64_t matrix) {
 
 SHARED double decompose_result(const decompose_problem *p, int64_t matrix, int result, int64_t i,
                                int64_t j) {
-  if (!decompose_is_finite(p, matrix)) return decompose_spreads_nan(p->kind) ? NAN : 0;
+  if (!decompose_is_finite(p, matrix)) return decompose_has(p->kind, TRAIT_SPREADS_NAN) ? NAN : 0;
   if (decompose_info(p, matrix))
     return p->kind == DECOMPOSE_DETERMINANT && result == 2 ? -INFINITY : 0;
   decompose_part part = decompose_part_of(p, matrix);
   int64_t place = i + j * p->m;
   switch (p->kind) {
+  case DECOMPOSE_SOLVE:
+  case DECOMPOSE_INVERSE: break;
   case DECOMPOSE_DETERMINANT: return decompose_determinant(part.factors, part.pivots, p->n, result);
   case DECOMPOSE_CHOLESKY: return i >= j ? part.factors[place] : 0;
   case DECOMPOSE_QR:
-    if (result == 0) return part.sides[place];
+    if (result == 0) break;
     return i <= j ? part.factors[place] * decompose_scale(p, matrix, 1) : 0;
   case DECOMPOSE_SVD:
+    if (result == 0) break;
+    return result == 1 ? part.values[i] * decompose_scale(p, matrix, 1) : part.right[i + j * p->n];
   case DECOMPOSE_EIGEN:
-    if (result == 1) return part.values[i] * decompose_scale(p, matrix, 1);
-    if (result == 2) return part.right[i + j * p->n];
-    return p->kind == DECOMPOSE_SVD ? part.sides[place] : part.factors[place];
-  default: return part.sides[place];
+    return result == 0 ? part.factors[place] : part.values[i] * decompose_scale(p, matrix, 1);
   }
+  return part.sides[place];
 }
 
 SHARED void decompose_unpack(const decompose_problem *p, int64_t matrix, int result, int64_t i,
@@ -182,7 +199,7 @@ SHARED void decompose_unpack(const decompose_problem *p, int64_t matrix, int res
 }
 
 SHARED void decompose_report(const decompose_problem *p, int64_t matrix) {
-  bool refused = !decompose_is_finite(p, matrix) && !decompose_spreads_nan(p->kind);
+  bool refused = !decompose_is_finite(p, matrix) && !decompose_has(p->kind, TRAIT_SPREADS_NAN);
   p->verdicts[matrix] = refused ? double_from_bits(p->peaks[matrix]) : decompose_info(p, matrix);
 }
 

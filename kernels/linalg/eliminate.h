@@ -39,10 +39,6 @@ SHARED int eliminate_cholesky(double *a, int64_t n) {
   return 0;
 }
 
-SHARED bool eliminate_handles(decompose_kind kind) {
-  return kind <= DECOMPOSE_CHOLESKY;
-}
-
 SHARED void eliminate_factor(const decompose_problem *p, int64_t matrix) {
   decompose_part part = decompose_part_of(p, matrix);
   part.codes[0] = p->kind == DECOMPOSE_CHOLESKY ? eliminate_cholesky(part.factors, p->n)

@@ -19,49 +19,68 @@ typedef struct job {
   lapack_int work_length; /* -1 asks for the lengths, in the first two elements of `work` */
 } job;
 
-static void factor_by_lapack(const job *job) {
-  const decompose_problem *p = &job->problem;
-  const cpu_blas *blas = job->blas;
-  const lapack_int m = (lapack_int)p->m, n = (lapack_int)p->n, width = (lapack_int)p->width;
-  const lapack_int least = (lapack_int)lesser(m, n), integers = INTEGER_WORK_PER_COLUMN * least;
+/* A problem's sizes, as LAPACK takes them. */
+typedef struct sizes {
+  lapack_int m, n, width, least;
+} sizes;
+
+static void lapack_lu(const job *job, const decompose_problem *p, sizes size) {
+  job->blas->LAPACK_dgetrf(&size.n, &size.n, p->factors, &size.n, p->pivots, p->codes);
+  if (size.width > 0 && !p->codes[0])
+    job->blas->LAPACK_dgetrs("N", &size.n, &size.width, p->factors, &size.n, p->pivots, p->sides,
+                             &size.n, p->codes + 1);
+}
+
+static void lapack_cholesky(const job *job, const decompose_problem *p, sizes size) {
+  job->blas->LAPACK_dpotrf("L", &size.n, p->factors, &size.n, p->codes);
+}
+
+static void lapack_qr(const job *job, const decompose_problem *p, sizes size) {
   const lapack_int *length = &job->work_length;
-  switch (p->kind) {
-  case DECOMPOSE_CHOLESKY: blas->LAPACK_dpotrf("L", &n, p->factors, &n, p->codes); break;
-  case DECOMPOSE_QR:
-    blas->LAPACK_dgeqrf(&m, &n, p->factors, &m, p->values, job->work, length, p->codes);
-    if (width > 0)
-      blas->LAPACK_dormqr("L", "N", &m, &width, &least, p->factors, &m, p->values, p->sides, &m,
-                          job->work + (*length < 0), length, p->codes + 1);
-    break;
-  case DECOMPOSE_SVD: {
-    const char *vectors = width == 0 ? "N" : width > n ? "A" : "S";
-    blas->LAPACK_dgesdd(vectors, &m, &n, p->factors, &m, p->values, p->sides, &m, p->right, &n,
-                        job->work, length, job->integer_work, p->codes);
-    break;
-  }
-  case DECOMPOSE_EIGEN:
-    blas->LAPACK_dsyevd(p->results[0].columns ? "V" : "N", "L", &n, p->factors, &n, p->values,
-                        job->work, length, job->integer_work, &integers, p->codes);
-    break;
-  default:
-    blas->LAPACK_dgetrf(&n, &n, p->factors, &n, p->pivots, p->codes);
-    if (width > 0 && !p->codes[0])
-      blas->LAPACK_dgetrs("N", &n, &width, p->factors, &n, p->pivots, p->sides, &n, p->codes + 1);
-  }
+  job->blas->LAPACK_dgeqrf(&size.m, &size.n, p->factors, &size.m, p->values, job->work, length,
+                           p->codes);
+  /* geqrf asks for a block of rows even where there are fewer, and past 2^26 columns that wraps. */
+  if (*length < 0 && p->m <= QR_BLOCK_ROWS) job->work[0] = (double)(p->m * p->n);
+  if (size.width > 0)
+    job->blas->LAPACK_dormqr("L", "N", &size.m, &size.width, &size.least, p->factors, &size.m,
+                             p->values, p->sides, &size.m, job->work + (*length < 0), length,
+                             p->codes + 1);
+}
+
+static void lapack_svd(const job *job, const decompose_problem *p, sizes size) {
+  const char *vectors = size.width == 0 ? "N" : size.width > size.n ? "A" : "S";
+  job->blas->LAPACK_dgesdd(vectors, &size.m, &size.n, p->factors, &size.m, p->values, p->sides,
+                           &size.m, p->right, &size.n, job->work, &job->work_length,
+                           job->integer_work, p->codes);
+}
+
+static void lapack_eigen(const job *job, const decompose_problem *p, sizes size) {
+  const lapack_int integers = INTEGER_WORK_PER_COLUMN * size.least;
+  job->blas->LAPACK_dsyevd(p->results[0].columns ? "V" : "N", "L", &size.n, p->factors, &size.n,
+                           p->values, job->work, &job->work_length, job->integer_work, &integers,
+                           p->codes);
+}
+
+static void factor_by_lapack(const job *job) {
+  static void (*const methods[])(const struct job *, const decompose_problem *, sizes) = {
+#define DECOMPOSITION(id, method, ...) lapack_##method,
+#include "kernels/linalg/decompose.def"
+  };
+  const decompose_problem *p = &job->problem;
+  sizes size = {(lapack_int)p->m, (lapack_int)p->n, (lapack_int)p->width,
+                (lapack_int)lesser(p->m, p->n)};
+  methods[p->kind](job, p, size);
 }
 
 /* An argument that LAPACK refuses here it refuses again later, where `info` is reported. */
 static double needed_work(job query) {
-  if (!query.blas || eliminate_handles(query.problem.kind)) return 0;
+  if (!query.blas || decompose_has(query.problem.kind, TRAIT_ELIMINATES)) return 0;
   double lengths[2] = {1, 1};
   lapack_int integers;
   query.work = lengths;
   query.integer_work = &integers;
   query.work_length = -1;
   factor_by_lapack(&query);
-  /* geqrf asks for a block of rows even where there are fewer, and past 2^26 columns that wraps. */
-  const decompose_problem *p = &query.problem;
-  if (p->kind == DECOMPOSE_QR && p->m <= QR_BLOCK_ROWS) lengths[0] = (double)(p->m * p->n);
   return fmax(lengths[0], lengths[1]);
 }
 
@@ -82,7 +101,7 @@ static void factor(const job *job) {
   const decompose_problem *p = &job->problem;
   if (job->blas) {
     factor_by_lapack(job);
-  } else if (eliminate_handles(p->kind)) {
+  } else if (decompose_has(p->kind, TRAIT_ELIMINATES)) {
     eliminate_factor(p, 0);
     for (int64_t side = 0; side < p->width; side++) eliminate_substitute(p, 0, side);
   }
@@ -143,7 +162,8 @@ neap_status cpu_decompose(cpu *cpu, const call *call) {
   const services *services = cpu->backend.services;
   job job = {.problem = decompose_problem_of(call)};
   decompose_problem *p = &job.problem;
-  bool needs_lapack = lesser(p->m, p->n) > (eliminate_handles(p->kind) ? MOST_ELIMINATED_ROWS : 0);
+  bool eliminates = decompose_has(p->kind, TRAIT_ELIMINATES);
+  bool needs_lapack = lesser(p->m, p->n) > (eliminates ? MOST_ELIMINATED_ROWS : 0);
   neap_status status = needs_lapack ? blas_need(cpu) : NEAP_OK;
   if (needs_lapack) job.blas = cpu->blas;
   size_t bytes = decompose_lay_out(p, 1, NULL);

@@ -4,7 +4,6 @@
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
-#include "kernels/linalg/eliminate.h"
 
 #define SOURCE HANDWRITTEN_SOURCE("linalg/decompose.cuh")
 /* One thread factors a matrix if its cube of rows is at most this for each matrix in the stack. */
@@ -29,7 +28,7 @@ static neap_status pack(gpu *gpu, const decompose_problem *p) {
 static neap_status factor(gpu *gpu, const decompose_problem *p) {
   neap_status status = NEAP_OK;
   if (p->m == 0 || p->n == 0) return status;
-  if (eliminate_handles(p->kind) && p->n <= MOST_ELIMINATED_ROWS &&
+  if (decompose_has(p->kind, TRAIT_ELIMINATES) && p->n <= MOST_ELIMINATED_ROWS &&
       p->n * p->n * p->n <= CUBE_PER_CALL * p->count) {
     status = run_stage(gpu, "eliminate_factor_all", p, 1);
     return status ? status : run_stage(gpu, "eliminate_substitute_all", p, p->width);

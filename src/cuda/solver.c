@@ -225,7 +225,8 @@ neap_status gpu_solver_svd(gpu *gpu, int64_t rows, int64_t columns, double *a, d
 
 /* ---- CALL_DECOMPOSE. The core has checked that these sizes fit 32 bits. ---- */
 
-static neap_status solve_by_lu(gpu *gpu, int n, int width, decompose_part part) {
+static neap_status solver_lu(gpu *gpu, const decompose_problem *p, decompose_part part) {
+  int n = (int)p->n, width = (int)p->width;
   cusolverDnHandle_t handle = gpu->solver->handle;
   int length = 0;
   workspace space;
@@ -243,7 +244,8 @@ static neap_status solve_by_lu(gpu *gpu, int n, int width, decompose_part part) 
                      part.pivots, part.sides, n, part.codes + 1);
 }
 
-static neap_status factor_cholesky(gpu *gpu, int n, decompose_part part) {
+static neap_status solver_cholesky(gpu *gpu, const decompose_problem *p, decompose_part part) {
+  int n = (int)p->n;
   cusolverDnHandle_t handle = gpu->solver->handle;
   int length = 0;
   workspace space;
@@ -276,7 +278,19 @@ static neap_status form_q(gpu *gpu, int m, int width, int count, decompose_part 
   return status;
 }
 
-static neap_status diagonalize(gpu *gpu, int n, bool vectors, decompose_part part) {
+static neap_status solver_qr(gpu *gpu, const decompose_problem *p, decompose_part part) {
+  neap_status status = factor_qr(gpu, p->m, p->n, p->m, part);
+  if (status || p->width == 0) return status;
+  return form_q(gpu, (int)p->m, (int)p->width, (int)lesser(p->m, p->n), part);
+}
+
+static neap_status solver_svd(gpu *gpu, const decompose_problem *p, decompose_part part) {
+  return factor_svd(gpu, p->m, p->n, p->width, part);
+}
+
+static neap_status solver_eigen(gpu *gpu, const decompose_problem *p, decompose_part part) {
+  int n = (int)p->n;
+  bool vectors = p->results[0].columns > 0;
   cusolverDnHandle_t handle = gpu->solver->handle;
   cusolverEigMode_t job = vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
   int length = 0;
@@ -293,18 +307,10 @@ static neap_status diagonalize(gpu *gpu, int n, bool vectors, decompose_part par
 }
 
 neap_status gpu_solver_decompose(gpu *gpu, const decompose_problem *p, int64_t matrix) {
+  static neap_status (*const methods[])(struct gpu *, const decompose_problem *, decompose_part) = {
+#define DECOMPOSITION(id, method, ...) solver_##method,
+#include "kernels/linalg/decompose.def"
+  };
   neap_status status = need_solver(gpu);
-  if (status) return status;
-  decompose_part part = decompose_part_of(p, matrix);
-  int m = (int)p->m, n = (int)p->n, width = (int)p->width;
-  switch (p->kind) {
-  case DECOMPOSE_CHOLESKY: return factor_cholesky(gpu, n, part);
-  case DECOMPOSE_QR:
-    status = factor_qr(gpu, m, n, m, part);
-    if (status || width == 0) return status;
-    return form_q(gpu, m, width, (int)lesser(m, n), part);
-  case DECOMPOSE_SVD: return factor_svd(gpu, m, n, width, part);
-  case DECOMPOSE_EIGEN: return diagonalize(gpu, n, p->results[0].columns > 0, part);
-  default: return solve_by_lu(gpu, n, width, part);
-  }
+  return status ? status : methods[p->kind](gpu, p, decompose_part_of(p, matrix));
 }

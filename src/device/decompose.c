@@ -24,8 +24,7 @@ decompose_problem decompose_problem_of(const call *call) {
                                .b = stack_of(&operands[DECOMPOSE_SIDES]),
                                .verdicts = (double *)operands[DECOMPOSE_VERDICTS].data};
   for (int i = 0; i < DECOMPOSE_RESULTS; i++) problem.results[i] = stack_of(&operands[i]);
-  bool has_sides = problem.kind <= DECOMPOSE_INVERSE || problem.kind == DECOMPOSE_QR ||
-                   problem.kind == DECOMPOSE_SVD;
+  bool has_sides = decompose_table[problem.kind].sides != SIDES_NONE;
   problem.width = has_sides ? problem.results[0].columns : 0;
   return problem;
 }

@@ -76,8 +76,8 @@ static neap_array flattened(operation *op, const neap_array *x) {
 
 static void check_size(operation *op, const decompose_request *request, const neap_array *x) {
   int64_t rows = decompose_rows(x), columns = decompose_columns(x);
-  bool spectral = request->kind >= DECOMPOSE_SVD;
-  bool reflects = request->kind == DECOMPOSE_QR || request->kind == DECOMPOSE_SVD;
+  bool spectral = decompose_has(request->kind, TRAIT_SPECTRAL);
+  bool reflects = decompose_has(request->kind, TRAIT_REFLECTS);
   if (rows * columns > INT_MAX || (spectral && x == request->a && columns > MOST_SPECTRUM))
     operation_refuse(op,
                      "a %lld by %lld matrix is too large for LAPACK's 32-bit sizes: it may have %d "
@@ -94,12 +94,11 @@ static void check_size(operation *op, const decompose_request *request, const ne
 static void record_checks(operation *op, const decompose_request *request,
                           const neap_array *verdicts) {
   static const fault_id causes[] = {
-      [DECOMPOSE_SOLVE] = FAULT_SINGULAR,       [DECOMPOSE_INVERSE] = FAULT_SINGULAR,
-      [DECOMPOSE_CHOLESKY] = FAULT_INDEFINITE,  [DECOMPOSE_SVD] = FAULT_NO_CONVERGENCE,
-      [DECOMPOSE_EIGEN] = FAULT_NO_CONVERGENCE,
+#define DECOMPOSITION(id, method, fault, ...) FAULT_##fault,
+#include "kernels/linalg/decompose.def"
   };
   neap_array copy = map_copy(op, verdicts, NEAP_FLOAT64);
-  if (!decompose_spreads_nan(request->kind))
+  if (!decompose_has(request->kind, TRAIT_SPREADS_NAN))
     record_check(op, FAULT_NOT_FINITE, &copy, value_real(0));
   if (causes[request->kind] && !request->allows_singular)
     record_check(op, causes[request->kind], &copy, value_integer(0));
