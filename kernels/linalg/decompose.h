@@ -50,7 +50,8 @@ typedef struct decompose_stack {
 
 typedef struct decompose_problem {
   decompose_kind kind;
-  bool symmetric; /* only the lower triangle is read */
+  bool symmetric;   /* only the lower triangle is read */
+  bool wants_right; /* singular vectors */
   int64_t count, m, n;
   int64_t width; /* of `sides` */
   const uint8_t *predicate;
@@ -74,10 +75,6 @@ typedef struct decompose_part {
   double *factors, *sides, *values, *right;
 } decompose_part;
 
-SHARED bool decompose_wants_right(const decompose_problem *p) {
-  return decompose_has(p->kind, TRAIT_RIGHT_VECTORS) && p->width > 0;
-}
-
 SHARED decompose_part decompose_part_of(const decompose_problem *p, int64_t matrix) {
   decompose_part part;
   part.codes = p->codes + matrix * 2;
@@ -85,7 +82,7 @@ SHARED decompose_part decompose_part_of(const decompose_problem *p, int64_t matr
   part.factors = p->factors + matrix * p->m * p->n;
   part.sides = p->sides + matrix * p->m * p->width;
   part.values = p->values + matrix * p->n;
-  part.right = p->right + (decompose_wants_right(p) ? matrix * p->n * p->n : 0);
+  part.right = p->right + (p->wants_right ? matrix * p->n * p->n : 0);
   return part;
 }
 

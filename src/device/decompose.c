@@ -26,6 +26,7 @@ decompose_problem decompose_problem_of(const call *call) {
   for (int i = 0; i < DECOMPOSE_RESULTS; i++) problem.results[i] = stack_of(&operands[i]);
   bool has_sides = decompose_table[problem.kind].sides != SIDES_NONE;
   problem.width = has_sides ? problem.results[0].columns : 0;
+  problem.wants_right = decompose_has(problem.kind, TRAIT_RIGHT_VECTORS) && problem.width > 0;
   return problem;
 }
 
@@ -36,7 +37,7 @@ static void *take(char *room, size_t *used, int64_t count, size_t size) {
 }
 
 size_t decompose_lay_out(decompose_problem *problem, int64_t count, char *room) {
-  int64_t m = problem->m, n = problem->n, right = decompose_wants_right(problem) ? n * n : 0;
+  int64_t m = problem->m, n = problem->n, right = problem->wants_right ? n * n : 0;
   size_t used = 0;
   problem->peaks = take(room, &used, count, sizeof(uint64_t));
   problem->codes = take(room, &used, count * 2, sizeof(int));
