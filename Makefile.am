@@ -150,7 +150,8 @@ lua_files = \
   lua/neap/composite/repeat.lua lua/neap/composite/search.lua lua/neap/composite/sets.lua \
   lua/neap/composite/softmax.lua lua/neap/composite/spread.lua lua/neap/format.lua \
   lua/neap/help/catalog.lua lua/neap/help/definitions.lua lua/neap/help/luacats.lua \
-  lua/neap/help/markdown.lua lua/neap/help/text.lua lua/neap/help/topics.lua lua/neap/nearest.lua \
+  lua/neap/help/markdown.lua lua/neap/help/rows.lua lua/neap/help/text.lua \
+  lua/neap/help/topics.lua lua/neap/nearest.lua \
   lua/neap/operands.lua lua/neap/plot/arguments.lua lua/neap/plot/axis.lua lua/neap/plot/cells.lua \
   lua/neap/plot/colours.lua lua/neap/plot/figure.lua lua/neap/plot/file.lua lua/neap/plot/grid.lua \
   lua/neap/plot/hist.lua lua/neap/plot/imshow.lua lua/neap/plot/points.lua \
@@ -160,7 +161,7 @@ lua_files = \
   lua/types/files.lua lua/types/indexing.lua lua/types/linalg.lua lua/types/native.lua \
   lua/types/native_axes.lua lua/types/native_elementwise.lua lua/types/native_help.lua \
   lua/types/native_order.lua lua/types/native_plot.lua lua/types/neap.lua lua/types/order.lua \
-  lua/types/plots.lua lua/types/product.lua lua/types/products.lua lua/types/random.lua \
+  lua/types/plots.lua lua/types/products.lua lua/types/random.lua \
   lua/types/reductions.lua lua/types/roll.lua lua/types/running.lua lua/types/tables.lua \
   lua/types/views.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp

@@ -52,6 +52,12 @@ SHARED_BULKY double truncated_remainder_real(double a, double b) {
   return fmod(a, b);
 }
 
+/* The folds of kernels/reductions.def that serve for any type. */
+#define sum_of(total, value) ((total) + (value))
+#define product_of(total, value) ((total) * (value))
+#define least_of(total, value) ((value) < (total) || (value) != (value) ? (value) : (total))
+#define greatest_of(total, value) ((value) > (total) || (value) != (value) ? (value) : (total))
+
 /* A product of floats multiplies only their significands, so that no order of the factors can
  * overflow on the way. This gives one from 1 to 2, with a's sign; 1 for zero. */
 SHARED double significand_of(double a) {

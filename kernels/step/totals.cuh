@@ -22,31 +22,36 @@ template <class T> DEVICE T lowest() {
     return (T)~highest<T>();
 }
 
-template <class T> struct Sum {
-  T value;
-  static DEVICE Sum none() {
-    return {0};
-  }
-  DEVICE void merge(const Sum &other) {
-    value += other.value;
-  }
-  DEVICE Sum across(int distance) const {
-    return {shuffled(value, distance)};
-  }
-};
+// A Combiner for each fold in the table.
+#define LOWEST lowest<T>()
+#define HIGHEST highest<T>()
+#define NONE(a, b) a
+#define COMBINER(id, rule, identity, integer, real)                                                \
+  struct Combiner_##id {                                                                           \
+    template <class T> static DEVICE T none() {                                                    \
+      return identity;                                                                             \
+    }                                                                                              \
+    template <class T> static DEVICE T combine(T a, T b) {                                         \
+      if constexpr ((T)0.5 != 0)                                                                   \
+        return real(a, b);                                                                         \
+      else                                                                                         \
+        return integer(a, b);                                                                      \
+    }                                                                                              \
+  };
+#include "kernels/reductions.def"
+#undef LOWEST
+#undef HIGHEST
+#undef NONE
 
-template <class T> struct Product {
+template <class Combiner, class T> struct Fold {
   T value;
-  static DEVICE Product none() {
-    return {1};
+  static DEVICE Fold none() {
+    return {Combiner::template none<T>()};
   }
-  DEVICE void merge(const Product &other) {
-    if constexpr ((T)0.5 != 0)
-      value = multiply_significands(value, other.value);
-    else
-      value *= other.value;
+  DEVICE void merge(const Fold &other) {
+    value = Combiner::combine(value, other.value);
   }
-  DEVICE Product across(int distance) const {
+  DEVICE Fold across(int distance) const {
     return {shuffled(value, distance)};
   }
 };

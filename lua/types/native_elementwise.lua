@@ -1,5 +1,5 @@
 ---@meta
--- Lets neap's own Lua call the elementwise functions, which kernels/ops.def alone describes.
+-- Lets neap's own Lua call the functions that the tables in kernels/ alone describe.
 
 ---@class neap
 ---@field [string] fun(a: neap.Operand, b?: any, c?: any, options?: any): neap.Array

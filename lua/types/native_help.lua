@@ -9,10 +9,27 @@ local native = {}
 ---@return table<string, string>
 function native.sources() end
 
----The rows of the table of elementwise operations.
----@return {name: string, summary: string, example: string, arity: integer}[]
+---A row of one of the .def tables.
+---@class neap.help.Row
+---@field name string
+---@field summary string
+---@field example string
+
+---@class neap.help.Operation: neap.help.Row
+---@field arity integer
+
+---@class neap.help.Reduction: neap.help.Row
+---@field takes_dtype boolean
+---@field gives "ARRAY"|"INTEGER"|"BOOLEAN" with no axis left
+
+---The rows of kernels/ops.def.
+---@return neap.help.Operation[]
 function native.operations() end
 
 ---The scans in the table of library calls.
----@return {name: string, summary: string, example: string}[]
+---@return neap.help.Row[]
 function native.scans() end
+
+---The rows of kernels/reductions.def.
+---@return neap.help.Reduction[]
+function native.reductions() end

@@ -1,21 +1,36 @@
 /* Reductions, and the questions that Lua gets a plain answer to. */
 #include "bind/bind.h"
 
+enum { GIVES_ARRAY, GIVES_INTEGER, GIVES_BOOLEAN };
+
+enum {
+#define REDUCTION_RULE(id, of_mask, takes_dtype, needs_element, wide_total, in_lua)                \
+  id##_TAKES_DTYPE = (takes_dtype), id##_GIVES = GIVES_##in_lua,
+#include "kernels/reductions.def"
+};
+
+static const struct {
+  bool takes_dtype;
+  int gives;
+} reductions[] = {
+#define REDUCTION(id, name, rule, ...) [NEAP_##id] = {rule##_TAKES_DTYPE, rule##_GIVES},
+#include "kernels/reductions.def"
+};
+
 /* The variant is the reduction. */
 static int reduce(const bind_call *call) {
   neap_reduction reduction = call->function->variant;
-  bool accumulates = reduction == NEAP_SUM || reduction == NEAP_MEAN || reduction == NEAP_PROD;
-  bool counts =
-      reduction == NEAP_ARGMIN || reduction == NEAP_ARGMAX || reduction == NEAP_COUNT_NONZERO;
   const neap_array *x = bind_array_operand(call, 1);
   bind_options options;
-  bind_start_options(&options, BIND_AXIS | BIND_KEEPDIMS | (accumulates ? BIND_DTYPE : 0));
+  bind_start_options(&options, BIND_AXIS | BIND_KEEPDIMS |
+                                   (reductions[reduction].takes_dtype ? BIND_DTYPE : 0));
   bind_read_options(call, 2, &options);
 
   bind_handle *out = bind_new_handle(call);
   neap_status status = neap_reduce(reduction, x, &options.axes, options.spec.dtype, &out->array);
   if (options.axes.keepdims) return bind_give_array(call, status);
-  if (counts && options.axes.count < 0) return bind_give_element(call, status, out);
+  if (reductions[reduction].gives == GIVES_INTEGER && options.axes.count < 0)
+    return bind_give_element(call, status, out);
   return bind_give_reduced(call, status, out);
 }
 
@@ -45,16 +60,9 @@ static int compare_all(const bind_call *call) {
 }
 
 const bind_function bind_reduction_methods[] = {
-    {"sum", reduce, .max_arguments = 4, .variant = NEAP_SUM},
-    {"prod", reduce, .max_arguments = 4, .variant = NEAP_PROD},
-    {"mean", reduce, .max_arguments = 4, .variant = NEAP_MEAN},
-    {"min", reduce, .max_arguments = 3, .variant = NEAP_MIN},
-    {"max", reduce, .max_arguments = 3, .variant = NEAP_MAX},
-    {"argmin", reduce, .max_arguments = 3, .variant = NEAP_ARGMIN},
-    {"argmax", reduce, .max_arguments = 3, .variant = NEAP_ARGMAX},
-    {"count_nonzero", reduce, .max_arguments = 3, .variant = NEAP_COUNT_NONZERO},
-    {"any", reduce, .max_arguments = 3, .variant = NEAP_ANY},
-    {"all", reduce, .max_arguments = 3, .variant = NEAP_ALL},
+#define REDUCTION(id, name, rule, ...)                                                             \
+  {name, reduce, .max_arguments = 3 + rule##_TAKES_DTYPE, .variant = NEAP_##id},
+#include "kernels/reductions.def"
     {"allclose", compare_all, .max_arguments = 5, .variant = true},
     {"array_equal", compare_all, .max_arguments = 4, .variant = false},
     {0},

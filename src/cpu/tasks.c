@@ -43,7 +43,8 @@ static int outputs_at(const job *job, const int64_t *place) {
 
 static neap_dtype total_type(const job *job, const action *reduction) {
   neap_dtype input = job->launch->program->code[reduction->in[0]].dtype;
-  return reduction->instruction->op <= REDUCER_MEAN && input == NEAP_FLOAT32 ? NEAP_FLOAT64 : input;
+  return input == NEAP_FLOAT32 && reducer_has_wide_total(reduction->instruction->op) ? NEAP_FLOAT64
+                                                                                     : input;
 }
 
 static double reduced_count(const launch *launch) {
@@ -59,7 +60,7 @@ static void store_totals(const job *job, cpu_worker *worker, const action *at,
   totals found = worker_totals(worker, at);
   int count = outputs_at(job, place), reducer = at->instruction->op;
   if (at->reduce->finish) at->reduce->finish(found, reduced_count(job->launch), count);
-  if (reducer < REDUCER_ARGMIN)
+  if (!reducer_finds_position(reducer))
     loops->cast[total_type(job, at)][at->instruction->dtype](found.positions, found.values, count);
   loops->move[at->size].store(cursor_at(&at->cursor, place, job->launch->rank), found.positions,
                               at->cursor.stride, count);

@@ -220,7 +220,7 @@ static void write_scatter(const generator *g, const instruction *at) {
 /* Integers are summed unsigned, so that they wrap. */
 static neap_dtype total_type(const generator *g, const instruction *at) {
   neap_dtype input = type_of(g, at->in[0]);
-  if (at->op > REDUCER_MEAN) return input;
+  if (!reducer_has_wide_total(at->op)) return input;
   return dtype_is_float(input) ? NEAP_FLOAT64 : NEAP_UINT64;
 }
 
@@ -230,21 +230,26 @@ typedef struct total_text {
   const char *type, *add, *result;
 } total_text;
 
+static const total_text folds[REDUCER_COUNT] = {
+#define COMBINER(id, ...) [REDUCER_##id] = {"Fold<Combiner_" #id ", ", "merge", "value"},
+#include "kernels/reductions.def"
+};
+
+/* A fold that is listed here has a specialisation. */
+static const total_text handwritten_totals[REDUCER_COUNT] = {
+    [REDUCER_MEAN] = {"Mean<", "add", "over((double)params[PARAM_REDUCED])"},
+    [REDUCER_NORM] = {"Norm<", "add", "root()"},
+    [REDUCER_SQUARES] = {"Norm<", "add", "packed((double)params[PARAM_REDUCED])"},
+    [REDUCER_MIN] = {"Extreme<true, ", "merge", "value"},
+    [REDUCER_MAX] = {"Extreme<false, ", "merge", "value"},
+    [REDUCER_ARGMIN] = {"Search<true, ", "merge", "position"},
+    [REDUCER_ARGMAX] = {"Search<false, ", "merge", "position"}};
+
 static total_text total_text_of(const generator *g, const instruction *at) {
-  static const total_text texts[REDUCER_COUNT] = {
-      [REDUCER_SUM] = {"Sum<", "merge", "value"},
-      [REDUCER_PRODUCT] = {"Product<", "merge", "value"},
-      [REDUCER_MEAN] = {"Mean<", "add", "over((double)params[PARAM_REDUCED])"},
-      [REDUCER_NORM] = {"Norm<", "add", "root()"},
-      [REDUCER_SQUARES] = {"Norm<", "add", "packed((double)params[PARAM_REDUCED])"},
-      [REDUCER_MIN] = {"Extreme<true, ", "merge", "value"},
-      [REDUCER_MAX] = {"Extreme<false, ", "merge", "value"},
-      [REDUCER_ARGMIN] = {"Search<true, ", "merge", "position"},
-      [REDUCER_ARGMAX] = {"Search<false, ", "merge", "position"}};
   /* No sum of float32 overflows a float64. */
   if (at->op == REDUCER_MEAN && type_of(g, at->in[0]) == NEAP_FLOAT32)
-    return (total_text){"Sum<", "merge", "value / (double)params[PARAM_REDUCED]"};
-  return texts[at->op];
+    return (total_text){folds[REDUCER_SUM].type, "merge", "value / (double)params[PARAM_REDUCED]"};
+  return handwritten_totals[at->op].type ? handwritten_totals[at->op] : folds[at->op];
 }
 
 static void write_accumulate(const generator *g, int value) {
@@ -327,7 +332,7 @@ static void write_totals(const generator *g) {
 
 static void write_result(const generator *g, int value) {
   const instruction *at = &g->program->code[value];
-  bool search = at->op >= REDUCER_ARGMIN;
+  bool search = reducer_finds_position(at->op);
   text_add(g->out, "    const auto total%d = totals.t%d.%s;\n", value, value,
            total_text_of(g, at).result);
   char total[24];

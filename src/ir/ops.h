@@ -73,18 +73,4 @@ typedef struct fault_info {
 
 extern const fault_info fault_table[FAULT_COUNT];
 
-/* What the back ends reduce with. The public reductions are these, on the right type. */
-typedef enum reducer_id {
-  REDUCER_SUM,
-  REDUCER_PRODUCT, /* of floats, only the significand; see kernels/scalar.h */
-  REDUCER_MEAN,
-  REDUCER_NORM,    /* the root of the sum of squares, of float64; see kernels/scalar.h */
-  REDUCER_SQUARES, /* that sum, as squares_pack gives it; of at least two elements */
-  REDUCER_MIN,
-  REDUCER_MAX,
-  REDUCER_ARGMIN,
-  REDUCER_ARGMAX,
-  REDUCER_COUNT
-} reducer_id;
-
 #endif

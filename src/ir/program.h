@@ -6,7 +6,7 @@
 #define NEAP_IR_PROGRAM_H
 
 #include "ir/dtype.h"
-#include "ir/ops.h"
+#include "ir/reducers.h"
 
 /* The limits on a step. Its parameters, with one word for each base, stride and scalar, fit the 4
  * KiB that a kernel's arguments may take. */

@@ -7,6 +7,7 @@
 #define NEAP_IR_TAPE_H
 
 #include "ir/call.h"
+#include "ir/reducers.h"
 #include "ir/region.h"
 
 /* The comments list each kind's operands. An `index` is three of them: ids, length and stride.

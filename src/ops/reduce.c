@@ -6,20 +6,12 @@
 
 static const struct reduction_info {
   const char *name;
+  reduction_rule rule;
   reducer_id reducer;
-  bool of_mask;       /* it looks only at whether elements are non-zero */
-  bool needs_element; /* it has no value for an empty axis */
 } reductions[] = {
-    [NEAP_SUM] = {"sum", REDUCER_SUM, false, false},
-    [NEAP_MEAN] = {"mean", REDUCER_MEAN, false, false},
-    [NEAP_MIN] = {"min", REDUCER_MIN, false, true},
-    [NEAP_MAX] = {"max", REDUCER_MAX, false, true},
-    [NEAP_ARGMIN] = {"argmin", REDUCER_ARGMIN, false, true},
-    [NEAP_ARGMAX] = {"argmax", REDUCER_ARGMAX, false, true},
-    [NEAP_COUNT_NONZERO] = {"count_nonzero", REDUCER_SUM, true, false},
-    [NEAP_ANY] = {"any", REDUCER_MAX, true, false},
-    [NEAP_ALL] = {"all", REDUCER_MIN, true, false},
-    [NEAP_PROD] = {"prod", REDUCER_PRODUCT, false, false},
+#define REDUCTION(id, name, rule, reducer, ...)                                                    \
+  [NEAP_##id] = {name, REDUCE_##rule, REDUCER_##reducer},
+#include "kernels/reductions.def"
 };
 
 unsigned reduced_axes(operation *op, const neap_axes *axes, int ndim) {
@@ -39,36 +31,22 @@ void drop_reduced_axes(neap_array *result, const neap_axes *axes, unsigned reduc
     if (reduced >> axis & 1) view_remove_axis(result, axis);
 }
 
-static neap_dtype result_type(neap_reduction reduction, neap_dtype dtype) {
-  switch (reduction) {
-  case NEAP_SUM:
-  case NEAP_PROD:
-    if (dtype_is_float(dtype)) return dtype;
-    return dtype_table[dtype].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
-  case NEAP_MEAN: return dtype_is_float(dtype) ? dtype : NEAP_FLOAT64;
-  case NEAP_MIN:
-  case NEAP_MAX: return dtype;
-  case NEAP_ANY:
-  case NEAP_ALL: return NEAP_BOOL;
-  default: return NEAP_INT64;
-  }
-}
-
 static neap_array reduce(operation *op, neap_reduction reduction, const neap_array *x,
                          const neap_axes *axes, neap_dtype dtype) {
   const struct reduction_info *info = &reductions[reduction];
+  const reduction_rule_info *rule = &reduction_rules[info->rule];
   unsigned reduced = reduced_axes(op, axes, x->ndim);
   int64_t shape[NEAP_MAX_AXES];
   for (int axis = 0; axis < x->ndim; axis++) {
     shape[axis] = reduced >> axis & 1 ? 1 : x->shape[axis];
-    if (info->needs_element && shape[axis] > x->shape[axis])
+    if (rule->needs_element && shape[axis] > x->shape[axis])
       operation_refuse(op, "axis %d of shape %s is empty, so there is no answer", axis + 1,
                        SHAPE_TEXT(x));
   }
   bool given = dtype != NEAP_DTYPE_DEFAULT;
-  neap_dtype type = info->of_mask ? NEAP_BOOL : given ? dtype : x->dtype;
-  neap_array out = operation_array(op, given ? dtype : result_type(reduction, x->dtype), x->ndim,
-                                   shape, x->buffer->device);
+  neap_dtype type = rule->of_mask ? NEAP_BOOL : given ? dtype : x->dtype;
+  neap_array out = operation_array(op, given ? dtype : reduction_result_type(info->rule, x->dtype),
+                                   x->ndim, shape, x->buffer->device);
   record_reduce(op, &out, info->reducer, type, x, reduced);
   drop_reduced_axes(&out, axes, reduced);
   return out;
@@ -96,9 +74,9 @@ neap_status neap_reduce(neap_reduction reduction, const neap_array *x, const nea
   operation_begin(&op, x->context, reductions[reduction].name);
   operation_use(&op, x);
   if (dtype != NEAP_DTYPE_DEFAULT && operation_check_dtype(&op, dtype)) {
-    if (reduction != NEAP_SUM && reduction != NEAP_MEAN && reduction != NEAP_PROD)
-      operation_refuse(&op, "takes no dtype");
-    if (reduction == NEAP_MEAN && !dtype_is_float(dtype))
+    reduction_rule rule = reductions[reduction].rule;
+    if (!reduction_rules[rule].takes_dtype) operation_refuse(&op, "takes no dtype");
+    if (rule == REDUCE_REAL && !dtype_is_float(dtype))
       operation_refuse(&op, "the dtype must be a float, not %s", neap_dtype_name(dtype));
   }
   neap_dtype type = dtype == NEAP_DTYPE_DEFAULT || op.status ? x->dtype : dtype;

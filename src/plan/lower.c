@@ -154,19 +154,9 @@ static void lower_draw(lowering *lower, const node_view *node) {
   write_operand(lower, node->first, value);
 }
 
-/* The back ends reduce only a few types, into which the others widen exactly. */
-static neap_dtype reducing_type(reducer_id reducer, neap_dtype type) {
-  if (dtype_is_float(type)) return dtype_promote(type, NEAP_FLOAT32);
-  if (reducer == REDUCER_SUM || reducer == REDUCER_PRODUCT) return NEAP_INT64;
-  if (reducer == REDUCER_MEAN) return NEAP_FLOAT64;
-  return type == NEAP_BOOL || type == NEAP_UINT8 || type == NEAP_UINT64
-             ? type
-             : dtype_promote(type, NEAP_INT32);
-}
-
 static void lower_reduce(lowering *lower, const node_view *node) {
   int value = read_as(lower, node->first + 1, node->signature.type);
-  value = convert(lower, value, reducing_type(node->signature.op, node->signature.type));
+  value = convert(lower, value, reducer_input_type(node->signature.op, node->signature.type));
   int position = node->first + 2 < node->end ? read_operand(lower, node->first + 2) : NO_VALUE;
   emit(lower, CODE_REDUCE, node->signature.op, operand_at(lower, node->first)->dtype,
        TWO(value, position), node->first);

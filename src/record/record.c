@@ -164,18 +164,14 @@ static neap_array reduced_positions(operation *op, const neap_array *x, unsigned
 void record_reduce(operation *op, const neap_array *out, reducer_id reducer, neap_dtype type,
                    const neap_array *x, unsigned reduced) {
   if (op->status || out->size == 0) return;
-  bool finds_place = reducer == REDUCER_ARGMIN || reducer == REDUCER_ARGMAX;
+  bool finds_place = reducer_finds_position(reducer);
   if (x->size == 0) {
-    double of_nothing = reducer == REDUCER_MEAN
-                            ? NAN
-                            : (double)(reducer == REDUCER_MIN || reducer == REDUCER_PRODUCT);
-    record_copy(op, out, value_real(of_nothing));
+    record_copy(op, out, value_real(reducer_table[reducer].of_nothing));
     return;
   }
   if (x->size == out->size) {
     neap_value only[OP_MAX_ARITY] = {finds_place ? value_integer(1) : value_array(x)};
-    record_map(op, out, reducer == REDUCER_NORM ? OP_ABS : OP_COPY, finds_place ? NEAP_INT64 : type,
-               only);
+    record_map(op, out, reducer_table[reducer].of_one, finds_place ? NEAP_INT64 : type, only);
     return;
   }
   input values = {.array = x};

@@ -1,9 +1,9 @@
--- All that is documented: the comments of lua/types and lua/neap/composite, and the rows of
--- kernels/ops.def and src/ir/calls.def. The help, the reference and the definitions for editors are
--- views of it.
+-- All that is documented: the comments of lua/types and lua/neap/composite, and the rows of the
+-- .def tables. The help, the reference and the definitions for editors are views of it.
 local np = ... ---@type neap
 local luacats = require "neap.help.luacats"
 local native = require "neap.native"
+local rows = require "neap.help.rows"
 
 ---A public function.
 ---@class neap.help.Entry: neap.help.Block
@@ -94,30 +94,6 @@ local function add_files(paths, sources, pattern, are_definitions)
   end
 end
 
----@param op {name: string, summary: string, example: string, arity: integer}
-local function add_operation(op)
-  local arguments = {table.unpack({"a", "b", "c"}, 1, op.arity)}
-  local comment = {("---Elementwise: %s."):format(op.summary), "---```lua"}
-  for line in op.example:gmatch("[^\n]+") do table.insert(comment, "---" .. line) end
-  table.insert(comment, "---```")
-  for _, name in ipairs(arguments) do
-    table.insert(comment, "---@param " .. name .. " neap.Operand")
-  end
-  table.insert(comment, "---@param options? neap.Dtype|neap.ElementwiseOptions")
-  table.insert(comment, "---@return neap.Array")
-  local code = ("function np.%s(%s, options)"):format(op.name, table.concat(arguments, ", "))
-  add_entry(luacats.block(comment, code), "ops").is_elementwise = true
-end
-
----@param scan {name: string, summary: string, example: string}
-local function add_scan(scan)
-  local comment = {"---" .. scan.summary, "---```lua", "---" .. scan.example, "---```",
-                   "---@param x neap.Operand",
-                   "---@param axis? neap.Integer|neap.Dtype|neap.ScanOptions",
-                   "---@param dtype? neap.Dtype|neap.ScanOptions", "---@return neap.Array"}
-  add_entry(luacats.block(comment, ("function np.%s(x, axis, dtype)"):format(scan.name)), "order")
-end
-
 local has_topic = {} ---@type table<string, boolean> by file
 
 ---@param name string
@@ -173,8 +149,11 @@ for path in pairs(sources) do paths[#paths + 1] = path end
 -- neap.dist comes last, so that a bare "lstsq" or "generator" means np's.
 local LAST = "lua/types/dist.lua"
 table.sort(paths, function(a, b) return a ~= LAST and (b == LAST or a < b) end)
-for _, op in ipairs(native.operations()) do add_operation(op) end
-for _, scan in ipairs(native.scans()) do add_scan(scan) end
+for _, op in ipairs(native.operations()) do
+  add_entry(rows.operation(op), "ops").is_elementwise = true
+end
+for _, row in ipairs(native.reductions()) do add_entry(rows.reduction(row), "reductions") end
+for _, row in ipairs(native.scans()) do add_entry(rows.scan(row), "order") end
 add_files(paths, sources, "^lua/types/(.+)%.lua$", true)
 add_files(paths, sources, "^lua/neap/composite/(.+)%.lua$", false)
 for _, topic in ipairs(require "neap.help.topics") do

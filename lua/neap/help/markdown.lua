@@ -7,7 +7,7 @@ local WIDTH = 100
 local INTRODUCTION = [[
 # Reference
 
-<!-- Written by scripts/generate-docs. Edit the comments in lua/, or kernels/ops.def. -->
+<!-- Written by scripts/generate-docs. Edit the comments in lua/, or the .def tables. -->
 
 Every function of `np` and of `neap.dist`. Arguments in brackets are optional. One marked † is a
 method too: `np.sum(x, 1)` is `x:sum(1)`, and `np.random.normal()` is `generator:normal()`.

@@ -7,7 +7,7 @@ return {
   {name = "joining", title = "Joining, splitting and repeating", files = "join repeat roll pad"},
   {name = "indexing", title = "Picking, storing and reading", files = "indexing positions"},
   {name = "elementwise", title = "Elementwise functions", files = "ops elementwise"},
-  {name = "reductions", title = "Reductions", files = "reductions product softmax"},
+  {name = "reductions", title = "Reductions", files = "reductions softmax"},
   {name = "statistics", title = "Statistics", files = "spread quantile missing"},
   {name = "order", title = "Running totals, sorting and searching", files = "order search sets"},
   {name = "calculus", title = "Differences and interpolation", files = "calculus"},

@@ -3,7 +3,7 @@
 #define NEAP_CPU_LOOPS_LOOPS_H
 
 #include "cpu/loops/draws.h"
-#include "ir/ops.h"
+#include "ir/reducers.h"
 
 #define CACHE_LINE 64
 #define LANES 32
@@ -18,7 +18,7 @@ typedef bool check_loop(const void *a, const void *b, int count);
 
 /* Running results of a reduction, one for each output in a block. */
 typedef struct totals {
-  void *values;       /* sums are double or int64_t; the others have the input's type */
+  void *values;       /* wide totals are double or uint64_t; the others have the input's type */
   int64_t *positions; /* for argmin and argmax; a mean or a norm keeps a double's bits here */
 } totals;
 

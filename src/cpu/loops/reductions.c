@@ -1,15 +1,12 @@
-/* A block is folded in LANES running results and then a fixed tree. The order is written out, so
+/* The loops for each row of kernels/reductions.def, and each type that it takes.
+ *
+ * A block is folded in LANES running results and then a fixed tree. The order is written out, so
  * the compiler can vectorise it, and every instruction set gives the same bits. */
 #include "cpu/loops/loops.h"
 #include "kernels/scalar.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses,misc-redundant-expression) */
-#define ADD(total, value) ((total) + (value))
-#define MULTIPLY(total, value) ((total) * (value))
-#define LEAST(total, value) ((value) < (total) || (value) != (value) ? (value) : (total))
-#define GREATEST(total, value) ((value) > (total) || (value) != (value) ? (value) : (total))
-
-#define DEFINE_PLAIN(name, T, Total, COMBINE, identity)                                            \
+#define DEFINE_FOLD_LOOPS(name, T, Total, COMBINE, identity)                                       \
   static Total name##_of_block(const T *values, int count) {                                       \
     Total lanes[LANES];                                                                            \
     _Pragma("GCC unroll 32") for (int k = 0; k < LANES; k++) lanes[k] = identity;                  \
@@ -37,12 +34,50 @@
         COMBINE(running[k], (Total)((const T *)values)[k]);                                        \
   }
 
+#define DEFINE_FOLD(type, T, Total, lowest, highest, id, identity, COMBINE)                        \
+  SHARED Total id##_##type##_identity(void) {                                                      \
+    __attribute__((unused)) const Total LOWEST = lowest, HIGHEST = highest;                        \
+    return identity;                                                                               \
+  }                                                                                                \
+  DEFINE_FOLD_LOOPS(id##_##type, T, Total, COMBINE, id##_##type##_identity())
+
+#define INSTALL(type, T, Total, lowest, highest, id, ...)                                          \
+  loops->reduce[REDUCER_##id][NEAP_##type] =                                                       \
+      (reduce_loops){id##_##type##_start, id##_##type##_fold, id##_##type##_accumulate,            \
+                     id##_##type##_accumulate, NULL};
+
+/* What reducer_input_type gives for each rule: X(type, C type, total's, lowest, highest, ...) */
+#define TYPES_REAL(X, id, start, integer, real)                                                    \
+  X(FLOAT32, float, double, -INFINITY, INFINITY, id, start, real)                                  \
+  X(FLOAT64, double, double, -INFINITY, INFINITY, id, start, real)
+#define TYPES_TOTAL(X, id, start, integer, real)                                                   \
+  X(INT64, uint64_t, uint64_t, 0, UINT64_MAX, id, start, integer)                                  \
+  TYPES_REAL(X, id, start, integer, real)
+#define TYPES_ELEMENT(X, id, start, integer, real)                                                 \
+  X(UINT8, uint8_t, uint8_t, 0, UINT8_MAX, id, start, integer)                                     \
+  X(INT32, int32_t, int32_t, INT32_MIN, INT32_MAX, id, start, integer)                             \
+  X(INT64, int64_t, int64_t, INT64_MIN, INT64_MAX, id, start, integer)                             \
+  X(UINT64, uint64_t, uint64_t, 0, UINT64_MAX, id, start, integer)                                 \
+  X(FLOAT32, float, float, -INFINITY, INFINITY, id, start, real)                                   \
+  X(FLOAT64, double, double, -INFINITY, INFINITY, id, start, real)
+
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#define DEFINE_INSTALL(id, rule)                                                                   \
+  static void install_##id(cpu_loops *loops) {                                                     \
+    TYPES_##rule(INSTALL, id, , , )                                                                \
+  }
+#define COMBINER(id, rule, identity, integer, real)                                                \
+  TYPES_##rule(DEFINE_FOLD, id, identity, integer, real) DEFINE_INSTALL(id, rule)
+#include "kernels/reductions.def"
+
+/* ---- Searches: a total is a value and its position ---- */
+
 #define TIES(a, b) (((a) == (b)) | (((a) != (a)) & ((b) != (b))))
 #define BEATS(a, ORDER, b) (((a)ORDER(b)) | (((a) != (a)) & ((b) == (b))))
 
 /* NaN beats any number, and of equals the lowest position wins, so the order makes no difference.
  */
-#define DEFINE_SEARCH(name, plain, T, ORDER)                                                       \
+#define DEFINE_SEARCH_LOOPS(name, plain, T, ORDER)                                                 \
   static void name##_start(totals totals, int count) {                                             \
     plain##_start(totals, count);                                                                  \
     for (int k = 0; k < count; k++) totals.positions[k] = INT64_MAX;                               \
@@ -69,27 +104,13 @@
     }                                                                                              \
   }
 
-#define ORDERED_TYPES(X)                                                                           \
-  X(UINT8, uint8_t, 0, UINT8_MAX)                                                                  \
-  X(INT32, int32_t, INT32_MIN, INT32_MAX)                                                          \
-  X(INT64, int64_t, INT64_MIN, INT64_MAX)                                                          \
-  X(UINT64, uint64_t, 0, UINT64_MAX)                                                               \
-  X(FLOAT32, float, -INFINITY, INFINITY)                                                           \
-  X(FLOAT64, double, -INFINITY, INFINITY)
+#define DEFINE_SEARCH(type, T, Total, lowest, highest, id, fold, ORDER)                            \
+  DEFINE_SEARCH_LOOPS(id##_##type, fold##_##type, T, ORDER)
 
-#define DEFINE_ORDERED(type, T, lowest, highest)                                                   \
-  DEFINE_PLAIN(MIN_##type, T, T, LEAST, highest)                                                   \
-  DEFINE_PLAIN(MAX_##type, T, T, GREATEST, lowest)                                                 \
-  DEFINE_SEARCH(ARGMIN_##type, MIN_##type, T, <)                                                   \
-  DEFINE_SEARCH(ARGMAX_##type, MAX_##type, T, >)
-
-#pragma GCC diagnostic ignored "-Wtype-limits"
-ORDERED_TYPES(DEFINE_ORDERED)
-DEFINE_PLAIN(SUM_INT64, uint64_t, uint64_t, ADD, 0)
-DEFINE_PLAIN(SUM_FLOAT32, float, double, ADD, 0)
-DEFINE_PLAIN(SUM_FLOAT64, double, double, ADD, 0)
-DEFINE_PLAIN(PRODUCT_INT64, uint64_t, uint64_t, MULTIPLY, 1)
-DEFINE_PLAIN(PRODUCT_FLOAT64, double, double, multiply_significands, 1)
+TYPES_ELEMENT(DEFINE_SEARCH, ARGMIN, MIN, <, <)
+TYPES_ELEMENT(DEFINE_SEARCH, ARGMAX, MAX, >, >)
+DEFINE_INSTALL(ARGMIN, ELEMENT)
+DEFINE_INSTALL(ARGMAX, ELEMENT)
 /* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
 
 /* ---- Norms: a total is a `squares` ---- */
@@ -177,6 +198,16 @@ static void norm_merge(totals totals, const void *sums, const int64_t *scales, i
         squares_merge(squares_at(totals.values, totals.positions, k), squares_at(sums, scales, k)));
 }
 
+static void install_NORM(cpu_loops *loops) {
+  loops->reduce[REDUCER_NORM][NEAP_FLOAT64] =
+      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge, norm_finish};
+}
+
+static void install_SQUARES(cpu_loops *loops) {
+  loops->reduce[REDUCER_SQUARES][NEAP_FLOAT64] =
+      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge, squares_finish};
+}
+
 /* ---- Means: a total is a sum, and a scaled sum of what is huge ---- */
 
 static void mean_start(totals totals, int count) {
@@ -222,31 +253,16 @@ static void mean_finish(totals totals, double terms, int count) {
       mean_of(sums[k], double_from_bits(totals.positions[k]), terms);
 }
 
-#define LOOPS(name)                                                                                \
-  (reduce_loops) {                                                                                 \
-    name##_start, name##_fold, name##_accumulate, name##_accumulate, NULL                          \
-  }
-#define ADD_ORDERED(type, ...)                                                                     \
-  loops->reduce[REDUCER_MIN][NEAP_##type] = LOOPS(MIN_##type);                                     \
-  loops->reduce[REDUCER_MAX][NEAP_##type] = LOOPS(MAX_##type);                                     \
-  loops->reduce[REDUCER_ARGMIN][NEAP_##type] = LOOPS(ARGMIN_##type);                               \
-  loops->reduce[REDUCER_ARGMAX][NEAP_##type] = LOOPS(ARGMAX_##type);
-
-void ISA_NAME(loops_add_reductions)(cpu_loops *loops) {
-  ORDERED_TYPES(ADD_ORDERED)
-  loops->reduce[REDUCER_SUM][NEAP_INT64] = LOOPS(SUM_INT64);
-  loops->reduce[REDUCER_SUM][NEAP_FLOAT32] = LOOPS(SUM_FLOAT32);
-  loops->reduce[REDUCER_SUM][NEAP_FLOAT64] = LOOPS(SUM_FLOAT64);
+static void install_MEAN(cpu_loops *loops) {
   loops->reduce[REDUCER_MEAN][NEAP_FLOAT32] =
       (reduce_loops){mean_start, SUM_FLOAT32_fold, SUM_FLOAT32_accumulate, mean_merge, mean_finish};
   loops->reduce[REDUCER_MEAN][NEAP_FLOAT64] =
       (reduce_loops){mean_start, mean_fold, mean_accumulate, mean_merge, mean_finish};
-  loops->reduce[REDUCER_NORM][NEAP_FLOAT64] =
-      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge, norm_finish};
-  loops->reduce[REDUCER_SQUARES][NEAP_FLOAT64] =
-      (reduce_loops){norm_start, norm_fold, norm_accumulate, norm_merge, squares_finish};
-  loops->reduce[REDUCER_PRODUCT][NEAP_INT64] = LOOPS(PRODUCT_INT64);
-  loops->reduce[REDUCER_PRODUCT][NEAP_FLOAT64] = LOOPS(PRODUCT_FLOAT64);
-  for (int reducer = REDUCER_MIN; reducer < REDUCER_COUNT; reducer++)
+}
+
+void ISA_NAME(loops_add_reductions)(cpu_loops *loops) {
+#define REDUCER(id, ...) install_##id(loops);
+#include "kernels/reductions.def"
+  for (int reducer = 0; reducer < REDUCER_COUNT; reducer++) /* a mask is bytes */
     loops->reduce[reducer][NEAP_BOOL] = loops->reduce[reducer][NEAP_UINT8];
 }
