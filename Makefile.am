@@ -162,8 +162,8 @@ lua_files = \
   lua/types/native_axes.lua lua/types/native_elementwise.lua lua/types/native_help.lua \
   lua/types/native_order.lua lua/types/native_plot.lua lua/types/neap.lua lua/types/order.lua \
   lua/types/plots.lua lua/types/products.lua lua/types/random.lua \
-  lua/types/reductions.lua lua/types/roll.lua lua/types/running.lua lua/types/tables.lua \
-  lua/types/views.lua
+  lua/types/random_picks.lua lua/types/reductions.lua lua/types/roll.lua lua/types/running.lua \
+  lua/types/tables.lua lua/types/views.lua
 standin_files = tests/standin/abi.h tests/standin/builtins.hpp
 
 embed = $(AM_V_GEN)$(srcdir)/scripts/embed $(@:.c=) $(srcdir)

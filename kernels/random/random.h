@@ -1,7 +1,7 @@
-/* The samplers. A value depends only on the seed, the draw, the element (below 2^48) and its
-   parameters, and has the same bits on every device, provided that the compiler contracts nothing
-   into an FMA by itself. Each gives 0 for parameters that are at fault: the caller reports those.
- */
+/* The samplers of kernels/samplers.def. A value depends only on the seed, the draw, the element
+   (below 2^48) and its parameters, and has the same bits on every device, provided that the
+   compiler contracts nothing into an FMA by itself. Each gives 0 for parameters that are at fault:
+   the caller reports those. */
 #ifndef NEAP_KERNELS_RANDOM_RANDOM_H
 #define NEAP_KERNELS_RANDOM_RANDOM_H
 
@@ -14,13 +14,13 @@
 #include "kernels/random/uniform.h"
 
 /* In [0, 1). */
-SHARED float draw_unit_float(uint64_t seed, uint64_t draw, int64_t element) {
-  return uniform_float(philox_first(seed, draw, element));
+SHARED float unit_float_of_bits(uint64_t bits) {
+  return uniform_float(bits);
 }
 
 /* In [0, 1). */
-SHARED double draw_unit_double(uint64_t seed, uint64_t draw, int64_t element) {
-  return uniform_double(philox_first(seed, draw, element));
+SHARED double unit_double_of_bits(uint64_t bits) {
+  return uniform_double(bits);
 }
 
 /* Mean 0, variance 1. */
@@ -39,21 +39,13 @@ SHARED double draw_lognormal(uint64_t seed, uint64_t draw, int64_t element, doub
   return lognormal_from(draw_normal(seed, draw, element), mean, deviation);
 }
 
-SHARED double exponential_scaled(uint64_t bits, double scale) {
+SHARED double exponential_of_bits(uint64_t bits, double scale) {
   double value = exponential_from(bits) * scale;
   return is_positive_finite(scale) ? value : 0;
 }
 
-SHARED double draw_exponential(uint64_t seed, uint64_t draw, int64_t element, double scale) {
-  return exponential_scaled(philox_first(seed, draw, element), scale);
-}
-
-SHARED bool bernoulli_from(uint64_t bits, double p) {
+SHARED bool bernoulli_of_bits(uint64_t bits, double p) {
   return (uniform_positive(bits) <= p) & (p <= 1);
-}
-
-SHARED bool draw_bernoulli(uint64_t seed, uint64_t draw, int64_t element, double p) {
-  return bernoulli_from(philox_first(seed, draw, element), p);
 }
 
 /* A number whose whole part is the failures before the first success, or -1 for a bad p. */
@@ -192,10 +184,30 @@ SHARED double draw_chisquare(uint64_t seed, uint64_t draw, int64_t element, doub
   return draw_gamma(seed, draw, element, freedom / 2, 2);
 }
 
-SHARED double draw_student(uint64_t seed, uint64_t draw, int64_t element, double freedom) {
+SHARED double draw_standard_t(uint64_t seed, uint64_t draw, int64_t element, double freedom) {
   return student_from(freedom, draw_normal(seed, draw, element),
                       gamma_before_fall(seed, draw, element, GAMMA_FIRST, freedom / 2),
                       gamma_fall(seed, draw, element, GAMMA_FIRST, freedom / 2));
 }
+
+/* A row of the method BITS gets its draw_<name> here, so that every sampler has one. */
+typedef bool BOOL_sample;
+typedef int64_t INT64_sample;
+typedef float FLOAT32_sample;
+typedef double FLOAT64_sample;
+
+#define DRAW_PARAMETER(name, ...) , double name
+#define DRAW_ARGUMENT(name, ...) , name
+#define DEFINE_DRAW_BITS(name, result, ...)                                                        \
+  SHARED result##_sample draw_##name(                                                              \
+      uint64_t seed, uint64_t draw, int64_t element EACH_PARAMETER(DRAW_PARAMETER, __VA_ARGS__)) { \
+    return name##_of_bits(philox_first(seed, draw, element)                                        \
+                              EACH_PARAMETER(DRAW_ARGUMENT, __VA_ARGS__));                         \
+  }
+#define DEFINE_DRAW_STREAM(...)
+#define DEFINE_DRAW_TUNED(...)
+#define SAMPLER(id, name, parameter, result, cost, places, method, ...)                            \
+  DEFINE_DRAW_##method(name, result, __VA_ARGS__)
+#include "kernels/samplers.def"
 
 #endif

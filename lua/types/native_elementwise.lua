@@ -3,3 +3,6 @@
 
 ---@class neap
 ---@field [string] fun(a: neap.Operand, b?: any, c?: any, options?: any): neap.Array
+
+---@class neap.Random
+---@field [string] fun(...: any): neap.Array

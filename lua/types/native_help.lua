@@ -22,6 +22,10 @@ function native.sources() end
 ---@field takes_dtype boolean
 ---@field gives "ARRAY"|"INTEGER"|"BOOLEAN" with no axis left
 
+---@class neap.help.Distribution: neap.help.Row
+---@field parameters string each with its default: "k=REQUIRED scale=1 "
+---@field dtype neap.Dtype
+
 ---The rows of kernels/ops.def.
 ---@return neap.help.Operation[]
 function native.operations() end
@@ -33,3 +37,7 @@ function native.scans() end
 ---The rows of kernels/reductions.def.
 ---@return neap.help.Reduction[]
 function native.reductions() end
+
+---The distributions of kernels/samplers.def.
+---@return neap.help.Distribution[]
+function native.distributions() end

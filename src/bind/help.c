@@ -81,10 +81,35 @@ static int scans(const bind_call *call) {
   return 1;
 }
 
+static const struct {
+  const char *name, *summary, *example, *parameters;
+  neap_dtype dtype;
+} distribution_rows[] = {
+#define TEXT_OF(name, fallback, fault) #name "=" #fallback " "
+#define DISTRIBUTION(id, name, recorder, sampler, result, any_integer, required, summary, example, \
+                     ...)                                                                          \
+  {#name, summary, example, "" EACH_PARAMETER(TEXT_OF, __VA_ARGS__), NEAP_##result},
+#include "kernels/samplers.def"
+};
+
+static int distributions(const bind_call *call) {
+  lua_State *L = call->L;
+  lua_newtable(L);
+  for (int i = 0; i < BIND_COUNT(distribution_rows); i++) {
+    add_row(L, distribution_rows[i].name, distribution_rows[i].summary,
+            distribution_rows[i].example);
+    set_text(L, "parameters", distribution_rows[i].parameters);
+    set_text(L, "dtype", neap_dtype_name(distribution_rows[i].dtype));
+    lua_pop(L, 1);
+  }
+  return 1;
+}
+
 const bind_function bind_help_natives[] = {
     {"sources", sources, .max_arguments = 0},
     {"operations", operations, .max_arguments = 0},
     {"scans", scans, .max_arguments = 0},
     {"reductions", reductions, .max_arguments = 0},
+    {"distributions", distributions, .max_arguments = 0},
     {0},
 };

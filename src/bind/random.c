@@ -1,36 +1,28 @@
 /* np.random, and generators, which have the same functions as methods. */
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/random.h>
 
 #include "bind/parameters.h"
 #include "bind/random.h"
 
-enum { MAX_PARAMETERS = 2, AFTER_PARAMETERS = 3 /* shape, type, options */, REQUIRED = -1 };
+enum { MAX_PARAMETERS = 2, AFTER_PARAMETERS = 3 /* shape, type, options */ };
 
 typedef struct distribution {
   const char *name;
   int parameters;
-  double defaults[MAX_PARAMETERS];
-  const char *required; /* what the parameters with no default are called */
+  double defaults[MAX_PARAMETERS]; /* NaN for none */
+  const char *required;            /* what the parameters with no default are called */
 } distribution;
 
 static const distribution distributions[] = {
-    [NEAP_RANDOM] = {"random", 0, {0}, NULL},
-    [NEAP_UNIFORM] = {"uniform", 2, {0, 1}, NULL},
-    [NEAP_NORMAL] = {"normal", 2, {0, 1}, NULL},
-    [NEAP_INTEGERS] = {"integers", 2, {REQUIRED, REQUIRED}, "both low and high"},
-    [NEAP_POISSON] = {"poisson", 1, {1}, NULL},
-    [NEAP_STANDARD_NORMAL] = {"standard_normal", 0, {0}, NULL},
-    [NEAP_LOGNORMAL] = {"lognormal", 2, {0, 1}, NULL},
-    [NEAP_EXPONENTIAL] = {"exponential", 1, {1}, NULL},
-    [NEAP_GAMMA] = {"gamma", 2, {REQUIRED, 1}, "the shape parameter"},
-    [NEAP_BETA] = {"beta", 2, {REQUIRED, REQUIRED}, "both a and b"},
-    [NEAP_CHISQUARE] = {"chisquare", 1, {REQUIRED}, "the degrees of freedom"},
-    [NEAP_STANDARD_T] = {"standard_t", 1, {REQUIRED}, "the degrees of freedom"},
-    [NEAP_BERNOULLI] = {"bernoulli", 1, {0.5}, NULL},
-    [NEAP_BINOMIAL] = {"binomial", 2, {REQUIRED, REQUIRED}, "both n and p"},
-    [NEAP_GEOMETRIC] = {"geometric", 1, {REQUIRED}, "the probability"},
+#define REQUIRED NAN
+#define DEFAULT_OF(name, fallback, fault) fallback,
+#define DISTRIBUTION(id, name, recorder, sampler, result, any_integer, required, summary, example, \
+                     count, ...)                                                                   \
+  [NEAP_##id] = {#name, count, {EACH_PARAMETER(DEFAULT_OF, count, __VA_ARGS__)}, required},
+#include "kernels/samplers.def"
 };
 
 /* What np.random.generator makes. */
@@ -54,7 +46,7 @@ static void fill_in_defaults(const bind_call *call, const distribution *kind, in
   lua_State *L = call->L;
   for (int i = 0; i < kind->parameters; i++) {
     if (!lua_isnoneornil(L, first + i)) continue;
-    if (kind->defaults[i] == REQUIRED) bind_fail(call, "needs %s", kind->required);
+    if (isnan(kind->defaults[i])) bind_fail(call, "needs %s", kind->required);
     if (lua_gettop(L) < first + i) lua_settop(L, first + i);
     lua_pushnumber(L, kind->defaults[i]);
     lua_replace(L, first + i);

@@ -5,8 +5,8 @@
 static const cost classes[] = {COST_CLASSES(COST_ROW)};
 
 static cost cost_of_draw(sampler_id sampler) {
-  int time = sampler_uses[sampler].cost;
-  return (cost){time, 2 * time, sampler >= SAMPLER_NORMAL ? 10 : 3};
+  int time = sampler_table[sampler].cost;
+  return (cost){time, 2 * time, sampler_table[sampler].places};
 }
 
 cost cost_of_node(node_signature node) {

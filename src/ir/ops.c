@@ -49,9 +49,6 @@ const fault_info fault_table[FAULT_COUNT] = {
 #include "kernels/faults.def"
 };
 
-#define SAMPLER_INFO(id, name, parameter, result) {#name, NEAP_##parameter, NEAP_##result},
-const sampler_info sampler_table[SAMPLER_COUNT] = {SAMPLERS(SAMPLER_INFO)};
-
 const neap_op *neap_op_at(int position) {
   if (position < 0) return NULL;
   if (position < COUNT_OF(public_ops)) return &op_table[public_ops[position]];

@@ -1,4 +1,4 @@
-/* The distributions, built from the samplers of kernels/random/random.h and elementwise steps. */
+/* The distributions of kernels/samplers.def, built from its samplers and elementwise steps. */
 #include "kernels/random/philox.h"
 #include "kernels/scalar.h"
 #include "record/immediate.h"
@@ -177,11 +177,11 @@ static void draw_poisson(operation *op, const draw_request *draw) {
 
 /* With numbers alone it cannot fail later, so it need not run if its result is dropped. */
 static void draw_directly(operation *op, const draw_request *draw) {
-  const sampler_use *use = &sampler_uses[draw->sampler];
+  const sampler_info *info = &sampler_table[draw->sampler];
   bool checked = false;
-  for (int i = 0; i < use->parameter_count; i++) {
-    check_number(op, use->faults[i], draw->parameters[i]);
-    checked |= draw->parameters[i].kind == NEAP_ARRAY && use->faults[i];
+  for (int i = 0; i < info->parameter_count; i++) {
+    check_number(op, info->faults[i], draw->parameters[i]);
+    checked |= draw->parameters[i].kind == NEAP_ARRAY && info->faults[i];
   }
   record_draw(op, &draw->out, draw->sampler, draw->generator, draw->skipped, draw->parameters,
               checked);
@@ -193,29 +193,19 @@ static const struct distribution_info {
   int parameter_count;
   neap_dtype dtype;
   sampler_id sampler;
+  bool fits_any_integer; /* unlike a count, which may overflow a narrow type */
 } distributions[] = {
-    [NEAP_RANDOM] = {"random", draw_random, 0, NEAP_FLOAT64, SAMPLER_UNIT_DOUBLE},
-    [NEAP_UNIFORM] = {"uniform", draw_uniform, 2, NEAP_FLOAT64, SAMPLER_UNIT_DOUBLE},
-    [NEAP_NORMAL] = {"normal", draw_normal, 2, NEAP_FLOAT64, SAMPLER_NORMAL},
-    [NEAP_INTEGERS] = {"integers", draw_integers, 2, NEAP_INT64, SAMPLER_UP_TO},
-    [NEAP_POISSON] = {"poisson", draw_poisson, 1, NEAP_INT64, SAMPLER_POISSON},
-    [NEAP_STANDARD_NORMAL] = {"standard_normal", draw_directly, 0, NEAP_FLOAT64, SAMPLER_NORMAL},
-    [NEAP_LOGNORMAL] = {"lognormal", draw_directly, 2, NEAP_FLOAT64, SAMPLER_LOGNORMAL},
-    [NEAP_EXPONENTIAL] = {"exponential", draw_directly, 1, NEAP_FLOAT64, SAMPLER_EXPONENTIAL},
-    [NEAP_GAMMA] = {"gamma", draw_directly, 2, NEAP_FLOAT64, SAMPLER_GAMMA},
-    [NEAP_BETA] = {"beta", draw_directly, 2, NEAP_FLOAT64, SAMPLER_BETA},
-    [NEAP_CHISQUARE] = {"chisquare", draw_directly, 1, NEAP_FLOAT64, SAMPLER_CHISQUARE},
-    [NEAP_STANDARD_T] = {"standard_t", draw_directly, 1, NEAP_FLOAT64, SAMPLER_STUDENT},
-    [NEAP_BERNOULLI] = {"bernoulli", draw_directly, 1, NEAP_BOOL, SAMPLER_BERNOULLI},
-    [NEAP_BINOMIAL] = {"binomial", draw_directly, 2, NEAP_INT64, SAMPLER_BINOMIAL},
-    [NEAP_GEOMETRIC] = {"geometric", draw_directly, 1, NEAP_INT64, SAMPLER_GEOMETRIC},
+#define DISTRIBUTION(id, name, recorder, sampler, result, any_integer, required, summary, example, \
+                     count, ...)                                                                   \
+  [NEAP_##id] = {#name, recorder, count, NEAP_##result, SAMPLER_##sampler, any_integer},
+#include "kernels/samplers.def"
 };
 
 static void check_result_type(operation *op, neap_distribution distribution, neap_dtype dtype) {
   const char *name = neap_dtype_name(dtype);
   neap_dtype usual = distributions[distribution].dtype;
   if (usual == NEAP_BOOL) return;
-  if (usual == NEAP_INT64 && distribution != NEAP_INTEGERS) { /* a count may not fit a narrow one */
+  if (usual == NEAP_INT64 && !distributions[distribution].fits_any_integer) {
     if (dtype != NEAP_INT64 && !dtype_is_float(dtype))
       operation_refuse(op, "gives int64 or floats, not %s", name);
   } else if (dtype_is_float(dtype) != dtype_is_float(usual)) {

@@ -45,7 +45,7 @@ static int node_words(const tape_node *node, const tape_operand *operands) {
   node_kind kind = node->signature.kind;
   bool indexed = kind == NODE_OFFSETS || kind == NODE_GATHER || kind == NODE_SCATTER;
   if (kind == NODE_DRAW && node->signature.fault)
-    words += sampler_uses[node->signature.op].parameter_count - 1;
+    words += sampler_table[node->signature.op].parameter_count - 1;
   return words + (indexed ? count / 3 : 0);
 }
 

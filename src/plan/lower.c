@@ -142,12 +142,12 @@ static void lower_map(lowering *lower, const node_view *node) {
 
 static void lower_draw(lowering *lower, const node_view *node) {
   const sampler_info *sampler = &sampler_table[node->signature.op];
-  const sampler_use *use = &sampler_uses[node->signature.op];
   int position = read_operand(lower, node->first + 1);
   int parameters[SAMPLER_MAX_PARAMETERS] = {NO_VALUE, NO_VALUE};
-  for (int i = 0; i < use->parameter_count; i++) {
+  for (int i = 0; i < sampler->parameter_count; i++) {
     parameters[i] = read_as(lower, node->first + 4 + i, sampler->parameter);
-    if (node->signature.fault) check_for(lower, node, use->faults[i], parameters[i], parameters[i]);
+    if (node->signature.fault)
+      check_for(lower, node, sampler->faults[i], parameters[i], parameters[i]);
   }
   int value = emit(lower, CODE_DRAW, node->signature.op, sampler->result,
                    (inputs){position, parameters[0], parameters[1]}, node->first + 2);

@@ -52,17 +52,16 @@ void immediate_map(operation *op, const neap_array *out, node_signature signatur
 
 void immediate_draw(operation *op, const neap_array *out, sampler_id sampler,
                     neap_generator generator, const neap_value *parameters) {
-  const sampler_use *use = &sampler_uses[sampler];
+  const sampler_info *info = &sampler_table[sampler];
   uint64_t in[SAMPLER_MAX_PARAMETERS] = {0};
-  for (int i = 0; i < use->parameter_count; i++) {
-    in[i] = read_as(op, parameters[i], sampler_table[sampler].parameter);
-    neap_value value = dtype_decode(sampler_table[sampler].parameter, &in[i], 0);
-    if (sampler_fault_holds(use->faults[i], number_as_real(value)))
-      refuse_fault(op, use->faults[i], value);
+  for (int i = 0; i < info->parameter_count; i++) {
+    in[i] = read_as(op, parameters[i], info->parameter);
+    neap_value value = dtype_decode(info->parameter, &in[i], 0);
+    if (sampler_fault_holds(info->faults[i], number_as_real(value)))
+      refuse_fault(op, info->faults[i], value);
   }
   if (op->status) return;
-  write_from(op, out, sampler_table[sampler].result,
-             cpu_draw_one(op->context->cpu, sampler, generator, in));
+  write_from(op, out, info->result, cpu_draw_one(op->context->cpu, sampler, generator, in));
 }
 
 neap_status immediate_return(operation *op, const neap_array *result, neap_value *out) {

@@ -131,14 +131,14 @@ void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_
     immediate_draw(op, out, sampler, generator, parameters);
     return;
   }
-  const sampler_use *use = &sampler_uses[sampler];
+  const sampler_info *info = &sampler_table[sampler];
   node_signature signature = {.kind = NODE_DRAW, .op = sampler};
   input converted[SAMPLER_MAX_PARAMETERS] = {0};
   neap_array recomputed[SAMPLER_MAX_PARAMETERS];
-  for (int i = 0; i < use->parameter_count; i++) {
-    converted[i] = input_as(op, sampler_table[sampler].parameter, parameters[i]);
+  for (int i = 0; i < info->parameter_count; i++) {
+    converted[i] = input_as(op, info->parameter, parameters[i]);
     fuse_through_view(op, &converted[i], out, &recomputed[i]);
-    if (checked && !signature.fault) signature.fault = use->faults[i];
+    if (checked && !signature.fault) signature.fault = info->faults[i];
   }
   draft node;
   if (!draft_start(&node, op, signature, out)) return;
@@ -148,7 +148,7 @@ void record_draw(operation *op, const neap_array *out, sampler_id sampler, neap_
   tape_add_array(node.tape, OPERAND_POSITIONS, &positions);
   tape_add_scalar(node.tape, NEAP_UINT64, generator.seed);
   tape_add_scalar(node.tape, NEAP_UINT64, generator.draws);
-  for (int i = 0; i < use->parameter_count; i++) draft_read(&node, converted[i]);
+  for (int i = 0; i < info->parameter_count; i++) draft_read(&node, converted[i]);
   draft_finish(&node);
 }
 

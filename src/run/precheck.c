@@ -175,7 +175,7 @@ static verdict judge_node(const tape *tape, const tape_node *node) {
     return first ? judge_pair(tape, node, fault, first + 1, first + 2) : UNKNOWN;
   case NODE_DRAW:
     for (const tape_operand *parameters = first + 4, *at = parameters; at < origin; at++) {
-      fault = sampler_uses[node->signature.op].faults[at - parameters];
+      fault = sampler_table[node->signature.op].faults[at - parameters];
       found = worse(found, judge_pair(tape, node, fault, at, at));
     }
     return found;

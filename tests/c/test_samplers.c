@@ -31,23 +31,30 @@
 
 typedef void block_sampler(const draw_block *block);
 
-#define SAMPLER_FIELD(id, name, ...) block_sampler *name;
 typedef struct samplers {
-  SAMPLERS(SAMPLER_FIELD)
+#define SAMPLER(id, name, ...) block_sampler *name;
+#include "kernels/samplers.def"
 } samplers;
 
-#define DECLARE_COPIES(id, name, ...)                                                              \
+#define SAMPLER(id, name, ...)                                                                     \
   block_sampler draw_##name##_block_baseline, draw_##name##_block_avx2, draw_##name##_block_avx512;
-SAMPLERS(DECLARE_COPIES)
-#define COPY_baseline(id, name, ...) draw_##name##_block_baseline,
-#define COPY_avx2(id, name, ...) draw_##name##_block_avx2,
-#define COPY_avx512(id, name, ...) draw_##name##_block_avx512,
-#define DEFINE_SAMPLERS(isa) static const samplers isa = {SAMPLERS(COPY_##isa)}
+#include "kernels/samplers.def"
 
-DEFINE_SAMPLERS(baseline);
+static const samplers baseline = {
+#define SAMPLER(id, name, ...) draw_##name##_block_baseline,
+#include "kernels/samplers.def"
+};
+
 #ifdef __x86_64__
-DEFINE_SAMPLERS(avx2);
-DEFINE_SAMPLERS(avx512);
+static const samplers avx2 = {
+#define SAMPLER(id, name, ...) draw_##name##_block_avx2,
+#include "kernels/samplers.def"
+};
+
+static const samplers avx512 = {
+#define SAMPLER(id, name, ...) draw_##name##_block_avx512,
+#include "kernels/samplers.def"
+};
 #endif
 
 /* These two give NULL where the processor cannot run them. */
@@ -252,7 +259,7 @@ static void compare_real_blocks(const samplers *isa, draw_block block, uint64_t 
   COMPARE(gamma, double, double_bits, a[i], b[i]);
   COMPARE(beta, double, double_bits, a[i], b[i]);
   COMPARE(chisquare, double, double_bits, a[i]);
-  COMPARE(student, double, double_bits, a[i]);
+  COMPARE(standard_t, double, double_bits, a[i]);
 }
 
 static void compare_counting_blocks(const samplers *isa, draw_block block, uint64_t *random) {

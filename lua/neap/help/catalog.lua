@@ -154,6 +154,7 @@ for _, op in ipairs(native.operations()) do
 end
 for _, row in ipairs(native.reductions()) do add_entry(rows.reduction(row), "reductions") end
 for _, row in ipairs(native.scans()) do add_entry(rows.scan(row), "order") end
+for _, row in ipairs(native.distributions()) do add_entry(rows.distribution(row), "samplers") end
 add_files(paths, sources, "^lua/types/(.+)%.lua$", true)
 add_files(paths, sources, "^lua/neap/composite/(.+)%.lua$", false)
 for _, topic in ipairs(require "neap.help.topics") do

@@ -50,4 +50,17 @@ function rows.reduction(row)
     {"x neap.Operand", "axis? neap.Axes|" .. options, "options? " .. options}, REDUCED[row.gives])
 end
 
+---@param row neap.help.Distribution
+---@return neap.help.Block
+function rows.distribution(row)
+  local parameters = {}
+  for name, default in row.parameters:gmatch("([%w_]+)=(%S+)") do
+    table.insert(parameters, name .. (default == "REQUIRED" and "" or "?") .. " neap.Operand")
+  end
+  table.insert(parameters, "shape? neap.Shape|neap.Dtype")
+  table.insert(parameters, "options? neap.Dtype|neap.CreateOptions")
+  return describe("random." .. row.name, row.summary, row.example, parameters,
+    row.dtype == "bool" and "neap.Array|boolean" or "neap.Array")
+end
+
 return rows

@@ -1,24 +1,39 @@
-/* The samplers that seldom or never retry. Each is a few passes over the block, which the compiler
-   vectorises. */
+/* The generic loops for the rows of kernels/samplers.def, and the tuned ones of the samplers that
+   seldom or never retry. Those are a few passes over the block, which the compiler vectorises. */
 #include "cpu/loops/draws.h"
 #include "cpu/loops/draws_philox.h"
 #include "kernels/random/random.h"
 
-void ISA_NAME(draw_unit_float_block)(const draw_block *block) {
-  _Alignas(64) uint64_t bits[DRAW_SCRATCH];
-  float *out = block->out;
-  int count = block->count;
-  philox_fill_first(block->seed, block->draw, block->elements, count, bits);
-  for (int i = 0; i < count; i++) out[i] = uniform_float(bits[i]);
-}
+/* A mask is stored as bytes. */
+#define STORED(Sample) __typeof__(_Generic((Sample)0, bool : (uint8_t)0, default : (Sample)0))
 
-void ISA_NAME(draw_unit_double_block)(const draw_block *block) {
-  _Alignas(64) uint64_t bits[DRAW_SCRATCH];
-  double *out = block->out;
+#define POINT_AT(name, ...) const double *each_##name = *parameters++;
+#define ELEMENT_OF(name, ...) , each_##name[i]
+#define DECLARE_BLOCK(result, ...)                                                                 \
+  __attribute__((unused)) const void *const *parameters = block->parameters;                       \
+  EACH_PARAMETER(POINT_AT, __VA_ARGS__)                                                            \
+  STORED(result##_sample) *restrict out = block->out;                                              \
   int count = block->count;
-  philox_fill_first(block->seed, block->draw, block->elements, count, bits);
-  for (int i = 0; i < count; i++) out[i] = uniform_double(bits[i]);
-}
+
+#define DEFINE_BLOCK_BITS(name, result, ...)                                                       \
+  void ISA_NAME(draw_##name##_block)(const draw_block *block) {                                    \
+    _Alignas(64) uint64_t bits[DRAW_SCRATCH];                                                      \
+    DECLARE_BLOCK(result, __VA_ARGS__)                                                             \
+    philox_fill_first(block->seed, block->draw, block->elements, count, bits);                     \
+    for (int i = 0; i < count; i++)                                                                \
+      out[i] = name##_of_bits(bits[i] EACH_PARAMETER(ELEMENT_OF, __VA_ARGS__));                    \
+  }
+#define DEFINE_BLOCK_STREAM(name, result, ...)                                                     \
+  void ISA_NAME(draw_##name##_block)(const draw_block *block) {                                    \
+    DECLARE_BLOCK(result, __VA_ARGS__)                                                             \
+    for (int i = 0; i < count; i++)                                                                \
+      out[i] = draw_##name(block->seed, block->draw,                                               \
+                           block->elements[i] EACH_PARAMETER(ELEMENT_OF, __VA_ARGS__));            \
+  }
+#define DEFINE_BLOCK_TUNED(...)
+#define SAMPLER(id, name, parameter, result, cost, places, method, ...)                            \
+  DEFINE_BLOCK_##method(name, result, __VA_ARGS__)
+#include "kernels/samplers.def"
 
 void ISA_NAME(draw_normal_block)(const draw_block *block) {
   _Alignas(64) int64_t elements[DRAW_SCRATCH];
@@ -38,24 +53,6 @@ void ISA_NAME(draw_lognormal_block)(const draw_block *block) {
   double *out = block->out;
   for (int i = 0, count = block->count; i < count; i++)
     out[i] = lognormal_from(out[i], means[i], deviations[i]);
-}
-
-void ISA_NAME(draw_exponential_block)(const draw_block *block) {
-  _Alignas(64) uint64_t bits[DRAW_SCRATCH];
-  const double *scales = block->parameters[0];
-  double *restrict out = block->out;
-  int count = block->count;
-  philox_fill_first(block->seed, block->draw, block->elements, count, bits);
-  for (int i = 0; i < count; i++) out[i] = exponential_scaled(bits[i], scales[i]);
-}
-
-void ISA_NAME(draw_bernoulli_block)(const draw_block *block) {
-  _Alignas(64) uint64_t bits[DRAW_SCRATCH];
-  const double *p = block->parameters[0];
-  uint8_t *restrict out = block->out;
-  int count = block->count;
-  philox_fill_first(block->seed, block->draw, block->elements, count, bits);
-  for (int i = 0; i < count; i++) out[i] = bernoulli_from(bits[i], p[i]);
 }
 
 void ISA_NAME(draw_geometric_block)(const draw_block *block) {

@@ -16,7 +16,7 @@ typedef struct draw_block {
   int count;                                      /* 1 to DRAW_BLOCK_MAX */
 } draw_block;
 
-#define DECLARE_DRAW(id, name, ...) void ISA_NAME(draw_##name##_block)(const draw_block *block);
-SAMPLERS(DECLARE_DRAW)
+#define SAMPLER(id, name, ...) void ISA_NAME(draw_##name##_block)(const draw_block *block);
+#include "kernels/samplers.def"
 
 #endif

@@ -88,7 +88,7 @@ void ISA_NAME(draw_chisquare_block)(const draw_block *block) {
   ISA_NAME(draw_gamma_block)(&gamma);
 }
 
-void ISA_NAME(draw_student_block)(const draw_block *block) {
+void ISA_NAME(draw_standard_t_block)(const draw_block *block) {
   _Alignas(64) double shapes[DRAW_SCRATCH], values[DRAW_SCRATCH] = {0}, falls[DRAW_SCRATCH] = {0};
   const double *freedom = block->parameters[0];
   halve(block, shapes);

@@ -137,7 +137,6 @@ typedef double FLOAT64_element;
 
 #define ADD_MAP(type, T, U, lowest, highest, id, ...)                                              \
   loops->map[OP_##id][NEAP_##type] = map_##id##_##type;
-#define ADD_DRAW(id, name, ...) loops->draw[SAMPLER_##id] = ISA_NAME(draw_##name##_block);
 
 void ISA_NAME(loops_add_maps)(cpu_loops *loops) {
 #define OP(id, name, arity, rule, ...) TYPES_##rule(ADD_MAP, id, arity, rule, , )
@@ -145,7 +144,8 @@ void ISA_NAME(loops_add_maps)(cpu_loops *loops) {
 #include "kernels/ops.def"
 #define FAULT(id, ...) loops->check[FAULT_##id] = check_##id;
 #include "kernels/faults.def"
-  SAMPLERS(ADD_DRAW)
+#define SAMPLER(id, name, ...) loops->draw[SAMPLER_##id] = ISA_NAME(draw_##name##_block);
+#include "kernels/samplers.def"
 #ifdef __FMA__
   loops->map[OP_EXP][NEAP_FLOAT32] = map_INLINE_EXP_FLOAT32;
 #endif
