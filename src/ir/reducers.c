@@ -17,20 +17,6 @@ const reducer_info reducer_table[REDUCER_COUNT] = {
 #include "kernels/reductions.def"
 };
 
-neap_dtype reduction_result_type(reduction_rule rule, neap_dtype elements) {
-  switch (rule) {
-  case REDUCE_TOTAL:
-    if (dtype_is_float(elements)) return elements;
-    return dtype_table[elements].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
-  case REDUCE_REAL: return dtype_is_float(elements) ? elements : NEAP_FLOAT64;
-  case REDUCE_POSITION:
-  case REDUCE_COUNT: return NEAP_INT64;
-  case REDUCE_TEST: return NEAP_BOOL;
-  case REDUCE_ELEMENT: break;
-  }
-  return elements;
-}
-
 neap_dtype reducer_input_type(reducer_id reducer, neap_dtype elements) {
   if (dtype_is_float(elements)) return dtype_promote(elements, NEAP_FLOAT32);
   switch (reducer_table[reducer].rule) {

@@ -42,7 +42,6 @@ static inline bool reducer_has_wide_total(reducer_id reducer) {
   return reduction_rules[reducer_table[reducer].rule].wide_total;
 }
 
-neap_dtype reduction_result_type(reduction_rule rule, neap_dtype elements);
 /* The back ends reduce only a few types, into which the others widen exactly. */
 neap_dtype reducer_input_type(reducer_id reducer, neap_dtype elements);
 

@@ -31,6 +31,20 @@ void drop_reduced_axes(neap_array *result, const neap_axes *axes, unsigned reduc
     if (reduced >> axis & 1) view_remove_axis(result, axis);
 }
 
+static neap_dtype result_type(reduction_rule rule, neap_dtype elements) {
+  switch (rule) {
+  case REDUCE_TOTAL:
+    if (dtype_is_float(elements)) return elements;
+    return dtype_table[elements].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
+  case REDUCE_REAL: return dtype_is_float(elements) ? elements : NEAP_FLOAT64;
+  case REDUCE_POSITION:
+  case REDUCE_COUNT: return NEAP_INT64;
+  case REDUCE_TEST: return NEAP_BOOL;
+  case REDUCE_ELEMENT: break;
+  }
+  return elements;
+}
+
 static neap_array reduce(operation *op, neap_reduction reduction, const neap_array *x,
                          const neap_axes *axes, neap_dtype dtype) {
   const struct reduction_info *info = &reductions[reduction];
@@ -45,8 +59,8 @@ static neap_array reduce(operation *op, neap_reduction reduction, const neap_arr
   }
   bool given = dtype != NEAP_DTYPE_DEFAULT;
   neap_dtype type = rule->of_mask ? NEAP_BOOL : given ? dtype : x->dtype;
-  neap_array out = operation_array(op, given ? dtype : reduction_result_type(info->rule, x->dtype),
-                                   x->ndim, shape, x->buffer->device);
+  neap_array out = operation_array(op, given ? dtype : result_type(info->rule, x->dtype), x->ndim,
+                                   shape, x->buffer->device);
   record_reduce(op, &out, info->reducer, type, x, reduced);
   drop_reduced_axes(&out, axes, reduced);
   return out;
