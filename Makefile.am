@@ -185,7 +185,7 @@ c_tests = \
   tests/c/test_files tests/c/test_garbage_policy tests/c/test_guest \
   tests/c/test_lua_host tests/c/test_placement tests/c/test_random_api \
   tests/c/test_rejection tests/c/test_samplers tests/c/test_shape tests/c/test_sharing \
-  tests/c/test_signals tests/c/test_tables tests/c/test_watching
+  tests/c/test_signals tests/c/test_tables tests/c/test_verify tests/c/test_watching
 c_test_headers = \
   tests/c/hosting.h tests/c/injection.h tests/c/lua_hosting.h tests/c/without_cuda.h
 check_PROGRAMS = $(c_tests)

@@ -300,6 +300,8 @@ neap_status gpu_kernel(gpu *gpu, const char *source, const char *name, CUfunctio
 neap_status gpu_kernel_from_text(gpu *gpu, text *source, const char *name, CUfunction *out) {
   neap_status status = source->failed ? services_out_of_memory(gpu->backend.services)
                                       : gpu_kernel(gpu, source->characters.items, name, out);
+  text *dump = gpu->backend.services->dump;
+  if (dump && !source->failed) text_add(dump, "kernel %s\n%s", name, source->characters.items);
   free(source->characters.items);
   return status;
 }

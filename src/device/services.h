@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "base/passes.h"
+#include "base/text.h"
 #include <stdatomic.h>
 
 /* Fixed once the context is open. */
@@ -38,6 +39,7 @@ typedef struct services {
   gpu_state *gpu;
   const atomic_bool *interrupted; /* the host has asked to stop */
   const bool *running;            /* the tape is being run, so a wait cannot be given up */
+  text *dump; /* unless NULL, it takes the source of each kernel that is generated */
 
   neap_context *lender; /* opaque here */
   neap_status (*take_scratch)(neap_context *lender, neap_device place, size_t bytes, scratch *out);

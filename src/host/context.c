@@ -1,6 +1,7 @@
 #include "host/context.h"
 #include "base/numeric.h"
 #include "run/branch.h"
+#include "run/debug.h"
 #include "run/element_cache.h"
 #include "run/flush.h"
 #include "run/share.h"
@@ -50,22 +51,29 @@ static neap_status parse_memory_limit(neap_context *context, const char *text) {
   return NEAP_OK;
 }
 
-static neap_status parse_disabled(neap_context *context, const char *text) {
-#define PASS_NAME(id, name) name,
-  static const char *const passes[] = {PASSES(PASS_NAME)};
-  while (text && *text) {
+/* A variable that lists some of `names`, with commas. Each sets the bit of its place in `names`. */
+static neap_status parse_names(neap_context *context, const char *variable, const char *noun,
+                               const char *const *names, unsigned *bits) {
+  for (const char *text = setting(NULL, variable); text && *text;) {
     size_t length = strcspn(text, ",");
-    int pass = 0;
-    while (pass < COUNT_OF(passes) &&
-           (strlen(passes[pass]) != length || strncmp(passes[pass], text, length) != 0))
-      pass++;
-    if (pass == COUNT_OF(passes))
-      return context_fail(context, NEAP_ERROR_ARGUMENT, "NEAP_DISABLE: no pass is called '%.*s'",
-                          (int)length, text);
-    context->settings.disabled |= 1U << pass;
+    int i = 0;
+    while (names[i] && (strlen(names[i]) != length || strncmp(names[i], text, length) != 0)) i++;
+    if (!names[i])
+      return context_fail(context, NEAP_ERROR_ARGUMENT, "%s: no %s is called '%.*s'", variable,
+                          noun, (int)length, text);
+    *bits |= 1U << i;
     text += length + (text[length] == ',');
   }
   return NEAP_OK;
+}
+
+static neap_status parse_debugging(neap_context *context) {
+#define PASS_NAME(id, name) name,
+  static const char *const passes[] = {PASSES(PASS_NAME) NULL};
+  static const char *const aids[] = {DEBUG_NAMES, NULL};
+  neap_status status =
+      parse_names(context, "NEAP_DISABLE", "pass", passes, &context->settings.disabled);
+  return status ? status : parse_names(context, "NEAP_DEBUG", "aid", aids, &context->debug);
 }
 
 static neap_status configure(neap_context *context, const neap_options *options) {
@@ -84,7 +92,7 @@ static neap_status configure(neap_context *context, const neap_options *options)
   neap_status status = parse_device(context, setting(options->device, "NEAP_DEVICE"));
   if (status) return status;
   status = parse_memory_limit(context, setting(options->memory_limit, "NEAP_MEMORY_LIMIT"));
-  return status ? status : parse_disabled(context, setting(NULL, "NEAP_DISABLE"));
+  return status ? status : parse_debugging(context);
 }
 
 static uint64_t system_seed(void) {

@@ -1,6 +1,7 @@
 /* Begins an explanation, and writes its report. */
 #include "run/explain.h"
 #include "record/element_access.h"
+#include "run/debug.h"
 #include "run/flush.h"
 #include <inttypes.h>
 
@@ -101,6 +102,7 @@ neap_status neap_explain_begin(neap_context *context) {
   if (!account) return context_out_of_memory(context);
   account->outer = context->explanation;
   context->explanation = account;
+  if (context->debug & DEBUG_DUMP) context->services.dump = &account->dump;
   return NEAP_OK;
 }
 
@@ -112,7 +114,8 @@ neap_status neap_explain_end(neap_context *context, const char **out) {
   if (!op.status && context->branch) operation_refuse(&op, "cannot be used inside np.when");
   if (!account || op.status) return op.status;
   start_queued(&op);
-  text all = {.failed = account->failed};
+  text all = {.failed = account->failed || account->dump.failed};
+  if (account->dump.characters.count) text_add(&all, "%s\n", account->dump.characters.items);
   text_add(&all, "%s", account->entries.count ? "" : "nothing ran\n");
   for (size_t i = 0; i < account->entries.count && !all.failed; i++)
     add_entry(&all, context, &account->entries.items[i]);

@@ -2,6 +2,7 @@
 #include "base/numeric.h"
 #include "ir/cost.h"
 #include "run/context.h"
+#include "run/debug.h"
 #include "run/poison.h"
 #include "run/profile.h"
 
@@ -169,11 +170,18 @@ static neap_status submit_transfers(neap_context *context) {
   return status;
 }
 
-static neap_status submit_launches(const batch *batch, backend *backend) {
+static neap_status run_launches(neap_context *context, backend *backend, const launch *launches,
+                                int count, batch_kind kind) {
+  if (context->services.dump) debug_dump_launches(context, launches, count);
+  return backend->table->run(backend, launches, count, kind);
+}
+
+static neap_status submit_launches(neap_context *context, backend *backend) {
+  const batch *batch = &context->batch;
   coalesced_launch one;
   if (batch->kind == BATCH_INDEPENDENT && coalesce_launches(batch->launches, batch->count, &one))
-    return backend->table->run(backend, &one.launch, 1, BATCH_STRAIGHT);
-  return backend->table->run(backend, batch->launches, batch->count, batch->kind);
+    return run_launches(context, backend, &one.launch, 1, BATCH_STRAIGHT);
+  return run_launches(context, backend, batch->launches, batch->count, batch->kind);
 }
 
 /* Each launch ran whole or not at all, and in order, so the arrays that launches store into hold
@@ -193,7 +201,7 @@ static neap_status dispatch(neap_context *context) {
   backend->backlog = (backend->busy ? backend->backlog : 0) + batch->cost;
   if (context->profile) profile_start_work(context, backend);
   backend->torn = false;
-  neap_status status = batch->count ? submit_launches(batch, backend) : submit_transfers(context);
+  neap_status status = batch->count ? submit_launches(context, backend) : submit_transfers(context);
   if (status && status != NEAP_ERROR_INTERRUPTED) drop_work(context, backend);
   /* A loop is one launch, in however many slices. */
   if (batch->continues && backend == context->cpu) context->stats.launches = launches;

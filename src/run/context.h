@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 
 struct neap_context {
+  /* Recording */
   tape tape;
   recycler handles, buffers;
   struct branch *branch;
@@ -25,50 +26,55 @@ struct neap_context {
   site_table sites;
   neap_generator generator;
 
+  /* Planning and running */
   plan_cache plans;
   batch batch;
   roller roller;
   loop_cache known_loops;
-  history history;
   uint64_t stamps; /* counts the passes that leave marks on buffers */
-  struct explanation *explanation;
-  char *explained;
   bool running;    /* the tape is being run, so a finalizer cannot add to it */
   bool stopped;    /* an interrupt has left work on the tape, which may be full */
   bool committing; /* gathered writes are being recorded, so a finalizer cannot add to the tape */
-  enum { COLLECTION_POSSIBLE, COLLECTION_WANTED, COLLECTION_MADE } collection; /* in this run */
   atomic_bool interrupted; /* the host has asked to stop */
-  struct profile *profile;
-  char *profiled, *info; /* the latest reports */
+  enum { COLLECTION_POSSIBLE, COLLECTION_WANTED, COLLECTION_MADE } collection; /* in this run */
   progress progress;
-  struct shares *shares; /* NULL until memory is first shared with the host */
 
+  /* Devices and their memory */
   backend *cpu, *cuda; /* the second is NULL until a GPU is first wanted */
   services services;   /* that those are lent */
+  gpu_state gpu;
   pool host_pool, pinned_pool, cuda_pool;
   memory_budget host_budget, cuda_budget;
   buffer *in_flight;
   size_t in_flight_bytes, bytes_since_collection;
   size_t bytes_passed_over; /* the tape's result_bytes when it was last due */
+  struct shares *shares;    /* NULL until memory is first shared with the host */
 
-  neap_device default_device; /* NEAP_DEVICE_DEFAULT until "auto" has been settled */
+  /* What the host has chosen */
   settings settings;
-  gpu_state gpu;
   size_t memory_limit;
-  bool eager, prechecks;
   neap_host host;
   bool (*in_finalizer)(void *data);
+  neap_device default_device; /* NEAP_DEVICE_DEFAULT until "auto" has been settled */
+  bool eager, prechecks;
+  unsigned debug; /* DEBUG_ bits */
 
-  neap_stats stats;
-  char message[MESSAGE_SIZE];
-  bool unchecked;       /* work has run since errors were last looked for */
-  neap_status deferred; /* a failure of queued work, kept for the next read */
-  char deferred_message[MESSAGE_SIZE];
+  /* Errors */
+  neap_status deferred;     /* a failure of queued work, kept for the next read */
   uint32_t failures_raised; /* of those */
+  uint32_t dropped_task;    /* of the next */
   uint64_t first_dropped;   /* the number of the first node that the kept one cost, plus one */
   uint64_t last_dropped;    /* and of the latest; both are 0 for none */
-  uint32_t dropped_task;    /* of the first */
+  bool unchecked;           /* work has run since errors were last looked for */
+  char message[MESSAGE_SIZE], deferred_message[MESSAGE_SIZE];
+  history history;
   failure_list failures;
+
+  /* Reports */
+  neap_stats stats;
+  struct explanation *explanation;
+  struct profile *profile;
+  char *explained, *profiled, *info; /* the latest of each */
 };
 
 /* Sets the message, and gives `status`. */

@@ -231,7 +231,10 @@ void explain_pop(neap_context *context) {
     free(account->entries.items[i].steps.characters.items);
   }
   free(account->entries.items);
+  free(account->dump.characters.items);
   context->explanation = account->outer;
+  if (context->services.dump)
+    context->services.dump = account->outer ? &account->outer->dump : NULL;
   free(account);
 }
 

@@ -2,6 +2,7 @@
 #ifndef NEAP_RUN_EXPLAIN_H
 #define NEAP_RUN_EXPLAIN_H
 
+#include "base/text.h"
 #include "run/context.h"
 
 /* The operation that comes up in the most steps of a range: the mark of a loop inside it. */
@@ -27,6 +28,7 @@ typedef struct explanation {
   uint64_t untold;
   neap_stats before;
   bool failed;
+  text dump; /* for NEAP_DEBUG=dump, while this is the innermost */
 } explanation;
 
 /* Call before and after running the segments from `first` to `end` as one batch. */

@@ -1,7 +1,9 @@
 #include "run/segments.h"
 #include "base/numeric.h"
 #include "ir/cost.h"
+#include "plan/verify.h"
 #include "run/blockwise.h"
+#include "run/debug.h"
 #include "run/explain.h"
 #include "run/interrupt.h"
 #include "run/memory.h"
@@ -19,6 +21,19 @@
 
 static const plan *plan_of(neap_context *context, const tape_range *part) {
   return plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
+}
+
+/* NULL after a failure, which is deferred. A plan from the cache is verified too, and so are its
+ * guards. */
+static const plan *runnable_plan(neap_context *context, const tape_range *part) {
+  const plan *plan = plan_of(context, part);
+  if (!plan) {
+    memory_make_room(context);
+    plan = plan_of(context, part);
+  }
+  if (!plan) context_defer(context, context_out_of_memory(context));
+  if (!plan || !(context->debug & DEBUG_VERIFY)) return plan;
+  return debug_accept(context, "fusing and lowering", verify_plan(plan, part)) ? plan : NULL;
 }
 
 /* Once a step is with its back end no wait can be given up, so a long one is made beforehand. */
@@ -45,18 +60,16 @@ static size_t run_next(neap_context *context, const plan *plan, size_t place,
 }
 
 /* This and the functions below give false, and set `stop`, if an interrupt has stopped them. */
-static bool run_range(neap_context *context, uint32_t first, uint32_t count, stopping_place *stop) {
+static bool run_range(neap_context *context, const segment *whole, uint32_t first, uint32_t count,
+                      stopping_place *stop) {
   tape_range part = tape_range_of(&context->tape, first, count);
-  const plan *plan = plan_of(context, &part);
+  const plan *plan = runnable_plan(context, &part);
   if (!plan) {
-    memory_make_room(context);
-    plan = plan_of(context, &part);
-  }
-  if (!plan) {
-    context_defer(context, context_out_of_memory(context));
     step_abandon(context, &part);
     return true;
   }
+  if (context->services.dump && first == whole->first)
+    debug_dump_segment(context, whole, &part, plan);
   bool at_once = context->batch.kind == BATCH_STRAIGHT && !plan->downloads &&
                  plan->steps.count < FEWEST_BATCHED_STEPS;
   for (size_t i = 0, done; i < plan->steps.count; i += done) {
@@ -105,7 +118,7 @@ static bool run_loop(neap_context *context, const segment *loop, stopping_place 
     count = at + times * loop->period <= end ? times * loop->period : loop->period;
     if (batch_held_bytes(context) > MOST_HELD_BYTES) context_defer(context, batch_submit(context));
     context->batch.starts_iteration = true;
-    if (!run_range(context, at, count, stop)) return false;
+    if (!run_range(context, loop, at, count, stop)) return false;
   }
   return true;
 }
@@ -136,7 +149,7 @@ static bool run_batch(neap_context *context, const segment *first, const segment
   bool going = true;
   for (const segment *at = first; at < end && going; at++)
     going = segment_is_loop(at) ? run_loop(context, at, stop)
-                                : run_range(context, at->first, at->period, stop);
+                                : run_range(context, at, at->first, at->period, stop);
   context_defer(context, batch_submit(context));
   if (context->explanation) explain_outcome(context);
   batch_begin(context, BATCH_STRAIGHT);
