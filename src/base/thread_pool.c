@@ -4,6 +4,7 @@
 #include "base/thread_pool.h"
 #include "base/clock.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -12,8 +13,6 @@
 #include <stdlib.h>
 
 #define STACK_BYTES (1 << 20)
-/* A step of a loop comes round sooner than a sleeping thread can be woken. */
-#define SPIN_NANOSECONDS 300000
 
 typedef struct member {
   _Alignas(64) _Atomic int64_t next;
@@ -74,7 +73,7 @@ static bool has_news(thread_pool *pool, uint64_t seen) {
 }
 
 static void await_news(thread_pool *pool, uint64_t seen) {
-  int64_t deadline = clock_nanoseconds() + SPIN_NANOSECONDS;
+  int64_t deadline = clock_nanoseconds() + THREAD_SPIN_NANOSECONDS;
   for (int spins = 1; !has_news(pool, seen); spins++) {
     spin_pause();
     if (spins % 64 || clock_nanoseconds() < deadline) continue;

@@ -1,28 +1,8 @@
 #include "bind/garbage_policy.h"
-
-enum {
-  /* A large heap gets a young collection after a batch of handles for every so many of its bytes.
-   */
-  LARGE_HEAP_BYTES = 4 << 20,
-  HEAP_BYTES_PER_BATCH = 1 << 20,
-  /* A full collection must stand to save this many bytes for each byte of the Lua heap. */
-  FULL_COLLECTION_RATIO = 16,
-  /* More than this between two collections, or a quarter of all so far, is no gradual growth. */
-  GRADUAL_BYTES = 64 * 1024,
-  /* Young collections walk a huge table if, so many times in a row, they find a large heap still
-   * growing, and take a time that fits its size and is too long for the new objects alone. */
-  WALKS_IN_A_ROW = 4,
-  WALKED_BYTES_PER_NANOSECOND = 64,
-  NANOSECONDS_PER_NEW_BYTE = 8,
-  /* So many full collections in a row are taken to be causing each other. */
-  FULL_IN_A_CYCLE = 3
-};
-
-/* Results larger than this hide the cost of such a cycle, and need the room that it makes. */
-#define MOST_BYTES_EXCUSED ((size_t)2 << 30)
+#include "base/thresholds.h"
 
 bool garbage_heap_is_large(int64_t heap) {
-  return heap > LARGE_HEAP_BYTES;
+  return heap > GC_LARGE_HEAP_BYTES;
 }
 
 bool garbage_young_pays(garbage_policy *policy, size_t bytes) {
@@ -34,16 +14,16 @@ bool garbage_young_pays(garbage_policy *policy, size_t bytes) {
 /* Lua waits for a fifth of its heap to be new. In a large one, that many dead handles would have
  * left the processor's caches. */
 bool garbage_young_is_due(garbage_policy *policy, int64_t heap) {
-  if (!garbage_heap_is_large(heap) || ++policy->batches <= heap / HEAP_BYTES_PER_BATCH)
+  if (!garbage_heap_is_large(heap) || ++policy->batches <= heap / GC_HEAP_BYTES_PER_BATCH)
     return false;
   policy->batches = 0;
-  return garbage_young_pays(policy, HEAP_BYTES_PER_BATCH);
+  return garbage_young_pays(policy, GC_HEAP_BYTES_PER_BATCH);
 }
 
 static bool walked_much(garbage_step step, int64_t new_bytes) {
   return garbage_heap_is_large(step.heap_after) &&
-         step.nanoseconds >
-             step.heap_after / WALKED_BYTES_PER_NANOSECOND + new_bytes * NANOSECONDS_PER_NEW_BYTE;
+         step.nanoseconds > step.heap_after / GC_WALKED_BYTES_PER_NANOSECOND +
+                                new_bytes * GC_NANOSECONDS_PER_NEW_BYTE;
 }
 
 /* A young collection walks all of each old table that has been given a new object, so a loop that
@@ -55,12 +35,12 @@ void garbage_note_step(garbage_policy *policy, garbage_step step) {
   int64_t new_bytes = step.heap_before - policy->heap, growth = step.heap_after - policy->heap;
   policy->heap = step.heap_after;
   policy->batches = 0;
-  if (growth <= GRADUAL_BYTES || growth <= policy->gradual_growth / 4)
+  if (growth <= GC_GRADUAL_BYTES || growth <= policy->gradual_growth / 4)
     policy->gradual_growth += growth;
   if (policy->gradual_growth < 0) policy->gradual_growth = 0;
   bool slow = growth > 0 && walked_much(step, new_bytes);
   policy->slow_in_a_row = slow ? policy->slow_in_a_row + 1 : 0;
-  bool walks_heap = policy->slow_in_a_row >= WALKS_IN_A_ROW ||
+  bool walks_heap = policy->slow_in_a_row >= GC_WALKS_IN_A_ROW ||
                     (step.was_incremental && garbage_heap_is_large(policy->heap));
   policy->bytes_to_wait = walks_heap ? policy->heap : growth > 0 ? policy->gradual_growth : 0;
 }
@@ -74,7 +54,7 @@ void garbage_note_step(garbage_policy *policy, garbage_step step) {
  * been stored by then, and count as found live. */
 void garbage_note_yield(garbage_policy *policy, garbage_yield yield) {
   size_t explained = yield.bytes_released + yield.bytes_released / 8;
-  if (yield.finalized_witness && yield.bytes_at_stake <= MOST_BYTES_EXCUSED) {
+  if (yield.finalized_witness && yield.bytes_at_stake <= GC_MOST_BYTES_EXCUSED) {
     if (yield.bytes_in_use > policy->bytes_found_live)
       policy->bytes_found_live = yield.bytes_in_use;
   } else if (yield.bytes_at_stake > explained) {
@@ -87,7 +67,7 @@ void garbage_note_yield(garbage_policy *policy, garbage_yield yield) {
 bool garbage_full_pays(const garbage_policy *policy, int64_t heap, size_t bytes_in_use) {
   size_t allowed = 2 * policy->bytes_found_live;
   size_t excess = bytes_in_use > allowed ? bytes_in_use - allowed : 0;
-  return (policy->bytes_unexplained + excess) / FULL_COLLECTION_RATIO > (size_t)heap;
+  return (policy->bytes_unexplained + excess) / GC_FULL_COLLECTION_RATIO > (size_t)heap;
 }
 
 void garbage_note_full(garbage_policy *policy, size_t bytes_in_use) {
@@ -101,5 +81,5 @@ void garbage_note_young_sufficed(garbage_policy *policy) {
 }
 
 bool garbage_wants_witness(const garbage_policy *policy) {
-  return policy->full_in_a_row >= FULL_IN_A_CYCLE;
+  return policy->full_in_a_row >= GC_FULL_IN_A_CYCLE;
 }

@@ -1,5 +1,5 @@
 /* Running totals, sorting, searching, counting, and what the statistics need of C. */
-#include "base/messages.h"
+#include "base/message.h"
 #include "bind/parameters.h"
 #include "loader/loader.h"
 

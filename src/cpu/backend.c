@@ -1,6 +1,7 @@
 /* The CPU's entries in the back-end table. Its work is done by the time that each returns. */
 #include "base/clock.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/blas.h"
 #include "cpu/job.h"
 #include "cpu/stack.h"
@@ -9,8 +10,6 @@
 #include <unistd.h>
 
 #define HUGE_PAGE ((size_t)(2 * MIB))
-/* What the pool gives up must leave the process, but malloc would keep it, and in fragments. */
-#define LEAST_MAPPED_BYTES ((size_t)(256 * KIB))
 
 static neap_status compile(cpu *cpu, program *program) {
   neap_stats *stats = cpu->backend.services->stats;
@@ -61,7 +60,7 @@ static neap_status cpu_wait(backend *self, bool interruptible) {
 
 /* Memory checkers see the edges only of what malloc gives. */
 static bool is_mapped(const backend *self, size_t bytes) {
-  return bytes >= LEAST_MAPPED_BYTES && !(self->services->settings->disabled & PASS_POOL);
+  return bytes >= CPU_LEAST_MAPPED_BYTES && !(self->services->settings->disabled & PASS_POOL);
 }
 
 /* Huge pages spare a walk down a column one TLB miss for each element. They need an aligned start,

@@ -1,12 +1,10 @@
 /* CALL_TALLY and CALL_COMPRESS. A tile with nothing true is not looked at again. */
 #include "device/compress.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/call.h"
 #include "device/mask_count.h"
 #include <endian.h>
-
-#define TALLY_TASK_TILES 256
-#define COMPRESS_TASK_TILES 64
 
 static void tally_tiles(void *data, int member, int64_t task) {
   (void)member;

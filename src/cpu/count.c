@@ -1,10 +1,10 @@
 /* CALL_HISTOGRAM and CALL_BINCOUNT. Each piece of the values has counts of its own. */
 #include "kernels/primitives/count.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/call.h"
 
 #define BLOCK 1024
-#define LEAST_PIECE (32 * KIB)
 #define PADDING (2 * CACHE_LINE / (int)sizeof(int64_t)) /* between the counts of two threads */
 
 typedef void count_loop(int64_t *counts, int64_t bins, const void *edges, const void *values,
@@ -103,7 +103,7 @@ neap_status cpu_count(cpu *cpu, const call *call) {
                   .bins = counts->shape[0],
                   .counts = (int64_t *)counts->data};
   int64_t pieces =
-      lesser(thread_pool_size(cpu->pool), job.length / greater(LEAST_PIECE, 4 * job.bins));
+      lesser(thread_pool_size(cpu->pool), job.length / greater(COUNT_TASK_VALUES, 4 * job.bins));
   if (pieces > 1) return count_in_pieces(cpu, &job, pieces);
   count_piece(&job, 0, 0);
   return NEAP_OK;

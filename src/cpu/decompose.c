@@ -2,12 +2,12 @@
  * memory. LAPACK prints if it dislikes an argument, so it is never given an empty matrix. */
 #include "device/decompose.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/blas.h"
 #include "cpu/call.h"
 #include "kernels/linalg/eliminate.h"
 #include <limits.h>
 
-#define MOST_ELIMINATED_ROWS 8
 #define QR_BLOCK_ROWS 32
 #define INTEGER_WORK_PER_COLUMN 8 /* as much as gesdd and syevd ask for */
 
@@ -163,7 +163,7 @@ neap_status cpu_decompose(cpu *cpu, const call *call) {
   job job = {.problem = decompose_problem_of(call)};
   decompose_problem *p = &job.problem;
   bool eliminates = decompose_has(p->kind, TRAIT_ELIMINATES);
-  bool needs_lapack = lesser(p->m, p->n) > (eliminates ? MOST_ELIMINATED_ROWS : 0);
+  bool needs_lapack = lesser(p->m, p->n) > (eliminates ? CPU_MOST_ELIMINATED_ROWS : 0);
   neap_status status = needs_lapack ? blas_need(cpu) : NEAP_OK;
   if (needs_lapack) job.blas = cpu->blas;
   size_t bytes = decompose_lay_out(p, 1, NULL);

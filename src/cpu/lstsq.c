@@ -2,21 +2,14 @@
  * given an empty matrix, NaN or infinity. */
 #include "device/lstsq.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/blas.h"
 #include "cpu/call.h"
 #include "cpu/loops/triangle.h"
 #include <limits.h>
 
-/* A batch of this size stays in the cache, and OpenBLAS does not wake its threads for it. */
-#define BATCH_ELEMENTS 8000
-#define LEAST_BATCH_ROWS 128
 /* The widest block that LAPACK's QR uses. It also keeps a square of one more than that. */
 #define QR_BLOCK 64
-/* A narrow system's rows are dealt out to parts, a hand at a time. How many parts there are depends
- * on its size alone, so the bits do not depend on the threads or on a producer. */
-#define HAND_ROWS 512
-#define PART_ELEMENTS 16384
-#define MOST_PARTS 32
 
 typedef struct solver {
   const cpu_blas *blas;
@@ -38,19 +31,19 @@ typedef struct fitting {
   size_t solver_bytes;
 } fitting;
 
-typedef struct dealing {
+typedef struct row_block {
   const fitting *fit;
   const solver *job;
   lstsq_input a, b; /* from row `first` on */
   int64_t first, count;
-} dealing;
+} row_block;
 
 /* ---- Reducing to a triangle by LAPACK ---- */
 
 static void measure_columns(const lstsq_problem *s) {
   memset(s->peaks, 0, (s->n + s->k) * sizeof *s->peaks);
-  for (int64_t first = 0; first < s->m; first += LEAST_BATCH_ROWS) {
-    int64_t end = lesser(first + LEAST_BATCH_ROWS, s->m);
+  for (int64_t first = 0; first < s->m; first += LSTSQ_LEAST_BATCH_ROWS) {
+    int64_t end = lesser(first + LSTSQ_LEAST_BATCH_ROWS, s->m);
     for (int64_t column = 0; column < s->n + s->k; column++) {
       const lstsq_input input = column < s->n ? s->a : s->b;
       int64_t own = column < s->n ? column : column - s->n;
@@ -128,22 +121,25 @@ static lstsq_part part_of(const solver *job, int64_t part) {
 }
 
 /* Absorbs every hand of the block that falls to one part. */
-static void play_part(void *data, int member, int64_t task) {
+/* A narrow system's rows go to its parts in turn. How many parts there are depends on its size
+ * alone, so the bits do not depend on the threads or on a producer. */
+static void absorb_into_part(void *data, int member, int64_t task) {
   (void)member;
-  const dealing *deal = data;
-  int64_t parts = deal->fit->parts, part = (deal->first / HAND_ROWS + task) % parts;
-  for (int64_t row = task * HAND_ROWS; row < deal->count; row += parts * HAND_ROWS) {
-    triangle_rows rows = {.a = lstsq_from(deal->a, 0, row),
-                          .b = lstsq_from(deal->b, 0, row),
-                          .n = (int)deal->job->problem.n,
-                          .count = lesser(HAND_ROWS, deal->count - row),
-                          .next = row + parts * HAND_ROWS < deal->count ? parts * HAND_ROWS : 0};
-    deal->fit->cpu->loops.absorb_rows(part_of(deal->job, part), &rows);
+  const row_block *block = data;
+  int64_t parts = block->fit->parts, part = (block->first / LSTSQ_TURN_ROWS + task) % parts;
+  for (int64_t row = task * LSTSQ_TURN_ROWS; row < block->count; row += parts * LSTSQ_TURN_ROWS) {
+    triangle_rows rows = {
+        .a = lstsq_from(block->a, 0, row),
+        .b = lstsq_from(block->b, 0, row),
+        .n = (int)block->job->problem.n,
+        .count = lesser(LSTSQ_TURN_ROWS, block->count - row),
+        .next = row + parts * LSTSQ_TURN_ROWS < block->count ? parts * LSTSQ_TURN_ROWS : 0};
+    block->fit->cpu->loops.absorb_rows(part_of(block->job, part), &rows);
   }
 }
 
-static int64_t count_tasks(const dealing *deal) {
-  return lesser(deal->fit->parts, divide_up(deal->count, HAND_ROWS));
+static int64_t count_tasks(const row_block *block) {
+  return lesser(block->fit->parts, divide_up(block->count, LSTSQ_TURN_ROWS));
 }
 
 static void clear_parts(const fitting *fit, const solver *job) {
@@ -163,15 +159,15 @@ static void merge_parts(const fitting *fit, const solver *job) {
 
 static neap_status reduce_in_parallel(const fitting *fit, const solver *job, const call *call,
                                       int64_t system) {
-  int64_t m = fit->problem.m, block_rows = lstsq_block_rows(call, HAND_ROWS);
+  int64_t m = fit->problem.m, block_rows = lstsq_block_rows(call, LSTSQ_TURN_ROWS);
   clear_parts(fit, job);
-  for (dealing deal = {.fit = fit, .job = job}; deal.first < m; deal.first += deal.count) {
-    deal.count = lesser(block_rows, m - deal.first);
-    neap_status status = lstsq_fetch_rows(call, deal.first, deal.count, &deal.a, &deal.b);
+  for (row_block block = {.fit = fit, .job = job}; block.first < m; block.first += block.count) {
+    block.count = lesser(block_rows, m - block.first);
+    neap_status status = lstsq_fetch_rows(call, block.first, block.count, &block.a, &block.b);
     if (status) return status;
-    deal.a = lstsq_from(deal.a, system, 0);
-    deal.b = lstsq_from(deal.b, system, 0);
-    thread_pool_run(fit->cpu->pool, play_part, &deal, count_tasks(&deal));
+    block.a = lstsq_from(block.a, system, 0);
+    block.b = lstsq_from(block.b, system, 0);
+    thread_pool_run(fit->cpu->pool, absorb_into_part, &block, count_tasks(&block));
   }
   merge_parts(fit, job);
   return NEAP_OK;
@@ -179,9 +175,9 @@ static neap_status reduce_in_parallel(const fitting *fit, const solver *job, con
 
 static void reduce_alone(const fitting *fit, const solver *job, int64_t system) {
   const lstsq_problem *s = &fit->problem;
-  dealing deal = {fit, job, lstsq_from(s->a, system, 0), lstsq_from(s->b, system, 0), 0, s->m};
+  row_block block = {fit, job, lstsq_from(s->a, system, 0), lstsq_from(s->b, system, 0), 0, s->m};
   clear_parts(fit, job);
-  for (int64_t task = 0; task < count_tasks(&deal); task++) play_part(&deal, 0, task);
+  for (int64_t task = 0; task < count_tasks(&block); task++) absorb_into_part(&block, 0, task);
   merge_parts(fit, job);
 }
 
@@ -312,10 +308,11 @@ static fitting plan_fitting(cpu *cpu, const call *call) {
   fit.narrow = lstsq_is_narrow(s->m, s->n, s->k);
   if (fit.narrow) {
     s->height = s->pitch = width;
-    int64_t part_rows = greater(PART_ELEMENTS / width, HAND_ROWS);
-    fit.parts = greater(1, lesser(s->m / part_rows, MOST_PARTS));
+    int64_t part_rows = greater(LSTSQ_PART_ELEMENTS / width, LSTSQ_TURN_ROWS);
+    fit.parts = greater(1, lesser(s->m / part_rows, LSTSQ_MOST_PARTS));
   } else {
-    int64_t batch_rows = greater(BATCH_ELEMENTS / greater(1, width), LEAST_BATCH_ROWS);
+    int64_t batch_rows =
+        greater(LSTSQ_CPU_BATCH_ELEMENTS / greater(1, width), LSTSQ_LEAST_BATCH_ROWS);
     s->pitch = lesser(s->m, greater(batch_rows, 16 * s->n));
   }
   fit.solver_bytes = lay_out_solver(&fit, NULL);

@@ -1,14 +1,8 @@
 /* Turns a program, and then each launch of it, into the interpreter's actions. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/job.h"
 #include "ir/cost.h"
-
-/* A shorter last axis makes blocks too small to pay for dispatching each instruction. */
-#define SHORTEST_GOOD_AXIS 24
-/* Writing more than the caches hold is quicker if it skips them. */
-#define LEAST_STREAMED_BYTES (32 * MIB)
-/* Asking for what a cache holds already slows a light step by half. */
-#define LEAST_PREFETCHED_BYTES (16 * MIB)
 
 static bool needs_register(const instruction *at) {
   return at->code != CODE_SCALAR && at->code != CODE_CHECK && !instruction_writes(at);
@@ -51,7 +45,7 @@ cpu_program *cpu_compile(const program *program) {
 
 static int choose_inner_axis(const launch *launch) {
   int inner = launch->rank - 1;
-  for (int axis = inner - 1; axis >= 0 && launch->extents[inner] < SHORTEST_GOOD_AXIS; axis--)
+  for (int axis = inner - 1; axis >= 0 && launch->extents[inner] < CPU_SHORTEST_GOOD_AXIS; axis--)
     if (launch->extents[axis] > launch->extents[inner]) inner = axis;
   return inner;
 }
@@ -133,7 +127,7 @@ static bool is_also_loaded(const job *job, const action *store) {
 
 static void refine_store(job *job, action *store, int64_t positions) {
   if (store->cursor.stride != 1) return;
-  if (positions * store->size >= LEAST_STREAMED_BYTES && !is_also_loaded(job, store)) {
+  if (positions * store->size >= CPU_LEAST_STREAMED_BYTES && !is_also_loaded(job, store)) {
     store->kind = ACTION_STREAM;
     job->streams = true;
     return;
@@ -219,7 +213,7 @@ static void choose_prefetched(job *job) {
   if (job->launch->extents[job->inner] < 4 * (int64_t)job->block || job->action_count < 3) return;
   for (const action *at = job->actions; at < job->actions + job->action_count; at++)
     if (at->instruction->code == CODE_LOAD && at->cursor.stride == 1 &&
-        launch_positions(job->launch) * at->size >= LEAST_PREFETCHED_BYTES &&
+        launch_positions(job->launch) * at->size >= CPU_LEAST_PREFETCHED_BYTES &&
         job->prefetched_count < MOST_PREFETCHED)
       job->prefetched[job->prefetched_count++] = &at->cursor;
 }

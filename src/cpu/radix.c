@@ -3,15 +3,11 @@
  * one pass of insertion finishes the small ones. A range of two digits goes from the bottom up. */
 #include "cpu/radix.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include <stdbool.h>
 #include <string.h>
 
-#define MOST_DIGIT_BITS 11
-#define AIMED_BUCKET_BITS 7 /* where one digit cannot part all the items */
-#define FEW 24
-#define SMALL_BUCKET 8
 #define MOST_PIECES 64
-#define LEAST_SHARED (64 * KIB)
 
 typedef struct span {
   radix_widest low, high;
@@ -102,7 +98,7 @@ static int bit_length(radix_widest number) {
 
 /* The most bits that a digit has for so many items. */
 static int digit_bits(int64_t count) {
-  return (int)lesser(MOST_DIGIT_BITS, bit_length((radix_widest)count - 1));
+  return (int)lesser(RADIX_MOST_DIGIT_BITS, bit_length((radix_widest)count - 1));
 }
 
 static digit digit_above(span found, int shift) {
@@ -111,7 +107,8 @@ static digit digit_above(span found, int shift) {
 
 /* The items must not be all alike. */
 static digit top_digit(span found, int64_t count) {
-  int bits = digit_bits(count > 1 << MOST_DIGIT_BITS ? count >> AIMED_BUCKET_BITS : count);
+  int bits =
+      digit_bits(count > 1 << RADIX_MOST_DIGIT_BITS ? count >> RADIX_AIMED_BUCKET_BITS : count);
   return digit_above(found, (int)greater(0, bit_length(found.high - found.low) - bits));
 }
 
@@ -123,7 +120,7 @@ static radix_items dealt(radix_items all, int64_t start, int64_t end) {
 
 /* Each level keeps its counters, and uses up the digit's bits: at least 4 of the 128. */
 int64_t radix_counters(int64_t count) {
-  if (count <= FEW) return 0;
+  if (count <= RADIX_FEW) return 0;
   int bits = digit_bits(count);
   return (int64_t)(128 / bits + 1) << bits;
 }
@@ -144,9 +141,9 @@ static int64_t deal_by(radix_items all, digit by, int64_t *counters) {
 }
 
 static void sort_from_the_top(radix_items all, digit by, int64_t *counters) {
-  if (deal_by(all, by, counters) > SMALL_BUCKET)
+  if (deal_by(all, by, counters) > RADIX_SMALL_BUCKET)
     for (int64_t bucket = 0, start = 0; bucket < by.buckets; start = counters[bucket++])
-      if (counters[bucket] - start > SMALL_BUCKET)
+      if (counters[bucket] - start > RADIX_SMALL_BUCKET)
         radix_sort(dealt(all, start, counters[bucket]), counters + by.buckets);
   loops_for(all.size)->insert(all.spare, all.count, all.items);
 }
@@ -158,7 +155,7 @@ static void sort_from_the_bottom(radix_items all, span found, int low_bits, int6
 
 void radix_sort(radix_items all, int64_t *counters) {
   const item_loops *loops = loops_for(all.size);
-  if (all.count <= FEW) {
+  if (all.count <= RADIX_FEW) {
     loops->sort_few(all.items, all.count);
     return;
   }
@@ -273,15 +270,15 @@ static void sort_together(thread_pool *pool, sharing job) {
 }
 
 void radix_sort_together(thread_pool *pool, radix_items all, int64_t *counters) {
-  if (thread_pool_size(pool) == 1 || all.count <= LEAST_SHARED) {
+  if (thread_pool_size(pool) == 1 || all.count <= RADIX_LEAST_SHARED) {
     radix_sort(all, counters);
     return;
   }
-  sharing job = {.all = all,
-                 .counters = counters,
-                 .member_counters = radix_counters(all.count),
-                 .most_alone =
-                     greater(LEAST_SHARED, all.count / (4 * (int64_t)thread_pool_size(pool)))};
+  sharing job = {
+      .all = all,
+      .counters = counters,
+      .member_counters = radix_counters(all.count),
+      .most_alone = greater(RADIX_LEAST_SHARED, all.count / (4 * (int64_t)thread_pool_size(pool)))};
   job.starts = counters_of(&job, thread_pool_size(pool));
   sort_together(pool, job);
 }

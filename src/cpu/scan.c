@@ -1,12 +1,11 @@
 /* CALL_CUMSUM and CALL_CUMPROD. Values are widened to 64 bits a block at a time. One thread takes a
  * line of floats from end to end, so the bits are those of a plain loop. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/call.h"
 #include "kernels/scalar.h"
 
 #define BLOCK 1024
-#define LEAST_TASK (64 * KIB)
-#define LEAST_SLAB 64 /* columns */
 #define MOST_PIECES 64
 
 typedef union wide {
@@ -103,10 +102,11 @@ static void scan_slab(void *data, int member, int64_t task) {
 static void scan_by_slabs(thread_pool *pool, scanning *job) {
   int64_t plane = job->length * job->inner;
   int64_t wanted =
-      lesser(divide_up(thread_pool_size(pool), job->outer), divide_up(plane, LEAST_TASK));
-  job->slab_width = lesser(BLOCK, divide_up(job->inner, wanted * LEAST_SLAB) * LEAST_SLAB);
+      lesser(divide_up(thread_pool_size(pool), job->outer), divide_up(plane, SCAN_TASK_VALUES));
+  job->slab_width =
+      lesser(BLOCK, divide_up(job->inner, wanted * SCAN_LEAST_SLAB) * SCAN_LEAST_SLAB);
   job->slabs = divide_up(job->inner, job->slab_width);
-  job->task_outer = divide_up(LEAST_TASK, plane);
+  job->task_outer = divide_up(SCAN_TASK_VALUES, plane);
   thread_pool_run(pool, scan_slab, job, divide_up(job->outer, job->task_outer) * job->slabs);
 }
 
@@ -135,7 +135,7 @@ static void scan_piece(void *data, int member, int64_t piece) {
 
 static void scan_by_pieces(thread_pool *pool, scanning *job) {
   int64_t pieces = lesser(thread_pool_size(pool), MOST_PIECES);
-  job->piece_length = divide_up(job->length, pieces * LEAST_TASK) * LEAST_TASK;
+  job->piece_length = divide_up(job->length, pieces * SCAN_TASK_VALUES) * SCAN_TASK_VALUES;
   pieces = divide_up(job->length, job->piece_length);
   thread_pool_run(pool, total_piece, job, pieces - 1);
   for (int64_t i = 1; i < pieces; i++) job->carries[i].integer += job->carries[i - 1].integer;

@@ -2,10 +2,9 @@
  * so the result is the same on any number of them. */
 #include "device/scatter.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/call.h"
 
-#define LEAST_SLAB_BYTES 256
-#define LEAST_THREADED_BYTES (256 * KIB)
 /* A loop of fixed length is vectorised without being asked. */
 #define GROUP 16
 
@@ -84,9 +83,10 @@ neap_status cpu_scatter(cpu *cpu, const call *call) {
   if (adds && dtype_is_float(dtype) && dtype != NEAP_FLOAT64)
     return cpu_scatter_add_narrow(cpu, call);
   scattering job = {scatter_layout_of(call), mover_for(adds, dtype), 0};
-  int64_t columns = job.layout.columns, least_columns = LEAST_SLAB_BYTES / dtype_size(dtype);
+  int64_t columns = job.layout.columns,
+          least_columns = SCATTER_LEAST_SLAB_BYTES / dtype_size(dtype);
   if (job.layout.rows == 0 || columns == 0) return NEAP_OK;
-  bool threaded = job.layout.rows * columns >= LEAST_THREADED_BYTES / dtype_size(dtype);
+  bool threaded = job.layout.rows * columns >= SCATTER_LEAST_THREADED_BYTES / dtype_size(dtype);
   int64_t share = divide_up(columns, threaded ? thread_pool_size(cpu->pool) : 1);
   job.slab_columns = divide_up(share, least_columns) * least_columns;
   thread_pool_run(cpu->pool, move_slab, &job, divide_up(columns, job.slab_columns));

@@ -6,6 +6,7 @@
  * a few columns at a time. Either way the memory is in proportion to the rows, not to the target.
  */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/call.h"
 #include "cpu/keys.h"
 #include "device/scatter.h"
@@ -14,7 +15,6 @@
 #define GROUP 16       /* a loop of fixed length is vectorised without being asked */
 #define AHEAD 16       /* rows, by which scattered memory is asked for before it is needed */
 #define NOTHING (-0.0) /* unlike 0.0, it keeps a sum of -0.0 negative */
-#define TASK_VALUES (64 * KIB)
 
 /* Calls function(dtype, ...) with a constant for `dtype`. */
 #define BY_TYPE(function, dtype, ...)                                                              \
@@ -192,7 +192,7 @@ neap_status cpu_scatter_add_narrow(cpu *cpu, const call *call) {
   } else {
     job.sorted_rows = (int64_t *)(job.entries + job.capacity);
     sort_rows(job);
-    job.task_entries = divide_up(job.capacity, divide_up(rows * columns, TASK_VALUES));
+    job.task_entries = divide_up(job.capacity, divide_up(rows * columns, SCATTER_TASK_VALUES));
     thread_pool_run(cpu->pool, add_rows, &job, divide_up(job.capacity, job.task_entries));
   }
   services_give_scratch(cpu->backend.services, &scratch);

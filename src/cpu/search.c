@@ -1,10 +1,10 @@
 /* CALL_SEARCH. Several binary searches go in step, with no branch, so that their loads overlap. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/call.h"
 #include "cpu/keys.h"
 
 #define TOGETHER 16
-#define TASK_VALUES (4 * KIB)
 
 typedef struct searching {
   const char *sorted, *values;
@@ -32,8 +32,8 @@ SPECIALISED void search_together(int size, searching job, int64_t first, int cou
 static void search_some(void *data, int member, int64_t task) {
   (void)member;
   const searching *job = data;
-  int64_t end = lesser((task + 1) * TASK_VALUES, job->count);
-  for (int64_t first = task * TASK_VALUES; first < end; first += TOGETHER)
+  int64_t end = lesser((task + 1) * SEARCH_TASK_VALUES, job->count);
+  for (int64_t first = task * SEARCH_TASK_VALUES; first < end; first += TOGETHER)
     BY_SIZE(search_together, job->size, *job, first, (int)lesser(TOGETHER, end - first));
 }
 
@@ -48,6 +48,6 @@ neap_status cpu_search(cpu *cpu, const call *call) {
                    .order = sort_order_of(values->dtype, false),
                    .size = dtype_size(values->dtype),
                    .right = call->operands[3].bits};
-  thread_pool_run(cpu->pool, search_some, &job, divide_up(job.count, TASK_VALUES));
+  thread_pool_run(cpu->pool, search_some, &job, divide_up(job.count, SEARCH_TASK_VALUES));
   return NEAP_OK;
 }

@@ -1,13 +1,11 @@
 /* CALL_SORT and CALL_ARGSORT. A line becomes unsigned items, which cpu/radix.h sorts: its keys, or
  * each key above its position. Equal items are then alike in every bit, so the order is stable. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/call.h"
 #include "cpu/keys.h"
 #include "cpu/radix.h"
 #include <stdatomic.h>
-
-#define LEAST_TASK (16 * KIB)
-#define LEAST_SHARED_LINE (64 * KIB)
 
 typedef struct sorting {
   const char *values;
@@ -92,14 +90,14 @@ SPECIALISED void restore_bits(int size, const line *own) {
 static void pack_piece(void *data, int member, int64_t piece) {
   (void)member;
   const line *own = data;
-  int64_t first = piece * LEAST_TASK, end = lesser(first + LEAST_TASK, own->all.count);
+  int64_t first = piece * SORT_TASK_VALUES, end = lesser(first + SORT_TASK_VALUES, own->all.count);
   BY_SIZE(pack, own->job->size, own, first, end);
 }
 
 static void unpack_piece(void *data, int member, int64_t piece) {
   (void)member;
   line *own = data;
-  int64_t first = piece * LEAST_TASK, end = lesser(first + LEAST_TASK, own->all.count);
+  int64_t first = piece * SORT_TASK_VALUES, end = lesser(first + SORT_TASK_VALUES, own->all.count);
   if (own->job->gives_positions)
     unpack_positions(own, first, end);
   else if (BY_SIZE(unpack_values, own->job->size, own, first, end))
@@ -121,7 +119,7 @@ static line line_of(const sorting *job, int64_t number, int member) {
 static void sort_lines(void *data, int member, int64_t task) {
   const sorting *job = data;
   int64_t end = lesser((task + 1) * job->task_lines, job->lines);
-  int64_t pieces = divide_up(job->length, LEAST_TASK);
+  int64_t pieces = divide_up(job->length, SORT_TASK_VALUES);
   for (int64_t number = task * job->task_lines; number < end; number++) {
     line own = line_of(job, number, member);
     for (int64_t piece = 0; piece < pieces; piece++) pack_piece(&own, member, piece);
@@ -132,7 +130,7 @@ static void sort_lines(void *data, int member, int64_t task) {
 }
 
 static void sort_lines_together(thread_pool *pool, const sorting *job) {
-  int64_t pieces = divide_up(job->length, LEAST_TASK);
+  int64_t pieces = divide_up(job->length, SORT_TASK_VALUES);
   for (int64_t number = 0; number < job->lines; number++) {
     line own = line_of(job, number, 0);
     thread_pool_run(pool, pack_piece, &own, pieces);
@@ -157,7 +155,7 @@ static sorting sorting_of(const call *call) {
                  .lines = values->shape[0] * values->shape[2],
                  .length = values->shape[1],
                  .inner = values->shape[2],
-                 .task_lines = divide_up(LEAST_TASK, values->shape[1])};
+                 .task_lines = divide_up(SORT_TASK_VALUES, values->shape[1])};
   job.item_size = job.size == 8 ? 8 : 4;
   if (job.gives_positions) job.item_size = job.length <= 4 * GIB ? 2 * job.item_size : 16;
   job.item_bytes = whole_lines_of_cache(job.length * job.item_size);
@@ -169,7 +167,7 @@ static sorting sorting_of(const call *call) {
 neap_status cpu_sort(cpu *cpu, const call *call) {
   sorting job = sorting_of(call);
   int64_t members = thread_pool_size(cpu->pool), tasks = divide_up(job.lines, job.task_lines);
-  bool together = job.length > LEAST_SHARED_LINE && job.lines < 4 * members;
+  bool together = job.length > SORT_LEAST_SHARED_LINE && job.lines < 4 * members;
   int64_t counters = radix_counters(job.length) * (together ? members + 1 : 1);
   job.room_bytes = whole_lines_of_cache(job.item_bytes + job.spare_bytes + counters * 8);
   size_t bytes = job.room_bytes * (together || tasks == 1 ? 1 : members);

@@ -2,12 +2,8 @@
  * threads, and partial results are combined in order, so any number of threads gives the same bits.
  */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cpu/job.h"
-
-/* In additions, of which a core does about 15 a nanosecond. */
-#define TASK_COST 100000
-#define MOST_TASKS 256
-#define MOST_SPLITS 64
 
 static void seek(const job *job, const axis_list *list, int64_t number, int64_t *place) {
   for (int i = list->count - 1; i >= 0; i--) {
@@ -140,12 +136,12 @@ static void run_task(void *data, int member, int64_t task) {
 
 static int64_t cut_into_tasks(job *job) {
   double cost = (double)job->cost * (double)launch_positions(job->launch);
-  int64_t wanted =
-      cost < TASK_COST * MOST_TASKS ? greater((int64_t)cost / TASK_COST, 1) : MOST_TASKS;
+  int64_t wanted = cost < CPU_TASK_COST * CPU_MOST_TASKS ? greater((int64_t)cost / CPU_TASK_COST, 1)
+                                                         : CPU_MOST_TASKS;
   if (job->serial) wanted = 1;
   job->tiles_per_task = divide_up(job->kept.places, wanted);
   job->splits =
-      greater(lesser(lesser(wanted, MOST_SPLITS) / job->kept.places, job->reduced.places), 1);
+      greater(lesser(lesser(wanted, CPU_MOST_SPLITS) / job->kept.places, job->reduced.places), 1);
   return divide_up(job->kept.places, job->tiles_per_task) * job->splits;
 }
 

@@ -3,6 +3,7 @@
  * of its last use. */
 #include "cuda/cache.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "base/vector.h"
 #include <dirent.h>
 #include <errno.h>
@@ -21,8 +22,6 @@
 #define KEY_DIGITS 32
 #define SUFFIX ".neap" /* the folder may be one in which the user has files too */
 #define LARGEST_ENTRY (64 * MIB)
-#define MOST_BYTES (256 * MIB)
-#define MOST_ENTRIES 4096
 
 typedef struct entry {
   char name[NAME_SIZE];
@@ -94,7 +93,7 @@ static listing list_entries(int folder) {
     if (!names_an_entry(file->d_name) ||
         fstatat(folder, file->d_name, &about, AT_SYMLINK_NOFOLLOW) || !S_ISREG(about.st_mode))
       continue;
-    entry next = {.bytes = lesser(about.st_size, 2 * MOST_BYTES), .used = about.st_mtim};
+    entry next = {.bytes = lesser(about.st_size, 2 * DISK_CACHE_MOST_BYTES), .used = about.st_mtim};
     memcpy(next.name, file->d_name, strlen(file->d_name) + 1);
     if (!VECTOR_PUSH(found.entries, next)) break;
     found.bytes += next.bytes;
@@ -115,7 +114,8 @@ static void trim(int folder) {
   size_t left = found.entries.count;
   if (left) qsort(found.entries.items, left, sizeof(entry), by_last_use);
   for (const entry *oldest = found.entries.items;
-       left && (left > MOST_ENTRIES || found.bytes > MOST_BYTES); oldest++, left--) {
+       left && (left > DISK_CACHE_MOST_ENTRIES || found.bytes > DISK_CACHE_MOST_BYTES);
+       oldest++, left--) {
     (void)unlinkat(folder, oldest->name, 0);
     found.bytes -= oldest->bytes;
   }

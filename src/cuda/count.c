@@ -1,9 +1,9 @@
 /* CALL_HISTOGRAM and CALL_BINCOUNT: see kernels/primitives/count.cuh. */
 #include "kernels/primitives/count.h"
+#include "base/thresholds.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 
-#define LEAST_BLOCK_VALUES (16 * KIB)
 #define MOST_BLOCK_VALUES GIB /* a block's counts have 32 bits */
 #define MOST_COPY_BITS 5
 
@@ -20,8 +20,8 @@ neap_status gpu_count(gpu *gpu, const call *call) {
   while (arguments.copy_bits < MOST_COPY_BITS &&
          arguments.bins << (arguments.copy_bits + 1) <= COUNT_FEW_BINS)
     arguments.copy_bits++;
-  int64_t blocks =
-      lesser(divide_up(arguments.length, LEAST_BLOCK_VALUES), 4 * (int64_t)gpu->multiprocessors);
+  int64_t blocks = lesser(divide_up(arguments.length, COUNT_LEAST_BLOCK_VALUES),
+                          4 * (int64_t)gpu->multiprocessors);
   blocks = greater(blocks, arguments.length / MOST_BLOCK_VALUES + 1);
   bool few = arguments.bins <= COUNT_FEW_BINS;
   if (blocks > 1 || !few) {

@@ -1,14 +1,12 @@
 /* CALL_DECOMPOSE: see kernels/linalg/decompose.h. `info` stays on the device, so as not to wait for
  * it. */
 #include "device/decompose.h"
+#include "base/thresholds.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
 
 #define SOURCE HANDWRITTEN_SOURCE("linalg/decompose.cuh")
-/* One thread factors a matrix if its cube of rows is at most this for each matrix in the stack. */
-#define CUBE_PER_CALL 512
-#define MOST_ELIMINATED_ROWS 64
 
 static neap_status run_stage(gpu *gpu, const char *name, const decompose_problem *p,
                              int64_t threads_per_matrix) {
@@ -28,8 +26,8 @@ static neap_status pack(gpu *gpu, const decompose_problem *p) {
 static neap_status factor(gpu *gpu, const decompose_problem *p) {
   neap_status status = NEAP_OK;
   if (p->m == 0 || p->n == 0) return status;
-  if (decompose_has(p->kind, TRAIT_ELIMINATES) && p->n <= MOST_ELIMINATED_ROWS &&
-      p->n * p->n * p->n <= CUBE_PER_CALL * p->count) {
+  if (decompose_has(p->kind, TRAIT_ELIMINATES) && p->n <= GPU_MOST_ELIMINATED_ROWS &&
+      p->n * p->n * p->n <= GPU_CUBE_PER_SOLVER_CALL * p->count) {
     status = run_stage(gpu, "eliminate_factor_all", p, 1);
     return status ? status : run_stage(gpu, "eliminate_substitute_all", p, p->width);
   }

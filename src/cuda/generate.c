@@ -1,11 +1,7 @@
 /* Writes CUDA source for steps. The loops around them are in kernels/step/step.cuh. */
+#include "base/thresholds.h"
 #include "cuda/step.h"
 #include <stdio.h>
-
-/* Twice this much still fits a thread's registers, and compiles quickly. */
-#define LIGHT_STEP_CODE_SIZE 40
-#define LIGHT_STEP_RANK 3
-#define LIGHT_KERNEL_CODE_SIZE 300
 
 typedef struct generator {
   text *out;

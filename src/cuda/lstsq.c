@@ -1,6 +1,7 @@
 /* CALL_LSTSQ: see kernels/linalg/lstsq.h. Every output is new and any input is safe, so the
  * predicate only decides whether a flaw is reported. */
 #include "device/lstsq.h"
+#include "base/thresholds.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "cuda/solver.h"
@@ -8,10 +9,6 @@
 #include <stdio.h>
 
 #define SOURCE HANDWRITTEN_SOURCE("linalg/lstsq.cuh")
-/* Bounds the working memory, and keeps cuSOLVER's sizes well within 32 bits. */
-#define BATCH_ELEMENTS (8 * MIB)
-/* Bounds that of narrow systems. */
-#define NARROW_BYTES (16 * MIB)
 
 /* ---- Narrow systems ---- */
 
@@ -42,10 +39,10 @@ static narrow_grid plan_grid(const gpu *gpu, tiling tile, lstsq_pass *pass) {
                       .part_bytes = 8 * lstsq_part_words(width, (int64_t)tile.lanes * tile.slots)};
   pass->room_bytes = lstsq_lay_out(s, (lstsq_room){0});
   int64_t warps = lesser((int64_t)gpu->multiprocessors * tile.blocks * LSTSQ_PASS_WARPS,
-                         lesser(MOST_TILES, NARROW_BYTES / grid.part_bytes));
+                         lesser(MOST_TILES, LSTSQ_GPU_NARROW_BYTES / grid.part_bytes));
   /* A part is not worth having for fewer tiles than it takes to merge it. */
   int64_t worthwhile = divide_up(s->m, grid.tile_rows * divide_up(width, tile.depth));
-  int64_t teams = lesser(s->systems, NARROW_BYTES / pass->room_bytes);
+  int64_t teams = lesser(s->systems, LSTSQ_GPU_NARROW_BYTES / pass->room_bytes);
   /* Blocks cannot wait for each other, so a team that takes several systems is one block. */
   if (teams < s->systems) worthwhile = lesser(worthwhile, LSTSQ_PASS_WARPS);
   pass->parts = (int)greater(1, lesser(worthwhile, warps / s->systems));
@@ -155,7 +152,7 @@ static neap_status fit_by_library(gpu *gpu, lstsq_ending *ending) {
   lstsq_problem *s = &ending->problem;
   int64_t width = s->n + s->k;
   s->height = lesser(s->m, width);
-  s->pitch = lesser(s->m, greater(BATCH_ELEMENTS / greater(1, width), 8 * width));
+  s->pitch = lesser(s->m, greater(LSTSQ_GPU_BATCH_ELEMENTS / greater(1, width), 8 * width));
   size_t bytes = lstsq_lay_out(s, (lstsq_room){0});
   scratch scratch;
   neap_status status = services_take_scratch(gpu->backend.services, NEAP_CUDA, bytes, &scratch);

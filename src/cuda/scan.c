@@ -1,15 +1,8 @@
 /* CALL_CUMSUM and CALL_CUMPROD: see kernels/primitives/scan.cuh. */
 #include "kernels/primitives/scan.h"
+#include "base/thresholds.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
-
-/* Enough to keep a large GPU's memory busy. They are fixed, as the bits depend on them. */
-#define ROW_PIECES 4096
-#define COLUMN_PIECES (256 * KIB)
-/* A line this short is not worth two more launches. */
-#define MOST_UNCUT_ROW 4096
-#define MOST_UNCUT_COLUMN 256
-#define LEAST_COLUMN_PIECE 64
 
 static void cut(scan_arguments *arguments, int64_t pieces, int64_t unit) {
   arguments->piece_length = divide_up(arguments->length, greater(1, pieces) * unit) * unit;
@@ -23,13 +16,13 @@ static void cut_rows(scan_arguments *arguments, int value_size, int result_size)
   arguments->aligned = (uintptr_t)arguments->values % (run * value_size) == 0 &&
                        (uintptr_t)arguments->results % SCAN_RUN_BYTES == 0 &&
                        (arguments->lines == 1 || length % run == 0);
-  cut(arguments, length <= MOST_UNCUT_ROW ? 1 : ROW_PIECES / arguments->lines,
+  cut(arguments, length <= SCAN_MOST_UNCUT_ROW ? 1 : SCAN_ROW_PIECES / arguments->lines,
       lanes * run * SCAN_DEPTH);
 }
 
 static void cut_columns(scan_arguments *arguments) {
-  int64_t pieces = lesser(ROW_PIECES, COLUMN_PIECES / arguments->lines);
-  cut(arguments, arguments->length <= MOST_UNCUT_COLUMN ? 1 : pieces, LEAST_COLUMN_PIECE);
+  int64_t pieces = lesser(SCAN_ROW_PIECES, SCAN_COLUMN_PIECES / arguments->lines);
+  cut(arguments, arguments->length <= SCAN_MOST_UNCUT_COLUMN ? 1 : pieces, SCAN_LEAST_COLUMN_PIECE);
 }
 
 static neap_status launch_over(gpu *gpu, const char *source, const char *name, int64_t threads,

@@ -1,19 +1,10 @@
 #include "cuda/sequence.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/cost.h"
 
 #define KERNEL_NAME "neap_sequence"
 #define MOST_THREADS 1024
-#define FEWEST_GRID_THREADS 128
-/* A step this long hides its own launch, and runs faster with a grid and lanes of its own. */
-#define LONG_POSITIONS (2 * MIB)
-#define LONG_COST (48 * MIB)
-/* One block finishes this much before several could meet at a barrier. */
-#define ONE_BLOCK_COST 81920
-/* Keeps a kernel's compile under two seconds. */
-#define MOST_CODE_SIZE 1300
-#define FEW_INLINE_WORDS 128
-#define MANY_INLINE_WORDS 768
 
 typedef struct sequence_kernel {
   gpu_step *kinds[SEQUENCE_MOST_KINDS];
@@ -23,7 +14,7 @@ typedef struct sequence_kernel {
 
 typedef struct sequence_arguments {
   sequence_head head;
-  uint64_t page[MANY_INLINE_WORDS];
+  uint64_t page[SEQUENCE_MANY_INLINE_WORDS];
 } sequence_arguments;
 
 typedef struct sequence_launch {
@@ -37,7 +28,7 @@ static double cost_of(const launch *launch) {
 }
 
 static bool is_long(const launch *launch) {
-  return launch_positions(launch) >= LONG_POSITIONS || cost_of(launch) >= LONG_COST;
+  return launch_positions(launch) >= LONG_STEP_POSITIONS || cost_of(launch) >= LONG_STEP_COST;
 }
 
 static bool goes_before(const gpu_step *a, const gpu_step *b) {
@@ -57,7 +48,8 @@ static bool add_kind(sequence *run, gpu_step *step) {
   for (int i = 0; i < run->kind_count; i++)
     if (run->kinds[i] == step) return true;
   int code_size = run->code_size + code_size_in_sequence(step);
-  if (run->kind_count == SEQUENCE_MOST_KINDS || (run->kind_count && code_size > MOST_CODE_SIZE))
+  if (run->kind_count == SEQUENCE_MOST_KINDS ||
+      (run->kind_count && code_size > SEQUENCE_MOST_CODE_SIZE))
     return false;
   run->code_size = code_size;
   int place = run->kind_count++;
@@ -95,7 +87,7 @@ static void shape_grid(const gpu *gpu, sequence *run) {
     return;
   }
   int64_t threads = power_of_two_above(divide_up(widest, gpu->multiprocessors));
-  run->threads = (int)lesser(greater(threads, FEWEST_GRID_THREADS), MOST_THREADS);
+  run->threads = (int)lesser(greater(threads, SEQUENCE_FEWEST_THREADS), MOST_THREADS);
   run->blocks = (int)lesser(divide_up(widest, run->threads), gpu->multiprocessors);
 }
 
@@ -225,12 +217,12 @@ static neap_status launch_segments(gpu *gpu, sequence_launch *next, int *launche
 static neap_status launch_table(gpu *gpu, const sequence *run) {
   struct gpu_sequences *state = gpu->sequences;
   const sequence_table *table = &state->table;
-  bool roomy = table->uploads && table->words.count > FEW_INLINE_WORDS &&
-               table->words.count <= MANY_INLINE_WORDS && gpu->takes_long_arguments;
+  bool roomy = table->uploads && table->words.count > SEQUENCE_FEW_INLINE_WORDS &&
+               table->words.count <= SEQUENCE_MANY_INLINE_WORDS && gpu->takes_long_arguments;
   sequence_launch next;
   next.blocks = run->independent ? table->page_count : run->blocks;
   next.threads = run->threads;
-  next.inline_words = roomy ? MANY_INLINE_WORDS : FEW_INLINE_WORDS;
+  next.inline_words = roomy ? SEQUENCE_MANY_INLINE_WORDS : SEQUENCE_FEW_INLINE_WORDS;
   neap_status status = find_kernel(gpu, run, next.inline_words, &next.kernel);
   if (status) return status;
   bool together = run->blocks > 1, polled = table->downloads.count && !together;
@@ -260,7 +252,7 @@ static bool has_every_kind(const sequence_kernel *known, const sequence *run) {
 static bool borrow_kinds(const gpu *gpu, sequence *run) {
   for (size_t i = 0; i < gpu->sequences->kernels.count; i++) {
     const sequence_kernel *known = &gpu->sequences->kernels.items[i];
-    if (known->inline_words != FEW_INLINE_WORDS || !has_every_kind(known, run)) continue;
+    if (known->inline_words != SEQUENCE_FEW_INLINE_WORDS || !has_every_kind(known, run)) continue;
     run->kind_count = known->kind_count;
     memcpy(run->kinds, known->kinds, sizeof run->kinds);
     return true;

@@ -1,12 +1,10 @@
 /* Launches one step by itself, with its parameters in the kernel's arguments. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cuda/step.h"
 
 #define KERNEL_NAME "neap_step"
 #define MOST_BLOCKS (1 << 22)
-/* Each half of the cache keeps its own copy, and the stores pass through both. */
-#define SLABS_IN_L2 12
-#define NARROWEST_SLAB_BYTES 512
 
 typedef struct single_arguments {
   launch_head launch;
@@ -73,8 +71,8 @@ static int64_t count_slabs(const gpu *gpu, const launch *launch) {
   if (launch_strides(launch, gather->slot)[1] != 1 ||
       launch->extents[0] * row_bytes < 4 * launch->gathered_bytes)
     return 1;
-  for (int64_t slabs = 1; row_bytes / slabs >= NARROWEST_SLAB_BYTES; slabs++)
-    if (launch->gathered_bytes / slabs <= gpu->l2_bytes / SLABS_IN_L2 &&
+  for (int64_t slabs = 1; row_bytes / slabs >= GATHER_NARROWEST_SLAB_BYTES; slabs++)
+    if (launch->gathered_bytes / slabs <= gpu->l2_bytes / GATHER_SLABS_IN_L2 &&
         row_bytes % (128 * slabs) == 0)
       return slabs;
   return 1;

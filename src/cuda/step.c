@@ -1,16 +1,9 @@
 #include "cuda/step.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/cost.h"
 
 #define WIDEST_LOAD 16
-/* Below this, lanes would only leave multiprocessors idle. */
-#define LEAST_POSITIONS_FOR_LANES 65536
-/* Above these, copies of the code for each lane cost more to compile than they save. */
-#define MOST_COST_FOR_LANES 100
-#define MOST_LOADS_FOR_LANES 12
-#define MOST_CODE_SIZE_IN_LANES 1200
-#define LEAST_IN_EACH_SPLIT 4
-#define WAVES 4
 
 region_span step_access_span(const launch *launch, int access) {
   region accessed = {0, launch->extents, launch_strides(launch, access), launch->rank};
@@ -150,7 +143,7 @@ static int64_t group_size(bool reduces_lanes, int64_t outputs, int64_t each, int
     return lesser(lesser(to_fill, useful), threads / lesser(32, power_of_two_above(outputs)));
   /* Long rows are cut into several waves of blocks, or the last wave leaves most of the GPU idle.
    */
-  if (blocks > 1) to_fill = greater(to_fill, lesser(WAVES * to_fill, useful / 16));
+  if (blocks > 1) to_fill = greater(to_fill, lesser(REDUCTION_WAVES * to_fill, useful / 16));
   return lesser(lesser(greater(to_fill, lesser(32, useful / 4)), useful), threads);
 }
 
@@ -165,7 +158,7 @@ work_split step_split_work(const gpu_step *step, const launch *launch, int threa
   split.tiles = divide_up(outputs, threads / split.group);
   if (2 * split.tiles > lesser(blocks, MOST_TILES)) return split;
   /* A light step gains less from more blocks than it loses in combining them. */
-  int64_t least = step->program->cost > MOST_COST_FOR_LANES / 4 ? 1 : LEAST_IN_EACH_SPLIT;
+  int64_t least = step->program->cost > MOST_COST_FOR_LANES / 4 ? 1 : REDUCTION_LEAST_PER_THREAD;
   int64_t room = PARTIAL_BYTES / (TOTAL_BYTES * kept * greater(step_totals(step->program), 1));
   split.splits = lesser(blocks / split.tiles, divide_up(each, split.group * least));
   split.splits = greater(lesser(split.splits, lesser(room, 32 * split.group)), 1);

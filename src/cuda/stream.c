@@ -2,14 +2,9 @@
  * which the host polls: that takes a few microseconds less than asking the driver. */
 #include "base/clock.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cuda/gpu.h"
 #include <stdatomic.h>
-
-#define MOST_FETCHED_BYTES 65536
-#define POLLS_PER_QUERY 4096
-/* After so long a wait, a nap adds little to it. */
-#define SPIN_TIME (100 * MILLISECOND)
-#define NAP_TIME (MILLISECOND / 10)
 
 neap_status gpu_check(gpu *gpu, CUresult result, const char *doing) {
   if (result == CUDA_SUCCESS) return NEAP_OK;
@@ -62,8 +57,8 @@ neap_status gpu_await(gpu *gpu, CUevent event) {
     if (state == CUDA_SUCCESS && !event) gpu->backend.busy = false;
     if (state != CUDA_ERROR_NOT_READY) return gpu_check(gpu, state, "queued work");
     if (services_interrupted(gpu->backend.services)) return NEAP_ERROR_INTERRUPTED;
-    if (clock_nanoseconds() - start > SPIN_TIME)
-      nanosleep(&(struct timespec){.tv_nsec = NAP_TIME}, NULL);
+    if (clock_nanoseconds() - start > GPU_SPIN_NANOSECONDS)
+      nanosleep(&(struct timespec){.tv_nsec = GPU_NAP_NANOSECONDS}, NULL);
   }
 }
 
@@ -73,7 +68,7 @@ neap_status gpu_await(gpu *gpu, CUevent event) {
 static neap_status await_number(gpu *gpu, const volatile uint64_t *word, int shift) {
   for (unsigned polls = 1; *word >> shift != gpu->polled_launches; polls++) {
     spin_pause();
-    if (polls % POLLS_PER_QUERY) continue;
+    if (polls % GPU_POLLS_PER_QUERY) continue;
     CUresult state = gpu->driver.cuStreamQuery(gpu->stream);
     const services *services = gpu->backend.services;
     if (state == CUDA_ERROR_NOT_READY && !*services->running && services_interrupted(services))
@@ -121,6 +116,6 @@ neap_status gpu_read(gpu *gpu, void *target, const void *source, size_t bytes) {
   gpu->backend.services->stats->copies++;
   if (gpu->published.address == (uintptr_t)source && gpu->published.bytes == bytes)
     return read_published(gpu, target, bytes);
-  if (bytes <= MOST_FETCHED_BYTES) return fetch(gpu, target, source, bytes);
+  if (bytes <= GPU_MOST_FETCHED_BYTES) return fetch(gpu, target, source, bytes);
   return gpu_download(gpu, target, gpu_address(source), bytes);
 }

@@ -1,10 +1,10 @@
 /* Copies between the host and the GPU. Pageable memory goes through a ring of pinned buffers, so
  * that the host packs one piece while the copy engine moves another. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "cuda/call.h"
 
 #define SLOTS 4
-#define SLOT_BYTES (2 * MIB)
 
 typedef struct gpu_staging {
   char *memory;
@@ -65,7 +65,8 @@ static neap_status open_staging(gpu *gpu) {
   if (!staging) return services_out_of_memory(gpu->backend.services);
   neap_status status = NEAP_OK;
   if (!staging->memory)
-    status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&staging->memory, SLOTS * SLOT_BYTES, 0);
+    status =
+        GPU_CALL(gpu, cuMemHostAlloc, (void **)&staging->memory, SLOTS * STAGING_SLOT_BYTES, 0);
   for (int slot = 0; slot < SLOTS && !status; slot++)
     if (!staging->copied[slot])
       status = GPU_CALL(gpu, cuEventCreate, &staging->copied[slot], CU_EVENT_DISABLE_TIMING);
@@ -86,8 +87,8 @@ static neap_status settle(gpu *gpu, int slot, rows *owed) {
   neap_status status = *gpu->backend.services->running ? GPU_CALL(gpu, cuEventSynchronize, copied)
                                                        : gpu_await(gpu, copied);
   if (!status && owed->height) {
-    copy_rows(owed->host, owed->host_pitch, gpu->staging->memory + slot * SLOT_BYTES, owed->width,
-              owed);
+    copy_rows(owed->host, owed->host_pitch, gpu->staging->memory + slot * STAGING_SLOT_BYTES,
+              owed->width, owed);
     gpu->backend.torn = true;
   }
   owed->height = 0;
@@ -101,7 +102,7 @@ static neap_status stage_piece(gpu *gpu, const rows *piece, bool up, rows owed[S
   neap_status status = settle(gpu, slot, &owed[slot]);
   if (status) return status;
   rows packed = *piece;
-  packed.host = staging->memory + slot * SLOT_BYTES;
+  packed.host = staging->memory + slot * STAGING_SLOT_BYTES;
   packed.host_pitch = piece->width;
   if (up)
     copy_rows(packed.host, packed.host_pitch, piece->host, piece->host_pitch, piece);
@@ -116,7 +117,7 @@ static neap_status stage_piece(gpu *gpu, const rows *piece, bool up, rows owed[S
 static neap_status copy_pageable(gpu *gpu, const rows *all, bool up) {
   neap_status status = open_staging(gpu);
   rows owed[SLOTS] = {0};
-  int64_t width = lesser(all->width, SLOT_BYTES), height = SLOT_BYTES / width;
+  int64_t width = lesser(all->width, STAGING_SLOT_BYTES), height = STAGING_SLOT_BYTES / width;
   for (int64_t row = 0; row < all->height && !status; row += height) {
     for (int64_t column = 0; column < all->width && !status; column += width) {
       rows piece = piece_of(all, row, column, height, width);

@@ -1,17 +1,17 @@
 #include "io/stream.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "record/map.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
 #include "run/memory.h"
 #include "run/step.h"
 
-#define PIECE_BYTES (16 * MIB)
 #define LEAST_PIECE_BYTES (4 * KIB)
 
 /* A power of two, and so a whole number of elements. */
 static int64_t piece_bytes(const neap_context *context) {
-  int64_t bytes = PIECE_BYTES;
+  int64_t bytes = FILE_PIECE_BYTES;
   while ((size_t)bytes > context->host_budget.limit / 16 && bytes > LEAST_PIECE_BYTES) bytes /= 2;
   return bytes;
 }
@@ -29,9 +29,9 @@ static neap_status read_piece(neap_context *context, byte_source *source,
 static neap_status fill_host(neap_context *context, byte_source *source, const stored_array *stored,
                              char *target) {
   neap_status status = NEAP_OK;
-  for (int64_t done = 0; done < stored->bytes && !status; done += PIECE_BYTES)
+  for (int64_t done = 0; done < stored->bytes && !status; done += FILE_PIECE_BYTES)
     status = read_piece(context, source, stored, target + done,
-                        lesser(PIECE_BYTES, stored->bytes - done));
+                        lesser(FILE_PIECE_BYTES, stored->bytes - done));
   return status;
 }
 

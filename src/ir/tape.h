@@ -6,6 +6,7 @@
 #ifndef NEAP_IR_TAPE_H
 #define NEAP_IR_TAPE_H
 
+#include "base/thresholds.h"
 #include "ir/call.h"
 #include "ir/reducers.h"
 #include "ir/region.h"
@@ -137,10 +138,6 @@ bool tape_open(tape *tape);
 void tape_close(tape *tape);
 /* Until it is full, there is room for any one public operation. */
 bool tape_is_full(const tape *tape);
-
-/* The fewest nodes that are worth a launch while the host is still recording. */
-#define TAPE_FIRST_DUE 512
-#define TAPE_ORPHANED_BYTES_LIMIT ((size_t)256 << 20)
 
 static inline bool tape_is_due(const tape *tape) {
   return tape->node_count >= tape->nodes_due || tape_is_full(tape);

@@ -2,6 +2,7 @@
  * elements. One pass counts the true elements of each tile of the mask, and a second packs them,
  * or their offsets; so apart from those passes, the cost is that of what is picked. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "device/mask_count.h"
 #include "kernels/primitives/compress.h"
 #include "ops/index.h"
@@ -11,13 +12,6 @@
 #include "record/view.h"
 #include "record/when.h"
 #include "run/flush.h"
-
-/* A store goes to the picked rows alone if they are no more than this fraction. */
-#define SPARSE_FRACTION 8
-/* One that is not given their number counts them, before a pass over so many elements in rows at
- * least so wide. Smaller steps are better left to roll. */
-#define LEAST_ELEMENTS_SPARED (2 * MIB)
-#define NARROWEST_ROW_SPARED 8
 
 static bool check_mask(operation *op, const selection *picked) {
   const neap_array *mask = picked->arrays[0], *x = &picked->view;
@@ -254,7 +248,7 @@ static bool has_queued_pass(const neap_array *x) {
   const tape_node *writer = &tape->nodes[x->buffer->written - 1 - tape->nodes_run];
   int64_t positions = 1;
   for (int axis = 0; axis < writer->signature.ndim; axis++) positions *= writer->shape[axis];
-  return positions > x->size / SPARSE_FRACTION;
+  return positions > x->size / MASK_SPARSE_FRACTION;
 }
 
 /* The number of rows that a mask picks from a large array on the CPU, which has nothing to wait
@@ -264,7 +258,7 @@ static int64_t count_rows_at_once(operation *op, const selection *picked) {
   neap_context *context = op->context;
   const buffer *bits = mask->buffer;
   if (op->status || bits->device != NEAP_CPU || bits->pinned || bits->shared || context->branch ||
-      x->size < LEAST_ELEMENTS_SPARED || x->size / mask->size < NARROWEST_ROW_SPARED ||
+      x->size < MASK_LEAST_ELEMENTS_SPARED || x->size / mask->size < MASK_NARROWEST_ROW_SPARED ||
       !array_is_contiguous(mask) || has_queued_pass(x))
     return -1;
   if (bits->written > context->tape.nodes_run) run_queued(context);
@@ -295,7 +289,7 @@ void scatter_mask(operation *op, const selection *picked, neap_value value) {
     count = values.shape[held.place];
   }
   if (count == 1) count = count_rows_at_once(op, &held);
-  if (count >= 0 && (count <= mask.size / SPARSE_FRACTION || count > mask.size))
+  if (count >= 0 && (count <= mask.size / MASK_SPARSE_FRACTION || count > mask.size))
     store_in_rows(op, &held, value, count);
   else
     store_in_one_pass(op, &held, value);

@@ -2,13 +2,11 @@
  * small products and those of two vectors are a multiplication and a sum, which fuse. */
 #include "ops/matmul.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "device/matmul.h"
 #include "record/map.h"
 #include "record/view.h"
 #include <limits.h>
-
-#define MOST_FUSED_TERMS 65536
-#define MOST_INTERPRETED_TERMS 2048
 
 static neap_array as_type(operation *op, const neap_array *x, neap_dtype dtype) {
   return x->dtype == dtype ? *x : map_copy(op, x, dtype);
@@ -70,7 +68,8 @@ static bool is_better_fused(const neap_array *product, int64_t depth) {
   int64_t rows = product->shape[1], columns = product->shape[2];
   if (rows == 1 && columns == 1) return true;
   bool interpreted = product->buffer->device == NEAP_CPU && rows > 1 && columns > 1;
-  return product->size <= (interpreted ? MOST_INTERPRETED_TERMS : MOST_FUSED_TERMS) / depth;
+  return product->size <=
+         (interpreted ? MATMUL_MOST_INTERPRETED_TERMS : MATMUL_MOST_FUSED_TERMS) / depth;
 }
 
 /* Multiplies a {count, m, k} by b {count, k, n}, and gives the product the shape of `result`. */

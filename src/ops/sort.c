@@ -1,13 +1,11 @@
 /* Sorting, and searching what is sorted. */
 #include "kernels/sort/sort.h"
+#include "base/thresholds.h"
 #include "ops/index.h"
 #include "ops/order.h"
 #include "record/map.h"
 #include "record/view.h"
 #include "run/flush.h"
-
-/* A queued vector this long is computed at once, so that a loop need check it only once. */
-#define LEAST_ELEMENTS_CHECKED_EARLY 65536
 
 static neap_array swap_with_last(const neap_array *x, int axis) {
   int order[NEAP_MAX_AXES];
@@ -46,9 +44,6 @@ neap_status neap_argsort(const neap_array *x, int64_t axis, bool descending, nea
   return sort(CALL_ARGSORT, x, axis, descending, out);
 }
 
-/* In elements copied. A column or a slice is packed first only if the searches outweigh that. */
-#define SEARCH_COST 64
-
 static neap_array flat_as(operation *op, const neap_array *x, neap_dtype dtype) {
   neap_array converted = map_contiguous(op, x, dtype);
   return view_reshape(op, &converted, 1, &x->size);
@@ -60,8 +55,8 @@ static neap_array search_as(operation *op, const neap_array *sorted, const neap_
   neap_array out = operation_array(op, NEAP_INT64, values->ndim, values->shape, device);
   if (op->status || out.size == 0) return out;
   neap_array positions = flat_as(op, &out, NEAP_INT64);
-  bool in_place =
-      sorted->ndim == 1 && sorted->dtype == dtype && out.size < sorted->size / SEARCH_COST;
+  bool in_place = sorted->ndim == 1 && sorted->dtype == dtype &&
+                  out.size < sorted->size / SEARCH_COPIES_PER_VALUE;
   neap_array among = in_place ? *sorted : flat_as(op, sorted, dtype),
              sought = flat_as(op, values, dtype);
   record_call(op, CALL_SEARCH,
@@ -146,7 +141,7 @@ static bool is_seen_to_ascend(operation *op, const neap_array *vector) {
   operation_hold(op, vector);
   vector_view view = {vector->offset, vector->size, vector->strides[0]};
   if (memcmp(&view, &buffer->ascending, sizeof view) == 0) return true;
-  if (buffer->written > context->tape.nodes_run && view.size >= LEAST_ELEMENTS_CHECKED_EARLY &&
+  if (buffer->written > context->tape.nodes_run && view.size >= SEARCH_LEAST_CHECKED_EARLY &&
       !context->branch && !context->cuda)
     run_queued(context);
   if (buffer->written > context->tape.nodes_run || !buffer->data || buffer->in_flight) return false;

@@ -1,9 +1,8 @@
 #include "plan/cache.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "plan/planner.h"
 #include <xxhash.h>
-
-#define MOST_PLAN_BYTES (32 * MIB)
 
 _Static_assert(sizeof(node_signature) == 2 * sizeof(uint32_t),
                "a node's signature is two words of its range's");

@@ -9,10 +9,9 @@
  * Clusters close as late as they can, so a value is computed in the step that uses it, however
  * much unrelated work was recorded in between. Their number is capped, so the pass is linear. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/cost.h"
 #include "plan/planner.h"
-
-#define MOST_OPEN 24
 
 typedef struct cluster {
   int count, places, words, host_loads, device;
@@ -25,8 +24,8 @@ typedef struct cluster {
 typedef struct fuser {
   planner *planner;
   int open_count;
-  cluster *open[MOST_OPEN + 1]; /* oldest first; those past open_count are spare */
-  cluster room[MOST_OPEN + 1];
+  cluster *open[FUSE_MOST_OPEN + 1]; /* oldest first; those past open_count are spare */
+  cluster room[FUSE_MOST_OPEN + 1];
 } fuser;
 
 typedef enum dependence {
@@ -144,8 +143,8 @@ static void merge(cluster *into, const cluster *from) {
 /* Moves a cluster to the end of the spare ones. */
 static void take_out(fuser *fuser, int place) {
   cluster *gone = fuser->open[place];
-  for (int i = place; i < MOST_OPEN; i++) fuser->open[i] = fuser->open[i + 1];
-  fuser->open[MOST_OPEN] = gone;
+  for (int i = place; i < FUSE_MOST_OPEN; i++) fuser->open[i] = fuser->open[i + 1];
+  fuser->open[FUSE_MOST_OPEN] = gone;
   fuser->open_count--;
 }
 
@@ -187,7 +186,7 @@ static void add_node(fuser *fuser, uint32_t number, bool fuse) {
   fuser->open_count++;
   if (alone)
     close_cluster(fuser, fuser->open_count - 1, alone);
-  else if (fuser->open_count > MOST_OPEN)
+  else if (fuser->open_count > FUSE_MOST_OPEN)
     close_cluster(fuser, best_to_close(fuser), CUT_END);
 }
 
@@ -195,7 +194,7 @@ void planner_fuse(planner *planner, bool fuse) {
   fuser fuser;
   fuser.planner = planner;
   fuser.open_count = 0;
-  for (int i = 0; i <= MOST_OPEN; i++) fuser.open[i] = &fuser.room[i];
+  for (int i = 0; i <= FUSE_MOST_OPEN; i++) fuser.open[i] = &fuser.room[i];
   for (uint32_t number = 0; number < planner->part->node_count; number++)
     add_node(&fuser, number, fuse);
   while (fuser.open_count) close_cluster(&fuser, 0, CUT_END);

@@ -6,13 +6,7 @@
  * uncut. */
 #include "plan/known_loops.h"
 #include "base/numeric.h"
-
-#define MOST_KNOWN_LOOPS 16
-#define MOST_NODES_AROUND 32
-#define FEWEST_UNCUT_STEPS 3
-/* A cut stores the temporaries that cross it. They must be this small, or no larger than an array
- * that the loop has had in memory. */
-#define SMALL_BYTES ((size_t)512 * KIB)
+#include "base/thresholds.h"
 
 /* ---- Remembering ---- */
 
@@ -36,7 +30,7 @@ static known_loop *place_for(loop_cache *cache, uint64_t body) {
     place = &cache->loops.items[cache->loops.count++];
   }
   place->body = body;
-  place->stored_bytes = SMALL_BYTES;
+  place->stored_bytes = KNOWN_LOOP_SMALL_BYTES;
   return place;
 }
 
@@ -104,7 +98,7 @@ static const plan *plan_of(const search *search, uint32_t first, uint32_t count)
 static bool pays_to_cut(const search *search, const known_loop *known, const loop_run *run) {
   if (bytes_crossing(search->tape, &run->loop) > known->stored_bytes) return false;
   const plan *uncut = plan_of(search, run->first, run->end - run->first);
-  if (!uncut || uncut->steps.count < FEWEST_UNCUT_STEPS) return false;
+  if (!uncut || uncut->steps.count < KNOWN_LOOP_FEWEST_STEPS) return false;
   if (!run->loop.iterations) return true;
   const plan *body = plan_of(search, run->loop.first, known->period);
   return body && hash_programs(body) == known->programs;
@@ -112,14 +106,15 @@ static bool pays_to_cut(const search *search, const known_loop *known, const loo
 
 static void look_for(search *search, const known_loop *known) {
   uint32_t count = search->tape->node_count, period = known->period;
-  if (count < period || count > 2 * MOST_NODES_AROUND + (known->fewest_iterations + 1) * period)
+  if (count < period ||
+      count > 2 * KNOWN_LOOP_MOST_AROUND + (known->fewest_iterations + 1) * period)
     return;
-  for (uint32_t start = 0; start < count && start < MOST_NODES_AROUND + period; start++) {
+  for (uint32_t start = 0; start < count && start < KNOWN_LOOP_MOST_AROUND + period; start++) {
     if (search->hashes[start] != known->hashes[0]) continue;
     loop_run run = matching_run(search, known, start);
     uint32_t covered = (run.end - run.first) / period * period;
-    if (covered <= search->covered || run.first > MOST_NODES_AROUND ||
-        count - run.end > MOST_NODES_AROUND || !pays_to_cut(search, known, &run))
+    if (covered <= search->covered || run.first > KNOWN_LOOP_MOST_AROUND ||
+        count - run.end > KNOWN_LOOP_MOST_AROUND || !pays_to_cut(search, known, &run))
       continue;
     search->covered = covered;
     search->best = run;

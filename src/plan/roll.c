@@ -10,19 +10,12 @@
  * a good one skips all that it covers, so the pass is linear. */
 #include "plan/roll.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/program.h"
 
-#define MOST_TRIES 24
 #define NO_NODE UINT32_MAX
 #define GRAM 3
 #define GRAM_BUCKETS 1024
-/* Fewer are more likely a formula than a loop, and have few trip counts to offer anyway. */
-#define SHORT_LOOP_FEWEST_NODES 8
-/* Extra passes over so many positions soon cost more than a compile. */
-#define MOST_CPU_POSITIONS_UNFUSED (256 * KIB)
-#define MOST_GPU_POSITIONS_UNFUSED (2 * MIB)
-/* A trip count that comes so many times in a row has settled, and earns a program of its own. */
-#define STEADY_STREAK 16
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9e3779b97f4a7c15;
@@ -73,7 +66,7 @@ static segment longest_loop(const roller *roller, const tape *tape, uint32_t fir
   uint32_t again = next_alike[first];
   bool best_rolls = false;
   *reach = first;
-  for (int tries = 0; tries < MOST_TRIES && again - first <= LOOP_LONGEST_BODY; tries++) {
+  for (int tries = 0; tries < ROLL_MOST_TRIES && again - first <= LOOP_LONGEST_BODY; tries++) {
     uint32_t period = again - first, end = again;
     while (end < count && hashes[end] == hashes[end - period]) end++;
     segment found = {first, period, (end - first) / period, 0};
@@ -98,7 +91,7 @@ static bool is_large(const tape *tape, const segment *loop) {
     int64_t positions = 1;
     for (int axis = 0; axis < node->signature.ndim; axis++) positions *= node->shape[axis];
     bool on_cpu = node->signature.device == NEAP_CPU;
-    if (positions > (on_cpu ? MOST_CPU_POSITIONS_UNFUSED : MOST_GPU_POSITIONS_UNFUSED)) return true;
+    if (positions > (on_cpu ? ROLL_MOST_CPU_POSITIONS : ROLL_MOST_GPU_POSITIONS)) return true;
   }
   return false;
 }
@@ -121,7 +114,7 @@ static bool trip_count_varies(roller *roller, const tape *tape, const segment *l
   }
   known->streak = known->latest == loop->iterations ? known->streak + 1 : 1;
   known->latest = loop->iterations;
-  return known->streak < STEADY_STREAK;
+  return known->streak < ROLL_STEADY_STREAK;
 }
 
 /* The node of the last `period` that made what `operand` reads, if a cut would force a store. */

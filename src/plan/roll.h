@@ -2,12 +2,9 @@
 #ifndef NEAP_PLAN_ROLL_H
 #define NEAP_PLAN_ROLL_H
 
+#include "base/thresholds.h"
 #include "base/vector.h"
 #include "ir/tape.h"
-
-#define LOOP_LONGEST_BODY 512
-#define LOOP_FEWEST_ITERATIONS 4
-#define LOOP_FEWEST_NODES 24
 
 /* `iterations` runs of `period` nodes. Straight code has one, and no `body`. */
 typedef struct segment {
@@ -22,7 +19,6 @@ typedef struct loop_run {
   segment loop;
 } loop_run;
 
-#define ROLL_FUSED_TRIP_COUNTS 3
 #define ROLL_SHORT_LOOPS 64
 
 /* A loop that is too short to roll, and the trip counts for which it has been left straight. */

@@ -8,22 +8,11 @@
  * the reads do. A run of misses with no store between them may also draw on an advance, which
  * covers the array and is given once. */
 #include "record/element_access.h"
+#include "base/thresholds.h"
 #include "record/store.h"
 #include "run/branch.h"
 #include "run/flush.h"
 #include "run/memory.h"
-
-#define MISSES_BEFORE_ADVANCE 3
-/* In sizes of the array: enough for windows that grow until one holds it all. */
-#define ADVANCE 3
-/* So few writes are ordinary stores, which a loop can repeat with no upload. */
-#define MOST_PLAIN_STORES 8
-#define MOST_GPU_WRITES (1 << 20)
-/* After so many, running the tape to get at the memory itself is the cheaper way. */
-#define MOST_CPU_WRITES 256
-#define FEWEST_WORTH_THINNING 4096
-/* Gathered writes, and their upload, each take at most this fraction of the host's budget. */
-#define WRITES_SHARE 32
 
 static element_cache *element_cache_of(operation *op, const neap_array *x) {
   if (x->buffer->cache) return x->buffer->cache;
@@ -37,7 +26,7 @@ static element_cache *element_cache_of(operation *op, const neap_array *x) {
                           .buffer = x->buffer,
                           .dtype = x->dtype,
                           .next_window_bytes = ELEMENT_CACHE_FIRST_WINDOW_BYTES,
-                          .advance_bytes = ADVANCE * (int64_t)x->buffer->bytes};
+                          .advance_bytes = ELEMENT_CACHE_ADVANCE * (int64_t)x->buffer->bytes};
   if (made->next) made->next->previous = made;
   return op->context->element_caches = x->buffer->cache = made;
 }
@@ -83,8 +72,9 @@ static cache_window window_around(const element_cache *cache, int64_t offset, in
 }
 
 static bool pay_for(element_cache *cache, int64_t bytes) {
-  cache->earned_bytes = lesser(cache->earned_bytes, ADVANCE * (int64_t)cache->buffer->bytes);
-  bool borrows = bytes > cache->earned_bytes && cache->misses > MISSES_BEFORE_ADVANCE;
+  cache->earned_bytes =
+      lesser(cache->earned_bytes, ELEMENT_CACHE_ADVANCE * (int64_t)cache->buffer->bytes);
+  bool borrows = bytes > cache->earned_bytes && cache->misses > ELEMENT_CACHE_MISSES_BEFORE_ADVANCE;
   int64_t *account = borrows ? &cache->advance_bytes : &cache->earned_bytes;
   if (bytes > *account) return false;
   *account -= bytes;
@@ -187,7 +177,7 @@ void element_cache_get(operation *op, const neap_array *x, int64_t offset, neap_
 /* Windows spare a loop that also queues operations from waiting on each turn, so a CPU buffer gives
  * them up only after a long run of nothing but writes. */
 static bool keeps_windows(const element_cache *cache) {
-  return cache && cache->window_count && cache->writes.count < MOST_CPU_WRITES;
+  return cache && cache->window_count && cache->writes.count < PENDING_MOST_CPU_WRITES;
 }
 
 static void gather_write(buffer *buffer, int64_t offset, uint64_t bits) {
@@ -198,8 +188,8 @@ static void gather_write(buffer *buffer, int64_t offset, uint64_t bits) {
 }
 
 static size_t most_writes(const neap_context *context) {
-  size_t affordable = context->host_budget.limit / WRITES_SHARE / sizeof(pending_write);
-  return lesser((int64_t)affordable, MOST_GPU_WRITES);
+  size_t affordable = context->host_budget.limit / PENDING_BUDGET_SHARE / sizeof(pending_write);
+  return lesser((int64_t)affordable, PENDING_MOST_GPU_WRITES);
 }
 
 bool element_cache_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
@@ -221,7 +211,7 @@ bool element_cache_try_set(const neap_array *x, int64_t offset, uint64_t bits) {
 static void drop_overwritten(element_cache *cache) {
   size_t count = cache->writes.count, first_kept = count;
   size_t elements = cache->buffer->bytes / dtype_size(cache->dtype);
-  if (count < FEWEST_WORTH_THINNING || count / 2 < elements) return;
+  if (count < PENDING_FEWEST_THINNED || count / 2 < elements) return;
   bool *seen = calloc(elements, sizeof *seen);
   if (!seen) return;
   pending_write *writes = cache->writes.items;
@@ -256,7 +246,8 @@ void element_cache_set(operation *op, const neap_array *x, int64_t offset, uint6
   gather_write(buffer, offset, bits);
   size_t count = cache->writes.count;
   bool full = count >= most_writes(op->context);
-  if (!full && !(count == MOST_CPU_WRITES && buffer->device == NEAP_CPU && buffer->uses)) return;
+  if (!full && !(count == PENDING_MOST_CPU_WRITES && buffer->device == NEAP_CPU && buffer->uses))
+    return;
   if (!op->held_count) operation_hold(op, x);
   /* Left on the tape, such uploads would pile up. */
   if (full) element_cache_commit(op, buffer);
@@ -312,7 +303,7 @@ static void record_together(operation *op, const element_cache *cache) {
 void element_cache_commit(operation *op, buffer *buffer) {
   element_cache *cache = buffer->cache;
   if (!cache->writes.count) return;
-  if (is_idle_on_host(buffer) && cache->writes.count > MOST_PLAIN_STORES) {
+  if (is_idle_on_host(buffer) && cache->writes.count > PENDING_MOST_PLAIN_STORES) {
     write_through(op, buffer);
     return;
   }
@@ -321,7 +312,7 @@ void element_cache_commit(operation *op, buffer *buffer) {
   op->context->branch = NULL;
   op->context->committing = true;
   cache->committing = true;
-  if (cache->writes.count <= MOST_PLAIN_STORES)
+  if (cache->writes.count <= PENDING_MOST_PLAIN_STORES)
     record_one_by_one(op, cache);
   else
     record_together(op, cache);
@@ -330,7 +321,7 @@ void element_cache_commit(operation *op, buffer *buffer) {
   cache->committing = false;
   if (op->status) return;
   cache->writes.count = 0;
-  if (cache->writes.capacity > MOST_CPU_WRITES) MEMORY_FREE(op->context, cache->writes);
+  if (cache->writes.capacity > PENDING_MOST_CPU_WRITES) MEMORY_FREE(op->context, cache->writes);
 }
 
 neap_status element_cache_commit_all(neap_context *context) {

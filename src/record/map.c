@@ -1,5 +1,5 @@
 #include "record/map.h"
-#include "base/messages.h"
+#include "base/message.h"
 #include <inttypes.h>
 #include <math.h>
 

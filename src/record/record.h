@@ -3,6 +3,7 @@
 #ifndef NEAP_RECORD_RECORD_H
 #define NEAP_RECORD_RECORD_H
 
+#include "base/thresholds.h"
 #include "ir/call.h"
 #include "record/operation.h"
 
@@ -16,8 +17,7 @@ void record_map(operation *op, const neap_array *out, op_id id, neap_dtype type,
 /* Converts as `astype` does. */
 void record_copy(operation *op, const neap_array *out, neap_value value);
 /* Copies between the host and a GPU inside a step, so that it fuses. The host's side must be
- * contiguous and no larger than this, as it travels with the launch. */
-#define RECORD_MOST_CARRIED_BYTES 4096
+ * contiguous, and no larger than RECORD_MOST_CARRIED_BYTES. */
 void record_carry(operation *op, const neap_array *out, const neap_array *x);
 /* With `checked`, the sampler's faults are looked for when the node runs. The first element of
  * `out` has the position `skipped`. */

@@ -6,18 +6,15 @@
  * since, and each view is moved only where it moves every one of their operands by strides. */
 #include "record/rematerialize.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/cost.h"
 #include "record/view.h"
-
-#define MOST_NODES 24
-/* A value that is sliced or broadcast may be computed many times over, so it must be cheap. */
-#define MOST_REPEATED_NODES 8
 
 typedef struct recomputation {
   const tape *tape;
   neap_array view;
   int count;
-  uint32_t nodes[MOST_NODES]; /* from the last to the first */
+  uint32_t nodes[REMATERIALIZE_MOST_NODES]; /* from the last to the first */
   bool reads_memory, is_costly;
 } recomputation;
 
@@ -83,7 +80,7 @@ static bool add_node(recomputation *found, const tape_node *node) {
   int place = found->count;
   for (int i = 0; i < found->count; i++)
     if (found->nodes[i] == number) return true;
-  if (found->count++ == MOST_NODES) return false;
+  if (found->count++ == REMATERIALIZE_MOST_NODES) return false;
   for (; place && found->nodes[place - 1] < number; place--)
     found->nodes[place] = found->nodes[place - 1];
   found->nodes[place] = number;
@@ -152,15 +149,16 @@ bool rematerialize_view(operation *op, const neap_array *x, const neap_array *do
       !domain->size)
     return false;
   const tape_node *maker = maker_of(tape, x->buffer);
-  if (!maker || op->held_count + 2 * MOST_NODES > OPERATION_MAX_HELD) return false;
+  if (!maker || op->held_count + 2 * REMATERIALIZE_MOST_NODES > OPERATION_MAX_HELD) return false;
   recomputation found = {.tape = tape, .view = view_broadcast(op, x, domain->ndim, domain->shape)};
   region viewed = region_of(&found.view);
   if (regions_identical(&viewed, &tape->operands[maker->first].region)) return false;
   if (!add_node(&found, maker) || !find_nodes(&found)) return false;
   bool each_once = (size_t)domain->size * dtype_size(x->dtype) == x->buffer->bytes;
-  if (!each_once && (found.reads_memory || found.is_costly || found.count > MOST_REPEATED_NODES))
+  if (!each_once &&
+      (found.reads_memory || found.is_costly || found.count > REMATERIALIZE_MOST_REPEATED))
     return false;
-  neap_array results[MOST_NODES];
+  neap_array results[REMATERIALIZE_MOST_NODES];
   for (int i = 0; i < found.count; i++)
     results[i] = operation_array(op, tape->operands[tape->nodes[found.nodes[i]].first].dtype,
                                  domain->ndim, domain->shape, x->buffer->device);

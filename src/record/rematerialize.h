@@ -2,10 +2,8 @@
 #ifndef NEAP_RECORD_REMATERIALIZE_H
 #define NEAP_RECORD_REMATERIALIZE_H
 
+#include "base/thresholds.h"
 #include "record/operation.h"
-
-/* Storing a smaller value costs less than a second copy of its nodes does. */
-#define REMATERIALIZE_LEAST_BYTES (1 << 20)
 
 static inline bool rematerialize_may_apply(const neap_array *x) {
   return x->buffer && x->buffer->bytes >= REMATERIALIZE_LEAST_BYTES && !x->buffer->data;

@@ -1,12 +1,10 @@
 #include "record/store.h"
+#include "base/thresholds.h"
 #include "record/map.h"
 #include "record/view.h"
 #include "run/memory.h"
 #include <inttypes.h>
 #include <math.h>
-
-/* Narrower rows are packed first, as a copy engine spends about as long on each row. */
-#define NARROWEST_PITCHED_ROW 64
 
 bool store_check(operation *op, const neap_array *target, neap_value value) {
   if (target->read_only)

@@ -1,5 +1,6 @@
 #include "run/batch.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/cost.h"
 #include "run/context.h"
 #include "run/debug.h"
@@ -8,10 +9,6 @@
 
 #define LAUNCH_ROOM 8192
 #define WORD_ROOM (32 * LAUNCH_ROOM)
-/* A device gets a batch in slices of about this many additions, so that a run can stop between
- * them. A GPU whose queue is full makes each launch wait. */
-#define CPU_SLICE_COST 0x1p26
-#define GPU_SLICE_COST 0x1p38
 
 /* Whether `outer` moves less in memory than `inner`, for every access that moves along both. */
 static bool belongs_inside(const launch_parameters *parameters, int outer, int inner) {

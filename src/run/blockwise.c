@@ -3,13 +3,11 @@
  * at a time; and if only the call reads what it stores, each block can overwrite the last. */
 #include "run/blockwise.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "run/interrupt.h"
 #include "run/memory.h"
 #include "run/step.h"
 
-/* A block should still be in the cache when the call reads it. */
-#define GPU_BLOCK_BYTES (24 * MIB)
-#define CPU_BLOCK_BYTES (4 * MIB)
 #define MOST_PRODUCERS 4
 
 typedef struct produced_input {
@@ -149,7 +147,7 @@ static bool size_blocks(blockwise *blockwise) {
     bytes += blockwise->inputs[i].buffer->bytes;
   }
   size_t block_bytes =
-      blockwise->call->signature.device == NEAP_CUDA ? GPU_BLOCK_BYTES : CPU_BLOCK_BYTES;
+      blockwise->call->signature.device == NEAP_CUDA ? BLOCKWISE_GPU_BYTES : BLOCKWISE_CPU_BYTES;
   if (bytes <= block_bytes) return false;
   blockwise->rows.most_rows = greater((int64_t)(block_bytes / row_bytes) / 1024, 1) * 1024;
   return true;

@@ -2,6 +2,7 @@
 #ifndef NEAP_RUN_COALESCE_H
 #define NEAP_RUN_COALESCE_H
 
+#include "base/thresholds.h"
 #include "device/backend.h"
 
 /* A launch, and the words that it does not share with the first of those it stands for. */
@@ -19,8 +20,6 @@ typedef struct open_transfer {
   const char *buffers[2];
   int64_t shape[2], strides[2][2];
 } open_transfer;
-
-#define MOST_OPEN_TRANSFERS 4
 
 typedef struct open_transfers {
   int count;

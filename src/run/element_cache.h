@@ -4,12 +4,9 @@
 #define NEAP_RUN_ELEMENT_CACHE_H
 
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "run/context.h"
 
-/* Each window swallows those inside it. Past this many, the smallest makes way. */
-#define ELEMENT_CACHE_MAX_WINDOWS 24
-
-#define ELEMENT_CACHE_FIRST_WINDOW_BYTES (4 * KIB)
 #define ELEMENT_CACHE_EVERYTHING ((region_span){0, INT64_MAX})
 
 typedef struct cache_window {
@@ -45,13 +42,6 @@ static inline cache_window *element_cache_window_at(const buffer *buffer, int64_
       return &cache->windows[i];
   return NULL;
 }
-
-/* In the bytes that could be fetched in the same time: a read from Lua, and a fetch itself. */
-#define ELEMENT_CACHE_READ_COST 256
-#define ELEMENT_CACHE_CPU_FETCH_COST 4096
-#define ELEMENT_CACHE_GPU_FETCH_COST 32768
-/* In elements: a read further than this from the last would have missed a small window. */
-#define ELEMENT_CACHE_NEAR 512
 
 static inline void element_cache_note_read(const buffer *buffer, int64_t offset) {
   element_cache *cache = buffer->cache;

@@ -1,5 +1,6 @@
 #include "run/flush.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "plan/prune.h"
 #include "run/branch.h"
 #include "run/debug.h"
@@ -12,9 +13,6 @@
 #include "run/segments.h"
 #include "run/share.h"
 #include "run/step.h"
-
-#define MOST_PROGRAMS 8192
-#define ENOUGH_ITERATIONS 100
 
 static void forget_program(void *data, program *program) {
   neap_context *context = data;
@@ -34,7 +32,7 @@ static int64_t longest_body(const roller *roller) {
  * the host waits out the last one, so pieces grow with the `nodes_run` since the last read: by a
  * third until they hold enough iterations, and then by an eighth. */
 static uint32_t next_piece(const roller *roller, int64_t nodes_run) {
-  int64_t enough = ENOUGH_ITERATIONS * longest_body(roller);
+  int64_t enough = RUN_ENOUGH_ITERATIONS * longest_body(roller);
   int64_t piece = lesser(nodes_run / 3, greater(nodes_run / 8, enough));
   return (uint32_t)lesser(greater(piece, TAPE_FIRST_DUE), INT32_MAX / 2);
 }

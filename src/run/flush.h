@@ -5,15 +5,13 @@
 #ifndef NEAP_RUN_FLUSH_H
 #define NEAP_RUN_FLUSH_H
 
+#include "base/thresholds.h"
 #include "run/context.h"
 
 /* Before an operation: uses up an interrupt, or else makes room on a tape that one left full. */
 neap_status run_make_ready(neap_context *context);
 /* Starts everything on the tape, unless an interrupt stops it, which is then still pending. */
 void run_queued(neap_context *context);
-/* A loop of large steps on the CPU starts once it has a second or so of work, however few its
- * nodes, so that progress can be seen and an interrupt leaves little behind. */
-#define RUN_LONG_BYTES ((size_t)8 << 30)
 
 static inline bool run_is_due(const neap_context *context) {
   size_t bytes = context->tape.result_bytes;

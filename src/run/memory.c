@@ -1,5 +1,6 @@
 #include "run/memory.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "run/branch.h"
 #include "run/cgroup.h"
 #include "run/element_cache.h"
@@ -7,10 +8,6 @@
 #include "run/interrupt.h"
 #include "run/share.h"
 #include "run/step.h"
-
-#define LEAST_WORTH_COLLECTING MIB
-/* Memory that is merely old garbage costs less than memory about to be written for nothing. */
-#define OLD_BYTES_DISCOUNT 16
 
 /* A cgroup also counts the interpreter, its heap and the libraries, and kills at its limit. */
 size_t memory_default_limit(size_t physical, size_t allowed) {

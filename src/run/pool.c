@@ -1,18 +1,9 @@
 #include "run/pool.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include <stdlib.h>
 
 #define GRAIN 256
-#define SMALL_SLAB_BYTES (256 * KIB)
-#define LARGE_SLAB_BYTES (2 * MIB)
-/* Besides half of the most that was in use. An array that grows in a loop leaves idle blocks in
- * each size that it has passed, so this starts low, and rises if the program turns out to reuse
- * them. */
-#define LEAST_IDLE_BYTES_ALLOWED (16 * MIB)
-#define MOST_IDLE_BYTES_ALLOWED (512 * MIB)
-/* A size that is asked for again within so many new slabs of being given up belongs to a cycle of a
- * few sizes. A growing array, when it starts again, has passed through many more. */
-#define REGRET_SLABS 32
 
 /* One allocation from the device, cut into blocks of one size. */
 typedef struct pool_slab {
@@ -58,7 +49,7 @@ static neap_status add_slab(pool *pool, int bin, size_t block_bytes) {
     size->free = block;
   } while (block > slab->blocks);
   pool->slabs_added++;
-  if (size->last_shrunk && pool->slabs_added - size->last_shrunk <= REGRET_SLABS)
+  if (size->last_shrunk && pool->slabs_added - size->last_shrunk <= POOL_REUSE_SLABS)
     pool->regretted += bytes;
   pool->slabs = slab;
   pool->reserved += bytes;
@@ -111,8 +102,8 @@ void pool_free_held(pool *pool) {
 }
 
 static size_t excess_allowed(const pool *pool) {
-  int64_t idle = LEAST_IDLE_BYTES_ALLOWED + 2 * (int64_t)pool->regretted;
-  return pool->most_taken / 2 + lesser(idle, MOST_IDLE_BYTES_ALLOWED);
+  int64_t idle = POOL_LEAST_IDLE_BYTES + 2 * (int64_t)pool->regretted;
+  return pool->most_taken / 2 + lesser(idle, POOL_MOST_IDLE_BYTES);
 }
 
 bool pool_is_bloated(const pool *pool) {

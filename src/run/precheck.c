@@ -1,12 +1,11 @@
 #include "run/precheck.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/samplers.h"
 #include "kernels/scalar.h"
 #include <math.h>
 
 #define BLOCK 256
-/* Results that are stored for want of fusion cost little up to this size. */
-#define MOST_BYTES_RUN_EARLY MIB
 #define MOST_PREPARING_NODES 32
 
 typedef int64_t INT64_element;
@@ -211,7 +210,7 @@ static bool is_cheap_first_visit(neap_context *context, const tape_node *node) {
   site *line = &context->sites.sites.items[node->site - 1];
   bool first = !line->visited;
   line->visited = true;
-  return first && context->tape.result_bytes <= MOST_BYTES_RUN_EARLY;
+  return first && context->tape.result_bytes <= PRECHECK_MOST_BYTES;
 }
 
 /* A composite checks order as an operation of its own, after those that prepare the values. It then

@@ -1,5 +1,6 @@
 #include "run/segments.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/cost.h"
 #include "plan/verify.h"
 #include "run/blockwise.h"
@@ -8,16 +9,6 @@
 #include "run/interrupt.h"
 #include "run/memory.h"
 #include "run/step.h"
-
-/* Straight code this long may be a loop whose iterations differ, so its back end sees it whole. */
-#define FEWEST_BATCHED_STEPS 16
-/* The most nodes between two runs of one loop that still share their batch. */
-#define LONGEST_INTERRUPTION 64
-#define MOST_HELD_BYTES (64 * MIB)
-#define MOST_UNROLLED 16
-/* In additions: for each position, and for a whole step, which is then a fraction of a second. */
-#define MEMORY_BOUND_COST 40
-#define LONGEST_UNROLLED_COST 0x1p28
 
 static const plan *plan_of(neap_context *context, const tape_range *part) {
   return plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
@@ -116,7 +107,8 @@ static bool run_loop(neap_context *context, const segment *loop, stopping_place 
   uint32_t times = unrolling(context, loop), end = segment_end(loop);
   for (uint32_t at = loop->first, count; at < end; at += count) {
     count = at + times * loop->period <= end ? times * loop->period : loop->period;
-    if (batch_held_bytes(context) > MOST_HELD_BYTES) context_defer(context, batch_submit(context));
+    if (batch_held_bytes(context) > BATCH_MOST_HELD_BYTES)
+      context_defer(context, batch_submit(context));
     context->batch.starts_iteration = true;
     if (!run_range(context, loop, at, count, stop)) return false;
   }
@@ -128,7 +120,7 @@ static bool run_loop(neap_context *context, const segment *loop, stopping_place 
 static const segment *batch_end(const segment *first, const segment *end) {
   const segment *last = first;
   for (const segment *next = first + 1; segment_is_loop(first) && next < end; next++) {
-    if (next->first - segment_end(last) > LONGEST_INTERRUPTION + first->period) break;
+    if (next->first - segment_end(last) > BATCH_LONGEST_GAP + first->period) break;
     if (segment_is_loop(next) && next->body == first->body) last = next;
   }
   return last + 1;

@@ -1,15 +1,10 @@
 #include "run/step.h"
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "ir/cost.h"
 #include "run/memory.h"
 #include "run/poison.h"
 #include "run/profile.h"
-
-#define MOST_BYTES_IN_FLIGHT GIB
-/* Counted for each buffer, so that many tiny ones also lead to a wait. */
-#define IN_FLIGHT_OVERHEAD (64 * KIB)
-/* In additions: under a tenth of a second on a large GPU. */
-#define LONG_BACKLOG 0x1p38
 
 typedef struct running_step {
   neap_context *context;

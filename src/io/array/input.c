@@ -1,6 +1,7 @@
 #include "io/array/input.h"
 #include "base/numeric.h"
 #include "base/thread_pool.h"
+#include "base/thresholds.h"
 #include "cpu/backend.h"
 #include "run/context.h"
 #include <errno.h>
@@ -11,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* One thread cannot copy from the page cache as fast as memory, or a GPU, takes it. */
-#define TASK_BYTES (2 * MIB)
 #define ENDED_EARLY (-1)
 
 neap_status input_fail(const input_file *file, const char *format, ...) {
@@ -56,7 +55,7 @@ typedef struct read_job {
 static void read_part(void *data, int member, int64_t task) {
   (void)member;
   read_job *job = data;
-  int64_t at = task * TASK_BYTES, end = lesser(at + TASK_BYTES, job->bytes);
+  int64_t at = task * FILE_TASK_BYTES, end = lesser(at + FILE_TASK_BYTES, job->bytes);
   while (at < end && !job->error) {
     ssize_t count = pread(job->descriptor, job->data + at, end - at, job->offset + at);
     if (count > 0)
@@ -69,7 +68,7 @@ static void read_part(void *data, int member, int64_t task) {
 neap_status input_read(const input_file *file, int64_t offset, void *data, size_t bytes) {
   read_job job = {file->descriptor, offset, (int64_t)bytes, data, 0};
   thread_pool_run(cpu_thread_pool(file->context->cpu), read_part, &job,
-                  divide_up(job.bytes, TASK_BYTES));
+                  divide_up(job.bytes, FILE_TASK_BYTES));
   if (!job.error) return NEAP_OK;
   return input_fail(file, "%s", job.error == ENDED_EARLY ? "it is cut off" : strerror(job.error));
 }

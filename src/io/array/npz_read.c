@@ -1,4 +1,5 @@
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "io/array/libzip.h"
 #include "io/array/npz.h"
 #include <errno.h>
@@ -9,8 +10,6 @@
 
 /* Deflate's best is 258 bytes from two bits. */
 #define MOST_INFLATION 1032
-/* libzip sums what it has just read, which should still be in the cache. */
-#define READ_BYTES (256 * KIB)
 
 typedef struct npz_member {
   char *name;
@@ -87,7 +86,7 @@ static neap_status fail_to_read(const npz_archive *archive) {
 static neap_status read_member(byte_source *source, void *data, size_t bytes) {
   npz_archive *archive = (npz_archive *)source;
   for (char *at = data, *end = at + bytes; at < end;) {
-    int64_t count = archive->library.zip_fread(archive->open, at, lesser(end - at, READ_BYTES));
+    int64_t count = archive->library.zip_fread(archive->open, at, lesser(end - at, NPZ_READ_BYTES));
     if (count < 0) return fail_to_read(archive);
     if (count == 0) return input_fail(archive->file, "it is cut off");
     at += count;

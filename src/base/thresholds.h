@@ -1,0 +1,349 @@
+/* Every number that trades one cost against another, under its unit and its reason. Additions and
+ * code size are the units of ir/cost.h. Changing one changes no answer, but for the order of
+ * a floating-point sum, and so its last bits.
+ *
+ * The sizes of structures, the limits of formats and hardware, and the tiles of the kernels and of
+ * the CPU's inner loops are beside the code that depends on them. */
+#ifndef NEAP_BASE_THRESHOLDS_H
+#define NEAP_BASE_THRESHOLDS_H
+
+#include "base/clock.h"
+#include "base/numeric.h"
+#include <stddef.h>
+
+/* ---- Recording ---- */
+
+/* nodes: the fewest worth a launch while the host is still recording. */
+#define TAPE_FIRST_DUE 512
+/* bytes: that only the tape keeps alive; running it frees them. */
+#define TAPE_ORPHANED_BYTES_LIMIT ((size_t)256 << 20)
+/* bytes of results: a second or so for a CPU, whose loop then starts however few its nodes, so
+ * that progress can be seen and an interrupt leaves little behind. */
+#define RUN_LONG_BYTES ((size_t)8 << 30)
+/* iterations: a piece of a loop this long hides its launch, so later ones grow more slowly. */
+#define RUN_ENOUGH_ITERATIONS 100
+/* bytes of results: storing so few for want of fusion costs little. */
+#define PRECHECK_MOST_BYTES MIB
+/* bytes: a copy between devices this small travels with a launch, and so fuses. */
+#define RECORD_MOST_CARRIED_BYTES 4096
+/* bytes: narrower rows are packed first, as a copy engine spends about as long on each row. */
+#define NARROWEST_PITCHED_ROW 64
+/* bytes: storing a smaller value costs less than a second copy of its nodes does. */
+#define REMATERIALIZE_LEAST_BYTES (1 << 20)
+/* nodes: each takes one of the arrays that an operation can hold. */
+#define REMATERIALIZE_MOST_NODES 24
+/* nodes: a value that is sliced or broadcast may be computed many times over. */
+#define REMATERIALIZE_MOST_REPEATED 8
+
+/* ---- Choosing an algorithm ---- */
+
+/* 1/n of the rows: with no more picked, a scatter beats a pass over all of them. */
+#define MASK_SPARSE_FRACTION 8
+/* elements: a pass this long is worth a wait to count the picked rows; shorter ones are better
+ * left to roll. */
+#define MASK_LEAST_ELEMENTS_SPARED (2 * MIB)
+/* elements: with narrower rows, counting them takes about as long as the pass. */
+#define MASK_NARROWEST_ROW_SPARED 8
+/* products: so few take less than a library call, which cannot join a loop's kernel. */
+#define MATMUL_MOST_FUSED_TERMS 65536
+/* products: the same for two matrices on the CPU, where BLAS is far ahead. */
+#define MATMUL_MOST_INTERPRETED_TERMS 2048
+/* elements: a queued vector this long is computed at once, so that a loop checks its order only
+ * once. */
+#define SEARCH_LEAST_CHECKED_EARLY 65536
+/* elements copied: what one search takes; a column or a slice is packed first only if the
+ * searches outweigh that. */
+#define SEARCH_COPIES_PER_VALUE 64
+/* rows: so small a matrix is factored in less than a call of LAPACK takes. */
+#define CPU_MOST_ELIMINATED_ROWS 8
+/* rows: beyond these, one thread is too slow for a matrix, however many there are. */
+#define GPU_MOST_ELIMINATED_ROWS 64
+/* rows cubed: what one thread factors in the time of a call of cuSOLVER. */
+#define GPU_CUBE_PER_SOLVER_CALL 512
+
+/* ---- The element cache; record/element_access.c tells how windows are paid for ---- */
+
+/* bytes: so few take no longer to fetch than one element. */
+#define ELEMENT_CACHE_FIRST_WINDOW_BYTES (4 * KIB)
+/* windows: each read searches them; past this many, the smallest makes way. */
+#define ELEMENT_CACHE_MAX_WINDOWS 24
+/* bytes: that could be fetched in the time of a read from Lua. */
+#define ELEMENT_CACHE_READ_COST 256
+/* bytes: the same for a fetch itself, on the CPU. */
+#define ELEMENT_CACHE_CPU_FETCH_COST 4096
+/* bytes: and from a GPU. */
+#define ELEMENT_CACHE_GPU_FETCH_COST 32768
+/* elements: a read further than this from the last would have missed a small window. */
+#define ELEMENT_CACHE_NEAR 512
+/* misses: so many with no store between them mark a loop over elements. */
+#define ELEMENT_CACHE_MISSES_BEFORE_ADVANCE 3
+/* sizes of the array: enough for windows that grow until one holds it all. */
+#define ELEMENT_CACHE_ADVANCE 3
+/* writes: so few are ordinary stores, which a loop can repeat with no upload. */
+#define PENDING_MOST_PLAIN_STORES 8
+/* writes: after so many, running the tape to get at the memory itself is cheaper. */
+#define PENDING_MOST_CPU_WRITES 256
+/* writes: an upload this large hides its launch. */
+#define PENDING_MOST_GPU_WRITES (1 << 20)
+/* writes: dropping the overwritten ones of fewer saves less than it takes. */
+#define PENDING_FEWEST_THINNED 4096
+/* 1/n of the host's budget: for the writes, and as much for their upload. */
+#define PENDING_BUDGET_SHARE 32
+
+/* ---- Planning ---- */
+
+/* clusters: each node is held against all that are open, so this keeps fusion linear. */
+#define FUSE_MOST_OPEN 24
+/* nodes: the tape must hold several iterations. */
+#define LOOP_LONGEST_BODY 512
+/* iterations: fewer may be a formula, and save few launches. */
+#define LOOP_FEWEST_ITERATIONS 4
+/* nodes: in all; fewer do not repay a loop's kernel. */
+#define LOOP_FEWEST_NODES 24
+/* periods: tried from each place, which keeps rolling linear. */
+#define ROLL_MOST_TRIES 24
+/* nodes: fewer are more likely a formula than a loop, and have few trip counts to offer anyway. */
+#define SHORT_LOOP_FEWEST_NODES 8
+/* trip counts: a short loop is a new program for each, so after these it is rolled. */
+#define ROLL_FUSED_TRIP_COUNTS 3
+/* runs: a trip count that comes so often in a row has settled, and earns a program of its own. */
+#define ROLL_STEADY_STREAK 16
+/* positions: a short loop over more stays fused, as extra passes soon cost more than a compile. */
+#define ROLL_MOST_CPU_POSITIONS (256 * KIB)
+/* positions: the same on a GPU. */
+#define ROLL_MOST_GPU_POSITIONS (2 * MIB)
+/* loops: each flush looks for all of them. */
+#define MOST_KNOWN_LOOPS 16
+/* nodes: on each side of a short run; with more, the tape is mostly other code. */
+#define KNOWN_LOOP_MOST_AROUND 32
+/* steps: a tape with fewer is quick to compile as it is. */
+#define KNOWN_LOOP_FEWEST_STEPS 3
+/* bytes: a cut stores the temporaries that cross it, so they must be this small, or no larger
+ * than an array that the loop has had in memory. */
+#define KNOWN_LOOP_SMALL_BYTES ((size_t)512 * KIB)
+/* bytes: bounds the cache of plans, which are quick to make again. */
+#define MOST_PLAN_BYTES (32 * MIB)
+/* programs: bounds the compiled code in memory. */
+#define MOST_PROGRAMS 8192
+
+/* ---- Running ---- */
+
+/* steps: straight code this long may be a loop whose iterations differ, so its back end sees it
+ * whole. */
+#define FEWEST_BATCHED_STEPS 16
+/* nodes: between two runs of a loop: a statement that only some iterations have. */
+#define BATCH_LONGEST_GAP 64
+/* bytes: that independent iterations may keep from the pool. */
+#define BATCH_MOST_HELD_BYTES (64 * MIB)
+/* iterations: enough to share a load and a store between them; more only lengthen the compile. */
+#define MOST_UNROLLED 16
+/* additions a position: a step with no more waits on memory, so unrolling it adds little time. */
+#define MEMORY_BOUND_COST 40
+/* additions: a fraction of a second on a CPU, which no interrupt can cut short. */
+#define LONGEST_UNROLLED_COST 0x1p28
+/* additions: a batch goes in slices of so many, so that a run can stop between them. */
+#define CPU_SLICE_COST 0x1p26
+/* additions: the same for a GPU, whose full queue would make each launch wait. */
+#define GPU_SLICE_COST 0x1p38
+/* additions: under a tenth of a second on a large GPU; a longer wait must be one that an
+ * interrupt can end. */
+#define LONG_BACKLOG 0x1p38
+/* copies: that one loop can have joined row by row; each new one searches them. */
+#define MOST_OPEN_TRANSFERS 4
+/* bytes: a block should still be in the cache when the call reads it. */
+#define BLOCKWISE_CPU_BYTES (4 * MIB)
+/* bytes: the same for a GPU's L2. */
+#define BLOCKWISE_GPU_BYTES (24 * MIB)
+
+/* ---- Memory ---- */
+
+/* bytes: of pinned memory that copies may keep from the pool before a wait. */
+#define MOST_BYTES_IN_FLIGHT GIB
+/* bytes: counted for each buffer, so that many tiny ones also lead to that wait. */
+#define IN_FLIGHT_OVERHEAD (64 * KIB)
+/* bytes: storing fewer for nothing costs less than a collection. */
+#define LEAST_WORTH_COLLECTING MIB
+/* 1/n: old garbage costs less than memory that is about to be written for nothing. */
+#define OLD_BYTES_DISCOUNT 16
+/* bytes: one allocation serves many blocks of up to 4 KiB, and wastes little on a rare size. */
+#define SMALL_SLAB_BYTES (256 * KIB)
+/* bytes: the same for larger blocks; it is a huge page. */
+#define LARGE_SLAB_BYTES (2 * MIB)
+/* bytes: kept besides half of the peak. An array that grows in a loop leaves idle blocks in each
+ * size that it has passed, so this starts low. */
+#define POOL_LEAST_IDLE_BYTES (16 * MIB)
+/* bytes: what that rises to, if the program turns out to reuse them. */
+#define POOL_MOST_IDLE_BYTES (512 * MIB)
+/* new slabs: a size that is asked for again this soon after it was given up belongs to a cycle
+ * of a few sizes; a growing array passes through many more. */
+#define POOL_REUSE_SLABS 32
+/* bytes: what the pool gives up must leave the process, but malloc would keep it, and in
+ * fragments. */
+#define CPU_LEAST_MAPPED_BYTES ((size_t)(256 * KIB))
+
+/* ---- The CPU ---- */
+
+/* nanoseconds: a step of a loop comes round sooner than a sleeping thread can be woken. */
+#define THREAD_SPIN_NANOSECONDS 300000
+/* additions: a core does about 15 a nanosecond, so a task outlasts its dispatch. */
+#define CPU_TASK_COST 100000
+/* tasks: enough to balance the load on a large machine. */
+#define CPU_MOST_TASKS 256
+/* partial results: one thread merges them. */
+#define CPU_MOST_SPLITS 64
+/* elements: a shorter last axis makes blocks too small to pay for dispatching each instruction. */
+#define CPU_SHORTEST_GOOD_AXIS 24
+/* bytes: writing more than the caches hold is quicker if it skips them. */
+#define CPU_LEAST_STREAMED_BYTES (32 * MIB)
+/* bytes: asking for what a cache holds already slows a light step by half. */
+#define CPU_LEAST_PREFETCHED_BYTES (16 * MIB)
+/* tiles: this and the next six make a task outlast its dispatch. */
+#define TALLY_TASK_TILES 256
+/* tiles. */
+#define COMPRESS_TASK_TILES 64
+/* values. */
+#define COUNT_TASK_VALUES (32 * KIB)
+/* values. */
+#define SCAN_TASK_VALUES (64 * KIB)
+/* values. */
+#define SCATTER_TASK_VALUES (64 * KIB)
+/* values. */
+#define SEARCH_TASK_VALUES (4 * KIB)
+/* values. */
+#define SORT_TASK_VALUES (16 * KIB)
+/* columns: two threads then share few cache lines. */
+#define SCAN_LEAST_SLAB 64
+/* bytes of a row: the same. */
+#define SCATTER_LEAST_SLAB_BYTES 256
+/* bytes: one thread moves fewer before the others wake. */
+#define SCATTER_LEAST_THREADED_BYTES (256 * KIB)
+/* values: a shorter line is one thread's work. */
+#define SORT_LEAST_SHARED_LINE (64 * KIB)
+/* items: the same for a bucket. */
+#define RADIX_LEAST_SHARED (64 * KIB)
+/* bits: the counters of a digit stay in L1. */
+#define RADIX_MOST_DIGIT_BITS 11
+/* bits: the size of bucket to aim for, where one digit cannot part all the items. */
+#define RADIX_AIMED_BUCKET_BITS 7
+/* items: insertion sorts so few sooner than a digit can be counted. */
+#define RADIX_FEW 24
+/* items: buckets this small are left to one insertion over all of them. */
+#define RADIX_SMALL_BUCKET 8
+/* elements: a batch this size stays in the cache, and OpenBLAS does not wake its threads for it. */
+#define LSTSQ_CPU_BATCH_ELEMENTS 8000
+/* rows: fewer would spend most of the time on the triangle above them. */
+#define LSTSQ_LEAST_BATCH_ROWS 128
+/* rows: that a part of a narrow system takes at a time. */
+#define LSTSQ_TURN_ROWS 512
+/* elements: a smaller part does not repay the merging of its triangle. */
+#define LSTSQ_PART_ELEMENTS 16384
+/* parts: one thread merges them. */
+#define LSTSQ_MOST_PARTS 32
+
+/* ---- A GPU ---- */
+
+/* positions: below this, lanes would only leave multiprocessors idle. */
+#define LEAST_POSITIONS_FOR_LANES 65536
+/* additions a position: above this or either of the next two, a copy of the code for each lane
+ * costs more to compile than it saves. */
+#define MOST_COST_FOR_LANES 100
+/* loads. */
+#define MOST_LOADS_FOR_LANES 12
+/* code size. */
+#define MOST_CODE_SIZE_IN_LANES 1200
+/* positions: a light reduction with fewer would spend its time on merging. */
+#define REDUCTION_LEAST_PER_THREAD 4
+/* waves of blocks: with fewer, the last leaves most of the GPU idle for long. */
+#define REDUCTION_WAVES 4
+/* code size: twice this much still fits a thread's registers, so such a step loads for two
+ * positions at once. */
+#define LIGHT_STEP_CODE_SIZE 40
+/* axes: each takes registers too. */
+#define LIGHT_STEP_RANK 3
+/* code size: twice this much still compiles quickly. */
+#define LIGHT_KERNEL_CODE_SIZE 300
+/* positions: a step this long hides its own launch, and runs faster with a grid and lanes of its
+ * own. */
+#define LONG_STEP_POSITIONS (2 * MIB)
+/* additions: the same. */
+#define LONG_STEP_COST (48 * MIB)
+/* additions: one block finishes this much before several could meet at a barrier. */
+#define ONE_BLOCK_COST 81920
+/* threads a block: one warp for each of a multiprocessor's schedulers. */
+#define SEQUENCE_FEWEST_THREADS 128
+/* code size: keeps a kernel's compile under two seconds. */
+#define SEQUENCE_MOST_CODE_SIZE 1300
+/* words: a table this small travels in the arguments, which every launch copies whole. */
+#define SEQUENCE_FEW_INLINE_WORDS 128
+/* words: the same for a kernel that carries uploads, which would otherwise need a copy. */
+#define SEQUENCE_MANY_INLINE_WORDS 768
+/* 1/n of L2: for a slab of a gather's table; each half of the cache keeps its own copy, and the
+ * stores pass through both. */
+#define GATHER_SLABS_IN_L2 12
+/* bytes of a row: what one warp loads at once. */
+#define GATHER_NARROWEST_SLAB_BYTES 512
+/* values: fewer do not repay a block's own counts. */
+#define COUNT_LEAST_BLOCK_VALUES (16 * KIB)
+/* pieces: enough to keep a large GPU's memory busy. */
+#define SCAN_ROW_PIECES 4096
+/* pieces: the same, with a thread for each in place of a block. */
+#define SCAN_COLUMN_PIECES (256 * KIB)
+/* values: a line this short is not worth two more launches. */
+#define SCAN_MOST_UNCUT_ROW 4096
+/* values: the same. */
+#define SCAN_MOST_UNCUT_COLUMN 256
+/* values: shorter pieces would make the carries much of the work. */
+#define SCAN_LEAST_COLUMN_PIECE 64
+/* elements: bounds the working memory, and keeps cuSOLVER's sizes well within 32 bits. */
+#define LSTSQ_GPU_BATCH_ELEMENTS (8 * MIB)
+/* bytes: bounds that of narrow systems. */
+#define LSTSQ_GPU_NARROW_BYTES (16 * MIB)
+/* bytes: a kernel copies so few to the host sooner than a copy engine can be started and waited
+ * for. */
+#define GPU_MOST_FETCHED_BYTES 65536
+/* polls: asking the driver whether a kernel has failed takes far longer than a poll. */
+#define GPU_POLLS_PER_QUERY 4096
+/* nanoseconds: after so long a wait, a nap adds little to it. */
+#define GPU_SPIN_NANOSECONDS (100 * MILLISECOND)
+/* nanoseconds: a thousandth of that. */
+#define GPU_NAP_NANOSECONDS (MILLISECOND / 10)
+/* bytes: a copy this large hides its start, and the host fills the next slot meanwhile. */
+#define STAGING_SLOT_BYTES (2 * MIB)
+/* bytes: bounds the folder of kernels; see docs/limits.md. */
+#define DISK_CACHE_MOST_BYTES (256 * MIB)
+/* files: the same, as each write lists them. */
+#define DISK_CACHE_MOST_ENTRIES 4096
+
+/* ---- Files ---- */
+
+/* bytes: moved between two looks for an interrupt, and held for each half of an upload. */
+#define FILE_PIECE_BYTES (16 * MIB)
+/* bytes: for each thread, as one cannot copy from the page cache as fast as memory or a GPU
+ * takes it. */
+#define FILE_TASK_BYTES (2 * MIB)
+/* bytes: libzip sums what it has just read, which should still be in the cache. */
+#define NPZ_READ_BYTES (256 * KIB)
+
+/* ---- Lua's collector; see bind/garbage_policy.h ---- */
+
+/* bytes: in a larger heap, dead handles leave the processor's caches before Lua looks for them. */
+#define GC_LARGE_HEAP_BYTES (4 << 20)
+/* bytes: such a heap gets a young collection after a batch of handles for each so many. */
+#define GC_HEAP_BYTES_PER_BATCH (1 << 20)
+/* bytes a byte of heap: what a full collection must stand to save. */
+#define GC_FULL_COLLECTION_RATIO 16
+/* bytes: more between two collections, or a quarter of all so far, is no gradual growth. */
+#define GC_GRADUAL_BYTES (64 * 1024)
+/* collections: so many that find a large heap still growing, and are slow by the next two, are
+ * walking a huge table. */
+#define GC_WALKS_IN_A_ROW 4
+/* bytes a nanosecond: a walk of the heap is no quicker. */
+#define GC_WALKED_BYTES_PER_NANOSECOND 64
+/* nanoseconds a byte: the new objects alone take no longer. */
+#define GC_NANOSECONDS_PER_NEW_BYTE 8
+/* collections: so many full ones in a row are taken to be causing each other. */
+#define GC_FULL_IN_A_CYCLE 3
+/* bytes: larger results hide the cost of such a cycle, and need the room that it makes. */
+#define GC_MOST_BYTES_EXCUSED ((size_t)2 << 30)
+
+#endif
