@@ -37,14 +37,15 @@ neap_la_LDFLAGS = -module -avoid-version -Wl,-Bsymbolic
 
 neap_SOURCES = $(cli_sources)
 neap_LDADD = libbind.la libcore.la $(LUA_LIBS)
-neap_LDFLAGS = -export-dynamic -Wl,-u,neap_choose_gpu
+# The modules that it loads find all of the C API in it, not just what it calls itself.
+neap_LDFLAGS = -export-dynamic -Wl,--whole-archive,.libs/libcore.a,--no-whole-archive
 # The command looks for neap.dist from its own folder, so that an installed tree can be moved.
 neap_CPPFLAGS = $(AM_CPPFLAGS) \
   -DNEAP_LIBDIR_FROM_BINDIR=\""`realpath -ms --relative-to='$(bindir)' '$(libdir)'`"\"
 
 # ---- neap.dist ----
-# It finds the C API in its host: the command, which is told above to keep what only this module
-# calls, or else neap.so. It stays loaded, because MPI ends only with the process.
+# It finds the C API in its host: the command, or else neap.so. It stays loaded, because MPI ends
+# only with the process.
 
 dist_lua_files = \
   src/dist/call.lua src/dist/check.lua src/dist/collectives.lua src/dist/exchange.lua \
@@ -69,6 +70,7 @@ command: neap$(EXEEXT) $(luasubmodule_LTLIBRARIES)
 dist_man_MANS = docs/neap.1
 dist_doc_DATA = CHANGELOG.md \
   docs/architecture.md docs/development.md docs/dist.md docs/embedding.md docs/files.md \
+  docs/internals.md \
   docs/language.md docs/laziness.md docs/least-squares.md docs/limits.md docs/linear-algebra.md \
   docs/numpy-users.md docs/performance.md docs/plots.md docs/random.md docs/reference.md \
   docs/repl.md docs/tables.md docs/tutorial.md

@@ -84,4 +84,14 @@ function suite.test_a_lua_that_neap_cannot_run_in_is_refused()
   end
 end
 
+-- A function that the command lacked would come from neap.so, a second copy of the library.
+function suite.test_the_command_offers_the_whole_c_api_to_modules()
+  local exported, count = shell.output(shell.run{"nm", "-D", "--defined-only", shell.command}), 0
+  for name in shell.read(shell.root .. "/src/neap.h"):gmatch("\nNEAP_API [^(]-(neap_[%w_]+)%(") do
+    lu.assertNotNil(exported:find(" " .. name .. "\n"), name)
+    count = count + 1
+  end
+  lu.assertTrue(count > 100)
+end
+
 return suite
