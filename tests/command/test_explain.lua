@@ -27,6 +27,30 @@ function suite.test_an_error_in_queued_work_is_still_reported()
   shell.failed(explained("y = x[np.array({77}, {device = 'cpu'})]"), 1, "77", "a loop of 100")
 end
 
+local function dumped(code, aids)
+  return shell.neap{"--explain", "--seed", "1", "-e", code, env = {NEAP_DEBUG = aids or "dump"}}
+end
+
+function suite.test_a_dump_shows_each_kind_of_node()
+  local result = dumped[=[
+    x = np.random.poisson(np.ones{6}):cumsum()
+    np.when(x:sum(), function() x[np.array{1, 2}] = 0 end)
+    y = x[np.array{3}]
+  ]=]
+  shell.failed(result, 0, "= draw.poisson(", "draw.poisson int64", "= call.cumsum(", "scatter(",
+    " if a", "can fail", "= gather(", "check[index_from_one(a, b) < 0] int64", "$2 = draw 0")
+end
+
+function suite.test_a_dump_shows_what_is_never_computed_or_stored()
+  local result = dumped"x = np.ones{1e6}; y = x:exp(); y = (x * 2):sum()"
+  shell.failed(result, 0, "over {1000000}, dead", "skipped")
+end
+
+function suite.test_only_a_known_aid_is_taken()
+  lu.assertNotStrContains(dumped("x = np.ones{6}", "verify").err, "parameters:")
+  shell.failed(dumped("", "dump,trace"), 2, "NEAP_DEBUG: no aid is called 'trace'")
+end
+
 function suite.test_eager_mode_is_given_as_a_reason()
   shell.failed(explained("", "--eager"), 0, "run 100 times", "not rolled", "eager")
 end
