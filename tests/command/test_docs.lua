@@ -53,6 +53,33 @@ function suite.test_a_wrong_example_is_noticed()
   failed(check_examples(shell.file("page.md", "\n```lua\nnp.ones(2):col(1)\n```")), 1, "page.md:3:")
 end
 
+function suite.test_the_dumps_in_the_architecture_page_are_real()
+  local page = shell.read(shell.root .. "/docs/architecture.md")
+  local script = shell.file("script.lua", page:match("```lua\n(.-)```"))
+  local result = neap{"--explain", script, env = {NEAP_DEBUG = "dump,verify"}}
+  local dump, count = result.err:gsub("%S*/script%.lua", "script.lua"), 0
+  local fence = shell.device == "cpu" and "```dump" or "```dump cuda"
+  for shown in page:gmatch(fence .. "\n(.-)```") do
+    lu.assertStrContains(dump, shown)
+    count = count + 1
+  end
+  lu.assertTrue(count > 0)
+end
+
+function suite.test_the_paths_in_the_pages_for_developers_exist()
+  local count = 0
+  for _, name in ipairs{"architecture", "development", "internals"} do
+    local page = shell.read(("%s/docs/%s.md"):format(shell.root, name))
+    for top, rest in page:gmatch("`(%l+)(/[%w_/.-]+)`") do
+      if (" src kernels lua tests scripts "):find(" " .. top .. " ") then
+        assert(io.open(shell.root .. "/" .. top .. rest)):close()
+        count = count + 1
+      end
+    end
+  end
+  lu.assertTrue(count > 50)
+end
+
 function suite.test_the_reference_is_up_to_date()
   lu.assertTrue(generate("reference") == shell.read(shell.root .. "/docs/reference.md"),
     "run: neap scripts/generate-docs reference >docs/reference.md")
