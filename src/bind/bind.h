@@ -1,5 +1,5 @@
 /* What the files of the Lua binding share. The binding turns Lua values into arguments of the C
- * API and statuses into Lua errors; shapes, types and indices are for the core to check. */
+ * API and statuses into Lua errors; shapes, types and indices are for the library to check. */
 #ifndef NEAP_BIND_BIND_H
 #define NEAP_BIND_BIND_H
 
@@ -58,7 +58,7 @@ struct bind_state {
   int array_ref, generator_ref, module_ref, shape_ref, thread_ref; /* in the registry */
   const neap_op *comparisons[3]; /* for LUA_OPEQ, LUA_OPLT and LUA_OPLE */
   int open_branches;
-  neap_status raised;    /* by the latest error of the core */
+  neap_status raised;    /* by the latest error of the library */
   bool has_host;         /* which opened it with neap_lua_open, and so asks for errors itself */
   unsigned omitted;      /* NEAP_LUA_NO_FILES and its kin */
   const char *composite; /* the name of the outermost one running, or NULL */
@@ -103,7 +103,7 @@ bind_state *bind_find_state(lua_State *L);
 void bind_anchor_state(lua_State *L);
 void bind_switch_thread(const bind_call *call);
 
-/* Names a coroutine to the core. It is odd, and so never 0. */
+/* Names a coroutine to the library. It is odd, and so never 0. */
 static inline uint32_t bind_task_of(const lua_State *L) {
   return (uint32_t)((uintptr_t)L >> 3) | 1;
 }

@@ -125,7 +125,7 @@ void bind_refuse(const bind_call *call, int index, const char *what, const char 
   bind_fail(call, "%s must be %s, not %s", what, wanted, describe(call, index));
 }
 
-/* The core names its own function, which may not be the one that the script called. */
+/* The library names its own function, which may not be the one that the script called. */
 static const char *without_name(const char *message) {
   const char *end = message + strspn(message, "abcdefghijklmnopqrstuvwxyz0123456789_");
   return end[0] == ':' && end[1] == ' ' ? end + 2 : message;

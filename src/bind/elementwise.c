@@ -1,4 +1,4 @@
-/* Elementwise functions and operators, all drawn from the core's table of operations. */
+/* Elementwise functions and operators, all drawn from the library's table of operations. */
 #include "bind/bind.h"
 
 enum { MAX_ARITY = 3 };

@@ -5,7 +5,7 @@
 #include "loader/loader.h"
 
 enum {
-  /* The core's side of a handle is charged to the collector, a batch at a time. Uncharged, dead
+  /* The library's side of a handle is charged to the collector, a batch at a time. Uncharged, dead
    * handles pile up without bound: Lua counts an object awaiting its finalizer as live. */
   CHARGE_BATCH = 64,
   CHARGE_KIB = 8

@@ -53,7 +53,7 @@ static _Noreturn void fail_ragged(const list_walk *walk, int depth, const char *
             lua_tostring(walk->call->L, -1), found);
 }
 
-/* Asks the core, by way of an operation on empty arrays. */
+/* Asks the library, by way of an operation on empty arrays. */
 static neap_dtype promote(const bind_call *call, neap_dtype a, neap_dtype b) {
   if (a == b || b == NEAP_DTYPE_DEFAULT) return a;
   if (a == NEAP_DTYPE_DEFAULT) return b;
@@ -183,7 +183,7 @@ static void store_arrays(list_walk *walk, int depth) { // NOLINT(misc-no-recursi
 
 static neap_dtype choose_dtype(const list_walk *walk, bind_list_request request) {
   if (request.dtype != NEAP_DTYPE_DEFAULT) return request.dtype;
-  /* Float arrays, and arrays with no number beside them, are for the core to judge. */
+  /* Float arrays, and arrays with no number beside them, are for the library to judge. */
   bool has_own_type =
       walk->array_dtype >= NEAP_FLOAT16 ||
       (walk->array_dtype != NEAP_DTYPE_DEFAULT && walk->number_dtype == NEAP_DTYPE_DEFAULT);

@@ -1,4 +1,5 @@
-/* Opens neap in a Lua state: the context, the hooks of the core and the loader, and the module. */
+/* Opens neap in a Lua state: the context, the hooks of the library and the loader, and the module.
+ */
 #include <string.h>
 
 #include "bind/embedded.h"

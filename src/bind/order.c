@@ -175,7 +175,7 @@ static int histogram_bin_edges(const bind_call *call) {
   return bind_give_array(call, neap_histogram_bin_edges(x, &bins, &out->array));
 }
 
-/* The variant is the requirement. The core keeps the name, so it must be one of these. */
+/* The variant is the requirement. The library keeps the name, so it must be one of these. */
 static int require(const bind_call *call) {
   static const char *const names[] = {"digitize",   "quantile",      "nanquantile",
                                       "percentile", "nanpercentile", "interp",

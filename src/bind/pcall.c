@@ -1,7 +1,7 @@
 /* `pcall` and `xpcall` that also catch the errors of the work that was queued inside them.
  *
  * They call the function just as Lua's own do, with no frame between, so yields, message handlers
- * and tracebacks are the same. Only the end differs, where they ask the core. */
+ * and tracebacks are the same. Only the end differs, where they ask the library. */
 #include <lualib.h>
 #include <string.h>
 

@@ -63,8 +63,8 @@ neap_status gpu_await(gpu *gpu, CUevent event) {
 }
 
 /* Waits until `word`, less its low `shift` bits, is the latest polled launch's number. A kernel
- * that has failed never writes it, so the driver is asked now and then. A running tape has let go
- * of the launch's nodes, and so cannot give up. */
+ * that has failed never writes it, so the driver is asked now and then. A running tape has released
+ * the launch's nodes, and so cannot give up. */
 static neap_status await_number(gpu *gpu, const volatile uint64_t *word, int shift) {
   for (unsigned polls = 1; *word >> shift != gpu->polled_launches; polls++) {
     spin_pause();

@@ -95,7 +95,7 @@ static uint8_t wait_before(layout *lay, const launch *launch, bool alone, bool b
 }
 
 /* A split reduction of everything gives out positions as a map does, if it has a block for each
- * stretch of them or uses the whole grid. */
+ * run of them or uses the whole grid. */
 static work_split split_work(const sequence *given, const gpu_step *step, const launch *launch,
                              bool alone, bool *by_position) {
   work_split split = step_split_work(step, launch, given->threads, alone ? 1 : given->blocks);

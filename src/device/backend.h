@@ -116,8 +116,8 @@ struct backend {
   const services *services;
   volatile fault_log *faults; /* complete after a wait */
   bool busy;                  /* work may still be running */
-  bool torn;                  /* the call in hand has changed part of its target */
-  bool stoppable;        /* the launch in hand may be left half done, with NEAP_ERROR_INTERRUPTED */
+  bool torn;                  /* the current call has changed part of its target */
+  bool stoppable;        /* the current launch may be left half done, with NEAP_ERROR_INTERRUPTED */
   unsigned why_separate; /* SEPARATE_ bits, since this was last cleared */
   double backlog;        /* a rough cost, in additions, of the work since it was last idle */
   int64_t compile_time;  /* in all, in nanoseconds */

@@ -36,7 +36,7 @@ typedef struct buffer {
   bool shared;     /* the host knows its address; see run/share.h */
 } buffer;
 
-/* Behind a handle this counts in buffer->handles. The core also passes it by value, as a plain
+/* Behind a handle this counts in buffer->handles. The library also passes it by value, as a plain
  * view whose buffer the running operation keeps alive. */
 struct neap_array {
   neap_context *context;

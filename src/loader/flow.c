@@ -36,7 +36,7 @@ typedef struct flow_chunk {
   bool changed, backward;
   flow_visitor *visit; /* NULL until the chunk is solved */
   void *visit_data;
-  /* Of the function in hand: its registers, the outer variables that it assigns, and a last that is
+  /* Of the current function: its registers, the outer variables that it assigns, and a last that is
    * not 0 unless the path has called `error`. */
   flow_facts slots[FLOW_MOST_SLOTS];
   int pc;

@@ -22,7 +22,7 @@ typedef struct operation {
 } operation;
 
 void operation_begin(operation *op, neap_context *context, const char *name);
-/* Lets go of what the operation made, and runs the tape if that is due. */
+/* Releases what the operation made, and runs the tape if that is due. */
 neap_status operation_end(operation *op);
 /* The same, giving the caller handles on results. */
 neap_status operation_return(operation *op, const neap_array *result, neap_array **out);

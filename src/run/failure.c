@@ -157,8 +157,8 @@ static void free_part(failed_part *part) {
 taint failure_find(const buffer *buffer, const region *read) {
   taint found = {0};
   for (const failed_part *part = buffer->failed; part; part = part->next) {
-    region spoilt = region_of_part(part);
-    if (!read || !regions_disjoint(&spoilt, read)) found = taint_merge(found, part->cause);
+    region tainted = region_of_part(part);
+    if (!read || !regions_disjoint(&tainted, read)) found = taint_merge(found, part->cause);
   }
   return found;
 }
@@ -207,11 +207,11 @@ static bool add_piece(neap_context *context, buffer *buffer, failed_part *part, 
 /* Adds what the cut leaves of the part, and tells whether it could. The cut must lie in just the
  * part's rows, and a span is taken as rows of the cut's pitch. */
 static bool cut_columns(neap_context *context, buffer *buffer, failed_part *part, columns cut) {
-  region spoilt = region_of_part(part);
-  region_span span = region_bounds(&spoilt);
+  region tainted = region_of_part(part);
+  region_span span = region_bounds(&tainted);
   int64_t length = span.high - span.low + 1;
   columns old = {span.low, length / cut.pitch, cut.pitch, cut.pitch};
-  if (is_dense(&spoilt) ? length % cut.pitch : !find_columns(&spoilt, &old)) return false;
+  if (is_dense(&tainted) ? length % cut.pitch : !find_columns(&tainted, &old)) return false;
   int64_t left = cut.offset - old.offset, right = left + cut.width;
   if (old.pitch != cut.pitch || old.rows != cut.rows || left >= old.width || right <= 0)
     return false;
@@ -224,9 +224,9 @@ static bool cut_columns(neap_context *context, buffer *buffer, failed_part *part
  * be cut stays whole, which is safe. */
 static bool subtract(neap_context *context, buffer *buffer, failed_part *part,
                      const region *written) {
-  region spoilt = region_of_part(part);
-  if (regions_identical(&spoilt, written)) return false;
-  region_span old = region_bounds(&spoilt), new = region_bounds(written);
+  region tainted = region_of_part(part);
+  if (regions_identical(&tainted, written)) return false;
+  region_span old = region_bounds(&tainted), new = region_bounds(written);
   if (new.high < old.low || old.high < new.low) return true;
   columns cut;
   if (!is_dense(written))
@@ -234,7 +234,7 @@ static bool subtract(neap_context *context, buffer *buffer, failed_part *part,
   region_span below = {old.low, new.low - 1}, above = {new.high + 1, old.high};
   bool has_below = below.low <= below.high, has_above = above.low <= above.high;
   if (!has_below && !has_above) return false;
-  if (!is_dense(&spoilt)) return true;
+  if (!is_dense(&tainted)) return true;
   if (has_below && has_above) {
     if (count_parts(buffer) >= MOST_PARTS || !insert_part(context, &part->next, part)) return true;
     set_span(part->next, above);
@@ -271,8 +271,8 @@ static void remove_void_parts(buffer *buffer) {
 static bool repeats_a_part(const buffer *buffer, const failed_part *new) {
   region wanted = region_of_part(new);
   for (const failed_part *part = buffer->failed; part; part = part->next) {
-    region spoilt = region_of_part(part);
-    if (part->cause.once != new->cause.once || !regions_identical(&spoilt, &wanted) ||
+    region tainted = region_of_part(part);
+    if (part->cause.once != new->cause.once || !regions_identical(&tainted, &wanted) ||
         site_of(part->cause.failure) != site_of(new->cause.failure))
       continue;
     taint_merge(part->cause, new->cause);

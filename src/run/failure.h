@@ -1,8 +1,8 @@
-/* Errors that queued work has found in its data, and the elements that they have spoilt.
+/* Errors that queued work has found in its data, and the elements that they have tainted.
  *
  * A failure is reported once: by a read of an array that holds it, by neap_check, or by a sync. The
- * elements that it spoilt raise it again at every read, until they are overwritten. A store with a
- * bad id spoils nothing, so its target raises the failure only while that is unreported.
+ * elements that it tainted raise it again at every read, until they are overwritten. A store with a
+ * bad id taints nothing, so its target raises the failure only while that is unreported.
  * A finalizer's errors go unheard, so what is raised to one stays unreported. */
 #ifndef NEAP_RUN_FAILURE_H
 #define NEAP_RUN_FAILURE_H

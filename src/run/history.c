@@ -233,7 +233,7 @@ static size_t replay(neap_context *context, const generation *past) {
   return next;
 }
 
-/* ---- Letting go ---- */
+/* ---- Releasing ---- */
 
 void history_retire_buffer(neap_context *context, buffer *buffer) {
   history *history = &context->history;

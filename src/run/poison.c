@@ -1,7 +1,7 @@
 #include "run/poison.h"
 #include "run/element_cache.h"
 
-/* A batch fails after the tape has let go of its buffers, but the history keeps them to the end of
+/* A batch fails after the tape has released its buffers, but the history keeps them to the end of
  * the run. */
 static void drop_write(const neap_context *context, buffer *buffer, bool poisons) {
   buffer->poisoned |= poisons;

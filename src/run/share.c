@@ -9,7 +9,7 @@ size_t share_borrowed_bytes(const neap_context *context) {
   return bytes;
 }
 
-/* ---- Letting go ---- */
+/* ---- Releasing ---- */
 
 static void end_share(neap_context *context, share **link) {
   share *gone = *link;

@@ -59,7 +59,7 @@ static inline bool share_any(const neap_context *context) {
 size_t share_borrowed_bytes(const neap_context *context);
 /* Only the host's handle is left. */
 void share_abandon(neap_context *context, const buffer *buffer);
-/* Lets go of what neither an array nor any work still needs. The batch must be empty. */
+/* Releases what neither an array nor any work still needs. The batch must be empty. */
 void share_sweep(neap_context *context);
 /* Before and after the wait that hands memory to the host. */
 void share_begin_handoff(neap_context *context);
