@@ -142,7 +142,9 @@ function suite.test_a_loop_that_cannot_be_compiled_leaves_no_garbage()
     for _ = 1, 100 do x = x * 0.5 + 1 end
     print(pcall(np.sync))
     print(pcall(x.totable, x))
-    print(kept[1])]], env = {NEAP_CACHE_DIR = shell.path("cache"), TMPDIR = shell.path("missing")}})
+    print(kept[1])]],
+    env = {NEAP_CACHE_DIR = shell.path("cache"), NEAP_STANDIN_IMAGES = "",
+           TMPDIR = shell.path("missing")}})
   lu.assertStrMatches(output, "false\t.*could not compile.*\nfalse\t.*has no values.*\n7\n")
 end
 

@@ -39,7 +39,7 @@ struct standin_source_location {
   const char *file;
   unsigned line;
 };
-extern "C" void __ubsan_handle_type_mismatch_v1(void *where, void *) {
+extern "C" void __ubsan_handle_type_mismatch_v1_abort(void *where, void *) {
   const auto *location = static_cast<const standin_source_location *>(where);
   standin_state.services.misaligned(location->file, location->line);
 }

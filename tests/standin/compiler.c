@@ -150,6 +150,7 @@ static bool rewrite(const workshop *shop) {
 static bool compile(const workshop *shop) {
   if (!sanitizers())
     return run(shop, (const char *[]){COMPILE_COMMAND, "-fsanitize=alignment", "-nostdlib",
+                                      "-fno-sanitize-recover=all",
                                       "-fno-asynchronous-unwind-tables", "-lm", "-lgcc", NULL});
   char flag[256];
   snprintf(flag, sizeof flag, "-fsanitize=%s", sanitizers());

@@ -1,12 +1,17 @@
 /* NVRTC's interface, over the host's compiler. */
 #include "compiler.h"
 
+#include "abi.h"
 #include "standin.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -155,39 +160,50 @@ static bool real_nvrtc_accepts(const compiler_input *input, FILE *log) {
   return accepts(STANDIN_REAL_NVRTC, NULL, input, log) && accepted;
 }
 
-/* ---- Images made before, for tests that open many contexts ---- */
-
-typedef struct known_image {
-  struct known_image *next;
-  uint64_t key;
-  size_t size;
-  char bytes[];
-} known_image;
-
-static pthread_mutex_t known_lock = PTHREAD_MUTEX_INITIALIZER;
-static known_image *known_images;
+/* ---- Images made before, by any process ---- */
 
 static uint64_t hash_all(const char *const *texts, int count, uint64_t seed) {
-  for (int i = 0; i < count; i++) seed = XXH64(texts[i], strlen(texts[i]), seed);
+  for (int i = 0; i < count; i++)
+    seed = XXH3_64bits_withSeed(texts[i], texts[i] ? strlen(texts[i]) : 0, seed);
   return seed;
 }
 
-static bool recall_image(uint64_t key, FILE *image) {
-  pthread_mutex_lock(&known_lock);
-  const known_image *known = known_images;
-  pthread_mutex_unlock(&known_lock);
-  while (known && known->key != key) known = known->next;
-  return known && fwrite(known->bytes, known->size, 1, image);
+/* Of all that decides the image, and whether there is one. */
+static uint64_t hash_input(const compiler_input *input) {
+  const char *const singles[] = {input->source, getenv("NEAP_STANDIN_SANITIZE"),
+                                 getenv("NEAP_STANDIN_REAL_NVRTC"),
+                                 getenv("NEAP_TEST_OLDEST_NVRTC")};
+  uint64_t hash = hash_all(singles, sizeof singles / sizeof *singles, (uint64_t)version());
+  hash = hash_all(input->headers, input->header_count, hash);
+  hash = hash_all(input->header_names, input->header_count, hash);
+  return hash_all(input->options, input->option_count, hash);
 }
 
-static void remember_image(uint64_t key, nvrtcProgram program) {
-  known_image *known = malloc(sizeof *known + program->image_size);
-  if (!known) return;
-  pthread_mutex_lock(&known_lock);
-  *known = (known_image){known_images, key, program->image_size};
-  memcpy(known->bytes, program->image, known->size);
-  known_images = known;
-  pthread_mutex_unlock(&known_lock);
+/* The entry is locked until it is closed, so processes that want the same image make it once. */
+static FILE *open_entry(const compiler_input *input) {
+  const char *folder = getenv("NEAP_STANDIN_IMAGES");
+  if (!folder || !*folder) return NULL;
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%016" PRIx64, folder, hash_input(input));
+  FILE *entry = fopen(path, "a+e");
+  while (entry && flock(fileno(entry), LOCK_EX) != 0 && errno == EINTR) continue;
+  return entry;
+}
+
+/* An entry is empty at first, and short if its writer was killed. */
+static bool recall_image(FILE *entry, FILE *image) {
+  standin_image header;
+  if (fread(&header, sizeof header, 1, entry) != 1) return false;
+  char *object = malloc(header.size);
+  bool recalled = object && fread(object, header.size, 1, entry) == 1 &&
+                  fwrite(&header, sizeof header, 1, image) && fwrite(object, header.size, 1, image);
+  free(object);
+  return recalled;
+}
+
+static void remember_image(FILE *entry, nvrtcProgram program) {
+  rewind(entry);
+  if (ftruncate(fileno(entry), 0) == 0) fwrite(program->image, program->image_size, 1, entry);
 }
 
 /* ---- Compiling ---- */
@@ -220,15 +236,15 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count,
   program->makes_ptx = input.makes_ptx;
   FILE *log = open_memstream(&program->log, &program->log_size);
   FILE *image = open_memstream(&program->image, &program->image_size);
-  uint64_t key = hash_all(options, option_count,
-                          hash_all(strings, FIRST_HEADER + 2 * program->header_count, 0));
-  bool known = image && recall_image(key, image);
+  FILE *entry = open_entry(&input);
+  bool known = entry && image && recall_image(entry, image);
   bool built = known || (log && image && real_nvrtc_accepts(&input, log) &&
                          compiler_build(&input, image, log));
   bool stored = log && fclose(log) == 0;
   stored &= image && fclose(image) == 0;
+  if (entry && stored && built && !known) remember_image(entry, program);
+  if (entry) fclose(entry);
   if (!stored) return NVRTC_ERROR_OUT_OF_MEMORY;
-  if (built && !known) remember_image(key, program);
   return built ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
 }
 
