@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <ftw.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 
 enum { LUA_TRIALS = 60, SANITIZED_STRIDE = 7, MOST_COMPLAINTS = 4, MOST_WORKLOADS = 32 };
@@ -244,6 +245,9 @@ int main(int count, char **arguments) {
   (void)count;
   wanted = arguments + 1;
   setenv("NEAP_DISABLE", "pool", false); /* so that each array is an allocation */
+  /* Otherwise each trial gives its memory back to the system, and the next faults it in again. */
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_gpu_is_lost),
       cmocka_unit_test(one_cuda_call_fails),

@@ -143,7 +143,7 @@ static bool rewrite(const workshop *shop) {
 }
 
 #define COMPILE_COMMAND                                                                            \
-  HOST_COMPILER, "-std=c++17", "-O1", "-w", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",    \
+  HOST_COMPILER, "-std=c++17", "-Og", "-w", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",    \
       "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fsigned-char",             \
       "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "kernel.ii", "-okernel.so"
 

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -111,6 +112,10 @@ static void copy_real_log(void *real, nvrtcProgram program, FILE *log) {
 }
 
 /* `target` replaces the input's own, unless it is NULL. */
+static const char *option_for(const char *target, const char *given) {
+  return target && strstr(given, TARGET_OPTION) ? target : given;
+}
+
 static bool accepts(const char *path, const char *target, const compiler_input *input, FILE *log) {
   void *real = dlopen(path, RTLD_NOW | RTLD_LOCAL); /* stays open for the next */
   if (!real) {
@@ -124,10 +129,8 @@ static bool accepts(const char *path, const char *target, const compiler_input *
                                      input->headers, input->header_names) != NVRTC_SUCCESS)
     return false;
   const char *options[COMPILER_MAX_OPTIONS + 1];
-  for (; count < input->option_count; count++) {
-    const char *given = input->options[count];
-    options[count] = target && strstr(given, TARGET_OPTION) ? target : given;
-  }
+  for (; count < input->option_count; count++)
+    options[count] = option_for(target, input->options[count]);
   /* Its cache lives in a private part of the driver, and it crashes on a driver without one. */
   if (1000 * major + 10 * minor >= 12090) options[count++] = "--no-cache";
   nvrtcResult result = REAL(real, nvrtcCompileProgram)(program, count, options);
@@ -137,6 +140,21 @@ static bool accepts(const char *path, const char *target, const compiler_input *
   }
   REAL(real, nvrtcDestroyProgram)(&program);
   return result == NVRTC_SUCCESS;
+}
+
+/* Leaves the source for check_postponed.py, if there is a folder for it. */
+static bool postpone(const char *target, const compiler_input *input) {
+  const char *folder = getenv("NEAP_STANDIN_POSTPONED");
+  if (!folder) return false;
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/XXXXXX", folder);
+  int file = mkostemp(path, O_CLOEXEC);
+  if (file < 0) return false;
+  bool written = dprintf(file, "//") > 0;
+  for (int i = 0; i < input->option_count; i++)
+    written &= dprintf(file, " %s", option_for(target, input->options[i])) > 0;
+  written &= dprintf(file, "\n%s", input->source) > 0;
+  return close(file) == 0 && written;
 }
 
 /* neap writes such a kernel only for an NVRTC that says it is 12.1 or later. */
@@ -154,8 +172,10 @@ static bool real_nvrtc_accepts(const compiler_input *input, FILE *log) {
   const char *source = input->source, *oldest = getenv("NEAP_TEST_OLDEST_NVRTC");
   if (!oldest || needs_later_nvrtc(source)) return accepts(STANDIN_REAL_NVRTC, NULL, input, log);
   bool generated = strstr(source, "struct Step0");
-  if (generated && XXH64(source, strlen(source), 0) % GENERATED_PER_SAMPLE)
-    return accepts(oldest, TARGET_OPTION "compute_" OLDEST_GPU, input, log);
+  if (generated && XXH64(source, strlen(source), 0) % GENERATED_PER_SAMPLE) {
+    const char *target = TARGET_OPTION "compute_" OLDEST_GPU;
+    return postpone(target, input) || accepts(oldest, target, input, log);
+  }
   bool accepted = accepts(oldest, TARGET_OPTION "sm_" OLDEST_GPU, input, log);
   return accepts(STANDIN_REAL_NVRTC, NULL, input, log) && accepted;
 }

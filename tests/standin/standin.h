@@ -11,6 +11,7 @@
  *                                           host that is built with it too
  * NEAP_STANDIN_REAL_NVRTC=1                 also compiles each source with a real NVRTC
  * NEAP_TEST_OLDEST_NVRTC=PATH               is then the one for most; see nvrtc.c
+ * NEAP_STANDIN_POSTPONED=FOLDER             leaves most of those there, for check_postponed.py
  * NEAP_STANDIN_IMAGES=FOLDER                keeps images there, so that no source is compiled twice
  * NEAP_STANDIN_ARCHITECTURE=90              the GPU's compute capability
  * NEAP_STANDIN_COOPERATIVE_BLOCKS=4         the most in a cooperative launch; 0 if there are none
