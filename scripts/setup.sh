@@ -3,7 +3,9 @@
 set -euo pipefail
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
-build=$root/build
+# All that the scripts make goes in $work, and by default that is where neap is built, too.
+work=$root/build
+build=${NEAP_BUILD:-$work}
 
 say() {
   echo "neap: $*" >&2
@@ -12,6 +14,15 @@ say() {
 die() {
   say "$@"
   exit 1
+}
+
+# Runs COMMAND... once no other script holds the lock NAME.
+in_turn() {
+  mkdir -p "$work"
+  {
+    flock 9
+    "${@:2}"
+  } 9>"$work/$1.lock"
 }
 
 # Installs those of the Debian PACKAGE... that are missing. Elsewhere, configure names what it lacks.
@@ -28,8 +39,8 @@ need_packages() {
     command -v sudo >/dev/null || die "there is no sudo: install them as root, then try again"
     apt=(sudo "${apt[@]}")
   fi
-  "${apt[@]}" update >&2 </dev/null || say "going on with the package lists as they are"
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+  in_turn apt "${apt[@]}" update >&2 </dev/null || say "going on with the package lists as they are"
+  in_turn apt "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
 need_build_packages() {
@@ -51,16 +62,16 @@ need_test_packages() {
   need_build_packages
   need_packages g++ libcmocka-dev lua5.4 lua-unit lua-penlight lua-check gnuplot-nox locales \
     qemu-user
-  need_mpi "$build"
-  need_venv "$build/python" numpy==2.4.6 scipy==1.17.1 ml_dtypes==0.7.0 safetensors==0.8.0
-  export NEAP_TEST_PYTHON=$build/python/bin/python
+  in_turn build need_mpi "$build"
+  need_venv "$work/python" numpy==2.4.6 scipy==1.17.1 ml_dtypes==0.7.0 safetensors==0.8.0
+  export NEAP_TEST_PYTHON=$work/python/bin/python
 }
 
 # The stand-in checks each kernel with the oldest NVRTC that neap supports. PyPI has it for x86-64.
 need_oldest_nvrtc() {
   has_cuda && [[ $(uname -m) == x86_64 ]] || return 0
-  need_venv "$build/oldest-nvrtc" nvidia-cuda-nvrtc-cu12==12.0.76
-  NEAP_TEST_OLDEST_NVRTC=$(find "$build/oldest-nvrtc" -name libnvrtc.so.12 -print -quit)
+  need_venv "$work/oldest-nvrtc" nvidia-cuda-nvrtc-cu12==12.0.76
+  NEAP_TEST_OLDEST_NVRTC=$(find "$work/oldest-nvrtc" -name libnvrtc.so.12 -print -quit)
   export NEAP_TEST_OLDEST_NVRTC
 }
 
@@ -70,14 +81,19 @@ quietly() {
   output=$("$@" 2>&1 </dev/null) || die "$1 failed:"$'\n'"$output"
 }
 
-# Configures the build in FOLDER with OPTION..., unless that is done.
+need_configure() {
+  [[ -f $root/configure && -f $root/Makefile.in ]] || quietly autoreconf --install "$root"
+}
+
+# Configures the build in FOLDER with OPTION..., unless that is done. libtool is a long script that
+# is read for each file, and sh reads it in half the time that bash takes.
 configure_in() {
   local folder=$1
   shift
   mkdir -p "$folder"
-  [[ -f $root/configure && -f $root/Makefile.in ]] || quietly autoreconf --install "$root"
-  [[ -f $folder/Makefile ]] ||
-    (cd "$folder" && quietly "$(realpath --relative-to=. "$root/configure")" "$@")
+  in_turn autoreconf need_configure
+  [[ -f $folder/Makefile ]] || (cd "$folder" &&
+    CONFIG_SHELL=/bin/sh quietly "$(realpath --relative-to=. "$root/configure")" "$@")
 }
 
 # Makes TARGET... in FOLDER.
@@ -89,22 +105,22 @@ has_cuda() {
   grep -q '^#define NEAP_WITH_CUDA' "$build/config.h"
 }
 
-# Makes TARGET... in build/. Scripts that start together take turns.
+configure_and_make() {
+  if [[ ! -f $build/Makefile ]]; then
+    say "building in $build"
+    configure_in "$build"
+    has_cuda || say "found no CUDA Toolkit, so this build is for the CPU. To add the GPU," \
+      "install the toolkit (12 or later, with CUDA_HOME set unless it is in /usr/local/cuda)" \
+      "and delete $build."
+  fi
+  touch "$build/started"
+  make_in "$build" "$@"
+  mv "$build/started" "$build/built"
+}
+
+# Makes TARGET... in $build.
 build_targets() {
-  mkdir -p "$build"
-  {
-    flock 9
-    if [[ ! -f $build/Makefile ]]; then
-      say "building in $build"
-      configure_in "$build"
-      has_cuda || say "found no CUDA Toolkit, so this build is for the CPU. To add the GPU," \
-        "install the toolkit (12 or later, with CUDA_HOME set unless it is in /usr/local/cuda)" \
-        "and delete $build."
-    fi
-    touch "$build/started"
-    make_in "$build" "$@"
-    mv "$build/started" "$build/built"
-  } 9>"$build/lock"
+  in_turn build configure_and_make "$@"
 }
 
 # Brings build/neap up to date. Asking find is much faster than asking make.
@@ -117,14 +133,18 @@ need_neap() {
   build_targets command
 }
 
-# Makes FOLDER a Python environment that holds REQUIREMENT...
-need_venv() {
+install_venv() {
   local folder=$1
   shift
   [[ $(cat "$folder/requirements" 2>/dev/null) != "$*" ]] || return 0
   need_packages python3-venv
   say "installing $* in $folder"
   quietly python3 -m venv "$folder"
-  quietly "$folder/bin/pip" install "$@"
+  quietly "$folder/bin/pip" install --no-compile "$@"
   echo "$*" >"$folder/requirements"
+}
+
+# Makes FOLDER a Python environment that holds REQUIREMENT...
+need_venv() {
+  in_turn "$(basename "$1")" install_venv "$@"
 }

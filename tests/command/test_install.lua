@@ -19,7 +19,7 @@ function suite.test_an_installed_neap_works_by_itself()
 end
 
 function suite.test_the_tarball_holds_every_source()
-  local tracked = shell.run{"git", "-C", build .. "/..", "ls-files", "--error-unmatch", "."}
+  local tracked = shell.run{"git", "-C", shell.root, "ls-files", "--error-unmatch", "."}
   lu.skipIf(not tracked.out:find("\nconfigure.ac\n"), "needs a git checkout")
   make("distdir", "distdir=" .. shell.path("dist"))
   for name in tracked.out:gmatch("[^\n]+") do
