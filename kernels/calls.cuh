@@ -5,24 +5,17 @@
 
 #define ALL_LANES 0xffffffffU
 
-/* 16-bit floats that convert as the other types do. */
-struct float16 {
-  uint16_t bits;
-  float16() = default;
-  DEVICE explicit float16(double a) : bits(float16_from_float(narrow_to_odd(a))) {}
-  DEVICE operator float() const {
-    return float16_to_float(bits);
-  }
-};
-
-struct bfloat16 {
-  uint16_t bits;
-  bfloat16() = default;
-  DEVICE explicit bfloat16(double a) : bits(bfloat16_from_float(narrow_to_odd(a))) {}
-  DEVICE operator float() const {
-    return bfloat16_to_float(bits);
-  }
-};
+/* Narrow floats that convert as the other types do. */
+#define DEFINE_NARROW(id, name, Bits, ...)                                                         \
+  struct name {                                                                                    \
+    Bits bits;                                                                                     \
+    name() = default;                                                                              \
+    DEVICE explicit name(double a) : bits(name##_from_float(narrow_to_odd(a))) {}                  \
+    DEVICE operator float() const {                                                                \
+      return name##_to_float(bits);                                                                \
+    }                                                                                              \
+  };
+DTYPE_NARROW_FLOATS(DEFINE_NARROW, )
 
 template <class Arguments> DEVICE bool is_skipped(const Arguments &args) {
   return args.predicate && !*args.predicate;

@@ -2,6 +2,7 @@
 #ifndef NEAP_KERNELS_SCALAR_H
 #define NEAP_KERNELS_SCALAR_H
 
+#include "kernels/dtypes.def"
 #include "kernels/prelude.h"
 
 /* The offset that an index out of range leads to. A gather gives 0 there; a store skips it. */
@@ -161,6 +162,7 @@ SHARED int64_t offset_along(int64_t offset, int64_t index, int64_t stride) {
   return offset == NO_OFFSET || index < 0 ? NO_OFFSET : offset + index * stride;
 }
 
+/* The narrow floats of kernels/dtypes.def. Each rounds to nearest, ties to even. */
 SHARED float bfloat16_to_float(uint16_t a) {
   return float_from_bits((uint32_t)a << 16);
 }
@@ -209,10 +211,11 @@ SHARED uint16_t float16_from_float(float a) {
   }
 DEFINE_NEXT(next_double, double, uint64_t, double_bits, double_from_bits)
 DEFINE_NEXT(next_float, float, uint32_t, float_bits, float_from_bits)
-DEFINE_NEXT(next_float16, float, uint16_t, float16_from_float, float16_to_float)
-DEFINE_NEXT(next_bfloat16, float, uint16_t, bfloat16_from_float, bfloat16_to_float)
+#define DEFINE_NEXT_NARROW(id, name, Bits, ...)                                                    \
+  DEFINE_NEXT(next_##name, float, Bits, name##_from_float, name##_to_float)
+DTYPE_NARROW_FLOATS(DEFINE_NEXT_NARROW, )
 
-/* Rounds to an odd last bit, so that a second rounding to 16 bits acts as if it were the first. */
+/* Rounds to an odd last bit, so that rounding again to a narrow float acts as a single rounding. */
 SHARED float narrow_to_odd(double a) {
   float nearest = (float)a;
   if (nearest == a || a != a) return nearest;

@@ -41,23 +41,16 @@ struct adding_bool : adding<uint8_t, uint64_t> {
   }
 };
 
-struct adding_float16 : adding<uint16_t, double> {
-  SHARED sum widen(element a) {
-    return float16_to_float(a);
-  }
-  SHARED element narrow(sum a) {
-    return float16_from_float(narrow_to_odd(a));
-  }
-};
-
-struct adding_bfloat16 : adding<uint16_t, double> {
-  SHARED sum widen(element a) {
-    return bfloat16_to_float(a);
-  }
-  SHARED element narrow(sum a) {
-    return bfloat16_from_float(narrow_to_odd(a));
-  }
-};
+#define DEFINE_ADDING(id, name, Bits, ...)                                                         \
+  struct adding_##name : adding<Bits, double> {                                                    \
+    SHARED sum widen(element a) {                                                                  \
+      return name##_to_float(a);                                                                   \
+    }                                                                                              \
+    SHARED element narrow(sum a) {                                                                 \
+      return name##_from_float(narrow_to_odd(a));                                                  \
+    }                                                                                              \
+  };
+DTYPE_NARROW_FLOATS(DEFINE_ADDING, )
 
 typedef SCATTER_KIND kind;
 typedef kind::element element;

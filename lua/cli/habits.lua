@@ -100,10 +100,4 @@ habits.C_TYPES = {
   int = 'Python\'s int is "int64", and C\'s is "int32"',
 }
 
-habits.DTYPES = {}
-for name in ([[bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32
-  float64]]):gmatch("%w+") do
-  habits.DTYPES[name] = true
-end
-
 return habits

@@ -6,6 +6,10 @@ local scope = require "cli.scope"
 
 local hints = {}
 
+-- The fields of the module that are their own names.
+local DTYPES = {}
+for name, value in pairs(np) do DTYPES[name] = rawequal(name, value) or nil end
+
 ---@param text string
 ---@param rules string[][]
 ---@return string?
@@ -75,7 +79,7 @@ local function for_name(message, code, locals)
   local member = message:match("no field or method '([%w_]+)'")
   if member then return for_member_of_array(member) end
   local dtype = message:match('dtype must be .* the string "(%w+)"')
-  if dtype then return habits.C_TYPES[dtype] or suggest(dtype, habits.DTYPES) end
+  if dtype then return habits.C_TYPES[dtype] or suggest(dtype, DTYPES) end
   local option, list = message:match("unknown option '([%w_]+)'; it takes (.*)")
   if option then
     local options = {}

@@ -1,5 +1,6 @@
 -- The type of an array or a Lua number, and conversion to another.
 local np = ... ---@type neap
+local native = require "neap.native"
 
 local convert = {}
 
@@ -14,7 +15,15 @@ convert.type_of = type_of
 ---@param x neap.Array|number
 ---@return boolean
 function convert.is_float(x)
-  return string.find(type_of(x), "float") ~= nil
+  if type(x) == "number" then return math.type(x) == "float" end
+  return native.describe_type(x) == "FLOAT"
+end
+
+---@param x neap.Array
+---@return boolean
+function convert.is_integer(x)
+  local kind = native.describe_type(x)
+  return kind == "SIGNED" or kind == "UNSIGNED"
 end
 
 ---`x` itself if it has that type.

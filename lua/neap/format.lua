@@ -1,6 +1,7 @@
 -- An array with axes as text, just as NumPy's str() writes it.
 -- No digit depends on the locale: the decimal point that C writes is never kept or read back.
 local np = ... ---@type neap
+local native = require "neap.native"
 
 local LINE_WIDTH, SUMMARY_THRESHOLD, EDGE_ITEMS, PRECISION = 75, 1000, 3, 8
 
@@ -9,13 +10,15 @@ local LINE_WIDTH, SUMMARY_THRESHOLD, EDGE_ITEMS, PRECISION = 75, 1000, 3, 8
 ---@field min_exponent integer of a normal number
 ---@field large number the least magnitude that is written with an exponent
 
----@type table<string, neap.FloatType>
-local FLOAT_TYPES = {
-  float16 = {bits = 11, min_exponent = -14, large = 1e3},
-  bfloat16 = {bits = 8, min_exponent = -126, large = 1e3},
-  float32 = {bits = 24, min_exponent = -126, large = 1e6},
-  float64 = {bits = 53, min_exponent = -1022, large = 1e8},
-}
+---@param dtype neap.Dtype
+---@return neap.FloatType?
+local function float_type(dtype)
+  local kind, bits, digits = native.describe_type(dtype)
+  if kind ~= "FLOAT" then return nil end
+  local decimals = (digits - 1) * 3 // 10 -- that the type keeps
+  return {bits = digits, min_exponent = 2 - (1 << bits - digits - 1),
+          large = 10.0 ^ math.max(3, math.min(decimals, PRECISION))}
+end
 
 ---Rounds a non-negative number to the type's precision, ties to even.
 ---@param value number
@@ -171,10 +174,11 @@ local function unsigned(value)
 end
 
 ---@param values any[]
----@param dtype string
+---@param dtype neap.Dtype
 ---@return string[] words all of one width
 local function words_for(values, dtype)
-  local words = FLOAT_TYPES[dtype] and float_words(values, FLOAT_TYPES[dtype]) or {}
+  local float = float_type(dtype)
+  local words = float and float_words(values, float) or {}
   local width = 0
   for i = 1, #values do
     if dtype == "bool" then

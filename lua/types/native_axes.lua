@@ -45,6 +45,13 @@ function native.ramp(shape, steps, first, options) end
 ---@return neap.Array
 function native.integer_array(value, what, beside) end
 
+---A type's row of kernels/dtypes.def.
+---@param dtype neap.Dtype|neap.Array
+---@return "BOOL"|"UNSIGNED"|"SIGNED"|"FLOAT" kind
+---@return integer bits that it is stored in
+---@return integer digits its bits of precision
+function native.describe_type(dtype) end
+
 ---@param x neap.Array
 ---@param indices neap.Array
 ---@param axis integer

@@ -1,6 +1,21 @@
 ---@meta neap
 -- The module. The files beside this one, and lua/neap/composite, add its functions.
 
+---@alias neap.Dtype
+---| "bool"
+---| "int8"
+---| "int16"
+---| "int32"
+---| "int64"
+---| "uint8"
+---| "uint16"
+---| "uint32"
+---| "uint64"
+---| "float16"
+---| "bfloat16"
+---| "float32"
+---| "float64"
+
 ---NumPy-like arrays that run lazily on a CUDA GPU or the CPU. Indices and axes count from 1, and
 ---ranges include both ends. A function whose first argument is an array is also a method, and
 ---options go in a last table.

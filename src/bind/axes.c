@@ -64,8 +64,7 @@ static int integer_array(const bind_call *call) {
     neap_device device = beside ? neap_device_of(beside) : NEAP_DEVICE_DEFAULT;
     x = bind_convert_list(call, 1, (bind_list_request){NEAP_DTYPE_DEFAULT, device, NEAP_INT64});
   }
-  if (!x || neap_dtype_of(x) < NEAP_INT8 || neap_dtype_of(x) > NEAP_UINT64)
-    bind_refuse(call, 1, what, "integers");
+  if (!x || !dtype_is_integer(neap_dtype_of(x))) bind_refuse(call, 1, what, "integers");
   lua_settop(call->L, 1);
   return 1;
 }
@@ -125,6 +124,19 @@ static int result_type(const bind_call *call) {
   return 1;
 }
 
+static int describe_type(const bind_call *call) {
+#define ROW(id, name, T, kind, digits, ...) [NEAP_##id] = {#kind, digits},
+  static const struct {
+    const char *kind;
+    int digits;
+  } rows[] = {DTYPE_ROWS(ROW, )};
+  neap_dtype dtype = type_of_argument(call, 1);
+  lua_pushstring(call->L, rows[dtype].kind);
+  lua_pushinteger(call->L, 8 * (lua_Integer)neap_dtype_size(dtype));
+  lua_pushinteger(call->L, rows[dtype].digits);
+  return 3;
+}
+
 const bind_function bind_type_functions[] = {
     {"result_type", result_type, .max_arguments = INT_MAX},
     {0},
@@ -134,6 +146,7 @@ const bind_function bind_axes_natives[] = {
     {"slice", slice, .max_arguments = 5},
     {"pick", pick, .max_arguments = 3},
     {"diagonal", diagonal, .max_arguments = 4},
+    {"describe_type", describe_type, .max_arguments = 1},
     {"ramp", ramp, .max_arguments = 4},
     {"integer_array", integer_array, .max_arguments = 3},
     {"take_along_axis", take_along_axis, .max_arguments = 3},

@@ -7,12 +7,14 @@
 #include <lua.h>
 
 #include "bind/garbage_policy.h"
+#include "ir/dtype_kind.h"
 #include "neap.h"
 
 #define BIND_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define BIND_EMBEDDED_PREFIX "=[neap] " /* starts the names of neap's own Lua chunks */
+#define BIND_LISTED(id, name, ...) #name ", "
 #define BIND_DTYPE_NAMES                                                                           \
-  "bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32 or float64"
+  "bool, int8 to int64, uint8 to uint64, " DTYPE_NARROW_FLOATS(BIND_LISTED, ) "float32 or float64"
 
 enum { BIND_ROW_SLOTS = 512, BIND_RECENT_VIEWS = 8 };
 

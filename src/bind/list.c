@@ -83,11 +83,14 @@ static void note_array(list_walk *walk, int depth, const neap_array *x) {
 
 static void note_number(list_walk *walk, int depth, neap_value value) {
   if (depth < walk->spec.ndim) fail_ragged(walk, depth, "a number");
-  neap_dtype dtype = value.kind == NEAP_REAL      ? NEAP_FLOAT64
-                     : value.kind == NEAP_INTEGER ? NEAP_INT64
-                                                  : NEAP_BOOL;
-  if (dtype > walk->number_dtype) walk->number_dtype = dtype;
-  if (value.kind == NEAP_REAL && value.real != floor(value.real)) walk->has_fraction = true;
+  if (value.kind == NEAP_REAL) {
+    walk->number_dtype = NEAP_FLOAT64;
+    if (value.real != floor(value.real)) walk->has_fraction = true;
+  } else if (value.kind == NEAP_INTEGER) {
+    if (walk->number_dtype != NEAP_FLOAT64) walk->number_dtype = NEAP_INT64;
+  } else if (walk->number_dtype == NEAP_DTYPE_DEFAULT) {
+    walk->number_dtype = NEAP_BOOL;
+  }
 }
 
 static void check_sublist(const list_walk *walk, int depth) {
@@ -185,7 +188,7 @@ static neap_dtype choose_dtype(const list_walk *walk, bind_list_request request)
   if (request.dtype != NEAP_DTYPE_DEFAULT) return request.dtype;
   /* Float arrays, and arrays with no number beside them, are for the library to judge. */
   bool has_own_type =
-      walk->array_dtype >= NEAP_FLOAT16 ||
+      dtype_is_float(walk->array_dtype) ||
       (walk->array_dtype != NEAP_DTYPE_DEFAULT && walk->number_dtype == NEAP_DTYPE_DEFAULT);
   bool whole = !walk->has_fraction && walk->number_dtype != NEAP_BOOL && !has_own_type;
   if (whole && request.whole_dtype != NEAP_DTYPE_DEFAULT) return request.whole_dtype;

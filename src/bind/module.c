@@ -41,7 +41,7 @@ static bool stands_for_number(lua_State *L, int index) {
   const bind_handle *handle = bind_test_handle(L, bind_find_state(L), index);
   if (!handle || !handle->array || neap_ndim(handle->array) > 0) return false;
   neap_dtype dtype = neap_dtype_of(handle->array);
-  return dtype != NEAP_BOOL && (!handle->is_created || dtype < NEAP_FLOAT16);
+  return dtype != NEAP_BOOL && (!handle->is_created || !dtype_is_float(dtype));
 }
 
 static bool is_mask(lua_State *L, int index) {

@@ -35,12 +35,13 @@ static void count_by_value(int64_t *counts, int64_t bins, const void *edges, con
 }
 
 static count_loop *loop_for_edges(neap_dtype dtype) {
-  switch (dtype) {
-  case NEAP_FLOAT32: return count_floats;
-  case NEAP_FLOAT64: return count_doubles;
-  case NEAP_INT64: return count_signed;
-  default: return count_unsigned;
+  switch (dtype_table[dtype].kind) {
+  case KIND_FLOAT: return dtype == NEAP_FLOAT32 ? count_floats : count_doubles;
+  case KIND_SIGNED: return count_signed;
+  case KIND_BOOL:
+  case KIND_UNSIGNED: break;
   }
+  return count_unsigned;
 }
 
 typedef struct counting {

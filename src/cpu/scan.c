@@ -34,16 +34,16 @@ DEFINE_SCAN(add_integers, integer, +=)
 DEFINE_SCAN(multiply_reals, real, *=)
 DEFINE_SCAN(multiply_integers, integer, *=)
 
-static void widen_float16(void *out, const void *in, int count) {
-  for (int i = 0; i < count; i++) ((double *)out)[i] = float16_to_float(((const uint16_t *)in)[i]);
-}
-
-static void widen_bfloat16(void *out, const void *in, int count) {
-  for (int i = 0; i < count; i++) ((double *)out)[i] = bfloat16_to_float(((const uint16_t *)in)[i]);
-}
+#define DEFINE_WIDEN(id, name, Bits, ...)                                                          \
+  static void widen_##name(void *out, const void *in, int count) {                                 \
+    for (int i = 0; i < count; i++) ((double *)out)[i] = name##_to_float(((const Bits *)in)[i]);   \
+  }
+DTYPE_NARROW_FLOATS(DEFINE_WIDEN, )
 
 static cast_loop *widening(const cpu *cpu, neap_dtype from, neap_dtype to) {
-  if (dtype_is_half(from)) return from == NEAP_FLOAT16 ? widen_float16 : widen_bfloat16;
+#define IF_NARROW(id, name, ...)                                                                   \
+  if (from == NEAP_##id) return widen_##name;
+  DTYPE_NARROW_FLOATS(IF_NARROW, )
   return from == to ? NULL : cpu->loops.cast[from][to];
 }
 

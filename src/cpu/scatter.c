@@ -52,11 +52,13 @@ static mover *mover_for(bool adds, neap_dtype dtype) {
   static mover *const stores[] = {[1] = store_1, [2] = store_2, [4] = store_4, [8] = store_8};
   static mover *const wrapping_adds[] = {[1] = add_1, [2] = add_2, [4] = add_4, [8] = add_8};
   if (!adds) return stores[dtype_size(dtype)];
-  switch (dtype) {
-  case NEAP_BOOL: return add_bool;
-  case NEAP_FLOAT64: return add_float64;
-  default: return wrapping_adds[dtype_size(dtype)];
+  switch (dtype_table[dtype].kind) {
+  case KIND_BOOL: return add_bool;
+  case KIND_FLOAT: return add_float64; /* cpu/scatter_narrow.c has the others */
+  case KIND_UNSIGNED:
+  case KIND_SIGNED: break;
   }
+  return wrapping_adds[dtype_size(dtype)];
 }
 
 typedef struct scattering {

@@ -1,4 +1,4 @@
-/* CALL_SCATTER_ADD into floats of 16 or 32 bits. Adding in such a type would stall once the total
+/* CALL_SCATTER_ADD into floats under 64 bits. Adding in such a type would stall once the total
  * dwarfs each value, so each element's total is kept in float64 and rounded once.
  *
  * A table has an entry for each offset. Where a row is one value, the entry holds the total.
@@ -18,9 +18,9 @@
 
 /* Calls function(dtype, ...) with a constant for `dtype`. */
 #define BY_TYPE(function, dtype, ...)                                                              \
-  ((dtype) == NEAP_FLOAT32   ? function(NEAP_FLOAT32, __VA_ARGS__)                                 \
-   : (dtype) == NEAP_FLOAT16 ? function(NEAP_FLOAT16, __VA_ARGS__)                                 \
-                             : function(NEAP_BFLOAT16, __VA_ARGS__))
+  (DTYPE_NARROW_FLOATS(IF_TYPE, function, dtype, __VA_ARGS__) function(NEAP_FLOAT32, __VA_ARGS__))
+#define IF_TYPE(id, name, Bits, kind, digits, formats, function, dtype, ...)                       \
+  (dtype) == NEAP_##id ? function(NEAP_##id, __VA_ARGS__):
 
 typedef struct entry {
   int64_t offset; /* NO_OFFSET while it is free */
@@ -41,18 +41,17 @@ typedef struct summing {
 } summing;
 
 SPECIALISED double widen(neap_dtype dtype, const void *elements, int64_t i) {
-  if (dtype == NEAP_FLOAT32) return ((const float *)elements)[i];
-  uint16_t bits = ((const uint16_t *)elements)[i];
-  return dtype == NEAP_FLOAT16 ? float16_to_float(bits) : bfloat16_to_float(bits);
+#define WIDEN(id, name, Bits, ...)                                                                 \
+  if (dtype == NEAP_##id) return name##_to_float(((const Bits *)elements)[i]);
+  DTYPE_NARROW_FLOATS(WIDEN, )
+  return ((const float *)elements)[i];
 }
 
 SPECIALISED void narrow(neap_dtype dtype, void *elements, int64_t i, double total) {
-  if (dtype == NEAP_FLOAT32)
-    ((float *)elements)[i] = (float)total;
-  else if (dtype == NEAP_FLOAT16)
-    ((uint16_t *)elements)[i] = float16_from_float(narrow_to_odd(total));
-  else
-    ((uint16_t *)elements)[i] = bfloat16_from_float(narrow_to_odd(total));
+#define NARROW(id, name, Bits, ...)                                                                \
+  if (dtype == NEAP_##id) ((Bits *)elements)[i] = name##_from_float(narrow_to_odd(total));
+  DTYPE_NARROW_FLOATS(NARROW, )
+  if (dtype == NEAP_FLOAT32) ((float *)elements)[i] = (float)total;
 }
 
 SPECIALISED uint64_t home_of(const summing *job, int64_t offset) {

@@ -4,8 +4,8 @@
 uint64_t cpu_cast_one(backend *self, neap_dtype from, neap_dtype to, uint64_t bits) {
   if (from == to) return bits;
   cast_loop *cast = ((cpu *)self)->loops.cast[from][to];
-  if (!cast) { /* a 16-bit float converts through a wider one */
-    neap_dtype between = dtype_is_half(from) ? NEAP_FLOAT32 : NEAP_FLOAT64;
+  if (!cast) { /* a narrow float converts through a wider one */
+    neap_dtype between = dtype_is_narrow(from) ? NEAP_FLOAT32 : NEAP_FLOAT64;
     return cpu_cast_one(self, between, to, cpu_cast_one(self, from, between, bits));
   }
   uint64_t out = 0;

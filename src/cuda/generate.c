@@ -114,9 +114,9 @@ static void write_gather(const generator *g, int value) {
 
 static void write_cast(text *out, neap_dtype from, neap_dtype to, const char *a) {
   const dtype_info *info = &dtype_table[to];
-  if (dtype_is_half(from))
+  if (dtype_is_narrow(from))
     text_add(out, "%s_to_float(%s)", neap_dtype_name(from), a);
-  else if (dtype_is_half(to))
+  else if (dtype_is_narrow(to))
     text_add(out, "%s_from_float(%s(%s))", info->name, from == NEAP_FLOAT64 ? "narrow_to_odd" : "",
              a);
   else if (to == NEAP_BOOL)

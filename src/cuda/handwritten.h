@@ -29,7 +29,7 @@ typedef struct handwritten_text {
 
 /* What kernels/calls.cuh calls a type. */
 static inline const char *handwritten_type(neap_dtype dtype) {
-  return dtype_is_half(dtype) ? dtype_table[dtype].name : dtype_table[dtype].c_type;
+  return dtype_is_narrow(dtype) ? dtype_table[dtype].name : dtype_table[dtype].c_type;
 }
 
 static inline neap_status handwritten_clear(gpu *gpu, void *address, size_t bytes) {

@@ -22,15 +22,18 @@ static const char *source_for(bool adds, neap_dtype dtype) {
                                               [2] = SOURCE(adding<uint16_t, uint32_t>),
                                               [4] = SOURCE(adding<uint32_t, uint32_t>),
                                               [8] = SOURCE(adding<uint64_t, uint64_t>)};
+#define ADDING_NARROW(id, name, ...) [NEAP_##id] = SOURCE(adding_##name),
+#define ADDING_NATIVE(id, name, T, ...) [NEAP_##id] = SOURCE(adding<T, double>),
+  static const char *const float_adds[] = {DTYPE_NARROW_FLOATS(ADDING_NARROW, )
+                                               DTYPE_NATIVE_FLOATS(ADDING_NATIVE, )};
   if (!adds) return stores[dtype_size(dtype)];
-  switch (dtype) {
-  case NEAP_BOOL: return SOURCE(adding_bool);
-  case NEAP_FLOAT16: return SOURCE(adding_float16);
-  case NEAP_BFLOAT16: return SOURCE(adding_bfloat16);
-  case NEAP_FLOAT32: return SOURCE(adding<float, double>);
-  case NEAP_FLOAT64: return SOURCE(adding<double, double>);
-  default: return wrapping_adds[dtype_size(dtype)];
+  switch (dtype_table[dtype].kind) {
+  case KIND_BOOL: return SOURCE(adding_bool);
+  case KIND_FLOAT: return float_adds[dtype];
+  case KIND_UNSIGNED:
+  case KIND_SIGNED: break;
   }
+  return wrapping_adds[dtype_size(dtype)];
 }
 
 /* The bits that numbers below `count` take. */

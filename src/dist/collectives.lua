@@ -56,8 +56,8 @@ local COMBINE = {sum = np.add, prod = np.multiply, min = np.minimum, max = np.ma
 local function types_for(op, dtype)
   if op == "any" or op == "all" then return "bool", "bool" end
   if op == "min" or op == "max" then return dtype, dtype end
-  if dtype:find("float") then return dtype, dtype:find("16") and "float32" or dtype end
-  local wide = dtype:find("^u") and "uint64" or "int64"
+  if np.isdtype(dtype, "real floating") then return dtype, np.result_type(dtype, "float32") end
+  local wide = np.isdtype(dtype, "unsigned integer") and "uint64" or "int64"
   return wide, wide
 end
 

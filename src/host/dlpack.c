@@ -2,19 +2,15 @@
 #include "host/dlpack.h"
 #include "host/sharing.h"
 
-static uint8_t code_of(neap_dtype dtype) {
-  static const uint8_t codes[] = {[KIND_BOOL] = DLPACK_BOOL,
-                                  [KIND_UNSIGNED] = DLPACK_UINT,
-                                  [KIND_SIGNED] = DLPACK_INT,
-                                  [KIND_FLOAT] = DLPACK_FLOAT};
-  return dtype == NEAP_BFLOAT16 ? DLPACK_BFLOAT : codes[dtype_table[dtype].kind];
-}
+#define DLPACK_CODE(npy, safetensors, rank, dlpack) dlpack
+#define CODE_OF(id, name, T, kind, digits, formats, ...) [NEAP_##id] = DLPACK_CODE formats,
+static const uint8_t codes[NEAP_DTYPE_COUNT] = {DTYPE_ROWS(CODE_OF, )};
 
 /* ---- Import ---- */
 
 static neap_dtype dtype_in(operation *op, const dlpack_tensor *tensor) {
   for (neap_dtype dtype = 0; dtype < NEAP_DTYPE_COUNT && tensor->lanes == 1; dtype++)
-    if (tensor->code == code_of(dtype) && tensor->bits == 8 * dtype_size(dtype)) return dtype;
+    if (tensor->code == codes[dtype] && tensor->bits == 8 * dtype_size(dtype)) return dtype;
   operation_refuse(op, "neap has no type for DLPack's code %d, bits %d, lanes %d", tensor->code,
                    tensor->bits, tensor->lanes);
   return NEAP_DTYPE_DEFAULT;
@@ -104,7 +100,7 @@ static void describe(const neap_array *x, void *data, exported *made) {
                           .device_type = on_gpu ? DLPACK_CUDA : DLPACK_CPU,
                           .device_id = on_gpu ? x->context->gpu.ordinal : 0,
                           .ndim = x->ndim,
-                          .code = code_of(x->dtype),
+                          .code = codes[x->dtype],
                           .bits = 8 * dtype_size(x->dtype),
                           .lanes = 1,
                           .shape = made->shape,

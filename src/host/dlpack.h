@@ -7,13 +7,12 @@
 
 enum { DLPACK_MAJOR = 1, DLPACK_READ_ONLY = 1 };
 enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED = 3, DLPACK_MANAGED = 13 };
-enum { DLPACK_INT = 0, DLPACK_UINT = 1, DLPACK_FLOAT = 2, DLPACK_BFLOAT = 4, DLPACK_BOOL = 6 };
 
 typedef struct dlpack_tensor {
   void *data;
   int32_t device_type, device_id;
   int32_t ndim;
-  uint8_t code, bits;
+  uint8_t code, bits; /* the codes are in kernels/dtypes.def */
   uint16_t lanes;
   int64_t *shape, *strides;
   uint64_t byte_offset;

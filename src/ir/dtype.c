@@ -6,21 +6,27 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "scalars travel in a word's low bytes");
 
-const dtype_info dtype_table[NEAP_DTYPE_COUNT] = {
-    [NEAP_BOOL] = {"bool", "uint8_t", 1, KIND_BOOL, 0, 1},
-    [NEAP_INT8] = {"int8", "int8_t", 1, KIND_SIGNED, INT8_MIN, INT8_MAX},
-    [NEAP_INT16] = {"int16", "int16_t", 2, KIND_SIGNED, INT16_MIN, INT16_MAX},
-    [NEAP_INT32] = {"int32", "int32_t", 4, KIND_SIGNED, INT32_MIN, INT32_MAX},
-    [NEAP_INT64] = {"int64", "int64_t", 8, KIND_SIGNED, INT64_MIN, INT64_MAX},
-    [NEAP_UINT8] = {"uint8", "uint8_t", 1, KIND_UNSIGNED, 0, UINT8_MAX},
-    [NEAP_UINT16] = {"uint16", "uint16_t", 2, KIND_UNSIGNED, 0, UINT16_MAX},
-    [NEAP_UINT32] = {"uint32", "uint32_t", 4, KIND_UNSIGNED, 0, UINT32_MAX},
-    [NEAP_UINT64] = {"uint64", "uint64_t", 8, KIND_UNSIGNED, 0, UINT64_MAX},
-    [NEAP_FLOAT16] = {"float16", "uint16_t", 2, KIND_FLOAT, 0, 0},
-    [NEAP_BFLOAT16] = {"bfloat16", "uint16_t", 2, KIND_FLOAT, 0, 0},
-    [NEAP_FLOAT32] = {"float32", "float", 4, KIND_FLOAT, 0, 0},
-    [NEAP_FLOAT64] = {"float64", "double", 8, KIND_FLOAT, 0, 0},
-};
+#define INFO(id, name, T, kind, digits, ...)                                                       \
+  [NEAP_##id] = {#name,                                                                            \
+                 #T,                                                                               \
+                 sizeof(T),                                                                        \
+                 digits,                                                                           \
+                 DTYPE_EXPONENT_BITS(T, kind, digits),                                             \
+                 KIND_##kind,                                                                      \
+                 DTYPE_LOWEST(kind, digits),                                                       \
+                 DTYPE_HIGHEST(kind, digits)},
+const dtype_info dtype_table[NEAP_DTYPE_COUNT] = {DTYPE_ROWS(INFO, )};
+
+/* For each type, those that have room for its sign, digits and exponent. */
+#define IF_HOLDS(id, name, T, kind, digits, formats, has_sign, least_digits, exponent_bits)        \
+  | (DTYPE_HAS_SIGN(kind) >= (has_sign) && (digits) >= (least_digits) &&                           \
+     DTYPE_EXPONENT_BITS(T, kind, digits) >= (exponent_bits))                                      \
+          << NEAP_##id
+#define HOLDERS(id, name, T, kind, digits, ...)                                                    \
+  [NEAP_##id] = 1 << NEAP_FLOAT64 DTYPE_INNER(ROWS)(IF_HOLDS, DTYPE_HAS_SIGN(kind), digits,        \
+                                                    DTYPE_EXPONENT_BITS(T, kind, digits)),
+/* NOLINTNEXTLINE(misc-redundant-expression) */
+static const dtype_set holders[NEAP_DTYPE_COUNT] = {DTYPE_OUTER(DTYPE_ROWS(HOLDERS, ))};
 
 const char *neap_dtype_name(neap_dtype dtype) {
   return dtype >= 0 && dtype < NEAP_DTYPE_COUNT ? dtype_table[dtype].name : NULL;
@@ -36,19 +42,26 @@ neap_dtype dtype_as_float(neap_dtype dtype) {
   return size == 1 ? NEAP_FLOAT16 : size == 2 ? NEAP_FLOAT32 : NEAP_FLOAT64;
 }
 
-static neap_dtype wider(neap_dtype a, neap_dtype b) {
-  return dtype_size(a) >= dtype_size(b) ? a : b;
+/* Of one size, the most precise: so an integer before a float. */
+static neap_dtype narrowest(dtype_set types) {
+  neap_dtype best = __builtin_ctz(types);
+  while (types &= types - 1) {
+    neap_dtype next = __builtin_ctz(types);
+    int saved = dtype_size(best) - dtype_size(next);
+    if (saved ? saved > 0 : dtype_table[next].digits > dtype_table[best].digits) best = next;
+  }
+  return best;
 }
 
 neap_dtype dtype_promote(neap_dtype a, neap_dtype b) {
-  if (a == b) return a;
-  neap_dtype low = a < b ? a : b, high = a < b ? b : a;
-  if (low == NEAP_BOOL) return high;
-  if (dtype_is_half(low) && dtype_is_half(high)) return NEAP_FLOAT32;
-  if (dtype_is_float(high)) return wider(high, dtype_as_float(low));
-  if (dtype_table[low].kind == dtype_table[high].kind) return high;
-  /* `low` is signed and `high` is not. */
-  return high == NEAP_UINT64 ? NEAP_FLOAT64 : wider(low, NEAP_INT16 + (high - NEAP_UINT8));
+  if (a == b || dtype_is_in(holders[a], b)) return b;
+  return dtype_is_in(holders[b], a) ? a : narrowest(holders[a] & holders[b]);
+}
+
+neap_dtype dtype_promote_all(dtype_set types) {
+  dtype_set common = holders[NEAP_BOOL];
+  for (dtype_set left = types; left; left &= left - 1) common &= holders[__builtin_ctz(left)];
+  return narrowest(common & types ? common & types : common);
 }
 
 neap_dtype dtype_of_value(neap_value value) {
@@ -56,8 +69,9 @@ neap_dtype dtype_of_value(neap_value value) {
   case NEAP_ARRAY: return neap_dtype_of(value.array);
   case NEAP_BOOLEAN: return NEAP_BOOL;
   case NEAP_INTEGER: return NEAP_INT64;
-  default: return NEAP_FLOAT64;
+  case NEAP_REAL: break;
   }
+  return NEAP_FLOAT64;
 }
 
 neap_dtype dtype_of_values(const neap_value *values, int count) {
@@ -70,47 +84,59 @@ neap_dtype dtype_of_values(const neap_value *values, int count) {
   return numbers == NEAP_FLOAT64 && !dtype_is_float(arrays) ? NEAP_FLOAT64 : arrays;
 }
 
-static uint64_t encode_float(neap_dtype dtype, double real) {
-  switch (dtype) {
-  case NEAP_FLOAT16: return float16_from_float(narrow_to_odd(real));
-  case NEAP_BFLOAT16: return bfloat16_from_float(narrow_to_odd(real));
-  case NEAP_FLOAT32: return float_bits((float)real);
-  default: return double_bits(real);
+#define ENCODE_NARROW(id, name, ...)                                                               \
+  if (dtype == NEAP_##id) return name##_from_float(narrow_to_odd(real));
+
+static uint64_t encode_float(neap_dtype dtype, neap_value number) {
+  if (dtype == NEAP_FLOAT64) return double_bits(number_as_real(number));
+  if (number.kind == NEAP_INTEGER) number.integer = (int64_t)integer_to_odd(number.integer);
+  double real = number_as_real(number);
+  if (dtype != NEAP_FLOAT32) {
+    DTYPE_NARROW_FLOATS(ENCODE_NARROW, )
   }
+  return float_bits((float)real);
 }
 
-bool dtype_encode(neap_dtype dtype, neap_value number, uint64_t *bits) {
-  const dtype_info *info = &dtype_table[dtype];
-  if (number.kind == NEAP_INTEGER && info->kind == KIND_FLOAT && dtype != NEAP_FLOAT64)
-    number.integer = (int64_t)integer_to_odd(number.integer);
-  double real = number_as_real(number);
-  if (info->kind == KIND_FLOAT || info->kind == KIND_BOOL) {
-    *bits = info->kind == KIND_BOOL ? real != 0 : encode_float(dtype, real);
-    return true;
-  }
+static bool encode_integer(const dtype_info *info, neap_value number, uint64_t *bits) {
   if (number.kind == NEAP_INTEGER) {
     *bits = (uint64_t)number.integer;
     return info->size == 8 ||
            (number.integer >= info->lowest && number.integer <= (int64_t)info->highest);
   }
-  real = trunc(real);
+  double real = trunc(number_as_real(number));
   if (!(real >= (double)info->lowest && real < (double)info->highest + 1)) return false;
   *bits = real < 0 ? (uint64_t)(int64_t)real : (uint64_t)real;
   return true;
 }
 
-#define DECODE_INTEGER(id, T, ...)                                                                 \
-  case NEAP_##id: return value_integer((int64_t)((const T *)data)[i]);
+bool dtype_encode(neap_dtype dtype, neap_value number, uint64_t *bits) {
+  switch (dtype_table[dtype].kind) {
+  case KIND_BOOL: *bits = number_as_real(number) != 0; return true;
+  case KIND_FLOAT: *bits = encode_float(dtype, number); return true;
+  case KIND_UNSIGNED:
+  case KIND_SIGNED: break;
+  }
+  return encode_integer(&dtype_table[dtype], number, bits);
+}
+
+#define DECODE_INTEGER(id, name, T, ...)                                                           \
+  case NEAP_##id:                                                                                  \
+    return value_integer((int64_t)((const T *)data)[i]);
+#define DECODE_NARROW(id, name, T, ...)                                                            \
+  case NEAP_##id:                                                                                  \
+    return value_real(name##_to_float(((const T *)data)[i]));
+#define DECODE_NATIVE(id, name, T, ...)                                                            \
+  case NEAP_##id: return value_real(((const T *)data)[i]);
 
 neap_value neap_decode(neap_dtype dtype, const void *data, size_t i) {
   switch (dtype) {
     DTYPE_INTEGERS(DECODE_INTEGER, )
-  case NEAP_FLOAT16: return value_real(float16_to_float(((const uint16_t *)data)[i]));
-  case NEAP_BFLOAT16: return value_real(bfloat16_to_float(((const uint16_t *)data)[i]));
-  case NEAP_FLOAT32: return value_real(((const float *)data)[i]);
-  case NEAP_FLOAT64: return value_real(((const double *)data)[i]);
-  default: return value_boolean(((const uint8_t *)data)[i] != 0);
+    DTYPE_NARROW_FLOATS(DECODE_NARROW, )
+    DTYPE_NATIVE_FLOATS(DECODE_NATIVE, )
+  case NEAP_BOOL:
+  case NEAP_DTYPE_DEFAULT: break;
   }
+  return value_boolean(((const uint8_t *)data)[i] != 0);
 }
 
 const char *number_text(neap_value number, char text[NUMBER_TEXT_SIZE]) {

@@ -1,27 +1,14 @@
-/* The 13 element types: their properties, promotion, and single values. */
+/* The element types: their properties, promotion, and single values. */
 #ifndef NEAP_IR_DTYPE_H
 #define NEAP_IR_DTYPE_H
 
-#include "neap.h"
+#include "ir/dtype_kind.h"
 #include <string.h>
-
-/* X(id, C type, unsigned type to compute in, lowest, highest, ...) */
-#define DTYPE_INTEGERS(X, ...)                                                                     \
-  X(INT8, int8_t, uint32_t, INT8_MIN, INT8_MAX, __VA_ARGS__)                                       \
-  X(INT16, int16_t, uint32_t, INT16_MIN, INT16_MAX, __VA_ARGS__)                                   \
-  X(INT32, int32_t, uint32_t, INT32_MIN, INT32_MAX, __VA_ARGS__)                                   \
-  X(INT64, int64_t, uint64_t, INT64_MIN, INT64_MAX, __VA_ARGS__)                                   \
-  X(UINT8, uint8_t, uint32_t, 0, UINT8_MAX, __VA_ARGS__)                                           \
-  X(UINT16, uint16_t, uint32_t, 0, UINT16_MAX, __VA_ARGS__)                                        \
-  X(UINT32, uint32_t, uint32_t, 0, UINT32_MAX, __VA_ARGS__)                                        \
-  X(UINT64, uint64_t, uint64_t, 0, UINT64_MAX, __VA_ARGS__)
-
-typedef enum dtype_kind { KIND_BOOL, KIND_UNSIGNED, KIND_SIGNED, KIND_FLOAT } dtype_kind;
 
 typedef struct dtype_info {
   const char *name;
-  const char *c_type; /* as stored: a 16-bit float is its bits */
-  uint8_t size;
+  const char *c_type; /* as stored: a narrow float is its bits */
+  uint8_t size, digits, exponent_bits;
   dtype_kind kind;
   int64_t lowest; /* of a mask or an integer */
   uint64_t highest;
@@ -33,19 +20,18 @@ static inline int dtype_size(neap_dtype dtype) {
   return dtype_table[dtype].size;
 }
 
-static inline bool dtype_is_float(neap_dtype dtype) {
-  return dtype >= NEAP_FLOAT16;
+/* The unsigned integer of the same size. */
+static inline neap_dtype dtype_as_bits(neap_dtype dtype) {
+  static const uint8_t by_size[] = {
+      [1] = NEAP_UINT8, [2] = NEAP_UINT16, [4] = NEAP_UINT32, [8] = NEAP_UINT64};
+  return by_size[dtype_size(dtype)];
 }
 
-static inline bool dtype_is_half(neap_dtype dtype) {
-  return dtype == NEAP_FLOAT16 || dtype == NEAP_BFLOAT16;
-}
-
-static inline bool dtype_is_integer(neap_dtype dtype) {
-  return dtype > NEAP_BOOL && dtype < NEAP_FLOAT16;
-}
-
+/* The narrowest type that holds the values of both, or failing that float64. */
 neap_dtype dtype_promote(neap_dtype a, neap_dtype b);
+/* The same for any number of types at once. Two at a time could give a wider one: float16 holds an
+ * int8 and a uint8, but not the int16 that those two give. */
+neap_dtype dtype_promote_all(dtype_set types);
 /* The narrowest float that NumPy would hold `dtype` in. */
 neap_dtype dtype_as_float(neap_dtype dtype);
 /* The type of an array, or the one that a number takes when alone. */

@@ -31,7 +31,7 @@ typedef enum op_trait {
   TRAIT_BY_SIGN = 1,
   TRAIT_DIVIDES = 2, /* a second operand that is the integer 0 is a fault */
   TRAIT_RELATES = 4, /* it gives the same for (a, b) as for (a - b, 0) */
-  TRAIT_MOVES = 8    /* it computes nothing, so 16-bit floats need not be widened */
+  TRAIT_MOVES = 8    /* it computes nothing, so narrow floats need not be widened */
 } op_trait;
 
 #define OP_MAX_ARITY 3

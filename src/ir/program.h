@@ -27,9 +27,9 @@ typedef enum slot_kind { SLOT_NONE, SLOT_ACCESS, SLOT_SCALAR } slot_kind;
   X(GATHER,   "gather",   1, 1, ACCESS, 1, true,  false)                                           \
   X(POSITION, "position", 0, 0, ACCESS, 1, true,  false)                                           \
   X(SCALAR,   "scalar",   0, 0, SCALAR, 1, true,  false)                                           \
-  /* a 16-bit float converts only to float32, and from float32 or float64 */                       \
+  /* a narrow float converts only to float32, and from float32 or float64 */                       \
   X(CAST,     "cast",     1, 1, NONE,   0, true,  false)                                           \
-  /* `op` is an op_id; only one that moves values takes 16-bit floats */                           \
+  /* `op` is an op_id; only one that moves values takes narrow floats */                           \
   X(MAP,      "map",      1, 3, NONE,   0, true,  false)                                           \
   /* `op` is a sampler_id; position, parameters; the seed and the draw number */                   \
   X(DRAW,     "draw",     1, 3, SCALAR, 2, true,  false)                                           \

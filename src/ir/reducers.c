@@ -18,7 +18,7 @@ const reducer_info reducer_table[REDUCER_COUNT] = {
 };
 
 neap_dtype reducer_input_type(reducer_id reducer, neap_dtype elements) {
-  if (dtype_is_float(elements)) return dtype_promote(elements, NEAP_FLOAT32);
+  if (dtype_is_float(elements)) return dtype_computed_as(elements);
   switch (reducer_table[reducer].rule) {
   case REDUCE_TOTAL:
   case REDUCE_COUNT: return NEAP_INT64;

@@ -84,8 +84,8 @@ typedef struct input_types {
 } input_types;
 
 static bool cast_is_typed(neap_dtype from, neap_dtype to) {
-  if (dtype_is_half(from)) return to == NEAP_FLOAT32;
-  return dtype_is_half(to) ? from == NEAP_FLOAT32 || from == NEAP_FLOAT64 : from != to;
+  if (dtype_is_narrow(from)) return to == NEAP_FLOAT32;
+  return dtype_is_narrow(to) ? from == NEAP_FLOAT32 || from == NEAP_FLOAT64 : from != to;
 }
 
 static bool map_is_typed(const instruction *at, input_types in) {
@@ -96,7 +96,7 @@ static bool map_is_typed(const instruction *at, input_types in) {
   const char *code =
       dtype_is_float(type) ? op_table[at->op].real_code : op_table[at->op].integer_code;
   return at->dtype == op_result_type(at->op, type) && strcmp(code, "NONE") != 0 &&
-         (!dtype_is_half(type) || op_has(at->op, TRAIT_MOVES));
+         (!dtype_is_narrow(type) || op_has(at->op, TRAIT_MOVES));
 }
 
 static bool draw_is_typed(const instruction *at, input_types in) {

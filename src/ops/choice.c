@@ -121,11 +121,7 @@ static neap_array weighted_distinct_ids(const lottery *draw, const neap_array *p
 
 /* The square root of the type's precision, as in NumPy. */
 static double tolerance_for(neap_dtype dtype) {
-  int bits = dtype == NEAP_BFLOAT16  ? 7
-             : dtype == NEAP_FLOAT16 ? 10
-             : dtype == NEAP_FLOAT32 ? 23
-                                     : 52;
-  return sqrt(ldexp(1, -bits));
+  return sqrt(ldexp(1, 1 - dtype_table[dtype_is_float(dtype) ? dtype : NEAP_FLOAT64].digits));
 }
 
 /* Records the checks on the probabilities, and gives a mask of whether they pass. */

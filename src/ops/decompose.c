@@ -62,7 +62,7 @@ static bool is_evenly_stacked(const neap_array *x, int64_t *count, int64_t *step
 static neap_array flattened(operation *op, const neap_array *x) {
   int64_t count, step;
   neap_array flat = *x;
-  if (!is_evenly_stacked(x, &count, &step) || x->dtype < NEAP_FLOAT32) {
+  if (!is_evenly_stacked(x, &count, &step) || !dtype_is_native_float(x->dtype)) {
     flat = map_copy(op, x, decompose_type(x->dtype));
     if (op->status) return flat;
     step = decompose_rows(x) * decompose_columns(x);

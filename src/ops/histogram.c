@@ -194,7 +194,7 @@ static neap_array count_between(operation *op, const neap_array *x, const neap_a
   neap_dtype common = dtype_promote(x->dtype, edges->dtype);
   bool single = dtype_is_float(common) && common != NEAP_FLOAT64;
   neap_array bounds = map_contiguous(op, edges, single ? NEAP_FLOAT32 : widest_of_kind(common));
-  neap_array values = dtype_is_half(x->dtype) && !single ? map_copy(op, x, NEAP_FLOAT32) : *x;
+  neap_array values = dtype_is_narrow(x->dtype) && !single ? map_copy(op, x, NEAP_FLOAT32) : *x;
   return count_in_bins(op, &values, &bounds, edges->size - 1);
 }
 

@@ -11,21 +11,13 @@ typedef struct join {
   int axis; /* of the result, from 0 */
 } join;
 
-static neap_dtype promote_set(const bool present[NEAP_DTYPE_COUNT]) {
-  /* Floats go first: float16 holds an int8 and a uint8, but not the int16 that those two give. */
-  neap_dtype common = NEAP_BOOL;
-  for (int dtype = NEAP_DTYPE_COUNT; dtype-- > 0;)
-    if (present[dtype]) common = dtype_promote(common, dtype);
-  return common;
-}
-
 neap_dtype neap_result_type(size_t count, const neap_dtype *types) {
-  bool present[NEAP_DTYPE_COUNT] = {0};
+  dtype_set present = 0;
   for (size_t i = 0; i < count; i++) {
     if (!neap_dtype_name(types[i])) return NEAP_DTYPE_DEFAULT;
-    present[types[i]] = true;
+    present |= 1U << types[i];
   }
-  return count ? promote_set(present) : NEAP_DTYPE_DEFAULT;
+  return count ? dtype_promote_all(present) : NEAP_DTYPE_DEFAULT;
 }
 
 neap_dtype neap_result_type_with(neap_dtype dtype, neap_value number) {
@@ -58,7 +50,7 @@ static bool find_axis(operation *op, join *joined, int64_t axis) {
 }
 
 static neap_array make_room(operation *op, const join *joined, neap_dtype dtype) {
-  bool present[NEAP_DTYPE_COUNT] = {0};
+  dtype_set present = 0;
   neap_array whole = *joined->arrays[0];
   if (joined->adds_axis) view_insert_axis(&whole, joined->axis, 1, 0);
   int64_t *extent = &whole.shape[joined->axis];
@@ -67,9 +59,9 @@ static neap_array make_room(operation *op, const join *joined, neap_dtype dtype)
     check_piece(op, joined, i);
     if (!operation_check_shape(op, 1, extent)) return operation_nothing(op);
     *extent += joined->adds_axis ? 1 : joined->arrays[i]->shape[joined->axis];
-    present[joined->arrays[i]->dtype] = true;
+    present |= 1U << joined->arrays[i]->dtype;
   }
-  neap_dtype common = promote_set(present);
+  neap_dtype common = dtype_promote_all(present);
   if (dtype == NEAP_DTYPE_DEFAULT) dtype = common;
   if (operation_check_dtype(op, dtype) && dtype_is_float(common) && !dtype_is_float(dtype))
     operation_refuse(op, "cannot store %s values as %s; convert with astype",

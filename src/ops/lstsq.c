@@ -44,7 +44,7 @@ static double rcond_of(operation *op, const double *rcond) {
 
 /* A producer gives a queued value only in the shape that it is made in, so a view is made anew. */
 static neap_array as_input(operation *op, const neap_array *x, bool by_rows) {
-  if (x->dtype < NEAP_FLOAT32) return map_copy(op, x, NEAP_FLOAT64);
+  if (!dtype_is_native_float(x->dtype)) return map_copy(op, x, NEAP_FLOAT64);
   neap_array recomputed;
   return by_rows && rematerialize_may_apply(x) && rematerialize_view(op, x, x, &recomputed)
              ? recomputed

@@ -14,7 +14,7 @@ static neap_array as_type(operation *op, const neap_array *x, neap_dtype dtype) 
 
 /* Masks are counted in floats: a sum of ones is never rounded to zero. */
 static neap_dtype working_type(neap_dtype dtype) {
-  return dtype == NEAP_BOOL || dtype_is_half(dtype) ? NEAP_FLOAT32 : dtype;
+  return dtype == NEAP_BOOL ? NEAP_FLOAT32 : dtype_computed_as(dtype);
 }
 
 static neap_array readable_by_blas(operation *op, const neap_array *x, neap_dtype dtype) {

@@ -49,13 +49,13 @@ static void check_number(operation *op, fault_id fault, neap_value parameter) {
 
 static void draw_random(operation *op, const draw_request *draw) {
   neap_dtype dtype = draw->out.dtype;
-  if (!dtype_is_half(dtype)) {
+  if (!dtype_is_narrow(dtype)) {
     sampler_id sampler = dtype == NEAP_FLOAT64 ? SAMPLER_UNIT_DOUBLE : SAMPLER_UNIT_FLOAT;
     record_draw(op, &draw->out, sampler, draw->generator, draw->skipped, NULL, false);
     return;
   }
   /* Rounding to nearest could give 1. */
-  double steps = dtype == NEAP_FLOAT16 ? 0x1p11 : 0x1p8;
+  double steps = 1 << dtype_table[dtype].digits;
   neap_array unit = sample(op, draw, SAMPLER_UNIT_FLOAT, value_integer(0));
   neap_array scaled = MAP(op, OP_MULTIPLY, value_array(&unit), value_real(steps));
   neap_array whole = MAP(op, OP_FLOOR, value_array(&scaled));
@@ -73,10 +73,10 @@ static double rounded_to(operation *op, neap_dtype dtype, neap_value bound) {
 }
 
 static double next_in(neap_dtype dtype, double from, double toward) {
-  if (dtype == NEAP_FLOAT64) return next_double(from, toward);
-  if (dtype == NEAP_FLOAT32) return next_float((float)from, (float)toward);
-  if (dtype == NEAP_FLOAT16) return next_float16((float)from, (float)toward);
-  return next_bfloat16((float)from, (float)toward);
+#define NEXT_IF(id, name, ...)                                                                     \
+  if (dtype == NEAP_##id) return next_##name((float)from, (float)toward);
+  DTYPE_NARROW_FLOATS(NEXT_IF, )
+  return dtype == NEAP_FLOAT32 ? next_float((float)from, (float)toward) : next_double(from, toward);
 }
 
 static void draw_between_numbers(operation *op, const draw_request *draw) {

@@ -128,7 +128,7 @@ neap_status neap_allclose(neap_context *context, neap_value a, neap_value b, dou
   operation_use_values(&op, pair, 2);
   neap_spec common = map_broadcast(&op, pair, 2);
   neap_dtype dtype = dtype_of_values(pair, 2);
-  common.dtype = dtype_is_float(dtype) ? dtype_promote(dtype, NEAP_FLOAT32) : NEAP_FLOAT64;
+  common.dtype = dtype_is_float(dtype) ? dtype_computed_as(dtype) : NEAP_FLOAT64;
   bool exact = common.dtype == NEAP_FLOAT64 && map_needs_exact_difference(pair);
   neap_array x = as_float_array(&op, a, &common), y = as_float_array(&op, b, &common);
   neap_array difference = exact ? map_exact_difference(&op, pair)

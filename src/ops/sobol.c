@@ -119,10 +119,6 @@ static neap_array look_up(operation *op, const neap_array *table, const neap_arr
   return out;
 }
 
-static int significant_bits(neap_dtype dtype) {
-  return dtype == NEAP_BFLOAT16 ? 8 : dtype == NEAP_FLOAT16 ? 11 : dtype == NEAP_FLOAT32 ? 24 : 53;
-}
-
 static void record_points(operation *op, const neap_array *out, const sobol_tables *tables,
                           int64_t first) {
   int64_t low_mask = ((int64_t)1 << tables->split) - 1;
@@ -136,7 +132,7 @@ static void record_points(operation *op, const neap_array *out, const sobol_tabl
   low = look_up(op, &tables->low, &low);
   high = look_up(op, &tables->high, &high);
   /* Dropping the digits that the type cannot hold keeps each point in its cell, and below 1. */
-  int kept = significant_bits(out->dtype);
+  int kept = dtype_table[out->dtype].digits;
   neap_array digits = MAP(op, OP_XOR, value_array(&low), value_array(&high));
   digits = MAP(op, OP_RIGHT_SHIFT, value_array(&digits), value_integer(BITS - kept));
   record_map(op, out, OP_MULTIPLY, out->dtype == NEAP_FLOAT64 ? NEAP_FLOAT64 : NEAP_FLOAT32,

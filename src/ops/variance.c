@@ -63,10 +63,8 @@ static neap_array mean_of_lines(operation *op, const lines *all, neap_array valu
 
 /* Whether float64 holds the sum of a constant line. */
 static bool sums_exactly(const lines *all) {
-  static const int significant_bits[NEAP_DTYPE_COUNT] = {
-      [NEAP_FLOAT16] = 11, [NEAP_BFLOAT16] = 8, [NEAP_FLOAT32] = 24};
   neap_dtype dtype = all->x->dtype;
-  int bits = significant_bits[dtype] ? significant_bits[dtype] : 8 * (int)dtype_size(dtype);
+  int bits = dtype_is_float(dtype) ? dtype_table[dtype].digits : 8 * dtype_size(dtype);
   return all->length <= (bits < 53 ? INT64_C(1) << (53 - bits) : 1) || all->x->size == 0;
 }
 

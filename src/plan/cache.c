@@ -7,6 +7,8 @@
 _Static_assert(sizeof(node_signature) == 2 * sizeof(uint32_t),
                "a node's signature is two words of its range's");
 
+_Static_assert(NEAP_DTYPE_COUNT <= 1 << 4, "a type has four bits of an operand's signature");
+
 /* Wiring that leads out of the range is left out: whatever is there has been stored. */
 static uint32_t operand_signature(const tape_operand *operand, uint32_t number) {
   uint32_t back = operand->back <= number ? operand->back : 0;

@@ -50,14 +50,20 @@ static int cast(lowering *lower, int value, neap_dtype to) {
   return emit(lower, CODE_CAST, 0, to, ONE(value), NO_OPERAND);
 }
 
+/* Whether float64 may round an integer that is still within the range of the float `to`. */
+static bool would_round_twice(neap_dtype from, neap_dtype to) {
+  int exact = dtype_table[NEAP_FLOAT64].digits;
+  return dtype_table[from].digits > exact && 1 << (dtype_table[to].exponent_bits - 1) > exact;
+}
+
 static int convert(lowering *lower, int value, neap_dtype to) {
   neap_dtype from = lower->code[value].dtype;
   if (from == to) return value;
-  if (to == NEAP_BFLOAT16 && (from == NEAP_INT64 || from == NEAP_UINT64))
+  if (dtype_is_narrow(to) && would_round_twice(from, to))
     value = emit(lower, CODE_MAP, OP_TO_ODD, from, ONE(value), NO_OPERAND);
-  if (dtype_is_half(from))
+  if (dtype_is_narrow(from))
     value = cast(lower, value, NEAP_FLOAT32);
-  else if (dtype_is_half(to))
+  else if (dtype_is_narrow(to))
     value = cast(lower, value, dtype_promote(dtype_as_float(from), NEAP_FLOAT32));
   return cast(lower, value, to);
 }
@@ -127,7 +133,7 @@ static void check(lowering *lower, const node_view *node, int a, int b) {
 static void lower_map(lowering *lower, const node_view *node) {
   op_id op = node->signature.op;
   neap_dtype type = node->signature.type;
-  neap_dtype working = dtype_is_half(type) && !op_has(op, TRAIT_MOVES) ? NEAP_FLOAT32 : type;
+  neap_dtype working = op_has(op, TRAIT_MOVES) ? type : dtype_computed_as(type);
   int in[OP_MAX_ARITY] = {NO_VALUE, NO_VALUE, NO_VALUE}, arity = op_table[op].arity;
   for (int i = 0; i < arity; i++) {
     in[i] = read_as(lower, node->first + 1 + i, op_operand_type(op, type, i));

@@ -22,6 +22,8 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
   return hash ^ hash >> 32;
 }
 
+_Static_assert(NEAP_DTYPE_COUNT <= 1 << 4, "a type has four bits of an operand's hash");
+
 static uint32_t hash_node(const tape *tape, const tape_node *node) {
   uint64_t signature, operands = 0;
   memcpy(&signature, &node->signature, sizeof signature);

@@ -34,7 +34,7 @@ static void refuse_fault(operation *op, fault_id fault, neap_value value) {
 void immediate_map(operation *op, const neap_array *out, node_signature signature,
                    const neap_value *inputs) {
   backend *cpu = op->context->cpu;
-  neap_dtype type = signature.type, working = dtype_is_half(type) ? NEAP_FLOAT32 : type;
+  neap_dtype type = signature.type, working = dtype_computed_as(type);
   uint64_t in[OP_MAX_ARITY] = {0};
   for (int i = 0; i < op_table[signature.op].arity; i++) {
     neap_dtype given = op_operand_type(signature.op, type, i);

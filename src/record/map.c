@@ -142,6 +142,9 @@ static void refuse_negative_numbers(operation *op, const neap_value *inputs) {
                        (uint64_t)inputs[i].integer);
 }
 
+#define NEXT_OP(id, ...) [NEAP_##id] = OP_NEXT_##id,
+static const op_id narrow_next_ops[] = {DTYPE_NARROW_FLOATS(NEXT_OP, )};
+
 static neap_array apply_in(operation *op, op_id id, neap_dtype type, const neap_value *inputs) {
   if (type == NEAP_UINT64 && op_has(id, TRAIT_BY_SIGN)) refuse_negative_numbers(op, inputs);
   if (op_has(id, TRAIT_RELATES) && type == NEAP_FLOAT64 && map_needs_exact_difference(inputs)) {
@@ -150,8 +153,7 @@ static neap_array apply_in(operation *op, op_id id, neap_dtype type, const neap_
   }
   if (id == OP_POWER && inputs[1].kind != NEAP_ARRAY && number_as_real(inputs[1]) == 2)
     return map_as(op, OP_MULTIPLY, type, (neap_value[OP_MAX_ARITY]){inputs[0], inputs[0]});
-  if (id == OP_NEXTAFTER && dtype_is_half(type))
-    id = type == NEAP_FLOAT16 ? OP_NEXT_FLOAT16 : OP_NEXT_BFLOAT16;
+  if (id == OP_NEXTAFTER && dtype_is_narrow(type)) id = narrow_next_ops[type];
   return map_as(op, id, type, inputs);
 }
 
@@ -176,11 +178,22 @@ static bool rule_gives(op_rule rule, neap_dtype dtype) {
   return false;
 }
 
-/* NumPy's "same_kind" rule. An integer that is a number need only fit. */
+/* NumPy's "same_kind" rule. */
+static bool kind_converts_to(dtype_kind kind, neap_dtype to) {
+  switch (kind) {
+  case KIND_BOOL: return true;
+  case KIND_UNSIGNED: return to != NEAP_BOOL;
+  case KIND_SIGNED: return dtype_table[to].kind == KIND_SIGNED || dtype_is_float(to);
+  case KIND_FLOAT: return dtype_is_float(to);
+  }
+  return false;
+}
+
+/* An integer that is a number need only fit. */
 static void check_conversion(operation *op, neap_value value, neap_dtype dtype) {
   neap_dtype from = dtype_of_value(value);
   dtype_kind kind = value.kind == NEAP_INTEGER ? KIND_UNSIGNED : dtype_table[from].kind;
-  if (kind > dtype_table[dtype].kind)
+  if (!kind_converts_to(kind, dtype))
     operation_refuse(op, "cannot compute with %s values as %s; convert them with astype",
                      neap_dtype_name(from), neap_dtype_name(dtype));
 }

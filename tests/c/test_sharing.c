@@ -269,6 +269,7 @@ static void foreign_tensors_are_checked(void **state) {
   neap_context *context = *state;
   int64_t data[] = {1, 2, 3};
   int deletions = 0;
+  enum { DLPACK_INT = 0 };
   const dlpack_tensor plain = {data, DLPACK_CPU, 0, 1, DLPACK_INT, 64, 1, &(int64_t){2}, NULL, 8};
   dlpack_versioned given = {2, 0, &deletions, count_deletion, DLPACK_READ_ONLY, plain};
   neap_array *x = NULL;

@@ -31,12 +31,11 @@ local native = require "neap.native"
 ---| "real floating"
 ---| "numeric"
 
-local FRACTION_BITS = {float16 = 10, bfloat16 = 7, float32 = 23, float64 = 52}
 local CASTINGS = {"safe", "same_kind", "unsafe", "no", "equiv"}
 
 -- In the order in which a "same_kind" cast may go.
 local MASK, UNSIGNED, SIGNED, FLOAT = 1, 2, 3, 4
-local RANKS = {bool = MASK, uint = UNSIGNED, int = SIGNED, float = FLOAT, bfloat = FLOAT}
+local RANKS = {BOOL = MASK, UNSIGNED = UNSIGNED, SIGNED = SIGNED, FLOAT = FLOAT}
 local KINDS = {
   ["signed integer"] = {SIGNED, SIGNED}, ["unsigned integer"] = {UNSIGNED, UNSIGNED},
   integral = {UNSIGNED, SIGNED}, ["real floating"] = {FLOAT, FLOAT}, numeric = {UNSIGNED, FLOAT},
@@ -47,13 +46,14 @@ local KINDS = {
 ---@return neap.Dtype
 ---@return integer rank
 ---@return integer bits
+---@return integer digits
 local function describe(value)
   if type(value) ~= "string" and not native.is_array(value) then
     native.refuse(value, "a type", "the name of one, or an array")
   end
   local dtype = np.result_type(value)
-  local family, bits = string.match(dtype, "(%a+)(%d*)")
-  return dtype, RANKS[family], tonumber(bits) or 8
+  local kind, bits, digits = native.describe_type(dtype)
+  return dtype, RANKS[kind], bits, digits
 end
 
 ---The limits of a float type, or of an array's, as a table of Lua numbers.
@@ -63,9 +63,9 @@ end
 ---@param dtype neap.Dtype|neap.Array
 ---@return neap.FloatInfo
 function np.finfo(dtype)
-  local name, rank, bits = describe(dtype)
+  local name, rank, bits, digits = describe(dtype)
   if rank ~= FLOAT then check.fail("takes a float type, not %s; see iinfo", name) end
-  local nmant = FRACTION_BITS[name]
+  local nmant = digits - 1
   local eps, bias = 2.0 ^ -nmant, (1 << bits - nmant - 2) - 1
   local max, tiny = (2 - eps) * 2.0 ^ bias, 2.0 ^ (1 - bias)
   return {dtype = name, bits = bits, nmant = nmant, precision = math.floor(-math.log(eps, 10)),

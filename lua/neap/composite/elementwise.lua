@@ -7,9 +7,6 @@ local native = require "neap.native"
 
 local as, is_float, type_of = convert.as, convert.is_float, convert.type_of
 
-local LARGEST = {float16 = 65504, bfloat16 = 0x1.fep127, float32 = 0x1.fffffep127,
-                 float64 = 0x1.fffffffffffffp1023}
-
 ---An array or a Lua number. Each function here works on both, and for numbers gives one at once.
 ---@alias neap.Values any
 
@@ -216,8 +213,9 @@ function np.nan_to_num(x, options)
   local nan, high, low = check.parameters({"nan", "posinf", "neginf"}, options)
   if not is_float(x) then return copy(x) end
   local dtype = type_of(x)
-  local bounded = np.where(np.gt(x, 0), np.where(np.isinf(x), high or LARGEST[dtype], x),
-                           np.where(np.isinf(x), low or -LARGEST[dtype], x))
+  local largest = np.finfo(dtype).max
+  local bounded = np.where(np.gt(x, 0), np.where(np.isinf(x), high or largest, x),
+                           np.where(np.isinf(x), low or -largest, x))
   return as(np.where(np.isnan(x), nan or 0, bounded), dtype)
 end
 

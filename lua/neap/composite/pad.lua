@@ -2,6 +2,7 @@
 ---@class neap
 local np = ...
 local check = require "neap.check"
+local convert = require "neap.convert"
 local native = require "neap.native"
 local operands = require "neap.operands"
 
@@ -80,7 +81,7 @@ local function ramp(edge, axis, width, last)
   local steps = np.range(width - 1, 0, -1, {device = edge.device})
   for _ = axis + 1, edge.ndim do steps = steps:expand_dims(-1) end
   local values = steps * ((edge:astype("float64") - last) / width) + last
-  return edge.dtype:find("int") and np.floor(values) or values
+  return convert.is_integer(edge) and np.floor(values) or values
 end
 
 ---What a ramp or a statistic puts after `inside`.
@@ -96,7 +97,7 @@ local function computed_border(inside, axis, width, mode, last)
       and ramp(native.slice(inside, axis, length, length), axis, width, last)
       or STATISTICS[mode](inside, {axis = axis, keepdims = true})
   if border.dtype == dtype then return border end
-  return (dtype:find("int") and np.rint(border) or border):astype(dtype)
+  return (convert.is_integer(inside) and np.rint(border) or border):astype(dtype)
 end
 
 ---Fills both ends of `band` along an axis. Each mode is the same backwards.

@@ -141,7 +141,8 @@ function np.vecdot(x, b, axis, options)
   x, b = pair(x, b)
   x, b, along = align(x, b, axis)
   local dtype = np.result_type(x, b)
-  local products <close> = (string.find(dtype, "float16") and as(x, "float32") or x) * b
+  local kind, bits = native.describe_type(dtype)
+  local products <close> = (kind == "FLOAT" and bits < 32 and as(x, "float32") or x) * b
   local sums = products:sum{axis = along, keepdims = keepdims}
   return as(keepdims and sums:moveaxis(along, axis) or sums, dtype)
 end

@@ -4,6 +4,7 @@ local Axis = require "neap.plot.axis"
 local arguments = require "neap.plot.arguments"
 local check = require "neap.check"
 local colours = require "neap.plot.colours"
+local convert = require "neap.convert"
 local native = require "neap.native"
 local series = require "neap.plot.series"
 
@@ -38,7 +39,7 @@ end
 local function default_bins(list)
   local size, whole = 0, #list > 0
   for _, one in ipairs(list) do
-    size, whole = math.max(size, one.y.size), whole and not one.y.dtype:find("float")
+    size, whole = math.max(size, one.y.size), whole and not convert.is_float(one.y)
   end
   return math.max(1, math.min(math.ceil(2 * size ^ (1 / 3)), MOST_DEFAULT_BINS)), whole
 end

@@ -4,6 +4,7 @@ local Axis = require "neap.plot.axis"
 local arguments = require "neap.plot.arguments"
 local check = require "neap.check"
 local colours = require "neap.plot.colours"
+local convert = require "neap.convert"
 local native = require "neap.native"
 local series = require "neap.plot.series"
 
@@ -63,7 +64,7 @@ end
 ---@param image neap.Array
 ---@return neap.Axis
 local function full_scale(image)
-  return Axis.new(0, image.dtype:find("int") and 255 or 1, {name = "clim"})
+  return Axis.new(0, convert.is_integer(image) and 255 or 1, {name = "clim"})
 end
 
 ---@param image neap.Array

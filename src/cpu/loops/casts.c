@@ -14,38 +14,33 @@
     }                                                                                              \
   }
 
-#define FROM_EACH(X)                                                                               \
-  X(BOOL, uint8_t, PLAIN)                                                                          \
-  X(INT8, int8_t, PLAIN)                                                                           \
-  X(INT16, int16_t, PLAIN)                                                                         \
-  X(INT32, int32_t, PLAIN)                                                                         \
-  X(INT64, int64_t, PLAIN)                                                                         \
-  X(UINT8, uint8_t, PLAIN)                                                                         \
-  X(UINT16, uint16_t, PLAIN)                                                                       \
-  X(UINT32, uint32_t, PLAIN)                                                                       \
-  X(UINT64, uint64_t, PLAIN)                                                                       \
-  X(FLOAT32, float, SATURATE)                                                                      \
-  X(FLOAT64, double, SATURATE)
-#define PLAIN(To, From, lowest, highest, a) a
+/* How each kind becomes an integer. */
+#define BOOL_TO_INTEGER(To, From, lowest, highest, a) a
+#define UNSIGNED_TO_INTEGER BOOL_TO_INTEGER
+#define SIGNED_TO_INTEGER BOOL_TO_INTEGER
+#define FLOAT_TO_INTEGER SATURATE
 
-#define DEFINE_TO_INTEGER(to, To, U, lowest, highest, from, From, CONVERT)                         \
-  DEFINE_CAST(from, From, to, To, CONVERT(To, From, lowest, highest, a))
-#define DEFINE_FROM(from, From, CONVERT)                                                           \
-  DEFINE_CAST(from, From, BOOL, uint8_t, a != 0)                                                   \
-  DTYPE_INTEGERS(DEFINE_TO_INTEGER, from, From, CONVERT)                                           \
-  DEFINE_CAST(from, From, FLOAT32, float, a)                                                       \
-  DEFINE_CAST(from, From, FLOAT64, double, a)
+/* Every cast that has a loop, as CAST(from, From, to, To, expression). */
+#define TO_INTEGER(to, name, To, kind, digits, formats, CAST, from, From, CONVERT)                 \
+  CAST(from, From, to, To,                                                                         \
+       CONVERT(To, From, DTYPE_LOWEST(kind, digits), DTYPE_HIGHEST(kind, digits), a))
+#define OF_NATIVE(from, name, From, kind, digits, formats, CAST)                                   \
+  CAST(from, From, BOOL, uint8_t, a != 0)                                                          \
+  DTYPE_INNER(INTEGERS)                                                                            \
+  (TO_INTEGER, CAST, from, From, kind##_TO_INTEGER) CAST(from, From, FLOAT32, float, a)            \
+      CAST(from, From, FLOAT64, double, a)
+#define OF_NARROW(id, name, Bits, kind, digits, formats, CAST)                                     \
+  CAST(id, Bits, FLOAT32, float, name##_to_float(a))                                               \
+  CAST(FLOAT32, float, id, Bits, name##_from_float(a))                                             \
+  CAST(FLOAT64, double, id, Bits, name##_from_float(narrow_to_odd(a)))
+#define CASTS(CAST) DTYPE_OUTER(DTYPE_NATIVES(OF_NATIVE, CAST)) DTYPE_NARROW_FLOATS(OF_NARROW, CAST)
 
-/* NOLINTBEGIN(bugprone-signed-char-misuse,cert-str34-c) */
-FROM_EACH(DEFINE_FROM)
-/* NOLINTEND(bugprone-signed-char-misuse,cert-str34-c) */
-DEFINE_CAST(BFLOAT16, uint16_t, FLOAT32, float, bfloat16_to_float(a))
-DEFINE_CAST(FLOAT32, float, BFLOAT16, uint16_t, bfloat16_from_float(a))
-DEFINE_CAST(FLOAT64, double, BFLOAT16, uint16_t, bfloat16_from_float(narrow_to_odd(a)))
-DEFINE_CAST(FLOAT64, double, FLOAT16, uint16_t, float16_from_float(narrow_to_odd(a)))
+/* NOLINTBEGIN(bugprone-signed-char-misuse,cert-str34-c,misc-redundant-expression) */
+CASTS(DEFINE_CAST)
+/* NOLINTEND(bugprone-signed-char-misuse,cert-str34-c,misc-redundant-expression) */
 
 #ifdef __F16C__
-static void cast_FLOAT16_FLOAT32(void *out, const void *in, int count) {
+static void widen_by_f16c(void *out, const void *in, int count) {
   const uint16_t *narrow = in;
   float *wide = out;
   int k = 0;
@@ -54,7 +49,7 @@ static void cast_FLOAT16_FLOAT32(void *out, const void *in, int count) {
   for (; k < count; k++) wide[k] = _cvtsh_ss(narrow[k]);
 }
 
-static void cast_FLOAT32_FLOAT16(void *out, const void *in, int count) {
+static void narrow_by_f16c(void *out, const void *in, int count) {
   const float *wide = in;
   uint16_t *narrow = out;
   int k = 0;
@@ -63,22 +58,14 @@ static void cast_FLOAT32_FLOAT16(void *out, const void *in, int count) {
                      _mm256_cvtps_ph(_mm256_loadu_ps(wide + k), _MM_FROUND_TO_NEAREST_INT));
   for (; k < count; k++) narrow[k] = _cvtss_sh(wide[k], _MM_FROUND_TO_NEAREST_INT);
 }
-#else
-DEFINE_CAST(FLOAT16, uint16_t, FLOAT32, float, float16_to_float(a))
-DEFINE_CAST(FLOAT32, float, FLOAT16, uint16_t, float16_from_float(a))
 #endif
 
-#define ADD(from, to) loops->cast[NEAP_##from][NEAP_##to] = cast_##from##_##to;
-#define ADD_TO_INTEGER(to, To, U, lowest, highest, from) ADD(from, to)
-#define ADD_FROM(from, ...)                                                                        \
-  ADD(from, BOOL) DTYPE_INTEGERS(ADD_TO_INTEGER, from) ADD(from, FLOAT32) ADD(from, FLOAT64)
+#define ADD_CAST(from, From, to, ...) loops->cast[NEAP_##from][NEAP_##to] = cast_##from##_##to;
 
 void ISA_NAME(loops_add_casts)(cpu_loops *loops) {
-  FROM_EACH(ADD_FROM)
-  ADD(FLOAT16, FLOAT32)
-  ADD(FLOAT32, FLOAT16)
-  ADD(FLOAT64, FLOAT16)
-  ADD(BFLOAT16, FLOAT32)
-  ADD(FLOAT32, BFLOAT16)
-  ADD(FLOAT64, BFLOAT16)
+  CASTS(ADD_CAST)
+#ifdef __F16C__
+  loops->cast[NEAP_FLOAT16][NEAP_FLOAT32] = widen_by_f16c;
+  loops->cast[NEAP_FLOAT32][NEAP_FLOAT16] = narrow_by_f16c;
+#endif
 }

@@ -12,14 +12,10 @@
 #pragma GCC diagnostic ignored "-Wunused-variable"
 
 /* Which types a rule lets an operation compute in. */
-#define ON_MASKS(X, ...) X(BOOL, uint8_t, uint32_t, 0, 1, __VA_ARGS__)
-#define ON_INTEGERS DTYPE_INTEGERS
-#define ON_FLOATS(X, ...)                                                                          \
-  X(FLOAT32, float, float, -1, 2, __VA_ARGS__) X(FLOAT64, double, double, -1, 2, __VA_ARGS__)
-#define ON_BITS_ONLY(X, id, arity, rule, integer, real) ON_INTEGERS(X, id, arity, rule, integer)
-#define ON_REALS(X, id, arity, rule, integer, real) ON_FLOATS(X, id, arity, rule, real)
+#define ON_BITS_ONLY(X, id, arity, rule, integer, real) DTYPE_INTEGERS(X, id, arity, rule, integer)
+#define ON_REALS(X, id, arity, rule, integer, real) DTYPE_NATIVE_FLOATS(X, id, arity, rule, real)
 #define ON_LOGIC(X, id, arity, rule, integer, real)                                                \
-  ON_MASKS(X, id, arity, rule, integer) ON_INTEGERS(X, id, arity, rule, integer)
+  DTYPE_MASKS(X, id, arity, rule, integer) DTYPE_INTEGERS(X, id, arity, rule, integer)
 #define TYPES_ANY(...) ON_LOGIC(__VA_ARGS__) ON_REALS(__VA_ARGS__)
 #define TYPES_SIGNS(...) ON_BITS_ONLY(__VA_ARGS__) ON_REALS(__VA_ARGS__)
 #define TYPES_NUMBERS TYPES_SIGNS
@@ -41,13 +37,16 @@
     results[k] = BITS == 1 ? (Result)(value != 0) : value;                                         \
   }
 
-#define DEFINE_MAP(type, Element, Unsigned, lowest, highest, id, arity, rule, expression)          \
+#define DEFINE_MAP(type, name, Element, kind, digits, formats, id, arity, rule, expression)        \
   static void map_##id##_##type(void *out, const void *const *in, unsigned moving, int count) {    \
     typedef Element T;                                                                             \
-    typedef Unsigned U;                                                                            \
+    typedef TYPE_IF(sizeof(T) == 8, uint64_t, uint32_t) U;                                         \
     typedef TYPE_IF(RULE_##rule == RULE_CHOICE, uint8_t, T) First;                                 \
     typedef TYPE_IF(RULE_##rule == RULE_COMPARE, uint8_t, T) Result;                               \
-    enum { BITS = (highest) == 1 ? 1 : 8 * (int)sizeof(T), SIGNED = (lowest) < 0 };                \
+    enum {                                                                                         \
+      BITS = KIND_##kind == KIND_BOOL ? 1 : 8 * (int)sizeof(T),                                    \
+      SIGNED = DTYPE_HAS_SIGN(kind)                                                                \
+    };                                                                                             \
     const First *as = in[0];                                                                       \
     const T *bs = in[1], *cs = in[2];                                                              \
     Result *results = out;                                                                         \
@@ -118,7 +117,7 @@
 #include "kernels/ops.def"
 
 #ifdef __FMA__
-DEFINE_MAP(FLOAT32, float, float, -1, 2, INLINE_EXP, 1, REAL, exp_float(a))
+DEFINE_MAP(FLOAT32, , float, FLOAT, , , INLINE_EXP, 1, REAL, exp_float(a))
 #endif
 
 typedef int64_t INT64_element;
@@ -135,12 +134,12 @@ typedef double FLOAT64_element;
 #include "kernels/faults.def"
 /* NOLINTEND(bugprone-*,misc-redundant-expression,clang-analyzer-deadcode.*,cert-str34-c) */
 
-#define ADD_MAP(type, T, U, lowest, highest, id, ...)                                              \
+#define ADD_MAP(type, name, T, kind, digits, formats, id, ...)                                     \
   loops->map[OP_##id][NEAP_##type] = map_##id##_##type;
 
 void ISA_NAME(loops_add_maps)(cpu_loops *loops) {
 #define OP(id, name, arity, rule, ...) TYPES_##rule(ADD_MAP, id, arity, rule, , )
-#define MATH(id, ...) ON_FLOATS(ADD_MAP, id, )
+#define MATH(id, ...) DTYPE_NATIVE_FLOATS(ADD_MAP, id, )
 #include "kernels/ops.def"
 #define FAULT(id, ...) loops->check[FAULT_##id] = check_##id;
 #include "kernels/faults.def"
@@ -150,5 +149,7 @@ void ISA_NAME(loops_add_maps)(cpu_loops *loops) {
   loops->map[OP_EXP][NEAP_FLOAT32] = map_INLINE_EXP_FLOAT32;
 #endif
   /* A choice only moves bits. */
-  loops->map[OP_WHERE][NEAP_FLOAT16] = loops->map[OP_WHERE][NEAP_BFLOAT16] = map_WHERE_UINT16;
+  for (neap_dtype dtype = 0; dtype < NEAP_DTYPE_COUNT; dtype++)
+    if (dtype_is_narrow(dtype))
+      loops->map[OP_WHERE][dtype] = loops->map[OP_WHERE][dtype_as_bits(dtype)];
 }

@@ -13,12 +13,9 @@
 #define GROWTH_DIGITS 21
 #define WORD_SIZE 32
 
-/* NumPy has no bfloat16, and saves that of ml_dtypes as two opaque bytes. */
-static const char *const codes[NEAP_DTYPE_COUNT] = {
-    [NEAP_BOOL] = "b1",   [NEAP_INT8] = "i1",    [NEAP_INT16] = "i2",    [NEAP_INT32] = "i4",
-    [NEAP_INT64] = "i8",  [NEAP_UINT8] = "u1",   [NEAP_UINT16] = "u2",   [NEAP_UINT32] = "u4",
-    [NEAP_UINT64] = "u8", [NEAP_FLOAT16] = "f2", [NEAP_BFLOAT16] = "V2", [NEAP_FLOAT32] = "f4",
-    [NEAP_FLOAT64] = "f8"};
+#define NPY_CODE(npy, ...) npy
+#define CODE_OF(id, name, T, kind, digits, formats, ...) [NEAP_##id] = NPY_CODE formats,
+static const char *const codes[NEAP_DTYPE_COUNT] = {DTYPE_ROWS(CODE_OF, )};
 
 static const struct {
   const char *start, *name;

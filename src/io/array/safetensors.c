@@ -11,15 +11,12 @@
 #define ALIGNMENT 8
 #define NO_MEMORY "there is not enough memory for the header"
 
-/* In the order in which tensors are written: the widest first, so that each is aligned. */
+#define CODE_AND_RANK(npy, safetensors, rank, ...) safetensors, rank
+#define TYPE(id, name, T, kind, digits, formats, ...) [NEAP_##id] = {CODE_AND_RANK formats},
 static const struct {
-  neap_dtype dtype;
   const char *code;
-} types[NEAP_DTYPE_COUNT] = {{NEAP_UINT64, "U64"},    {NEAP_INT64, "I64"},   {NEAP_FLOAT64, "F64"},
-                             {NEAP_FLOAT32, "F32"},   {NEAP_UINT32, "U32"},  {NEAP_INT32, "I32"},
-                             {NEAP_BFLOAT16, "BF16"}, {NEAP_FLOAT16, "F16"}, {NEAP_UINT16, "U16"},
-                             {NEAP_INT16, "I16"},     {NEAP_INT8, "I8"},     {NEAP_UINT8, "U8"},
-                             {NEAP_BOOL, "BOOL"}};
+  int rank;
+} types[NEAP_DTYPE_COUNT] = {DTYPE_ROWS(TYPE, )};
 
 /* ---- Reading ---- */
 
@@ -135,9 +132,9 @@ void safetensors_free_header(safetensors_header *header) {
 
 static bool describe_type(const char *code, stored_array *out, refusal *why) {
   if (!code) return refusal_set(why, "it has no valid dtype");
-  for (int i = 0; i < NEAP_DTYPE_COUNT; i++) {
-    out->dtype = types[i].dtype;
-    if (strcmp(code, types[i].code) == 0) return true;
+  for (neap_dtype dtype = 0; dtype < NEAP_DTYPE_COUNT; dtype++) {
+    out->dtype = dtype;
+    if (strcmp(code, types[dtype].code) == 0) return true;
   }
   return refusal_set(why, "the type %.40s is not supported", code);
 }
@@ -164,15 +161,11 @@ bool safetensors_describe(const safetensors_tensor *tensor, stored_array *out, r
 
 /* ---- Writing ---- */
 
-static int type_position(const neap_array *x) {
-  int i = 0;
-  while (types[i].dtype != x->dtype) i++;
-  return i;
-}
-
+/* The widest first, so that each is aligned. */
 static int by_type_and_name(const void *a, const void *b) {
   const neap_named_array *x = a, *y = b;
-  int order = type_position(x->array) - type_position(y->array);
+  int order = dtype_size(y->array->dtype) - dtype_size(x->array->dtype);
+  if (!order) order = types[y->array->dtype].rank - types[x->array->dtype].rank;
   return order ? order : strcmp(x->name, y->name);
 }
 
@@ -192,7 +185,7 @@ static json_t *describe_array(const neap_array *x, json_int_t begin, json_int_t 
     json_decref(shape);
     return NULL;
   }
-  return json_pack("{s:s, s:o, s:[I, I]}", "dtype", types[type_position(x)].code, "shape", shape,
+  return json_pack("{s:s, s:o, s:[I, I]}", "dtype", types[x->dtype].code, "shape", shape,
                    "data_offsets", begin, end);
 }
 
