@@ -4,8 +4,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
   $(LUA_CFLAGS) $(SLEEF_CFLAGS) $(XXHASH_CFLAGS) $(OPENBLAS_CFLAGS) $(LIBZIP_CFLAGS) \
   $(JANSSON_CFLAGS) $(LIBEDIT_CFLAGS) $(CUDA_CPPFLAGS)
 # Contraction into FMA would make results depend on the instruction set and on fusion.
-AM_CFLAGS = -std=c11 -O2 -Wall -Wextra -pthread -fvisibility=hidden -fno-semantic-interposition \
-  -ffp-contract=off -fno-math-errno
+AM_CFLAGS = -std=c11 -O2 -Wall -Wextra -Wswitch-enum -pthread -fvisibility=hidden \
+  -fno-semantic-interposition -ffp-contract=off -fno-math-errno
 
 include src/sources.am
 

@@ -5,7 +5,7 @@
 
 static const struct {
   const char *name;
-  unsigned flag;
+  bind_option flag;
 } option_names[] = {
     {"dtype", BIND_DTYPE},       {"device", BIND_DEVICE},       {"pinned", BIND_PINNED},
     {"axis", BIND_AXIS},         {"keepdims", BIND_KEEPDIMS},   {"base", BIND_BASE},
@@ -109,7 +109,7 @@ static bool read_flag(const bind_call *call, int index, const char *what) {
   return lua_toboolean(call->L, index);
 }
 
-static void read_option(const bind_call *call, int index, unsigned flag, const char *name,
+static void read_option(const bind_call *call, int index, bind_option flag, const char *name,
                         bind_options *options) {
   if (options->given & flag) bind_fail(call, "%s is given twice", name);
   options->given |= flag;
@@ -125,7 +125,7 @@ static void read_option(const bind_call *call, int index, unsigned flag, const c
   case BIND_RTOL: options->rtol = bind_real(call, index, name); break;
   case BIND_ATOL: options->atol = bind_real(call, index, name); break;
   case BIND_RCOND: options->rcond = bind_real(call, index, name); break;
-  default: options->equal_nan = read_flag(call, index, name); break;
+  case BIND_EQUAL_NAN: options->equal_nan = read_flag(call, index, name); break;
   }
 }
 

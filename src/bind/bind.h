@@ -259,7 +259,7 @@ const neap_array *bind_convert_list(const bind_call *call, int index, bind_list_
 
 /* ---- argument.c: sizes, shapes and options ---- */
 
-enum {
+typedef enum bind_option {
   BIND_DTYPE = 1 << 0,
   BIND_DEVICE = 1 << 1,
   BIND_PINNED = 1 << 2,
@@ -271,9 +271,9 @@ enum {
   BIND_ATOL = 1 << 8,
   BIND_EQUAL_NAN = 1 << 9,
   BIND_RCOND = 1 << 10,
-  BIND_NUM = 1 << 11,
-  BIND_CREATION = BIND_DTYPE | BIND_DEVICE | BIND_PINNED
-};
+  BIND_NUM = 1 << 11
+} bind_option;
+enum { BIND_CREATION = BIND_DTYPE | BIND_DEVICE | BIND_PINNED };
 
 typedef struct bind_options {
   unsigned allowed, given;

@@ -11,7 +11,15 @@
 
 enum { ROW_SPREAD = 167 }; /* keeps the same row of arrays used together in different slots */
 
-enum { FIELD_SHAPE, FIELD_NDIM, FIELD_SIZE, FIELD_DTYPE, FIELD_DEVICE, FIELD_T, FIELD_MT };
+typedef enum array_field {
+  FIELD_SHAPE,
+  FIELD_NDIM,
+  FIELD_SIZE,
+  FIELD_DTYPE,
+  FIELD_DEVICE,
+  FIELD_T,
+  FIELD_MT
+} array_field;
 static const char *const field_names[] = {"shape", "ndim", "size", "dtype", "device", "T", "mT"};
 
 static void push_transpose(const bind_call *call, const bind_handle *self, int count,
@@ -29,7 +37,7 @@ static void push_matrix_transpose(const bind_call *call, const bind_handle *self
   push_transpose(call, self, ndim, axes);
 }
 
-static int get_field(const bind_call *call, const bind_handle *self, lua_Integer field) {
+static int get_field(const bind_call *call, const bind_handle *self, array_field field) {
   const neap_array *x = self->array;
   lua_State *L = call->L;
   switch (field) {
@@ -39,7 +47,7 @@ static int get_field(const bind_call *call, const bind_handle *self, lua_Integer
   case FIELD_DTYPE: lua_pushstring(L, neap_dtype_name(neap_dtype_of(x))); break;
   case FIELD_DEVICE: lua_pushstring(L, bind_device_name(neap_device_of(x))); break;
   case FIELD_MT: push_matrix_transpose(call, self); break;
-  default: push_transpose(call, self, 0, NULL);
+  case FIELD_T: push_transpose(call, self, 0, NULL); break;
   }
   return 1;
 }
@@ -147,7 +155,7 @@ static int get_other(lua_State *L, bind_handle *self) {
   }
   if (found == LUA_TFUNCTION) return 1;
   bind_call call = enter(L, self, "index");
-  if (found == LUA_TNUMBER) return get_field(&call, self, lua_tointeger(L, -1));
+  if (found == LUA_TNUMBER) return get_field(&call, self, (array_field)lua_tointeger(L, -1));
   if (text && is_name(L, 2))
     bind_fail(&call, "an array has no field or method '%s'", lua_tostring(L, 2));
   return bind_leave(L, get_by_key(&call, self));

@@ -105,7 +105,9 @@ static const void *act(const block *block, const action *at, void *out, int coun
   case ACTION_DRAW: draw(block, at, out, count); break;
   case ACTION_CHECK: check(block, at, count); break;
   case ACTION_REDUCE: reduce(block, at, count); break;
-  default: write_out(block, at, count);
+  case ACTION_STORE:
+  case ACTION_STREAM:
+  case ACTION_SCATTER: write_out(block, at, count); break;
   }
   return out;
 }

@@ -7,12 +7,10 @@ static int pair_op_of(const action *at) {
   if (at->kind != ACTION_MAP || at->uniform || at->paired ||
       !dtype_is_float(at->instruction->dtype))
     return NO_PAIR;
-  switch (at->instruction->op) {
-  case OP_ADD: return PAIR_ADD;
-  case OP_SUBTRACT: return PAIR_SUBTRACT;
-  case OP_MULTIPLY: return PAIR_MULTIPLY;
-  default: return NO_PAIR;
-  }
+  op_id op = at->instruction->op;
+  if (op == OP_ADD) return PAIR_ADD;
+  if (op == OP_SUBTRACT) return PAIR_SUBTRACT;
+  return op == OP_MULTIPLY ? PAIR_MULTIPLY : NO_PAIR;
 }
 
 /* The second may have been given the register of an input that was to die with the first. Writing

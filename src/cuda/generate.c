@@ -292,12 +292,18 @@ static void write_run(const generator *g) {
   write_indices(g, "kept", false);
   write_indices(g, "reduced", true);
   for (int i = 0; i < program->length; i++) {
-    switch (program->code[i].code) {
+    switch ((opcode)program->code[i].code) {
     case CODE_CHECK: write_check(g, i); break;
     case CODE_STORE: write_store(g, &program->code[i]); break;
     case CODE_SCATTER: write_scatter(g, &program->code[i]); break;
     case CODE_REDUCE: write_accumulate(g, i); break;
-    default: write_value(g, i);
+    case CODE_LOAD:
+    case CODE_GATHER:
+    case CODE_POSITION:
+    case CODE_SCALAR:
+    case CODE_CAST:
+    case CODE_MAP:
+    case CODE_DRAW: write_value(g, i); break;
     }
   }
   text_add(g->out, "  }\n");

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A switch names the few of Lua's opcodes that concern it. */
+#pragma GCC diagnostic ignored "-Wswitch-enum"
+
 #if LUA_VERSION_NUM != 504
 #error "The loader knows the bytecode of Lua 5.4 only"
 #endif

@@ -83,7 +83,8 @@ static int apply(operation *op, selection *picked, const neap_array *x, int axis
     return axis + 1;
   case NEAP_INDEX_NEW_AXIS: append_axis(op, view, 1, 0); return axis;
   case NEAP_INDEX_ARRAY: add_array(op, picked, index->array); break;
-  default: break;
+  case NEAP_INDEX_ALL:
+  case NEAP_INDEX_ELLIPSIS: break;
   }
   for (; whole > 0; whole--, axis++) append_axis(op, view, x->shape[axis], x->strides[axis]);
   return axis;

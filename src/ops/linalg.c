@@ -17,8 +17,12 @@ static neap_array new_like(operation *op, const neap_array *a, int64_t rows, int
 }
 
 static void check_factors(operation *op, neap_factors factors) {
-  if ((unsigned)factors > NEAP_FACTORS_NONE)
-    operation_refuse(op, "%d is no choice of factors", (int)factors);
+  switch (factors) {
+  case NEAP_FACTORS_REDUCED:
+  case NEAP_FACTORS_FULL:
+  case NEAP_FACTORS_NONE: return;
+  }
+  operation_refuse(op, "%d is no choice of factors", (int)factors);
 }
 
 /* ---- Elimination ---- */

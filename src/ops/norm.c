@@ -95,10 +95,15 @@ static neap_array matrix_norm(operation *op, const neap_array *x, neap_norm_orde
 }
 
 static void check_order(operation *op, neap_norm_order order) {
-  if ((unsigned)order.kind > NEAP_NORM_NUCLEAR)
-    operation_refuse(op, "%d is no kind of order", (int)order.kind);
-  if (order.kind == NEAP_NORM_POWER && isnan(order.power))
-    operation_refuse(op, "the order is nan, but must be a number");
+  switch (order.kind) {
+  case NEAP_NORM_POWER:
+    if (isnan(order.power)) operation_refuse(op, "the order is nan, but must be a number");
+    return;
+  case NEAP_NORM_DEFAULT:
+  case NEAP_NORM_FROBENIUS:
+  case NEAP_NORM_NUCLEAR: return;
+  }
+  operation_refuse(op, "%d is no kind of order", (int)order.kind);
 }
 
 /* Sets a bit in *reduced for each axis that the norm is taken over. */
@@ -118,9 +123,14 @@ static neap_array norm(operation *op, const neap_array *x, neap_norm_order order
   *reduced = 1U << first | 1U << last;
   if (count == 2 && first == last) operation_refuse(op, "axis %d is repeated", first + 1);
   if (count == 2) return matrix_norm(op, x, order, first, last);
-  if (order.kind > NEAP_NORM_POWER)
-    operation_refuse(op, "\"fro\" and \"nuc\" are orders for matrices, not for vectors");
-  return vector_norm(op, x, order.kind == NEAP_NORM_POWER ? order.power : 2, *reduced);
+  switch (order.kind) {
+  case NEAP_NORM_DEFAULT: return vector_norm(op, x, 2, *reduced);
+  case NEAP_NORM_POWER: return vector_norm(op, x, order.power, *reduced);
+  case NEAP_NORM_FROBENIUS:
+  case NEAP_NORM_NUCLEAR: break;
+  }
+  operation_refuse(op, "\"fro\" and \"nuc\" are orders for matrices, not for vectors");
+  return operation_nothing(op);
 }
 
 static neap_array as_type(operation *op, const neap_array *x, neap_dtype dtype) {

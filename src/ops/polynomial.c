@@ -78,6 +78,17 @@ static void check_points(operation *op, const char *name, const neap_array *x,
                      name, SHAPE_TEXT(values));
 }
 
+/* How many arrays neap_polyfit gives; 0 for what is no choice. */
+static int count_results(neap_polyfit_extras extras) {
+  switch (extras) {
+  case NEAP_POLYFIT_PLAIN: return 1;
+  case NEAP_POLYFIT_FULL: return 4;
+  case NEAP_POLYFIT_COVARIANCE:
+  case NEAP_POLYFIT_UNSCALED_COVARIANCE: return 2;
+  }
+  return 0;
+}
+
 static bool check_fit(operation *op, const neap_array *x, const neap_array *y, int64_t degree,
                       const neap_polyfit_options *options) {
   check_vector(op, "x", x);
@@ -92,7 +103,7 @@ static bool check_fit(operation *op, const neap_array *x, const neap_array *y, i
   if (degree < 0 || degree >= MOST_POWERS)
     operation_refuse(op, "the degree is %lld, but must be from 0 to %d", (long long)degree,
                      MOST_POWERS - 1);
-  if ((unsigned)options->extras > NEAP_POLYFIT_UNSCALED_COVARIANCE)
+  if (!count_results(options->extras))
     operation_refuse(op, "%d is no choice of results", (int)options->extras);
   if (options->extras == NEAP_POLYFIT_COVARIANCE && x->size - 1 <= degree)
     operation_refuse(op, "scaling the covariance takes more points than coefficients");
@@ -178,8 +189,8 @@ neap_status neap_polyfit(const neap_array *x, const neap_array *y, int64_t degre
   if (options.extras ? options.extras != NEAP_POLYFIT_FULL : !options.rcond)
     record_check(&op, FAULT_RANK, &results[2], value_integer(degree + 1));
   if (scales) results[0] = by_rows(&op, OP_DIVIDE, &results[0], &lengths);
-  if (options.extras <= NEAP_POLYFIT_FULL)
-    return operation_return_all(&op, options.extras ? 4 : 1, results, out);
+  if (options.extras == NEAP_POLYFIT_PLAIN || options.extras == NEAP_POLYFIT_FULL)
+    return operation_return_all(&op, count_results(options.extras), results, out);
   const neap_array *residuals = options.extras == NEAP_POLYFIT_COVARIANCE ? &results[1] : NULL;
   results[1] = covariance(&op, &design, &lengths, residuals, y->ndim == 2);
   return operation_return_all(&op, 2, results, out);

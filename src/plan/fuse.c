@@ -28,6 +28,7 @@ typedef struct fuser {
   cluster room[FUSE_MOST_OPEN + 1];
 } fuser;
 
+/* A scale, from the weakest to the strongest. */
 typedef enum dependence {
   INDEPENDENT,
   AT_EACH_POSITION,

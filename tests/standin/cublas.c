@@ -8,6 +8,8 @@
 #include <cblas.h>
 #include <stdlib.h>
 
+#pragma GCC diagnostic ignored "-Wswitch-enum" /* the enums are NVIDIA's */
+
 struct cublasContext {
   cudaStream_t stream;
 };

@@ -16,6 +16,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#pragma GCC diagnostic ignored "-Wswitch-enum" /* the enums are NVIDIA's */
+
 struct _nvrtcProgram {
   char *log, *image;
   size_t log_size, image_size;

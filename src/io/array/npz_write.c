@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* A source answers only the commands of libzip's that it has offered. */
+#pragma GCC diagnostic ignored "-Wswitch-enum"
+
 #define BUFFER_BYTES (256 * KIB)    /* libzip writes 8 KiB at a time */
 #define DEFLATE_LEVEL 6             /* NumPy's */
 #define FIRST_DOS_DATE (1 << 5 | 1) /* 1 January 1980: the time of saving would vary the bytes */
