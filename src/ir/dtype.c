@@ -88,13 +88,11 @@ neap_dtype dtype_of_values(const neap_value *values, int count) {
   if (dtype == NEAP_##id) return name##_from_float(narrow_to_odd(real));
 
 static uint64_t encode_float(neap_dtype dtype, neap_value number) {
-  if (dtype == NEAP_FLOAT64) return double_bits(number_as_real(number));
-  if (number.kind == NEAP_INTEGER) number.integer = (int64_t)integer_to_odd(number.integer);
+  if (number.kind == NEAP_INTEGER && dtype != NEAP_FLOAT64)
+    number.integer = (int64_t)integer_to_odd(number.integer);
   double real = number_as_real(number);
-  if (dtype != NEAP_FLOAT32) {
-    DTYPE_NARROW_FLOATS(ENCODE_NARROW, )
-  }
-  return float_bits((float)real);
+  DTYPE_NARROW_FLOATS(ENCODE_NARROW, )
+  return dtype == NEAP_FLOAT32 ? float_bits((float)real) : double_bits(real);
 }
 
 static bool encode_integer(const dtype_info *info, neap_value number, uint64_t *bits) {
