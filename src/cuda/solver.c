@@ -223,7 +223,7 @@ neap_status gpu_solver_svd(gpu *gpu, int64_t rows, int64_t columns, double *a, d
   return status;
 }
 
-/* ---- CALL_DECOMPOSE. The library has checked that these sizes fit 32 bits. ---- */
+/* ---- CALL_DECOMPOSE. Recording has checked that these sizes fit 32 bits. ---- */
 
 static neap_status solver_lu(gpu *gpu, const decompose_problem *p, decompose_part part) {
   int n = (int)p->n, width = (int)p->width;
