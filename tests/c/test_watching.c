@@ -11,7 +11,8 @@ static int open_context(void **state) {
 
 /* ---- Interrupts ---- */
 
-/* A thread that interrupts after each pause, until it is told to stop. */
+/* A thread that interrupts after each pause, until it is told to stop. The pauses grow, because a
+ * step that is stopped starts again, and on a slow machine would otherwise never end. */
 typedef struct heckler {
   neap_context *context;
   long pause; /* in nanoseconds */
@@ -21,8 +22,10 @@ typedef struct heckler {
 
 static void *heckle(void *data) {
   heckler *self = data;
-  while (!nanosleep(&(struct timespec){.tv_nsec = self->pause}, NULL) && !self->done)
+  while (!nanosleep(&(struct timespec){.tv_nsec = self->pause}, NULL) && !self->done) {
     neap_interrupt(self->context);
+    self->pause += self->pause / 1024;
+  }
   return NULL;
 }
 
