@@ -70,10 +70,10 @@ static neap_status parse_names(neap_context *context, const char *variable, cons
 static neap_status parse_debugging(neap_context *context) {
 #define PASS_NAME(id, name) name,
   static const char *const passes[] = {PASSES(PASS_NAME) NULL};
-  static const char *const aids[] = {DEBUG_NAMES, NULL};
+  static const char *const options[] = {DEBUG_NAMES, NULL};
   neap_status status =
       parse_names(context, "NEAP_DISABLE", "pass", passes, &context->settings.disabled);
-  return status ? status : parse_names(context, "NEAP_DEBUG", "aid", aids, &context->debug);
+  return status ? status : parse_names(context, "NEAP_DEBUG", "option", options, &context->debug);
 }
 
 static neap_status configure(neap_context *context, const neap_options *options) {

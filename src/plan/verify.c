@@ -61,6 +61,7 @@ defect verify_segments(const roller *roller, const tape *tape) {
 
 typedef struct schedule {
   const tape_range *part;
+  uint64_t first_operand; /* as a buffer's last_use counts */
   uint16_t step_of[TAPE_NODE_ROOM], node_of[TAPE_OPERAND_ROOM];
 } schedule;
 
@@ -155,9 +156,52 @@ static const char *check_slots(const schedule *order, const plan *plan, uint32_t
   return NULL;
 }
 
-defect verify_plan(const plan *plan, const tape_range *part) {
+/* Whether one of the step's accesses is to just these elements, and is a write if that is asked. */
+static bool has_access(const tape_range *part, const plan *plan, const plan_step *step,
+                       const tape_operand *wanted, bool writes) {
+  for (int i = 0; i < step->program->access_count; i++) {
+    const tape_operand *at = &part->operands[plan->slots.items[step->first_slot + i].operand];
+    if (at->buffer == wanted->buffer && (!writes || operand_writes(at)) &&
+        regions_identical(&at->region, &wanted->region))
+      return true;
+  }
+  return false;
+}
+
+/* Whether the operand is of an array that is made inside its step, and that only the step can see.
+ */
+static bool is_private(const schedule *order, uint32_t operand) {
+  const tape_operand *operands = order->part->operands;
+  const buffer *array = operands[operand].buffer;
+  uint64_t later = array->last_use - order->first_operand;
+  if (array->handles || later >= order->part->operand_count) return false;
+  for (uint32_t at = (uint32_t)later; at != NO_OPERAND; at = previous_use(operands, at)) {
+    if (order->step_of[order->node_of[at]] != order->step_of[order->node_of[operand]]) return false;
+    if (operands[at].role == OPERAND_RESULT) return true;
+  }
+  return false;
+}
+
+/* Lowering merges loads and drops stores, and a plan is reused under guards. */
+static defect check_accesses(const schedule *order, const plan *plan) {
+  for (uint32_t i = 0; i < order->part->operand_count; i++) {
+    const tape_operand *at = &order->part->operands[i];
+    const plan_step *step = &plan->steps.items[order->step_of[order->node_of[i]]];
+    const tape_node *node = &order->part->nodes[order->node_of[i]];
+    bool is_predicate =
+        node->signature.predicated && at == range_operands_of(order->part, node) + node->count - 1;
+    if (!at->buffer || !step->program || is_predicate) continue;
+    if (!has_access(order->part, plan, step, at, operand_writes(at)) && !is_private(order, i))
+      return (defect){"its step neither loads nor stores one of its operands", "node",
+                      order->node_of[i]};
+  }
+  return NO_DEFECT;
+}
+
+defect verify_plan(const plan *plan, const tape *tape, const tape_range *part) {
   schedule order;
   order.part = part;
+  order.first_operand = tape->operands_run + part->nodes->first;
   for (uint32_t i = 0; i < part->node_count; i++) order.step_of[i] = NO_STEP;
   for (uint32_t i = 0; i < plan->steps.count; i++) {
     const char *rule = place_nodes(&order, plan, i);
@@ -171,5 +215,6 @@ defect verify_plan(const plan *plan, const tape_range *part) {
     if (!found.rule) found = (defect){check_slots(&order, plan, i), "step", i};
     if (found.rule) return found;
   }
-  return check_dependences(&order);
+  defect found = check_dependences(&order);
+  return found.rule ? found : check_accesses(&order, plan);
 }

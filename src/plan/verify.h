@@ -10,6 +10,6 @@
 defect verify_pruning(const tape *tape);
 defect verify_segments(const roller *roller, const tape *tape);
 /* Its programs too. The range must be one that the plan was made for, or is guarded to fit. */
-defect verify_plan(const plan *plan, const tape_range *part);
+defect verify_plan(const plan *plan, const tape *tape, const tape_range *part);
 
 #endif

@@ -5,8 +5,9 @@
 
 /* Enough to show how a loop's parameters change. */
 #define MOST_DUMPED_LAUNCHES 4
+#define MOST_DUMPED_BYTES (1 << 20)
 
-bool debug_accept(neap_context *context, const char *pass, defect found) {
+static bool is_sound(neap_context *context, const char *pass, defect found) {
   if (found.rule)
     context_defer(context, context_fail(context, NEAP_ERROR_DEVICE,
                                         "a bug in neap: after %s, %s %" PRIu32 " is wrong: %s",
@@ -14,11 +15,25 @@ bool debug_accept(neap_context *context, const char *pass, defect found) {
   return !found.rule;
 }
 
-void debug_verify_tape(neap_context *context) {
+bool debug_accepts_tape(neap_context *context) {
   const tape *tape = &context->tape;
-  if (debug_accept(context, "recording", verify_tape(tape)) &&
-      debug_accept(context, "rolling", verify_segments(&context->roller, tape)))
-    debug_accept(context, "pruning", verify_pruning(tape));
+  return !(context->debug & DEBUG_VERIFY) ||
+         (is_sound(context, "recording", verify_tape(tape)) &&
+          is_sound(context, "rolling", verify_segments(&context->roller, tape)) &&
+          is_sound(context, "pruning", verify_pruning(tape)));
+}
+
+bool debug_verify_plan(neap_context *context, const plan *plan, const tape_range *part) {
+  return is_sound(context, "fusing and lowering", verify_plan(plan, &context->tape, part));
+}
+
+/* Says so once, when it has become full. */
+static bool has_room(text *out) {
+  static const char ending[] = "the rest is left out\n";
+  if (out->characters.count < MOST_DUMPED_BYTES) return true;
+  if (strcmp(out->characters.items + out->characters.count - strlen(ending), ending) != 0)
+    text_add(out, "%s", ending);
+  return false;
 }
 
 static void add_step(text *out, const plan *plan, size_t number, const tape_range *part) {
@@ -34,6 +49,7 @@ static void add_step(text *out, const plan *plan, size_t number, const tape_rang
 void debug_dump_segment(neap_context *context, const segment *whole, const tape_range *part,
                         const plan *plan) {
   text *out = context->services.dump;
+  if (!has_room(out)) return;
   if (segment_is_loop(whole))
     text_add(out, "loop of %" PRIu32 " iterations, planned %" PRIu32 " at a time\n",
              whole->iterations, part->node_count / whole->period);
@@ -60,6 +76,7 @@ static void add_slot(text *out, const launch *launch, const instruction *at) {
 
 void debug_dump_launches(neap_context *context, const launch *launches, int count) {
   text *out = context->services.dump;
+  if (!has_room(out)) return;
   char shape[SHAPE_TEXT_SIZE];
   for (const launch *at = launches; at < launches + count && at < launches + MOST_DUMPED_LAUNCHES;
        at++) {

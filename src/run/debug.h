@@ -2,16 +2,20 @@
 #ifndef NEAP_RUN_DEBUG_H
 #define NEAP_RUN_DEBUG_H
 
-#include "ir/verify.h"
 #include "run/context.h"
 
 enum { DEBUG_VERIFY = 1, DEBUG_DUMP = 2 };
 #define DEBUG_NAMES "verify", "dump"
 
-/* Defers an error for a defect in what `pass` has made. Returns whether there is none. */
-bool debug_accept(neap_context *context, const char *pass, defect found);
-/* For a tape that has been cut into segments and pruned. */
-void debug_verify_tape(neap_context *context);
+/* These are false for a defect, for which they defer an error. Those that "accept" look only if the
+ * user has asked. The tape has been cut into segments and pruned. */
+bool debug_accepts_tape(neap_context *context);
+bool debug_verify_plan(neap_context *context, const plan *plan, const tape_range *part);
+
+static inline bool debug_accepts_plan(neap_context *context, const plan *plan,
+                                      const tape_range *part) {
+  return !(context->debug & DEBUG_VERIFY) || debug_verify_plan(context, plan, part);
+}
 
 /* Call these only while context->services.dump is set. `part` is the start of the segment. */
 void debug_dump_segment(neap_context *context, const segment *whole, const tape_range *part,

@@ -3,7 +3,6 @@
 #include "base/thresholds.h"
 #include "plan/prune.h"
 #include "run/branch.h"
-#include "run/debug.h"
 #include "run/explain.h"
 #include "run/interrupt.h"
 #include "run/memory.h"
@@ -57,7 +56,6 @@ static void run_segments(neap_context *context) {
   context->running = context->unchecked = true;
   if (history_begin_run(context)) {
     prune_tape(tape, ++context->stamps, context->settings.disabled & PASS_PRUNE);
-    if (context->debug & DEBUG_VERIFY) debug_verify_tape(context);
     segments_run(context);
     history_end_run(context);
   } else {

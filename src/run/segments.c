@@ -2,7 +2,6 @@
 #include "base/numeric.h"
 #include "base/thresholds.h"
 #include "ir/cost.h"
-#include "plan/verify.h"
 #include "run/blockwise.h"
 #include "run/debug.h"
 #include "run/explain.h"
@@ -14,8 +13,7 @@ static const plan *plan_of(neap_context *context, const tape_range *part) {
   return plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
 }
 
-/* NULL after a failure, which is deferred. A plan from the cache is verified too, and so are its
- * guards. */
+/* NULL after a failure, which is deferred. */
 static const plan *runnable_plan(neap_context *context, const tape_range *part) {
   const plan *plan = plan_of(context, part);
   if (!plan) {
@@ -23,8 +21,7 @@ static const plan *runnable_plan(neap_context *context, const tape_range *part) 
     plan = plan_of(context, part);
   }
   if (!plan) context_defer(context, context_out_of_memory(context));
-  if (!plan || !(context->debug & DEBUG_VERIFY)) return plan;
-  return debug_accept(context, "fusing and lowering", verify_plan(plan, part)) ? plan : NULL;
+  return plan && debug_accepts_plan(context, plan, part) ? plan : NULL;
 }
 
 /* Once a step is with its back end no wait can be given up, so a long one is made beforehand. */
@@ -152,6 +149,12 @@ void segments_run(neap_context *context) {
   const segment *at = context->roller.segments.items, *end = at + context->roller.segments.count;
   stopping_place stop = {.first = segment_end(end - 1)};
   bool going = true;
+  if (!debug_accepts_tape(context)) {
+    tape_range all = tape_range_of(&context->tape, 0, context->tape.node_count);
+    step_abandon(context, &all);
+    stop.first = all.node_count;
+    at = end;
+  }
   for (const segment *next; at < end && going; at = next) {
     next = batch_end(at, end);
     going = run_batch(context, at, next, &stop);

@@ -2,6 +2,7 @@
 #include "base/numeric.h"
 #include "base/thresholds.h"
 #include "ir/cost.h"
+#include "run/debug.h"
 #include "run/memory.h"
 #include "run/poison.h"
 #include "run/profile.h"
@@ -294,7 +295,7 @@ static void run_unfused(neap_context *context, const plan *fused, const plan_ste
     const tape_node *node = &part->nodes[fused->nodes.items[step->first_node + i]];
     tape_range one = {node, range_operands_of(part, node), 1, node->count};
     const plan *alone = plan_for(&context->plans, &one, false);
-    if (alone)
+    if (alone && debug_accepts_plan(context, alone, &one))
       context_defer(context, step_run(context, alone, alone->steps.items, &one, true));
     else
       step_abandon(context, &one);

@@ -50,7 +50,7 @@ static defect verify_all(const planned *p) {
   defect found = verify_tape(p->tape);
   if (!found.rule) found = verify_segments(&p->context->roller, p->tape);
   if (!found.rule) found = verify_pruning(p->tape);
-  return found.rule ? found : verify_plan(p->plan, &p->all);
+  return found.rule ? found : verify_plan(p->plan, p->tape, &p->all);
 }
 
 static void assert_found(const planned *p, const char *unit, uint32_t number, const char *words) {
@@ -120,6 +120,9 @@ static void faults_of_lowering(void **state) {
   PLANT(p, p.plan->steps.items[0].program->scalar_count, 2, "instruction", 5, "miscounts");
   PLANT(p, p.plan->slots.items[0].operand, 0, "step", 0, "another role");
   PLANT(p, p.plan->slots.items[0].operand, 6, "step", 0, "outside the step");
+  /* The store of `a` goes to `s`, and the load of `s` comes from `a`. */
+  PLANT(p, p.plan->slots.items[1].operand, 3, "node", 0, "neither loads nor stores");
+  PLANT(p, p.plan->slots.items[5].operand, 6, "node", 2, "neither loads nor stores");
 }
 
 static void a_plan_with_a_defect_is_an_error_and_does_not_run(void **state) {
@@ -130,11 +133,12 @@ static void a_plan_with_a_defect_is_an_error_and_does_not_run(void **state) {
   assert_holds(p.x, 1, 2, 3, 4, 5, 6, 7, 8);
 }
 
-static void a_tape_with_a_defect_is_an_error(void **state) {
+static void a_tape_with_a_defect_does_not_run(void **state) {
   planned p = plan_four_nodes(*state);
-  p.tape->operands[1].region.offset = 1; /* still inside the pool's block */
+  p.tape->operands[1].region.offset = INT64_C(1) << 40;
   assert_int_equal(neap_sync(p.context), NEAP_ERROR_DEVICE);
   assert_contains(neap_message(p.context), "after recording, node 0 is wrong");
+  assert_holds(p.x, 1, 2, 3, 4, 5, 6, 7, 8);
 }
 
 int main(void) {
@@ -144,6 +148,6 @@ int main(void) {
       WITH_CONTEXT(faults_of_fusion),
       WITH_CONTEXT(faults_of_lowering),
       WITH_CONTEXT(a_plan_with_a_defect_is_an_error_and_does_not_run),
-      WITH_CONTEXT(a_tape_with_a_defect_is_an_error)};
+      WITH_CONTEXT(a_tape_with_a_defect_does_not_run)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

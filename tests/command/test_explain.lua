@@ -27,8 +27,8 @@ function suite.test_an_error_in_queued_work_is_still_reported()
   shell.failed(explained("y = x[np.array({77}, {device = 'cpu'})]"), 1, "77", "a loop of 100")
 end
 
-local function dumped(code, aids)
-  return shell.neap{"--explain", "--seed", "1", "-e", code, env = {NEAP_DEBUG = aids or "dump"}}
+local function dumped(code, debug)
+  return shell.neap{"--explain", "--seed", "1", "-e", code, env = {NEAP_DEBUG = debug or "dump"}}
 end
 
 function suite.test_a_dump_shows_each_kind_of_node()
@@ -46,9 +46,15 @@ function suite.test_a_dump_shows_what_is_never_computed_or_stored()
   shell.failed(result, 0, "over {1000000}, dead", "skipped")
 end
 
-function suite.test_only_a_known_aid_is_taken()
+function suite.test_a_dump_is_bounded()
+  local result = dumped"x = np.ones{2, device = 'cpu'}; for _ = 1, 2e4 do (x + 1):sum():item() end"
+  shell.failed(result, 0, "the rest is left out\n\n")
+  lu.assertTrue(#result.err < 1.1 * 2 ^ 20)
+end
+
+function suite.test_only_a_known_option_is_taken()
   lu.assertNotStrContains(dumped("x = np.ones{6}", "verify").err, "parameters:")
-  shell.failed(dumped("", "dump,trace"), 2, "NEAP_DEBUG: no aid is called 'trace'")
+  shell.failed(dumped("", "dump,trace"), 2, "NEAP_DEBUG: no option is called 'trace'")
 end
 
 function suite.test_eager_mode_is_given_as_a_reason()
