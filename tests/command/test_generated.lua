@@ -36,4 +36,10 @@ function suite.test_the_generator_knows_every_elementwise_operation()
   lu.assertTrue(count > 60)
 end
 
+function suite.test_each_planted_fault_still_has_its_place()
+  lu.skipIf(not os.getenv("NEAP_TEST_PYTHON"), "NEAP_TEST_PYTHON is not set")
+  local plant = shell.root .. "/tests/programs/plant.py"
+  shell.output(shell.run{os.getenv("NEAP_TEST_PYTHON"), "-B", plant, "--check"})
+end
+
 return suite

@@ -45,14 +45,14 @@ FAULTS = [
     Fault("a plan reused without its guards", "src/plan/cache.c",
           "part->operands)) return false;", "part->operands)) break;"),
     Fault("a wanted store pruned", "src/plan/prune.c",
-          "node->live |= at->wanted;", "node->live |= at->wanted && at->role == OPERAND_RESULT;"),
+          "live |= wanted;", "live |= wanted && at->role == OPERAND_RESULT;"),
     Fault("a stale element cache", "src/run/element_cache.c",
           "if (!cache->window_count) return;", "if (!cache->window_count || target) return;"),
     Fault("an element cache without its own writes", "src/record/element_access.c",
-          "  apply_writes(cache, window);\n", ""),
+          "  if (cache) apply_writes(cache, window);\n", ""),
     Fault("a reused counter", "src/ops/random.c",
-          "if (!op.status) generator->draws++;",
-          "if (!op.status && !context->branch) generator->draws++;"),
+          "draw.out);\n  if (!op.status) info->record(&op, &draw);\n  if (!op.status",
+          "draw.out);\n  if (!op.status) info->record(&op, &draw);\n  if (!op.context->branch"),
     Fault("dependent iterations side by side", "src/plan/independence.c",
           "if (stride <= reach) return false;", "if (stride < reach) return false;",
           ON_STANDIN + " --count 1500"),  # the CPU takes them in order, which mostly hides this
@@ -89,8 +89,6 @@ def hunt(tree, fault):
 def is_caught(tree, fault):
     source = tree / fault.file
     text = source.read_text()
-    if text.count(fault.right) != 1:
-        sys.exit(f"{fault.file} does not have one place for {fault.name}")
     source.write_text(text.replace(fault.right, fault.wrong))
     build(tree, "neap")
     count = hunt(tree, fault)
@@ -99,7 +97,16 @@ def is_caught(tree, fault):
     return bool(count)
 
 
+def check_places():
+    for fault in FAULTS:
+        if (ROOT / fault.file).read_text().count(fault.right) != 1:
+            sys.exit(f"{fault.file} does not have one place for {fault.name}")
+
+
 def main():
+    check_places()
+    if sys.argv[1:] == ["--check"]:
+        return
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch) / "neap"
         shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns(".*", "build"))
