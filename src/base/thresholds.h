@@ -1,9 +1,9 @@
-/* Every number that trades one cost against another, under its unit and its reason. Additions and
- * code size are the units of ir/cost.h. Changing one changes no answer, but for the order of
- * a floating-point sum, and so its last bits.
+/* The numbers at which neap changes strategy, each under its unit and its reason. Additions and
+ * code size are the units of ir/cost.h. No value depends on them, but for the order of a
+ * floating-point sum, and so its last bits.
  *
- * The sizes of structures, the limits of formats and hardware, and the tiles of the kernels and of
- * the CPU's inner loops are beside the code that depends on them. */
+ * The sizes of structures, the limits of formats and hardware, the tiles of kernels and inner
+ * loops, and the small ratios inside a formula are beside the code that depends on them. */
 #ifndef NEAP_BASE_THRESHOLDS_H
 #define NEAP_BASE_THRESHOLDS_H
 
@@ -22,8 +22,11 @@
 #define RUN_LONG_BYTES ((size_t)8 << 30)
 /* iterations: a piece of a loop this long hides its launch, so later ones grow more slowly. */
 #define RUN_ENOUGH_ITERATIONS 100
-/* bytes of results: storing so few for want of fusion costs little. */
+/* bytes of results: storing so few for want of fusion costs little, and raises an error at its
+ * line. */
 #define PRECHECK_MOST_BYTES MIB
+/* nodes: before a check of order, in which a function written in Lua may prepare the values. */
+#define PRECHECK_MOST_TRACED 32
 /* bytes: a copy between devices this small travels with a launch, and so fuses. */
 #define RECORD_MOST_CARRIED_BYTES 4096
 /* bytes: narrower rows are packed first, as a copy engine spends about as long on each row. */
@@ -65,6 +68,9 @@
 
 /* bytes: so few take no longer to fetch than one element. */
 #define ELEMENT_CACHE_FIRST_WINDOW_BYTES (4 * KIB)
+/* bytes: windows grow 16-fold up to this, and then 4-fold, as a wasted one now costs more than a
+ * wait. */
+#define ELEMENT_CACHE_LARGE_WINDOW_BYTES (16 * MIB)
 /* windows: each read searches them; past this many, the smallest makes way. */
 #define ELEMENT_CACHE_MAX_WINDOWS 24
 /* bytes: that could be fetched in the time of a read from Lua. */
@@ -165,10 +171,14 @@
 #define LEAST_WORTH_COLLECTING MIB
 /* 1/n: old garbage costs less than memory that is about to be written for nothing. */
 #define OLD_BYTES_DISCOUNT 16
-/* bytes: one allocation serves many blocks of up to 4 KiB, and wastes little on a rare size. */
+/* bytes: blocks up to this size come from small slabs. */
+#define SMALL_BLOCK_BYTES (4 * KIB)
+/* bytes: one allocation serves many small blocks, and wastes little on a rare size. */
 #define SMALL_SLAB_BYTES (256 * KIB)
 /* bytes: the same for larger blocks; it is a huge page. */
 #define LARGE_SLAB_BYTES (2 * MIB)
+/* bytes: nearer the memory limit, each block is allocated by itself, so that none lies idle. */
+#define POOL_LEAST_ROOM_FOR_SLABS (32 * LARGE_SLAB_BYTES)
 /* bytes: kept besides half of the peak. An array that grows in a loop leaves idle blocks in each
  * size that it has passed, so this starts low. */
 #define POOL_LEAST_IDLE_BYTES (16 * MIB)
@@ -251,10 +261,16 @@
 #define MOST_LOADS_FOR_LANES 12
 /* code size. */
 #define MOST_CODE_SIZE_IN_LANES 1200
+/* positions: with fewer, a thread that loads several ahead leaves others without work. */
+#define LEAST_POSITIONS_FOR_LOADING_AHEAD (16 * LEAST_POSITIONS_FOR_LANES)
 /* positions: a light reduction with fewer would spend its time on merging. */
 #define REDUCTION_LEAST_PER_THREAD 4
+/* additions a position: a heavier one is worth every thread that it can have. */
+#define REDUCTION_LIGHT_COST 25
 /* waves of blocks: with fewer, the last leaves most of the GPU idle for long. */
 #define REDUCTION_WAVES 4
+/* additions a position: a reduction this light waits on memory, and so loads ahead. */
+#define REDUCTION_MOST_COST_AHEAD 8
 /* code size: twice this much still fits a thread's registers, so such a step loads for two
  * positions at once. */
 #define LIGHT_STEP_CODE_SIZE 40
@@ -284,7 +300,9 @@
 #define GATHER_NARROWEST_SLAB_BYTES 512
 /* values: fewer do not repay a block's own counts. */
 #define COUNT_LEAST_BLOCK_VALUES (16 * KIB)
-/* pieces: enough to keep a large GPU's memory busy. */
+/* items: a block sorts several short lines together, so that its threads have work. */
+#define SORT_LEAST_BLOCK_ITEMS 1024
+/* pieces, of rows or of a column: enough to keep a large GPU's memory busy. */
 #define SCAN_ROW_PIECES 4096
 /* pieces: the same, with a thread for each in place of a block. */
 #define SCAN_COLUMN_PIECES (256 * KIB)
@@ -307,8 +325,12 @@
 #define GPU_SPIN_NANOSECONDS (100 * MILLISECOND)
 /* nanoseconds: a thousandth of that. */
 #define GPU_NAP_NANOSECONDS (MILLISECOND / 10)
+/* nanoseconds: between looks for a signal during the first compile, which takes far longer. */
+#define SIGNAL_POLL_NANOSECONDS 500000
 /* bytes: a copy this large hides its start, and the host fills the next slot meanwhile. */
 #define STAGING_SLOT_BYTES (2 * MIB)
+/* slots: enough that neither the host nor the copy engine waits for the other. */
+#define STAGING_SLOTS 4
 /* bytes: bounds the folder of kernels; see docs/limits.md. */
 #define DISK_CACHE_MOST_BYTES (256 * MIB)
 /* files: the same, as each write lists them. */
@@ -323,6 +345,15 @@
 #define FILE_TASK_BYTES (2 * MIB)
 /* bytes: libzip sums what it has just read, which should still be in the cache. */
 #define NPZ_READ_BYTES (256 * KIB)
+/* bytes: text is written while it is still in the cache. */
+#define TEXT_FLUSH_BYTES (256 * KIB)
+
+/* ---- MPI ---- */
+
+/* seconds: most exchanges end sooner than this, so only then does a rank begin to nap. */
+#define DIST_SPIN_SECONDS 2e-3
+/* nanoseconds: a twentieth of that. */
+#define DIST_NAP_NANOSECONDS 100000
 
 /* ---- Lua's collector; see bind/garbage_policy.h ---- */
 
@@ -345,5 +376,10 @@
 #define GC_FULL_IN_A_CYCLE 3
 /* bytes: larger results hide the cost of such a cycle, and need the room that it makes. */
 #define GC_MOST_BYTES_EXCUSED ((size_t)2 << 30)
+/* handles: their memory outside Lua is charged to the collector, so many at a time. Uncharged,
+ * dead ones pile up without bound, as Lua counts an object awaiting its finalizer as live. */
+#define GC_CHARGE_BATCH 64
+/* KiB: the charge for such a batch. */
+#define GC_CHARGE_KIB 8
 
 #endif

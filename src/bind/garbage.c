@@ -1,15 +1,9 @@
 /* Runs Lua's collector when garbage_policy.c says so, so that the arrays of dead handles are
  * neither stored nor kept. */
 #include "base/clock.h"
+#include "base/thresholds.h"
 #include "bind/bind.h"
 #include "loader/loader.h"
-
-enum {
-  /* The library's side of a handle is charged to the collector, a batch at a time. Uncharged, dead
-   * handles pile up without bound: Lua counts an object awaiting its finalizer as live. */
-  CHARGE_BATCH = 64,
-  CHARGE_KIB = 8
-};
 
 static bool collector_runs(lua_State *L) {
   return lua_gc(L, LUA_GCISRUNNING) > 0;
@@ -80,12 +74,12 @@ static void collect_handles(lua_State *L, bind_garbage *garbage) {
   if (garbage_young_is_due(&garbage->policy, heap_bytes(L)) && is_generational(L, garbage))
     step_and_note(L, &garbage->policy, false);
   else
-    lua_gc(L, LUA_GCSTEP, CHARGE_KIB);
+    lua_gc(L, LUA_GCSTEP, GC_CHARGE_KIB);
 }
 
 void bind_charge_handle(const bind_call *call) {
   bind_garbage *garbage = &call->state->garbage;
-  if (++garbage->handles_made % CHARGE_BATCH == 0 && collector_runs(call->L)) {
+  if (++garbage->handles_made % GC_CHARGE_BATCH == 0 && collector_runs(call->L)) {
     interrupted_call outer = begin_collection(call->state);
     collect_handles(call->L, garbage);
     end_collection(call->L, call->state, outer);

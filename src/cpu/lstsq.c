@@ -120,7 +120,6 @@ static lstsq_part part_of(const solver *job, int64_t part) {
   return (lstsq_part){(double *)(job->parts + part * part_bytes(&job->problem)), width, width};
 }
 
-/* Absorbs every hand of the block that falls to one part. */
 /* A narrow system's rows go to its parts in turn. How many parts there are depends on its size
  * alone, so the bits do not depend on the threads or on a producer. */
 static void absorb_into_part(void *data, int member, int64_t task) {

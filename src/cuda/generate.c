@@ -362,7 +362,7 @@ static int packs_ahead(const gpu_step *step) {
   if (!step->variant.reduced) return step->variant.ahead;
   for (const instruction *at = program->code; at < program->code + program->length; at++)
     if (at->code == CODE_STORE || at->code == CODE_SCATTER || at->code == CODE_CHECK) return 1;
-  return program->cost > 8 ? 1 : step->variant.lanes > 1 ? 2 : 4;
+  return program->cost > REDUCTION_MOST_COST_AHEAD ? 1 : step->variant.lanes > 1 ? 2 : 4;
 }
 
 static void write_step(text *out, const gpu_step *step, int number, int ahead) {

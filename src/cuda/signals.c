@@ -1,4 +1,5 @@
 #include "cuda/signals.h"
+#include "base/thresholds.h"
 
 #include "base/vector.h"
 #include <pthread.h>
@@ -6,8 +7,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <unistd.h>
-
-#define POLL_NANOSECONDS 500000
 
 static const int seized[] = {SIGINT, SIGTERM, SIGXFSZ};
 
@@ -33,7 +32,8 @@ static void run_and_collect(guarded_job *job, const sigset_t *awaited, sigset_t 
     return;
   }
   while (!job->done) {
-    int number = sigtimedwait(awaited, NULL, &(struct timespec){.tv_nsec = POLL_NANOSECONDS});
+    int number =
+        sigtimedwait(awaited, NULL, &(struct timespec){.tv_nsec = SIGNAL_POLL_NANOSECONDS});
     if (number > 0) sigaddset(collected, number);
   }
   pthread_join(thread, NULL);

@@ -1,11 +1,11 @@
 /* CALL_SORT, CALL_ARGSORT and CALL_SEARCH: see kernels/sort/sort.cuh and kernels/sort/radix.cuh. */
 #include "cuda/sort.h"
+#include "base/thresholds.h"
 #include "cuda/call.h"
 #include "cuda/handwritten.h"
 #include "device/sort_order.h"
 #include <inttypes.h>
 
-#define LEAST_FEW_ITEMS 1024 /* for a block, where there are that many */
 #define MOST_PASSES 8
 #define ROOM_ALIGNMENT 256
 
@@ -31,7 +31,7 @@ static neap_status sort_few(gpu *gpu, const call *call) {
   const call_operand *values = &call->operands[1];
   char *out = call->operands[0].data;
   int64_t lines = values->shape[0] * values->shape[2], row = power_of_two_above(values->shape[1]);
-  int64_t together = lesser(greater(1, LEAST_FEW_ITEMS / row), power_of_two_above(lines));
+  int64_t together = lesser(greater(1, SORT_LEAST_BLOCK_ITEMS / row), power_of_two_above(lines));
   sort_few_arguments arguments = {.values = values->data,
                                   .sorted = gives_positions(call) ? NULL : out,
                                   .positions = gives_positions(call) ? (int64_t *)out : NULL,

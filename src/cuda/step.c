@@ -59,7 +59,7 @@ static int choose_lanes(const launch *launch) {
 
 /* Narrow loads, one to a thread, leave too few bytes in flight to keep the memory busy. */
 static int choose_ahead(const launch *launch, int lanes) {
-  if (launch->reduced || lanes > 2 || launch_positions(launch) < 16 * LEAST_POSITIONS_FOR_LANES)
+  if (launch->reduced || lanes > 2 || launch_positions(launch) < LEAST_POSITIONS_FOR_LOADING_AHEAD)
     return 1;
   int ahead = 4 / lanes;
   return ahead * lanes * launch->program->code_size <= MOST_CODE_SIZE_IN_LANES ? ahead : 1;
@@ -158,7 +158,7 @@ work_split step_split_work(const gpu_step *step, const launch *launch, int threa
   split.tiles = divide_up(outputs, threads / split.group);
   if (2 * split.tiles > lesser(blocks, MOST_TILES)) return split;
   /* A light step gains less from more blocks than it loses in combining them. */
-  int64_t least = step->program->cost > MOST_COST_FOR_LANES / 4 ? 1 : REDUCTION_LEAST_PER_THREAD;
+  int64_t least = step->program->cost > REDUCTION_LIGHT_COST ? 1 : REDUCTION_LEAST_PER_THREAD;
   int64_t room = PARTIAL_BYTES / (TOTAL_BYTES * kept * greater(step_totals(step->program), 1));
   split.splits = lesser(blocks / split.tiles, divide_up(each, split.group * least));
   split.splits = greater(lesser(split.splits, lesser(room, 32 * split.group)), 1);

@@ -97,6 +97,8 @@ static neap_status read_published(gpu *gpu, void *target, size_t bytes) {
   return status;
 }
 
+_Static_assert(GPU_MOST_FETCHED_BYTES <= MAILBOX_BYTES, "what is fetched must fit the mailbox");
+
 static neap_status fetch(gpu *gpu, void *target, const void *source, size_t bytes) {
   CUfunction kernel;
   neap_status status = gpu_kernel(gpu, "#include \"kernels/step/fetch.cuh\"\n", "fetch", &kernel);

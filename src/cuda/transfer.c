@@ -4,11 +4,9 @@
 #include "base/thresholds.h"
 #include "cuda/call.h"
 
-#define SLOTS 4
-
 typedef struct gpu_staging {
   char *memory;
-  CUevent copied[SLOTS];
+  CUevent copied[STAGING_SLOTS];
   int next;
 } gpu_staging;
 
@@ -65,9 +63,9 @@ static neap_status open_staging(gpu *gpu) {
   if (!staging) return services_out_of_memory(gpu->backend.services);
   neap_status status = NEAP_OK;
   if (!staging->memory)
-    status =
-        GPU_CALL(gpu, cuMemHostAlloc, (void **)&staging->memory, SLOTS * STAGING_SLOT_BYTES, 0);
-  for (int slot = 0; slot < SLOTS && !status; slot++)
+    status = GPU_CALL(gpu, cuMemHostAlloc, (void **)&staging->memory,
+                      STAGING_SLOTS * STAGING_SLOT_BYTES, 0);
+  for (int slot = 0; slot < STAGING_SLOTS && !status; slot++)
     if (!staging->copied[slot])
       status = GPU_CALL(gpu, cuEventCreate, &staging->copied[slot], CU_EVENT_DISABLE_TIMING);
   return status;
@@ -95,10 +93,10 @@ static neap_status settle(gpu *gpu, int slot, rows *owed) {
   return status;
 }
 
-static neap_status stage_piece(gpu *gpu, const rows *piece, bool up, rows owed[SLOTS]) {
+static neap_status stage_piece(gpu *gpu, const rows *piece, bool up, rows owed[STAGING_SLOTS]) {
   gpu_staging *staging = gpu->staging;
   int slot = staging->next;
-  staging->next = (slot + 1) % SLOTS;
+  staging->next = (slot + 1) % STAGING_SLOTS;
   neap_status status = settle(gpu, slot, &owed[slot]);
   if (status) return status;
   rows packed = *piece;
@@ -116,7 +114,7 @@ static neap_status stage_piece(gpu *gpu, const rows *piece, bool up, rows owed[S
 /* The host's memory is done with on return. */
 static neap_status copy_pageable(gpu *gpu, const rows *all, bool up) {
   neap_status status = open_staging(gpu);
-  rows owed[SLOTS] = {0};
+  rows owed[STAGING_SLOTS] = {0};
   int64_t width = lesser(all->width, STAGING_SLOT_BYTES), height = STAGING_SLOT_BYTES / width;
   for (int64_t row = 0; row < all->height && !status; row += height) {
     for (int64_t column = 0; column < all->width && !status; column += width) {
@@ -124,8 +122,8 @@ static neap_status copy_pageable(gpu *gpu, const rows *all, bool up) {
       status = stage_piece(gpu, &piece, up, owed);
     }
   }
-  for (int i = 0; i < SLOTS && !status && !up; i++) {
-    int slot = (gpu->staging->next + i) % SLOTS;
+  for (int i = 0; i < STAGING_SLOTS && !status && !up; i++) {
+    int slot = (gpu->staging->next + i) % STAGING_SLOTS;
     status = settle(gpu, slot, &owed[slot]);
   }
   if (!status && !up) gpu->backend.busy = false;
@@ -163,7 +161,7 @@ neap_status gpu_transfer(gpu *gpu, const call *call) {
 void gpu_staging_close(gpu *gpu) {
   gpu_staging *staging = gpu->staging;
   if (!staging) return;
-  for (int slot = 0; slot < SLOTS; slot++)
+  for (int slot = 0; slot < STAGING_SLOTS; slot++)
     if (staging->copied[slot]) (void)gpu->driver.cuEventDestroy(staging->copied[slot]);
   if (staging->memory) (void)gpu->driver.cuMemFreeHost(staging->memory);
   free(staging);

@@ -3,6 +3,7 @@
  * No data moves until every rank has voted for the same thing. A rank that has failed votes too,
  * and so does one that has ended, again and again until all have. So whatever the ranks are doing,
  * the collective call that they make next is the same one, and nobody waits for ever. */
+#include "base/thresholds.h"
 #include "dist/dist.h"
 
 #include <stdio.h>
@@ -12,8 +13,6 @@
 #include <unistd.h>
 
 #define STATEMENT_SIZE 1024
-#define SPIN_SECONDS 2e-3
-#define NAP_NANOSECONDS 100000
 
 enum { FAILED = -1, ENDED = -2 };
 
@@ -47,8 +46,8 @@ static int vote(ballot own) {
   int done = 0, result = MPI_Iallgather(&own, sizeof own, MPI_BYTE, ballots, sizeof own, MPI_BYTE,
                                         world.processes, &request);
   for (double start = MPI_Wtime(); result == MPI_SUCCESS && !done;) {
-    if (MPI_Wtime() - start > SPIN_SECONDS)
-      (void)nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+    if (MPI_Wtime() - start > DIST_SPIN_SECONDS)
+      (void)nanosleep(&(struct timespec){.tv_nsec = DIST_NAP_NANOSECONDS}, NULL);
     result = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   }
   return result; /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): MPI_Test has ended the request */

@@ -93,7 +93,8 @@ static int64_t choose_window_bytes(element_cache *cache, int64_t offset) {
   cache->earned_bytes += (int64_t)(cache->writes.count * sizeof(pending_write));
   if (bytes > ELEMENT_CACHE_FIRST_WINDOW_BYTES && !pay_for(cache, fetched))
     return ELEMENT_CACHE_FIRST_WINDOW_BYTES;
-  if (fetched == bytes) cache->next_window_bytes = bytes * (bytes < 16 * MIB ? 16 : 4);
+  if (fetched == bytes)
+    cache->next_window_bytes = bytes * (bytes < ELEMENT_CACHE_LARGE_WINDOW_BYTES ? 16 : 4);
   return bytes;
 }
 

@@ -10,6 +10,8 @@
 #include "ir/cost.h"
 #include "record/view.h"
 
+_Static_assert(2 * REMATERIALIZE_MOST_NODES < OPERATION_MAX_HELD, "an operation holds each result");
+
 typedef struct recomputation {
   const tape *tape;
   neap_array view;

@@ -22,8 +22,8 @@ static int size_class(size_t bytes, size_t *rounded) {
 }
 
 static int blocks_in_slab(const pool *pool, size_t block_bytes) {
-  size_t slab_bytes = block_bytes <= 4 * KIB ? SMALL_SLAB_BYTES : LARGE_SLAB_BYTES;
-  bool roomy = budget_room(pool->budget) > 32 * LARGE_SLAB_BYTES;
+  size_t slab_bytes = block_bytes <= SMALL_BLOCK_BYTES ? SMALL_SLAB_BYTES : LARGE_SLAB_BYTES;
+  bool roomy = budget_room(pool->budget) > POOL_LEAST_ROOM_FOR_SLABS;
   return pool->exact || !roomy || block_bytes > slab_bytes / 4 ? 1
                                                                : (int)(slab_bytes / block_bytes);
 }

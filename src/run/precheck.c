@@ -6,7 +6,6 @@
 #include <math.h>
 
 #define BLOCK 256
-#define MOST_PREPARING_NODES 32
 
 typedef int64_t INT64_element;
 typedef double FLOAT64_element;
@@ -219,7 +218,7 @@ static const tape_node *start_of_trace(const tape *tape, const tape_node *first,
                                        const tape_node *end) {
   fault_id fault = first < end ? end[-1].signature.fault : FAULT_NONE;
   if (fault != FAULT_ORDER && fault != FAULT_INTEGER_ORDER) return first;
-  return first - lesser(first - tape->nodes, MOST_PREPARING_NODES);
+  return first - lesser(first - tape->nodes, PRECHECK_MOST_TRACED);
 }
 
 bool precheck_wants_run(neap_context *context, uint64_t mark) {

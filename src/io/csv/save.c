@@ -1,5 +1,6 @@
 /* Writes a table, a piece of the array at a time. */
 #include "base/numeric.h"
+#include "base/thresholds.h"
 #include "io/atomic.h"
 #include "io/csv/table.h"
 #include "io/stream.h"
@@ -11,7 +12,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#define FLUSH_BYTES (256 * KIB)
 #define MOST_FORMAT_DIGITS 3 /* of a width or a precision */
 #define MOST_CELL_BYTES 2048 /* which those allow */
 
@@ -207,7 +207,7 @@ static bool add_piece(writer *w, const char *piece, size_t count) {
   size_t room = MOST_CELL_BYTES + strlen(o->delimiter) + strlen(o->newline) + 1;
   for (size_t i = 0; i < count; i++) {
     w->out.failed |= !VECTOR_RESERVE(w->out.characters, room);
-    if ((w->out.failed || w->out.characters.count >= FLUSH_BYTES) && !flush(w)) return false;
+    if ((w->out.failed || w->out.characters.count >= TEXT_FLUSH_BYTES) && !flush(w)) return false;
     char *cell = w->out.characters.items + w->out.characters.count;
     const format *how = &w->formats.items[w->formats.count > 1 ? w->column : 0];
     size_t length = print_value(dtype_decode(w->x->dtype, piece, i), w->x->dtype, how, cell);
