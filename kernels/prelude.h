@@ -17,7 +17,7 @@ typedef unsigned long long uint64_t;
 #define NAN __int_as_float(0x7fc00000)
 #define SHARED static __device__ __forceinline__
 #define SHARED_RARE static __device__ __noinline__
-#define SHARED_BULKY SHARED_RARE /* a copy for each use would be slow to compile */
+#define SHARED_OUTLINED SHARED_RARE /* a copy for each use would be slow to compile */
 #define SHARED_TABLE static __device__ const
 #else
 #include <math.h>
@@ -26,7 +26,7 @@ typedef unsigned long long uint64_t;
 #include <string.h>
 #define SHARED static inline __attribute__((always_inline, unused))
 #define SHARED_RARE static __attribute__((noinline, unused))
-#define SHARED_BULKY SHARED
+#define SHARED_OUTLINED SHARED
 #define SHARED_TABLE static const __attribute__((unused))
 #endif
 

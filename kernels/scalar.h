@@ -29,14 +29,14 @@ SHARED int64_t remainder_signed(int64_t a, int64_t b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-SHARED_BULKY double remainder_real(double a, double b) {
+SHARED_OUTLINED double remainder_real(double a, double b) {
   double rest = fmod(a, b);
   if (rest == 0) return copysign(0.0, b);
   return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 /* Goes through the exact remainder, as floor(a / b) is one too high where a / b rounds up. */
-SHARED_BULKY double floor_divide_real(double a, double b) {
+SHARED_OUTLINED double floor_divide_real(double a, double b) {
   if (b == 0) return a / b;
   double rest = fmod(a, b);
   double whole = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
@@ -49,7 +49,7 @@ SHARED int64_t truncated_remainder(int64_t a, int64_t b) {
   return b == 0 || b == -1 ? 0 : a % b;
 }
 
-SHARED_BULKY double truncated_remainder_real(double a, double b) {
+SHARED_OUTLINED double truncated_remainder_real(double a, double b) {
   return fmod(a, b);
 }
 
@@ -71,7 +71,7 @@ SHARED double multiply_significands(double a, double b) {
 }
 
 /* The number with the significand `a` whose magnitude has about `logarithm`, to base 2. */
-SHARED_BULKY double restore_exponent(double a, double logarithm) {
+SHARED_OUTLINED double restore_exponent(double a, double logarithm) {
   if (logarithm != logarithm) return logarithm;
   return ldexp(a, (int)fmax(-4096.0, fmin(4096.0, rint(logarithm - log2(fabs(a))))));
 }
@@ -141,7 +141,7 @@ SHARED double mean_of(double sum, double scaled_sum, double count) {
   return (plain ? sum : scaled_sum + sum * MEAN_SCALE) / count * (plain ? 1 : 1 / MEAN_SCALE);
 }
 
-SHARED_BULKY uint64_t integer_power(uint64_t base, uint64_t exponent) {
+SHARED_OUTLINED uint64_t integer_power(uint64_t base, uint64_t exponent) {
   uint64_t power = 1;
   for (; exponent; exponent >>= 1, base *= base)
     if (exponent & 1) power *= base;

@@ -30,17 +30,17 @@ SHARED_RARE double lstsq_shift(double x, int exponent) {
   return ldexp(x, exponent);
 }
 
-SHARED_BULKY double lstsq_divide(double x, double y) {
+SHARED_OUTLINED double lstsq_divide(double x, double y) {
   return x / y;
 }
 
 /* The row of an element in a row-major matrix. */
-SHARED_BULKY int lstsq_row_of(int at, int columns) {
+SHARED_OUTLINED int lstsq_row_of(int at, int columns) {
   return (int)((unsigned)at / (unsigned)columns);
 }
 
 /* x times the scale of one column, over that of another. */
-SHARED_BULKY double lstsq_rescale(const lstsq_problem *s, double x, int times, int over) {
+SHARED_OUTLINED double lstsq_rescale(const lstsq_problem *s, double x, int times, int over) {
   return lstsq_shift(x, lstsq_exponent(s, times) - lstsq_exponent(s, over));
 }
 
@@ -49,7 +49,7 @@ SHARED double lstsq_entry(const lstsq_problem *s, int64_t row, int64_t column) {
 }
 
 /* The sum of squares in a column of the triangle, from row `first` down. */
-SHARED_BULKY double lstsq_squares(const lstsq_problem *s, int first, int column) {
+SHARED_OUTLINED double lstsq_squares(const lstsq_problem *s, int first, int column) {
   double sum = 0;
   SERIAL (int i = first; i < s->height; i++)
     sum += lstsq_entry(s, i, column) * lstsq_entry(s, i, column);

@@ -129,8 +129,8 @@ SHARED double binomial_reject(uint64_t seed, uint64_t draw, int64_t element, bin
   }
 }
 
-SHARED_BULKY int64_t draw_binomial(uint64_t seed, uint64_t draw, int64_t element, double n,
-                                   double p) {
+SHARED_OUTLINED int64_t draw_binomial(uint64_t seed, uint64_t draw, int64_t element, double n,
+                                      double p) {
   binomial_setting rarer = binomial_of_rarer(n, p);
   double count = binomial_by_rejection(rarer)
                      ? binomial_reject(seed, draw, element, rarer)
@@ -144,8 +144,8 @@ SHARED_RARE bool gamma_settle(uint64_t seed, uint64_t draw, int64_t element, uin
 }
 
 /* `first` is GAMMA_FIRST or GAMMA_SECOND. */
-SHARED_BULKY double gamma_before_fall(uint64_t seed, uint64_t draw, int64_t element, uint32_t first,
-                                      double shape) {
+SHARED_OUTLINED double gamma_before_fall(uint64_t seed, uint64_t draw, int64_t element,
+                                         uint32_t first, double shape) {
   double d = gamma_centre(shape);
   for (uint32_t attempt = first + 1;; attempt++) {
     philox_bits bits = philox_at(seed, draw, element, attempt);
@@ -156,8 +156,8 @@ SHARED_BULKY double gamma_before_fall(uint64_t seed, uint64_t draw, int64_t elem
   }
 }
 
-SHARED_BULKY double gamma_fall(uint64_t seed, uint64_t draw, int64_t element, uint32_t first,
-                               double shape) {
+SHARED_OUTLINED double gamma_fall(uint64_t seed, uint64_t draw, int64_t element, uint32_t first,
+                                  double shape) {
   return gamma_has_fall(shape) ? exponential_from(philox_at(seed, draw, element, first).low) : 0;
 }
 

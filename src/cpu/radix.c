@@ -24,7 +24,7 @@ typedef struct digit {
 typedef struct item_loops {
   span (*survey)(const void *items, int64_t count);
   void (*tally)(const void *items, int64_t count, const digit *by, int64_t *counts);
-  void (*deal)(const void *items, int64_t count, const digit *by, int64_t *next, void *to);
+  void (*scatter)(const void *items, int64_t count, const digit *by, int64_t *next, void *to);
   /* Quadratic, but with no branch on the items. */
   void (*sort_few)(void *items, int64_t count);
   /* For items near their places: one that is a single place out takes no branch. */
@@ -48,8 +48,8 @@ typedef struct item_loops {
     memset(counts, 0, by->buckets * sizeof *counts);                                               \
     for (int64_t i = 0; i < count; i++) counts[(in[i] - low) >> shift & mask]++;                   \
   }                                                                                                \
-  static void name##_deal(const void *items, int64_t count, const digit *by, int64_t *next,        \
-                          void *to) {                                                              \
+  static void name##_scatter(const void *items, int64_t count, const digit *by, int64_t *next,     \
+                             void *to) {                                                           \
     const T *in = items, low = (T)by->low;                                                         \
     uint32_t shift = by->shift, mask = by->mask;                                                   \
     for (int64_t i = 0; i < count; i++) {                                                          \
@@ -81,7 +81,7 @@ typedef struct item_loops {
     }                                                                                              \
     out[count - 1] = greatest;                                                                     \
   }                                                                                                \
-  static const item_loops name = {name##_survey, name##_tally, name##_deal, name##_sort_few,       \
+  static const item_loops name = {name##_survey, name##_tally, name##_scatter, name##_sort_few,    \
                                   name##_insert};
 DEFINE_LOOPS(loops_4, uint32_t)
 DEFINE_LOOPS(loops_8, uint64_t)
@@ -112,8 +112,8 @@ static digit top_digit(span found, int64_t count) {
   return digit_above(found, (int)greater(0, bit_length(found.high - found.low) - bits));
 }
 
-/* The items from `start` to `end`, once they have been dealt into the spare room. */
-static radix_items dealt(radix_items all, int64_t start, int64_t end) {
+/* The items from `start` to `end`, once they have been scattered into the spare room. */
+static radix_items scattered(radix_items all, int64_t start, int64_t end) {
   int64_t offset = start * all.size;
   return (radix_items){all.spare + offset, all.items + offset, end - start, all.size};
 }
@@ -126,7 +126,7 @@ int64_t radix_counters(int64_t count) {
 }
 
 /* Deals into the spare room, and leaves each bucket's end in its counter. Gives the most in one. */
-static int64_t deal_by(radix_items all, digit by, int64_t *counters) {
+static int64_t scatter_by(radix_items all, digit by, int64_t *counters) {
   const item_loops *loops = loops_for(all.size);
   loops->tally(all.items, all.count, &by, counters);
   int64_t largest = 0;
@@ -136,21 +136,21 @@ static int64_t deal_by(radix_items all, digit by, int64_t *counters) {
     start += held;
     largest = greater(largest, held);
   }
-  loops->deal(all.items, all.count, &by, counters, all.spare);
+  loops->scatter(all.items, all.count, &by, counters, all.spare);
   return largest;
 }
 
 static void sort_from_the_top(radix_items all, digit by, int64_t *counters) {
-  if (deal_by(all, by, counters) > RADIX_SMALL_BUCKET)
+  if (scatter_by(all, by, counters) > RADIX_SMALL_BUCKET)
     for (int64_t bucket = 0, start = 0; bucket < by.buckets; start = counters[bucket++])
       if (counters[bucket] - start > RADIX_SMALL_BUCKET)
-        radix_sort(dealt(all, start, counters[bucket]), counters + by.buckets);
+        radix_sort(scattered(all, start, counters[bucket]), counters + by.buckets);
   loops_for(all.size)->insert(all.spare, all.count, all.items);
 }
 
 static void sort_from_the_bottom(radix_items all, span found, int low_bits, int64_t *counters) {
-  deal_by(all, (digit){found.low, 0, 1 << low_bits, (1U << low_bits) - 1}, counters);
-  deal_by(dealt(all, 0, all.count), digit_above(found, low_bits), counters);
+  scatter_by(all, (digit){found.low, 0, 1 << low_bits, (1U << low_bits) - 1}, counters);
+  scatter_by(scattered(all, 0, all.count), digit_above(found, low_bits), counters);
 }
 
 void radix_sort(radix_items all, int64_t *counters) {
@@ -163,7 +163,7 @@ void radix_sort(radix_items all, int64_t *counters) {
   if (found.ascending) return;
   int bits = bit_length(found.high - found.low);
   if (bits <= digit_bits(all.count)) {
-    deal_by(all, digit_above(found, 0), counters);
+    scatter_by(all, digit_above(found, 0), counters);
     memcpy(all.items, all.spare, all.count * all.size);
   } else if (bits <= 2 * digit_bits(all.count)) {
     sort_from_the_bottom(all, found, bits / 2, counters);
@@ -172,9 +172,9 @@ void radix_sort(radix_items all, int64_t *counters) {
   }
 }
 
-/* ---- With a pool, which deals in pieces and then shares out the buckets ---- */
+/* ---- With a pool, which scatters in pieces and then shares out the buckets ---- */
 
-typedef struct sharing {
+typedef struct parallel_sort {
   radix_items all;
   int64_t *counters, member_counters;
   int64_t pieces, piece_length;
@@ -182,50 +182,50 @@ typedef struct sharing {
   span found[MOST_PIECES];
   digit by;
   int64_t *starts; /* of each bucket, and then the end */
-} sharing;
+} parallel_sort;
 
-static const char *piece_items(const sharing *job, int64_t piece) {
+static const char *piece_items(const parallel_sort *job, int64_t piece) {
   return job->all.items + piece * job->piece_length * job->all.size;
 }
 
-static int64_t piece_count(const sharing *job, int64_t piece) {
+static int64_t piece_count(const parallel_sort *job, int64_t piece) {
   return lesser(job->piece_length, job->all.count - piece * job->piece_length);
 }
 
-static int64_t *counters_of(const sharing *job, int64_t member) {
+static int64_t *counters_of(const parallel_sort *job, int64_t member) {
   return job->counters + member * job->member_counters;
 }
 
 static void survey_piece(void *data, int member, int64_t piece) {
   (void)member;
-  sharing *job = data;
+  parallel_sort *job = data;
   job->found[piece] =
       loops_for(job->all.size)->survey(piece_items(job, piece), piece_count(job, piece));
 }
 
 static void tally_piece(void *data, int member, int64_t piece) {
   (void)member;
-  const sharing *job = data;
+  const parallel_sort *job = data;
   loops_for(job->all.size)
       ->tally(piece_items(job, piece), piece_count(job, piece), &job->by, counters_of(job, piece));
 }
 
-static void deal_piece(void *data, int member, int64_t piece) {
+static void scatter_piece(void *data, int member, int64_t piece) {
   (void)member;
-  const sharing *job = data;
+  const parallel_sort *job = data;
   loops_for(job->all.size)
-      ->deal(piece_items(job, piece), piece_count(job, piece), &job->by, counters_of(job, piece),
-             job->all.spare);
+      ->scatter(piece_items(job, piece), piece_count(job, piece), &job->by, counters_of(job, piece),
+                job->all.spare);
 }
 
 static void finish_bucket(void *data, int member, int64_t bucket) {
-  const sharing *job = data;
-  radix_items own = dealt(job->all, job->starts[bucket], job->starts[bucket + 1]);
+  const parallel_sort *job = data;
+  radix_items own = scattered(job->all, job->starts[bucket], job->starts[bucket + 1]);
   if (own.count <= job->most_alone) radix_sort(own, counters_of(job, member));
   memcpy(own.spare, own.items, own.count * own.size);
 }
 
-static span survey_together(thread_pool *pool, sharing *job) {
+static span survey_together(thread_pool *pool, parallel_sort *job) {
   thread_pool_run(pool, survey_piece, job, job->pieces);
   span whole = job->found[0];
   for (const span *next = job->found + 1; next < job->found + job->pieces; next++) {
@@ -236,7 +236,7 @@ static span survey_together(thread_pool *pool, sharing *job) {
   return whole;
 }
 
-static void deal_together(thread_pool *pool, sharing *job) {
+static void scatter_together(thread_pool *pool, parallel_sort *job) {
   thread_pool_run(pool, tally_piece, job, job->pieces);
   int64_t start = 0;
   for (int64_t bucket = 0; bucket < job->by.buckets; bucket++) {
@@ -248,20 +248,20 @@ static void deal_together(thread_pool *pool, sharing *job) {
     }
   }
   job->starts[job->by.buckets] = start;
-  thread_pool_run(pool, deal_piece, job, job->pieces);
+  thread_pool_run(pool, scatter_piece, job, job->pieces);
 }
 
-static void sort_together(thread_pool *pool, sharing job) {
+static void sort_together(thread_pool *pool, parallel_sort job) {
   job.pieces = lesser(thread_pool_size(pool), MOST_PIECES);
   job.piece_length = divide_up(job.all.count, job.pieces);
   span found = survey_together(pool, &job);
   if (found.ascending) return;
   job.by = top_digit(found, job.all.count);
-  deal_together(pool, &job);
+  scatter_together(pool, &job);
   for (int64_t bucket = 0; bucket < job.by.buckets; bucket++) {
-    radix_items own = dealt(job.all, job.starts[bucket], job.starts[bucket + 1]);
+    radix_items own = scattered(job.all, job.starts[bucket], job.starts[bucket + 1]);
     if (own.count <= job.most_alone) continue;
-    sharing inner = job;
+    parallel_sort inner = job;
     inner.all = own;
     inner.starts += job.by.buckets + 1;
     sort_together(pool, inner);
@@ -274,7 +274,7 @@ void radix_sort_together(thread_pool *pool, radix_items all, int64_t *counters) 
     radix_sort(all, counters);
     return;
   }
-  sharing job = {
+  parallel_sort job = {
       .all = all,
       .counters = counters,
       .member_counters = radix_counters(all.count),

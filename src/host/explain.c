@@ -5,7 +5,7 @@
 #include "run/flush.h"
 #include <inttypes.h>
 
-#define FEWEST_TOLD_REPEATS 3
+#define FEWEST_REPORTED_REPEATS 3
 
 static void add_count(text *out, const char *before, uint64_t count, const char *one,
                       const char *many) {
@@ -27,66 +27,67 @@ static const char *why_not_rolled(const neap_context *context, explain_repetitio
   return "the operations around it differ each time";
 }
 
-static void add_why_straight(text *out, const neap_context *context, const explain_entry *told) {
+static void add_why_straight(text *out, const neap_context *context, const explain_entry *entry) {
   if (context->eager) {
-    if (told->times > 1) text_add(out, "  not rolled: each operation runs at once in eager mode\n");
-  } else if (told->reads >= FEWEST_TOLD_REPEATS) {
-    add_site(out, context, "not rolled", told->read_site);
+    if (entry->times > 1)
+      text_add(out, "  not rolled: each operation runs at once in eager mode\n");
+  } else if (entry->reads >= FEWEST_REPORTED_REPEATS) {
+    add_site(out, context, "not rolled", entry->read_site);
     text_add(out, " waits for it each time; branch with np.when, or read after the loop\n");
-  } else if (told->repeated.steps >= FEWEST_TOLD_REPEATS) {
-    add_site(out, context, "not rolled", told->repeated.site);
-    text_add(out, " is in %" PRIu32 " steps, but %s\n", told->repeated.steps,
-             why_not_rolled(context, told->repeated));
+  } else if (entry->repeated.steps >= FEWEST_REPORTED_REPEATS) {
+    add_site(out, context, "not rolled", entry->repeated.site);
+    text_add(out, " is in %" PRIu32 " steps, but %s\n", entry->repeated.steps,
+             why_not_rolled(context, entry->repeated));
   }
 }
 
 /* NULL if the loop was not launched so. */
-static const char *why_step_by_step(const explain_entry *told) {
-  if (told->launches + told->copies < told->iterations) return NULL;
-  if (told->has_call) return "a library call or a copy between devices is launched by itself";
-  if (told->has_both_devices) return "it works on both devices";
-  if (told->why_separate & SEPARATE_LARGE_CODE)
+static const char *why_step_by_step(const explain_entry *entry) {
+  if (entry->launches + entry->copies < entry->iterations) return NULL;
+  if (entry->has_call) return "a library call or a copy between devices is launched by itself";
+  if (entry->has_both_devices) return "it works on both devices";
+  if (entry->why_separate & SEPARATE_LARGE_CODE)
     return "one kernel for all its steps would be slow to compile";
-  return told->why_separate & SEPARATE_LONG_STEPS
+  return entry->why_separate & SEPARATE_LONG_STEPS
              ? "its steps are long enough to hide their launches"
              : NULL;
 }
 
-static void add_loop_notes(text *out, const neap_context *context, const explain_entry *told) {
-  if (told->repeated.steps >= LOOP_FEWEST_ITERATIONS) {
-    add_site(out, context, "unrolled", told->repeated.site);
-    text_add(out, " is in %" PRIu32 " steps of each iteration\n", told->repeated.steps);
+static void add_loop_notes(text *out, const neap_context *context, const explain_entry *entry) {
+  if (entry->repeated.steps >= LOOP_FEWEST_ITERATIONS) {
+    add_site(out, context, "unrolled", entry->repeated.site);
+    text_add(out, " is in %" PRIu32 " steps of each iteration\n", entry->repeated.steps);
   }
-  if (told->reads >= FEWEST_TOLD_REPEATS) {
-    add_site(out, context, "cut", told->read_site);
-    text_add(out, " waits for it %" PRIu64 " times\n", told->reads);
+  if (entry->reads >= FEWEST_REPORTED_REPEATS) {
+    add_site(out, context, "cut", entry->read_site);
+    text_add(out, " waits for it %" PRIu64 " times\n", entry->reads);
   }
-  const char *why = why_step_by_step(told);
+  const char *why = why_step_by_step(entry);
   if (why) text_add(out, "  launched step by step: %s\n", why);
 }
 
-static void add_entry(text *out, const neap_context *context, const explain_entry *told) {
-  text_add(out, "%s", told->place.characters.items);
-  if (told->iterations)
-    text_add(out, "a loop of %" PRIu64 "%s iterations", told->iterations,
-             told->kind == BATCH_INDEPENDENT ? " independent" : "");
-  else if (told->times == 1)
+static void add_entry(text *out, const neap_context *context, const explain_entry *entry) {
+  text_add(out, "%s", entry->place.characters.items);
+  if (entry->iterations)
+    text_add(out, "a loop of %" PRIu64 "%s iterations", entry->iterations,
+             entry->kind == BATCH_INDEPENDENT ? " independent" : "");
+  else if (entry->times == 1)
     text_add(out, "run once");
   else
-    text_add(out, "run %" PRIu64 " times", told->times);
-  if (told->leads_batch)
-    add_count(out, ", in ", told->launches, "launch", "launches");
+    text_add(out, "run %" PRIu64 " times", entry->times);
+  if (entry->leads_batch)
+    add_count(out, ", in ", entry->launches, "launch", "launches");
   else
     text_add(out, ", in the launches of the loop around it");
-  if (told->copies) add_count(out, " and ", told->copies, "copy", "copies");
-  text_add(out, "\n%s", told->steps.characters.items);
-  if (told->iterations)
-    add_loop_notes(out, context, told);
-  else if (told->leads_batch)
-    add_why_straight(out, context, told);
+  if (entry->copies) add_count(out, " and ", entry->copies, "copy", "copies");
+  text_add(out, "\n%s", entry->steps.characters.items);
+  if (entry->iterations)
+    add_loop_notes(out, context, entry);
+  else if (entry->leads_batch)
+    add_why_straight(out, context, entry);
 }
 
-/* Starts what is queued, so that it falls on the right side of the account's edge. */
+/* Starts what is queued, so that it falls on the right side of the report's edge. */
 static bool start_queued(operation *op) {
   if (op->context->branch) operation_refuse(op, "cannot be used inside np.when");
   if (!op->status && operation_adopt(op, element_cache_commit_all(op->context)))
@@ -98,29 +99,29 @@ neap_status neap_explain_begin(neap_context *context) {
   operation op;
   operation_begin(&op, context, "explain");
   if (!start_queued(&op)) return op.status;
-  explanation *account = calloc(1, sizeof *account);
-  if (!account) return context_out_of_memory(context);
-  account->outer = context->explanation;
-  context->explanation = account;
-  if (context->debug & DEBUG_DUMP) context->services.dump = &account->dump;
+  explanation *report = calloc(1, sizeof *report);
+  if (!report) return context_out_of_memory(context);
+  report->outer = context->explanation;
+  context->explanation = report;
+  if (context->debug & DEBUG_DUMP) context->services.dump = &report->dump;
   return NEAP_OK;
 }
 
 neap_status neap_explain_end(neap_context *context, const char **out) {
   operation op;
   operation_begin(&op, context, "explain");
-  const explanation *account = context->explanation;
-  if (!account) operation_refuse(&op, "no explanation has begun");
+  const explanation *report = context->explanation;
+  if (!report) operation_refuse(&op, "no explanation has begun");
   if (!op.status && context->branch) operation_refuse(&op, "cannot be used inside np.when");
-  if (!account || op.status) return op.status;
+  if (!report || op.status) return op.status;
   start_queued(&op);
-  text all = {.failed = account->failed || account->dump.failed};
-  if (account->dump.characters.count) text_add(&all, "%s\n", account->dump.characters.items);
-  text_add(&all, "%s", account->entries.count ? "" : "nothing ran\n");
-  for (size_t i = 0; i < account->entries.count && !all.failed; i++)
-    add_entry(&all, context, &account->entries.items[i]);
-  if (account->untold)
-    add_count(&all, "and ", account->untold, "more stretch\n", "more stretches\n");
+  text all = {.failed = report->failed || report->dump.failed};
+  if (report->dump.characters.count) text_add(&all, "%s\n", report->dump.characters.items);
+  text_add(&all, "%s", report->entries.count ? "" : "nothing ran\n");
+  for (size_t i = 0; i < report->entries.count && !all.failed; i++)
+    add_entry(&all, context, &report->entries.items[i]);
+  if (report->omitted)
+    add_count(&all, "and ", report->omitted, "more segment\n", "more segments\n");
   explain_pop(context);
   free(context->explained);
   context->explained = all.characters.items;

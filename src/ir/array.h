@@ -29,11 +29,11 @@ typedef struct buffer {
   struct buffer *next;        /* in flight, or unused */
   neap_device device;         /* NEAP_CPU or NEAP_CUDA */
   bool pinned;
-  bool in_flight;  /* a GPU may still be copying to or from it */
-  bool landing;    /* to it */
-  bool unfinished; /* the operation that makes it has yet to end */
-  bool poisoned;   /* the step that was to compute it could not run */
-  bool shared;     /* the host knows its address; see run/share.h */
+  bool in_flight;   /* a GPU may still be copying to or from it */
+  bool downloading; /* to it */
+  bool unfinished;  /* the operation that makes it has yet to end */
+  bool poisoned;    /* the step that was to compute it could not run */
+  bool shared;      /* the host knows its address; see run/share.h */
 } buffer;
 
 /* Behind a handle this counts in buffer->handles. The library also passes it by value, as a plain

@@ -6,7 +6,7 @@ static const cost classes[] = {COST_CLASSES(COST_ROW)};
 
 static cost cost_of_draw(sampler_id sampler) {
   int time = sampler_table[sampler].cost;
-  return (cost){time, 2 * time, sampler_table[sampler].places};
+  return (cost){time, 2 * time, sampler_table[sampler].fusion_weight};
 }
 
 cost cost_of_node(node_signature node) {

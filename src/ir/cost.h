@@ -11,10 +11,10 @@
 typedef struct cost {
   int time;      /* at each position */
   int code_size; /* in a GPU kernel, for each lane; branches and calls are what slow its compiler */
-  int places;    /* that it takes of the PROGRAM_MAX_NODES in a step, which bounds that compile */
+  int fusion_weight; /* a step holds PROGRAM_MAX_NODES of it, which bounds that compile */
 } cost;
 
-/* X(id, time, code size, places) */
+/* X(id, time, code size, fusion weight) */
 #define COST_CLASSES(X)                                                                            \
   X(FREE, 0, 0, 0)         /* a scalar parameter */                                                \
   X(BASIC, 1, 1, 1)        /* an instruction or two */                                             \

@@ -17,8 +17,8 @@ typedef struct sampler_info {
   const char *name;
   neap_dtype parameter; /* NEAP_DTYPE_DEFAULT for none */
   neap_dtype result;
-  int cost;   /* of each value, in additions */
-  int places; /* that it takes in a step; see ir/cost.h */
+  int cost;          /* of each value, in additions */
+  int fusion_weight; /* see ir/cost.h */
   int parameter_count;
   uint8_t faults[SAMPLER_MAX_PARAMETERS]; /* a fault_id for each parameter */
 } sampler_info;

@@ -14,7 +14,7 @@
 #include "plan/planner.h"
 
 typedef struct cluster {
-  int count, places, words, host_loads, device;
+  int count, weight, words, host_loads, device;
   uint32_t predicate; /* a buffer id, or NO_OPERAND */
   unsigned reduced;
   uint64_t buffers; /* a bit for each buffer id, modulo 64 */
@@ -54,7 +54,7 @@ static void start_cluster(const planner *planner, uint32_t number, cluster *lone
   uint32_t first = range_first_operand(planner->part, number), end = first + node->count;
   lone->count = 1;
   lone->nodes[0] = number;
-  lone->places = cost_of_node(node->signature).places;
+  lone->weight = cost_of_node(node->signature).fusion_weight;
   lone->predicate = node->signature.predicated ? planner->buffer_ids[end - 1] : NO_OPERAND;
   lone->reduced = node->signature.reduced;
   lone->device = node->signature.device;
@@ -119,7 +119,7 @@ static cut_reason obstacle(const cluster *a, const cluster *b, dependence found)
   if (a->predicate != b->predicate) return CUT_BRANCH;
   if (found == ACROSS_POSITIONS) return CUT_OVERLAP;
   if (a->reduced && b->reduced && a->reduced != b->reduced) return CUT_AXES;
-  bool fits = a->places + b->places <= PROGRAM_MAX_NODES &&
+  bool fits = a->weight + b->weight <= PROGRAM_MAX_NODES &&
               a->words + b->words <= PROGRAM_MAX_WORDS &&
               a->host_loads + b->host_loads <= PROGRAM_MAX_HOST_LOADS;
   return fits ? CUT_END : CUT_SIZE;
@@ -134,7 +134,7 @@ static void merge(cluster *into, const cluster *from) {
     uint32_t later = own_is_later ? into->nodes[--a] : from->nodes[--b];
     into->nodes[a + b] = later;
   }
-  into->places += from->places;
+  into->weight += from->weight;
   into->words += from->words;
   into->host_loads += from->host_loads;
   into->reduced |= from->reduced;

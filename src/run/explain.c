@@ -1,5 +1,5 @@
 /* Batches that do the same things on the same lines share one entry, so a loop that was cut by
- * flushes, or by a read in each iteration, is told of once. */
+ * flushes, or by a read in each iteration, is reported once. */
 #include "run/explain.h"
 #include "base/numeric.h"
 #include "base/text.h"
@@ -151,91 +151,90 @@ static explain_repetition find_repetition(const neap_context *context, const pla
   return most;
 }
 
-static bool describe(neap_context *context, explain_entry *told, const tape_range *part,
+static bool describe(neap_context *context, explain_entry *entry, const tape_range *part,
                      bool is_loop) {
   const plan *plan = plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
   if (!plan) return false;
-  add_lines(&told->place, context, (node_list){part, NULL, part->node_count});
-  add_steps(&told->steps, context, plan, part, is_loop);
+  add_lines(&entry->place, context, (node_list){part, NULL, part->node_count});
+  add_steps(&entry->steps, context, plan, part, is_loop);
   for (uint32_t i = 0; i < part->node_count; i++) {
-    told->has_call |= part->nodes[i].signature.kind == NODE_CALL;
-    told->has_both_devices |= part->nodes[i].signature.device != part->nodes[0].signature.device;
+    entry->has_call |= part->nodes[i].signature.kind == NODE_CALL;
+    entry->has_both_devices |= part->nodes[i].signature.device != part->nodes[0].signature.device;
   }
-  told->repeated = find_repetition(context, plan, part);
-  return !told->place.failed && !told->steps.failed;
+  entry->repeated = find_repetition(context, plan, part);
+  return !entry->place.failed && !entry->steps.failed;
 }
 
-static explain_entry *entry_for(neap_context *context, explanation *account, const segment *told) {
-  tape_range part = tape_range_of(&context->tape, told->first, told->period);
-  bool is_loop = told->iterations > 1; /* a known loop that runs once is told as straight code */
+static explain_entry *entry_for(neap_context *context, explanation *report, const segment *ran) {
+  tape_range part = tape_range_of(&context->tape, ran->first, ran->period);
+  bool is_loop = ran->iterations > 1; /* a known loop that runs once counts as straight code */
   uint64_t key = 2 * context->batch.kind + is_loop;
   for (const tape_node *node = part.nodes; node < part.nodes + part.node_count; node++)
     key = XXH3_64bits_withSeed(&node->signature, sizeof node->signature,
                                key + 2ULL * node->site + (is_loop || node->live));
-  for (size_t i = 0; i < account->entries.count; i++)
-    if (account->entries.items[i].key == key) return &account->entries.items[i];
-  if (account->entries.count == MOST_ENTRIES ||
-      !VECTOR_PUSH(account->entries, (explain_entry){.key = key, .kind = context->batch.kind})) {
-    account->untold++;
+  for (size_t i = 0; i < report->entries.count; i++)
+    if (report->entries.items[i].key == key) return &report->entries.items[i];
+  if (report->entries.count == MOST_ENTRIES ||
+      !VECTOR_PUSH(report->entries, (explain_entry){.key = key, .kind = context->batch.kind})) {
+    report->omitted++;
     return NULL;
   }
-  explain_entry *added = &account->entries.items[account->entries.count - 1];
-  account->failed |= !describe(context, added, &part, is_loop);
+  explain_entry *added = &report->entries.items[report->entries.count - 1];
+  report->failed |= !describe(context, added, &part, is_loop);
   return added;
 }
 
 /* The launches of a batch go to its first segment, which the others ride along with. */
 void explain_batch(neap_context *context, const segment *first, const segment *end) {
   if (context->cuda) context->cuda->why_separate = 0;
-  for (explanation *account = context->explanation; account; account = account->outer) {
-    account->before = context->stats;
-    account->latest = SIZE_MAX;
+  for (explanation *report = context->explanation; report; report = report->outer) {
+    report->before = context->stats;
+    report->latest = SIZE_MAX;
     for (const segment *at = first; at < end; at++) {
-      explain_entry *told = entry_for(context, account, at);
-      if (!told) continue;
-      told->times += at->iterations == 1;
-      told->iterations += at->iterations > 1 ? at->iterations : 0;
-      told->leads_batch |= at == first;
-      if (at == first) account->latest = told - account->entries.items;
+      explain_entry *entry = entry_for(context, report, at);
+      if (!entry) continue;
+      entry->times += at->iterations == 1;
+      entry->iterations += at->iterations > 1 ? at->iterations : 0;
+      entry->leads_batch |= at == first;
+      if (at == first) report->latest = entry - report->entries.items;
     }
   }
 }
 
-static explain_entry *latest_entry(const explanation *account) {
-  return account->latest < account->entries.count ? &account->entries.items[account->latest] : NULL;
+static explain_entry *latest_entry(const explanation *report) {
+  return report->latest < report->entries.count ? &report->entries.items[report->latest] : NULL;
 }
 
 void explain_outcome(neap_context *context) {
-  for (explanation *account = context->explanation; account; account = account->outer) {
-    explain_entry *told = latest_entry(account);
-    if (!told) continue;
-    told->launches += context->stats.launches - account->before.launches;
-    told->copies += context->stats.copies - account->before.copies;
-    if (context->cuda) told->why_separate |= context->cuda->why_separate;
+  for (explanation *report = context->explanation; report; report = report->outer) {
+    explain_entry *entry = latest_entry(report);
+    if (!entry) continue;
+    entry->launches += context->stats.launches - report->before.launches;
+    entry->copies += context->stats.copies - report->before.copies;
+    if (context->cuda) entry->why_separate |= context->cuda->why_separate;
   }
 }
 
 void explain_read(neap_context *context) {
-  for (explanation *account = context->explanation; account; account = account->outer) {
-    explain_entry *told = latest_entry(account);
-    if (!told) continue;
-    told->reads++;
-    told->read_site = context_site(context, "the read");
+  for (explanation *report = context->explanation; report; report = report->outer) {
+    explain_entry *entry = latest_entry(report);
+    if (!entry) continue;
+    entry->reads++;
+    entry->read_site = context_site(context, "the read");
   }
 }
 
 void explain_pop(neap_context *context) {
-  explanation *account = context->explanation;
-  for (size_t i = 0; i < account->entries.count; i++) {
-    free(account->entries.items[i].place.characters.items);
-    free(account->entries.items[i].steps.characters.items);
+  explanation *report = context->explanation;
+  for (size_t i = 0; i < report->entries.count; i++) {
+    free(report->entries.items[i].place.characters.items);
+    free(report->entries.items[i].steps.characters.items);
   }
-  free(account->entries.items);
-  free(account->dump.characters.items);
-  context->explanation = account->outer;
-  if (context->services.dump)
-    context->services.dump = account->outer ? &account->outer->dump : NULL;
-  free(account);
+  free(report->entries.items);
+  free(report->dump.characters.items);
+  context->explanation = report->outer;
+  if (context->services.dump) context->services.dump = report->outer ? &report->outer->dump : NULL;
+  free(report);
 }
 
 void explain_close(neap_context *context) {

@@ -1,4 +1,4 @@
-/* Keeps an account of what the tape became, for neap_explain_end. */
+/* Keeps a record of what the tape became, for neap_explain_end. */
 #ifndef NEAP_RUN_EXPLAIN_H
 #define NEAP_RUN_EXPLAIN_H
 
@@ -25,7 +25,7 @@ typedef struct explanation {
   struct explanation *outer;
   VECTOR(explain_entry) entries;
   size_t latest; /* past the end if the latest batch has no explain_entry */
-  uint64_t untold;
+  uint64_t omitted;
   neap_stats before;
   bool failed;
   text dump; /* for NEAP_DEBUG=dump, while this is the innermost */

@@ -236,9 +236,9 @@ neap_status run_eagerly(neap_context *context) {
 neap_status run_and_wait(neap_context *context) {
   context->stats.syncs += context->tape.node_count || gpu_is_busy(context);
   run_for_read(context);
-  share_begin_handoff(context);
+  share_begin_hand_over(context);
   neap_status status = wait_for_started(context);
-  share_end_handoff(context);
+  share_end_hand_over(context);
   return status;
 }
 

@@ -50,7 +50,7 @@ static neap_status add_slab(pool *pool, int bin, size_t block_bytes) {
   } while (block > slab->blocks);
   pool->slabs_added++;
   if (size->last_shrunk && pool->slabs_added - size->last_shrunk <= POOL_REUSE_SLABS)
-    pool->regretted += bytes;
+    pool->reacquired_bytes += bytes;
   pool->slabs = slab;
   pool->reserved += bytes;
   pool->budget->used += bytes;
@@ -102,7 +102,7 @@ void pool_free_held(pool *pool) {
 }
 
 static size_t excess_allowed(const pool *pool) {
-  int64_t idle = POOL_LEAST_IDLE_BYTES + 2 * (int64_t)pool->regretted;
+  int64_t idle = POOL_LEAST_IDLE_BYTES + 2 * (int64_t)pool->reacquired_bytes;
   return pool->most_taken / 2 + lesser(idle, POOL_MOST_IDLE_BYTES);
 }
 

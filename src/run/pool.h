@@ -38,9 +38,9 @@ typedef struct pool {
   bool exact; /* one allocation for each block, so that memory checkers see its edges */
   memory_budget *budget;
   size_t reserved, taken, most_taken;
-  size_t kept;      /* what the last trim had to leave, as its slabs were in use, if only in part */
-  size_t regretted; /* bytes that were given up as idle, and soon needed again */
-  uint64_t time;    /* the blocks handed out so far */
+  size_t kept; /* what the last trim had to leave, as its slabs were in use, if only in part */
+  size_t reacquired_bytes; /* bytes that were given up as idle, and soon needed again */
+  uint64_t time;           /* the blocks handed out so far */
   uint64_t slabs_added;
   bool holding; /* blocks that are given back are not yet to be taken again */
   size_t held_bytes;

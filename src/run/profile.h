@@ -19,7 +19,7 @@ void profile_charge(neap_context *context);
 /* Says that the next work holds a step of these nodes, which `numbers` picks unless it is NULL. */
 void profile_note_step(neap_context *context, const tape_node *nodes, const uint32_t *numbers,
                        uint32_t count, double positions);
-/* Around each handoff to a back end. The steps noted so far share what it costs. */
+/* Around each hand-over to a back end. The steps noted so far share what it costs. */
 void profile_start_work(neap_context *context, backend *backend);
 void profile_end_work(neap_context *context, backend *backend);
 

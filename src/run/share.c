@@ -1,4 +1,4 @@
-/* The lives of shared buffers, and the handoffs between neap and the host. */
+/* The lives of shared buffers, and the hand-overs between neap and the host. */
 #include "run/share.h"
 #include "run/element_cache.h"
 
@@ -85,18 +85,18 @@ void share_abandon(neap_context *context, const buffer *buffer) {
   if (!context->running) share_sweep(context);
 }
 
-/* ---- Handoffs ---- */
+/* ---- Hand-overs ---- */
 
 void share_forget_windows(const neap_context *context) {
   for (const share *at = context->shares ? context->shares->first : NULL; at; at = at->next)
     if (at->buffer->cache) element_cache_invalidate(at->buffer->cache, NULL);
 }
 
-void share_begin_handoff(neap_context *context) {
+void share_begin_hand_over(neap_context *context) {
   if (share_any(context) && context->cuda) context->cuda->table->note_sharing(context->cuda);
 }
 
-void share_end_handoff(neap_context *context) {
+void share_end_hand_over(neap_context *context) {
   share_forget_windows(context);
   sweep(context, !context->cuda || !context->cuda->busy);
 }

@@ -62,8 +62,8 @@ void share_abandon(neap_context *context, const buffer *buffer);
 /* Releases what neither an array nor any work still needs. The batch must be empty. */
 void share_sweep(neap_context *context);
 /* Before and after the wait that hands memory to the host. */
-void share_begin_handoff(neap_context *context);
-void share_end_handoff(neap_context *context);
+void share_begin_hand_over(neap_context *context);
+void share_end_hand_over(neap_context *context);
 
 /* For when the host may have written to any of it. */
 void share_forget_windows(const neap_context *context);

@@ -31,12 +31,12 @@ static neap_status wait_for_gpu(neap_context *context, bool interruptible) {
   if (waited == NEAP_ERROR_INTERRUPTED || (waited && !context->gpu.lost)) return status;
   if (gpu) gpu->busy = false;
   while (context->in_flight) {
-    buffer *landed = context->in_flight;
-    context->in_flight = landed->next;
+    buffer *copied = context->in_flight;
+    context->in_flight = copied->next;
     context->unchecked = true;
-    landed->poisoned |= landed->landing && context->gpu.lost;
-    landed->in_flight = landed->landing = false;
-    buffer_free_if_unused(context, landed);
+    copied->poisoned |= copied->downloading && context->gpu.lost;
+    copied->in_flight = copied->downloading = false;
+    buffer_free_if_unused(context, copied);
   }
   context->in_flight_bytes = 0;
   return status;
@@ -190,7 +190,7 @@ static neap_status transfer(neap_context *context, const call *call, const tape_
   if (too_many && adds) status = step_wait_for_gpu(context);
   mark_in_flight(context, operands[0].buffer);
   mark_in_flight(context, operands[1].buffer);
-  operands[0].buffer->landing = operands[0].buffer->pinned;
+  operands[0].buffer->downloading = operands[0].buffer->pinned;
   return status;
 }
 

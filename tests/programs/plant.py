@@ -1,6 +1,7 @@
 """Shows that check.py can fail: plants faults in a copy of neap, one at a time, and runs it.
 
 Usage: plant.py [WORD]    for the faults whose names hold WORD
+       plant.py --check   only looks for each fault's place in the sources
 """
 
 import os
