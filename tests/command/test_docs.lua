@@ -56,7 +56,9 @@ end
 function suite.test_the_dumps_in_the_architecture_page_are_real()
   local page = shell.read(shell.root .. "/docs/architecture.md")
   local script = shell.file("script.lua", page:match("```lua\n(.-)```"))
-  local result = neap{"--explain", script, env = {NEAP_DEBUG = "dump,verify"}}
+  -- A collection would show as a skipped store, and when one comes depends on the heap.
+  local result = neap{"--explain", "-e", 'collectgarbage("stop")', script,
+                      env = {NEAP_DEBUG = "dump,verify"}}
   local dump, count = result.err:gsub("%S*/script%.lua", "script.lua"), 0
   local fence = shell.device == "cpu" and "```dump" or "```dump cuda"
   for shown in page:gmatch(fence .. "\n(.-)```") do
