@@ -3,8 +3,11 @@ ACLOCAL_AMFLAGS = -I build-aux
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
   $(LUA_CFLAGS) $(SLEEF_CFLAGS) $(XXHASH_CFLAGS) $(OPENBLAS_CFLAGS) $(LIBZIP_CFLAGS) \
   $(JANSSON_CFLAGS) $(LIBEDIT_CFLAGS) $(CUDA_CPPFLAGS)
+# scripts/sanitize lowers these two.
+optimize = -O2
+optimize_loops = -O3 -ftree-vectorize
 # Contraction into FMA would make results depend on the instruction set and on fusion.
-AM_CFLAGS = -std=c11 -O2 -Wall -Wextra -Wswitch-enum -pthread -fvisibility=hidden \
+AM_CFLAGS = -std=c11 $(optimize) -Wall -Wextra -Wswitch-enum -pthread -fvisibility=hidden \
   -fno-semantic-interposition -ffp-contract=off -fno-math-errno
 
 include src/sources.am
@@ -118,7 +121,7 @@ libcore_la_SOURCES += src/cuda/absent.c
 endif
 
 # The CPU's inner loops, once for each instruction set.
-loop_cflags = $(AM_CFLAGS) -O3 -ftree-vectorize -fno-trapping-math
+loop_cflags = $(AM_CFLAGS) $(optimize_loops) -fno-trapping-math
 avx2_cflags = -mavx2 -mfma -mf16c -mbmi2
 avx512_cflags = $(avx2_cflags) -mavx512f -mavx512dq -mavx512bw -mavx512vl -mprefer-vector-width=512
 

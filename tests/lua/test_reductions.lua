@@ -216,10 +216,10 @@ end
 function suite.test_an_array_past_2_to_the_31_elements()
   t.skip_on_standin()
   local n = (1 << 31) + 77
-  local x <close> = np.ones({n}, "int8")
-  x[n] = 5
-  lu.assertEquals({x:sum():item(), x:argmax(), x["-1:1:-1"]:argmax()}, {n + 4, n, 1})
-  t.same(x[np.array{n, 1}], {5, 1})
+  local x <close> = np.ones({n}, "uint8")
+  x[1], x[n] = 2, 5 -- without the 2, argmax would search each block of ties
+  lu.assertEquals({x:sum():item(), x:argmax(), x["-1:1:-1"]:argmax()}, {n + 5, n, 1})
+  t.same(x[np.array{n, 1}], {5, 2})
 end
 
 return suite
