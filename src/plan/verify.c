@@ -202,7 +202,8 @@ defect verify_plan(const plan *plan, const tape *tape, const tape_range *part) {
   schedule order;
   order.part = part;
   order.first_operand = tape->operands_run + part->nodes->first;
-  for (uint32_t i = 0; i < part->node_count; i++) order.step_of[i] = NO_STEP;
+  memset(order.step_of, 0xff, part->node_count * sizeof *order.step_of); /* NO_STEP */
+  memset(order.node_of, 0, part->operand_count * sizeof *order.node_of);
   for (uint32_t i = 0; i < plan->steps.count; i++) {
     const char *rule = place_nodes(&order, plan, i);
     if (rule) return (defect){rule, "step", i};
