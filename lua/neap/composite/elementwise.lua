@@ -7,6 +7,10 @@ local native = require "neap.native"
 
 local as, is_float, type_of = convert.as, convert.is_float, convert.type_of
 
+---As found so far, since np.finfo works out a whole table at each call.
+---@type table<neap.Dtype, number>
+local largest_of = {}
+
 ---An array or a Lua number. Each function here works on both, and for numbers gives one at once.
 ---@alias neap.Values any
 
@@ -213,7 +217,8 @@ function np.nan_to_num(x, options)
   local nan, high, low = check.parameters({"nan", "posinf", "neginf"}, options)
   if not is_float(x) then return copy(x) end
   local dtype = type_of(x)
-  local largest = np.finfo(dtype).max
+  local largest = largest_of[dtype] or np.finfo(dtype).max
+  largest_of[dtype] = largest
   local bounded = np.where(np.gt(x, 0), np.where(np.isinf(x), high or largest, x),
                            np.where(np.isinf(x), low or -largest, x))
   return as(np.where(np.isnan(x), nan or 0, bounded), dtype)
