@@ -36,6 +36,11 @@ size_t neap_dtype_size(neap_dtype dtype) {
   return neap_dtype_name(dtype) ? dtype_table[dtype].size : 0;
 }
 
+neap_dtype dtype_of_total(neap_dtype dtype) {
+  if (dtype_is_float(dtype)) return dtype;
+  return dtype_table[dtype].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
+}
+
 neap_dtype dtype_as_float(neap_dtype dtype) {
   if (dtype_is_float(dtype)) return dtype;
   int size = dtype_size(dtype);

@@ -32,6 +32,8 @@ neap_dtype dtype_promote(neap_dtype a, neap_dtype b);
 /* The same for any number of types at once. Two at a time could give a wider one: float16 holds an
  * int8 and a uint8, but not the int16 that those two give. */
 neap_dtype dtype_promote_all(dtype_set types);
+/* The type of a sum or a product: a float stays, and the others become 64-bit integers. */
+neap_dtype dtype_of_total(neap_dtype dtype);
 /* The narrowest float that NumPy would hold `dtype` in. */
 neap_dtype dtype_as_float(neap_dtype dtype);
 /* The type of an array, or the one that a number takes when alone. */

@@ -92,8 +92,8 @@ void dump_nodes(text *out, const tape_range *part, const site_table *sites) {
   out->failed |= !arrays;
   if (!arrays) return;
   for (uint32_t i = 0; i < part->operand_count; i++) {
-    const tape_operand *at = &part->operands[i];
-    if (at->buffer) arrays[i] = at->back && at->back <= i ? arrays[i - at->back] : count++;
+    uint32_t previous = operand_previous_use(part->operands, i);
+    if (part->operands[i].buffer) arrays[i] = previous == NO_OPERAND ? count++ : arrays[previous];
   }
   for (uint32_t i = 0; i < part->node_count; i++) {
     const tape_node *node = &part->nodes[i];

@@ -105,6 +105,21 @@ static inline bool node_is_transfer(node_signature signature) {
   return signature.kind == NODE_CALL && call_table[signature.op].is_copy;
 }
 
+static inline int64_t node_positions(const tape_node *node) {
+  int64_t positions = 1;
+  for (int axis = 0; axis < node->signature.ndim; axis++) positions *= node->shape[axis];
+  return positions;
+}
+
+#define NO_OPERAND UINT32_MAX
+
+/* The one before operands[number] that names its buffer, or NO_OPERAND if that is not among them.
+ */
+static inline uint32_t operand_previous_use(const tape_operand *operands, uint32_t number) {
+  uint32_t back = operands[number].back;
+  return back && back <= number ? number - back : NO_OPERAND;
+}
+
 static inline bool operand_writes(const tape_operand *operand) {
   return ROLES_THAT_WRITE >> operand->role & 1;
 }

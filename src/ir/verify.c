@@ -36,8 +36,8 @@ static const char *check_operand(const tape *tape, const tape_node *node, uint32
     return "an operand's role and its buffer disagree";
   if (!operand->buffer) return NULL;
   if (!operand->buffer->uses) return "the tape does not keep an operand's buffer alive";
-  if (operand->back && operand->back <= number &&
-      tape->operands[number - operand->back].buffer != operand->buffer)
+  uint32_t previous = operand_previous_use(tape->operands, number);
+  if (previous != NO_OPERAND && tape->operands[previous].buffer != operand->buffer)
     return "an operand links back to another buffer";
   if (!operand_is_indirect(operand) && !lies_in_buffer(operand))
     return "a region leaves its buffer";

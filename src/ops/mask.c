@@ -246,9 +246,7 @@ static bool has_queued_pass(const neap_array *x) {
   const tape *tape = &x->context->tape;
   if (x->buffer->written <= tape->nodes_run) return false;
   const tape_node *writer = &tape->nodes[x->buffer->written - 1 - tape->nodes_run];
-  int64_t positions = 1;
-  for (int axis = 0; axis < writer->signature.ndim; axis++) positions *= writer->shape[axis];
-  return positions > x->size / MASK_SPARSE_FRACTION;
+  return node_positions(writer) > x->size / MASK_SPARSE_FRACTION;
 }
 
 /* The number of rows that a mask picks from a large array on the CPU, which has nothing to wait

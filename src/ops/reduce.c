@@ -33,9 +33,7 @@ void drop_reduced_axes(neap_array *result, const neap_axes *axes, unsigned reduc
 
 static neap_dtype result_type(reduction_rule rule, neap_dtype elements) {
   switch (rule) {
-  case REDUCE_TOTAL:
-    if (dtype_is_float(elements)) return elements;
-    return dtype_table[elements].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
+  case REDUCE_TOTAL: return dtype_of_total(elements);
   case REDUCE_REAL: return dtype_is_float(elements) ? elements : NEAP_FLOAT64;
   case REDUCE_POSITION:
   case REDUCE_COUNT: return NEAP_INT64;

@@ -15,9 +15,7 @@ static neap_dtype result_type(result_rule rule, neap_dtype dtype) {
   switch (rule) {
   case RESULT_SAME: break;
   case RESULT_POSITIONS: return NEAP_INT64;
-  case RESULT_SUM:
-    if (dtype_is_float(dtype)) break;
-    return dtype_table[dtype].kind == KIND_UNSIGNED ? NEAP_UINT64 : NEAP_INT64;
+  case RESULT_SUM: return dtype_of_total(dtype);
   }
   return dtype;
 }

@@ -114,8 +114,8 @@ static plan *make_plan(plan_cache *cache, const tape_range *part, bool fuse) {
     made->signature.count = cache->signature.count;
     memcpy(made->signature.items, cache->signature.items, made->signature.count * sizeof(uint32_t));
     for (uint32_t i = 0; i < part->operand_count; i++) {
-      uint32_t back = part->operands[i].back;
-      planner.buffer_ids[i] = back && back <= i ? planner.buffer_ids[i - back] : i;
+      uint32_t previous = operand_previous_use(part->operands, i);
+      planner.buffer_ids[i] = previous == NO_OPERAND ? i : planner.buffer_ids[previous];
     }
     planner_fuse(&planner, fuse);
     drop_repeated_guards(made);

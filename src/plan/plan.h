@@ -24,8 +24,6 @@ typedef struct plan_slot {
   uint8_t code, op; /* of the instruction that it serves */
 } plan_slot;
 
-#define NO_OPERAND UINT32_MAX
-
 /* Why a step took in no more nodes. */
 typedef enum cut_reason {
   CUT_END,

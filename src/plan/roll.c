@@ -90,8 +90,7 @@ static segment longest_loop(const roller *roller, const tape *tape, uint32_t fir
 static bool is_large(const tape *tape, const segment *loop) {
   for (const tape_node *node = &tape->nodes[loop->first], *end = node + loop->period; node < end;
        node++) {
-    int64_t positions = 1;
-    for (int axis = 0; axis < node->signature.ndim; axis++) positions *= node->shape[axis];
+    int64_t positions = node_positions(node);
     bool on_cpu = node->signature.device == NEAP_CPU;
     if (positions > (on_cpu ? ROLL_MOST_CPU_POSITIONS : ROLL_MOST_GPU_POSITIONS)) return true;
   }

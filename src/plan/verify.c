@@ -4,17 +4,12 @@
 /* How many earlier uses of its buffer an operand is held against, so that verifying is linear. */
 #define LOOK_BACK 256
 
-/* Gives the use of the same buffer before `operand`, or NO_OPERAND. */
-static uint32_t previous_use(const tape_operand *operands, uint32_t operand) {
-  uint32_t back = operands[operand].back;
-  return back && back <= operand ? operand - back : NO_OPERAND;
-}
-
 /* ---- Pruning ---- */
 
 static bool reads_unwanted_write(const tape *tape, const tape_node *node, uint32_t read) {
-  uint32_t at = previous_use(tape->operands, read);
-  for (int i = 0; i < LOOK_BACK && at != NO_OPERAND; i++, at = previous_use(tape->operands, at))
+  uint32_t at = operand_previous_use(tape->operands, read);
+  for (int i = 0; i < LOOK_BACK && at != NO_OPERAND;
+       i++, at = operand_previous_use(tape->operands, at))
     if (at < node->first && operand_writes(&tape->operands[at])) return !tape->operands[at].wanted;
   return false;
 }
@@ -124,8 +119,9 @@ static const char *check_dependence(const schedule *order, uint32_t earlier, uin
 static defect check_dependences(const schedule *order) {
   const tape_operand *operands = order->part->operands;
   for (uint32_t later = 0; later < order->part->operand_count; later++) {
-    uint32_t at = previous_use(operands, later);
-    for (int i = 0; i < LOOK_BACK && at != NO_OPERAND; i++, at = previous_use(operands, at)) {
+    uint32_t at = operand_previous_use(operands, later);
+    for (int i = 0; i < LOOK_BACK && at != NO_OPERAND;
+         i++, at = operand_previous_use(operands, at)) {
       const char *rule = check_dependence(order, at, later);
       if (rule) return (defect){rule, "node", order->node_of[later]};
     }
@@ -175,7 +171,7 @@ static bool is_private(const schedule *order, uint32_t operand) {
   const buffer *array = operands[operand].buffer;
   uint64_t later = array->last_use - order->first_operand;
   if (array->handles || later >= order->part->operand_count) return false;
-  for (uint32_t at = (uint32_t)later; at != NO_OPERAND; at = previous_use(operands, at)) {
+  for (uint32_t at = (uint32_t)later; at != NO_OPERAND; at = operand_previous_use(operands, at)) {
     if (order->step_of[order->node_of[at]] != order->step_of[order->node_of[operand]]) return false;
     if (operands[at].role == OPERAND_RESULT) return true;
   }

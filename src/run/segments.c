@@ -76,10 +76,7 @@ static bool is_one_short_step(neap_context *context, uint32_t first, uint32_t co
   if (!plan || plan->steps.count != 1) return false;
   const program *program = plan->steps.items->program;
   if (!program || program->device != NEAP_CPU || program->cost <= MEMORY_BOUND_COST) return true;
-  int64_t positions = 1;
-  for (int axis = 0; axis < part.nodes->signature.ndim; axis++)
-    positions *= part.nodes->shape[axis];
-  return cost_of_compute(program, positions) <= LONGEST_UNROLLED_COST;
+  return cost_of_compute(program, node_positions(part.nodes)) <= LONGEST_UNROLLED_COST;
 }
 
 /* Where iterations fuse with each other, several at once keep the carried values in registers. */
