@@ -404,8 +404,8 @@ void generate_single(text *source, const gpu_step *step, const char *name) {
 
 /* A sequence has one block to a multiprocessor, so a light map would wait for each load in turn. */
 static int packs_ahead_in_sequence(const gpu_step *step, int kernel_code_size) {
-  bool light = step->code_size <= LIGHT_STEP_CODE_SIZE && step->variant.rank <= LIGHT_STEP_RANK &&
-               kernel_code_size <= LIGHT_KERNEL_CODE_SIZE;
+  bool light = step->program->code_size <= LIGHT_STEP_CODE_SIZE &&
+               step->variant.rank <= LIGHT_STEP_RANK && kernel_code_size <= LIGHT_KERNEL_CODE_SIZE;
   return light && !step->variant.reduced ? 2 : packs_ahead(step);
 }
 
@@ -413,7 +413,7 @@ void generate_sequence(text *source, gpu_step *const *steps, int count, int inli
                        const char *name) {
   write_includes(source, "step/sequence.cuh", (const gpu_step *const *)steps, count);
   int code_size = 0;
-  for (int i = 0; i < count; i++) code_size += steps[i]->code_size;
+  for (int i = 0; i < count; i++) code_size += steps[i]->program->code_size;
   for (int i = 0; i < count; i++)
     write_step(source, steps[i], i, packs_ahead_in_sequence(steps[i], code_size));
   text_add(source, "struct Steps {\n  static DEVICE void run(int kind, const StepContext &context, "

@@ -36,18 +36,13 @@ static bool goes_before(const gpu_step *a, const gpu_step *b) {
   return memcmp(&a->variant, &b->variant, offsetof(step_variant, accesses)) < 0;
 }
 
-/* Adds the code that finds each base and a position along each axis, and combines each total. */
-static int code_size_in_sequence(const gpu_step *step) {
-  int code_size =
-      step->code_size + step->program->access_count + 10 * (int)greater(step->variant.rank, 1);
-  return step->variant.reduced ? code_size + 20 + 40 * step_totals(step->program) : code_size;
-}
-
 /* False if the kernel would grow too large. */
 static bool add_kind(sequence *run, gpu_step *step) {
   for (int i = 0; i < run->kind_count; i++)
     if (run->kinds[i] == step) return true;
-  int code_size = run->code_size + code_size_in_sequence(step);
+  int totals = step->variant.reduced ? step_totals(step->program) : 0;
+  int code_size =
+      run->code_size + cost_code_size_in_sequence(step->program, step->variant.rank, totals);
   if (run->kind_count == SEQUENCE_MOST_KINDS ||
       (run->kind_count && code_size > SEQUENCE_MOST_CODE_SIZE))
     return false;

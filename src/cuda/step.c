@@ -114,7 +114,6 @@ gpu_step *step_for(const gpu *gpu, const launch *launch, bool in_sequence) {
   if (!made) return NULL;
   made->next = program->compiled;
   made->program = program;
-  made->code_size = program->code_size;
   memcpy(&made->variant, &variant, telling);
   return program->compiled = made;
 }

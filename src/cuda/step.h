@@ -25,7 +25,6 @@ typedef struct gpu_step {
   struct gpu_step *next;
   const program *program;
   step_variant variant;
-  int code_size;       /* how much code it makes for each lane, in additions */
   CUfunction kernel;   /* for launching it by itself; NULL until then */
   int resident_blocks; /* of that kernel, on the whole GPU */
 } gpu_step;

@@ -52,6 +52,13 @@ static inline double cost_of_step(const program *program, int64_t positions) {
   return (double)positions * (program->cost + MEMORY_TIME);
 }
 
+/* What a step adds to a loop's kernel: its own code, and that which finds each base and a position
+ * along each axis, and combines each total. */
+static inline int cost_code_size_in_sequence(const program *program, int rank, int totals) {
+  int code_size = program->code_size + program->access_count + 10 * rank;
+  return totals ? code_size + 20 + 40 * totals : code_size;
+}
+
 /* The most time that a library call may take, by the elements of its largest operand. */
 double cost_of_call(double elements);
 
