@@ -29,10 +29,11 @@ typedef struct bind_handle {
   neap_array *array;   /* owned; NULL once freed */
   neap_array *retired; /* owned; freed by a finalizer, while an operation may still be using it */
   uint64_t serial;     /* names this array in the row cache; 0 until it is first indexed */
+  uint64_t noted;      /* of a view: how many had been handed out before it last was */
   const void *replaced_from; /* of a view: the base that other elements were moved here from */
   uint8_t ndim;              /* known once `serial` is */
   bool is_complex;           /* the same */
-  bool shared;               /* a cached row that was handed out more than once */
+  bool shared;               /* handed out more than once, as a cached row may be */
   bool is_view;              /* made by brackets, `row` or `col` */
   bool used;                 /* since it was last handed out */
   bool is_copy;              /* or a view of one, that no variable is yet known to hold */
@@ -76,7 +77,8 @@ struct bind_state {
   uint64_t last_serial;
   lua_Debug position;
   const struct loader_notes *loaded;
-  unsigned view_count;                          /* handed out since the last store */
+  uint64_t views_noted, views_before_loop; /* handed out in all, and as the watched loop began */
+  unsigned view_count;                     /* handed out since the last store */
   bind_handle *recent_views[BIND_RECENT_VIEWS]; /* the last of those; NULL once finalized */
   bind_row rows[BIND_ROW_SLOTS];
 };
@@ -228,8 +230,14 @@ int bind_give_element(const bind_call *call, neap_status status, bind_handle *re
 static inline void bind_note_view(bind_state *state, bind_handle *view) {
   view->is_view = true;
   view->used = false;
+  view->noted = state->views_noted++;
   state->recent_views[state->view_count++ % BIND_RECENT_VIEWS] = view;
 }
+
+/* A compiled loop keeps no such notes. So it leaves to Lua a store into `x` while a view from
+ * before the loop waits on it, and says afterwards that it has stored. */
+bool bind_has_waiting_view(const bind_state *state, const neap_array *x, bool is_used);
+void bind_forget_used_views(bind_state *state);
 
 /* What a result that may be a copy needs to know of the array that it is made from. */
 typedef struct bind_source {

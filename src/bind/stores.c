@@ -86,6 +86,21 @@ static void find_recent_views(store *at, bool by_brackets) {
   state->view_count = kept;
 }
 
+bool bind_has_waiting_view(const bind_state *state, const neap_array *x, bool is_used) {
+  for (unsigned i = 0; i < state->view_count && i < BIND_RECENT_VIEWS; i++) {
+    const bind_handle *view = state->recent_views[i];
+    if (view && view->array && view->used == is_used && view->noted < state->views_before_loop &&
+        neap_base(view->array) == neap_base(x))
+      return true;
+  }
+  return false;
+}
+
+void bind_forget_used_views(bind_state *state) {
+  for (unsigned i = 0; i < state->view_count && i < BIND_RECENT_VIEWS; i++)
+    if (state->recent_views[i] && state->recent_views[i]->used) state->recent_views[i] = NULL;
+}
+
 static void copy_if_overwritten(lua_State *L, void *data) {
   const store *at = data;
   const neap_array *value = bind_test_array(at->call, -1);

@@ -46,6 +46,8 @@ local BODIES = {
   either_of_two_tables = "local t = late and {1} or {2, 3} sum = sum + t[1] + #t",
   the_second_operand_reads_the_target = "local v = i % 2 == 0 and i last = v or last + 1 "
     .. "sum = sum + last",
+  one_copy_of_a_loop_has_no_float = "local t, half = {1, 2, i}, i / 2 for j = 1, 3 do "
+    .. "sum = sum + t[j] if i == (j == 2 and half) then sum = 0 end end",
   returns_differ_in_number = "sum = sum + #{some(i)}",
 
   -- Closures and tables

@@ -10,6 +10,52 @@ local N, throughout, enters = compiled.N, compiled.throughout, compiled.enters
 local SUM = N * (N + 1) // 2
 local NOISE = compiled.noise(N)
 
+-- Swaps that have gone wrong ----------------------------------------------------------------------
+
+function suite.test_a_view_that_a_loop_overwrites_is_not_stored_back()
+  for _, body in ipairs{
+    "local kept = m[1] for i = 1, N - 1 do m[i] = m[i + 1] end m[N] = kept",
+    "local kept = m[1] local _ = kept + 1 for i = 1, N - 1 do m[i] = m[i + 1] end m[N] = kept",
+    "local kept = m[1] for i = 1, N do m[1] = i end m[N] = kept",
+    "local kept = m[7] for i = 1, N do if i % 7 == 0 then m[i] = 0 end end m[N] = kept",
+    "local kept = m[1] for i = 1, N do m[1] = i m[2] = kept end",
+    "local kept for i = 2, N do kept = m[i] m[i] = m[1] end m[1] = kept",
+    "for i = 2, N do local kept = m[i] m[i] = m[1] if i == N then io.write() m[1] = kept end end",
+  } do
+    local job = load("local m, N = ... " .. body)
+    for _ = 1, 2 do
+      local results = compiled.compare(function()
+        local m = np.range(1, 2 * N):reshape{N, 2}
+        return pcall(job, m, N)
+      end)
+      lu.assertStrContains(tostring(results[2]), "overwritten since it was taken", false, body)
+    end
+  end
+end
+
+function suite.test_a_view_that_a_loop_has_used_may_be_stored_back()
+  throughout(function()
+    local m, total, row = np.ones{N, 2}, 0, nil
+    for i = 1, N do
+      row = m[i]
+      total = total + row[1]
+    end
+    m[N] = 0
+    m[1] = row
+    return m, total
+  end)
+end
+
+function suite.test_views_from_before_cost_a_loop_one_iteration()
+  enters(1, 1, function()
+    local u = np.range(1, 8) / 8
+    local left, inner, right = u["1:-3"], u["2:-2"], u["3:-1"]
+    for _ = 1, N do inner:set((left + right) / 4) end
+    u["2:-2"] = inner
+    return u
+  end)
+end
+
 -- Two names for one thing -------------------------------------------------------------------------
 
 function suite.test_an_open_upvalue_is_a_register()

@@ -6,9 +6,11 @@ static thing describe(lua_State *L, void *data, int index) {
   bind_state *state = data;
   bind_handle *handle = bind_test_handle(L, state, index);
   if (handle) {
-    handle->used = true;
     if (!handle->array || handle->replaced_from) return (thing){.kind = THING_NONE};
+    int waiting = (bind_has_waiting_view(state, handle->array, true) ? USED_VIEW_WAITS : 0) |
+                  (bind_has_waiting_view(state, handle->array, false) ? UNUSED_VIEW_WAITS : 0);
     return (thing){THING_ARRAY,
+                   .waiting = (uint8_t)waiting,
                    .array = handle->array,
                    .is_view = handle->is_view,
                    .is_copy = handle->is_copy,
@@ -68,7 +70,9 @@ static void push_view(lua_State *L, int index, const loop_layout *layout, bool b
   bind_handle *view = bind_new_handle(&call);
   bind_check(&call, neap_loop_view(bind_check_array(&call, index), layout, &view->array));
   view->is_copy = parent->is_copy;
-  if (by_brackets) bind_note_view(call.state, view);
+  if (!by_brackets) return;
+  bind_note_view(call.state, view);
+  view->used = view->shared = true; /* the loop may have used it, or left it waiting to be stored */
 }
 
 static void push_shape(lua_State *L, int ndim, const int64_t *shape) {

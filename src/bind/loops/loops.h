@@ -24,6 +24,7 @@ typedef struct watched_loop {
   int count_register;       /* where a numeric `for` keeps the iterations that remain; else -1 */
   double heat, heat_needed; /* in iterations */
   uint64_t compiled_before; /* the iterations of all compiled loops, as of its last */
+  uint64_t views_before;    /* that had been handed out as of its first iteration */
   double credit;            /* the nanoseconds that it may yet lose by being compiled */
   int rests;                /* iterations to leave to Lua */
   int declines;             /* in a row */

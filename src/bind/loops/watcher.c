@@ -73,6 +73,15 @@ static void raise_if_interrupted(const visit *at, const running_loop *run, neap_
   bind_check(&call, neap_loop_take_interrupt(at->state->context));
 }
 
+static void note_uses(const visit *at, const translation *loop) {
+  for (int n = 0; n < loop->fetch_count; n++) {
+    if (loop->fetches[n].seen.kind != SEEN_ARRAY) continue;
+    bind_handle *handle = bind_test_handle(at->site.L, at->state, at->site.first_fetch + n);
+    if (handle) handle->used = true;
+  }
+  if (loop->has_assignments) bind_forget_used_views(at->state);
+}
+
 /* Gives the watcher's results, or TRY_AGAIN. */
 static int run_version(visit *at, loop_version *version, const loop_arguments *arguments) {
   const translation *loop = version->translation;
@@ -94,6 +103,7 @@ static int run_version(visit *at, loop_version *version, const loop_arguments *a
     policy_rest(at);
     return 0;
   }
+  note_uses(at, loop);
   const exit_cause *cause = &loop->causes[outcome.exit];
   int snapshot = loop->program.exits[outcome.exit].snapshot;
   bool pays = policy_judge_run(at, version, &outcome);
@@ -115,12 +125,13 @@ static int run_version(visit *at, loop_version *version, const loop_arguments *a
 }
 
 /* A refusal that is new, or of a first iteration, waits for the next, by which a variable may have
- * found its type. */
+ * found its type. So does a loop that leaves a store to Lua for the sake of a view from before. */
 static int enter(visit *at) {
   loop_arguments arguments;
   loop_version *version = loops_find_version(at, &arguments);
   bool is_new = !version;
   if (is_new && loops_add_version(at)) version = loops_find_version(at, &arguments);
+  if (version && version->translation->has_waiting_view && at->is_first) return 0;
   if (version && version->compiled) return run_version(at, version, &arguments);
   if (!version) policy_charge(at, WATCH_COMPILE_NANOSECONDS);
   if (!version) return 0;
@@ -136,7 +147,8 @@ static int enter(visit *at) {
 static bool has_statements(visit *at) {
   loop_arguments arguments;
   const loop_version *version = loops_add_version(at) ? loops_find_version(at, &arguments) : NULL;
-  return version && version->compiled && version->translation->has_statements;
+  return version && version->translation->has_statements &&
+         (version->compiled || version->translation->has_waiting_view);
 }
 
 static double count_remaining(const visit *at) {
@@ -165,6 +177,8 @@ static int watch(lua_State *L) {
   at.site.prefers_gpu = at.settings.prefers_gpu;
   at.site.defaults_to_gpu = neap_default_device(at.state->context) == NEAP_CUDA;
   at.watched = loops_push_record(&at);
+  if (at.is_first) at.watched->views_before = at.state->views_noted;
+  at.state->views_before_loop = at.watched->views_before;
   if (at.watched->rests) {
     at.watched->rests--;
     return 0;

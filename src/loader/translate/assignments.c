@@ -14,6 +14,13 @@ bool arrays_may_overlap(const translator *t, loop_array_set a, loop_array_set b)
   return sharers_of(t, a) & b;
 }
 
+static bool is_same_view(const value *a, const value *b) {
+  bool same = a->ndim == b->ndim;
+  for (int part = 0; same && part < value_part_count(a); part++)
+    same = part == PART_IS_WHOLE || a->parts[part] == b->parts[part];
+  return same;
+}
+
 static void copy_waiting_views(translator *t, const value *target) {
   const frame *at = t->frame;
   for (int pc = at->pc + 1;
@@ -31,14 +38,47 @@ static void copy_waiting_views(translator *t, const value *target) {
   }
 }
 
+static bool is_bracket_view(const value *v) {
+  return v->kind == VALUE_ARRAY && v->is_view;
+}
+
+/* The first store into an array settles the views of it that were taken before the loop. */
+static void leave_if_view_waits(translator *t, const value *target, const value *v) {
+  int at_risk = UNUSED_VIEW_WAITS | (is_bracket_view(v) ? USED_VIEW_WAITS : 0), waiting = 0;
+  for (loop_array_set arrays = target->arrays; arrays; arrays &= arrays - 1) {
+    int number = t->out->array_fetches[loop_first_array(arrays)];
+    if (number < 0) continue;
+    t->fetches[number].waiting |= at_risk;
+    waiting |= t->fetches[number].seen.waiting;
+  }
+  if (!(waiting & at_risk)) return;
+  t->out->has_waiting_view = true;
+  exit_now(t, REASON_CHECKED);
+}
+
+/* As `kept = m[i]; m[i] = m[j]` does, where Lua may store `kept` once the loop has left. */
+static bool overwrites_kept_view(translator *t, const value *target, const value *v) {
+  if (!is_bracket_view(v) || is_same_view(target, v)) return false;
+  state before = state_copy(t, &t->state);
+  slots_prune(t, t->frame->pc + 1);
+  bool does = false;
+  for (int n = 0; n < t->state.count; n++) {
+    const value *kept = t->state.values[n];
+    does |= kept && kept != target && is_bracket_view(kept) && is_same_view(kept, target);
+  }
+  state_restore(t, &before);
+  return does;
+}
+
 static void check_swaps(translator *t, const value *target, const value *v) {
-  bool is_stale_view = v->kind == VALUE_ARRAY && v->is_view && v->born != t->assignment_count &&
+  bool is_stale_view = is_bracket_view(v) && v->born != t->assignment_count &&
                        arrays_may_overlap(t, t->arrays_assigned, v->arrays);
   if (is_stale_view) exit_give_up(t, REASON_SWAP);
   t->is_stale |= (target->arrays & ~t->arrays_assigned) != 0;
   t->arrays_assigned |= target->arrays;
   t->assignment_count++;
   copy_waiting_views(t, target);
+  if (overwrites_kept_view(t, target, v)) exit_give_up(t, REASON_KEPT_VIEW);
 }
 
 static term *source_term(translator *t, const term *target, const value *v) {
@@ -61,13 +101,6 @@ static term *source_term(translator *t, const term *target, const value *v) {
 }
 
 /* ---- Overlap ---- */
-
-static bool is_same_view(const value *a, const value *b) {
-  bool same = a->ndim == b->ndim;
-  for (int part = 0; same && part < value_part_count(a); part++)
-    same = part == PART_IS_WHOLE || a->parts[part] == b->parts[part];
-  return same;
-}
 
 /* The offset of its highest element, or its lowest. */
 static loop_value far_end(translator *t, const value *x, bool is_highest) {
@@ -149,6 +182,7 @@ void assign(translator *t, const term *target, const value *v) {
   statement_begin(t);
   const value *view = target->view;
   if (!t->is_reachable || view->is_read_only || view->is_copy) exit_now(t, REASON_CHECKED);
+  if (t->is_reachable) leave_if_view_waits(t, view, v);
   term *source = t->is_reachable ? source_term(t, target, v) : NULL, *moves = target->operands[0];
   if (!t->is_reachable) return;
   check_swaps(t, view, v);

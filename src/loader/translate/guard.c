@@ -96,6 +96,7 @@ sighting guard_look(const loop_site *site, const fetch *what, int number, identi
     seen.variant = (int16_t)found.variant;
     seen.name = found.name;
     seen.is_view = found.is_view;
+    seen.waiting = found.waiting;
     if (found.array) {
       arguments->arrays[what->array] = found.array;
       seen.first_of_memory = first_with(known, read_array(found.array, &seen, inputs), number);
@@ -111,7 +112,9 @@ sighting guard_look(const loop_site *site, const fetch *what, int number, identi
   return seen;
 }
 
-static bool fits(const sighting *seen, const sighting *wanted, bool has_statements) {
+static bool fits(const sighting *seen, const fetch *what, bool has_statements) {
+  const sighting *wanted = &what->seen;
+  if ((seen->waiting ^ wanted->waiting) & what->waiting) return false;
   if (has_statements && (seen->is_on_gpu != wanted->is_on_gpu || seen->is_view > wanted->is_view ||
                          seen->first_of_memory != wanted->first_of_memory))
     return false;
@@ -249,8 +252,7 @@ static verdict try_fetches(const loop_site *site, const translation *loop, loop_
       continue;
     }
     sighting seen = guard_look(site, what, n, &known, out);
-    verdict one =
-        fits(&seen, &what->seen, loop->has_statements) ? check_details(site, what) : DIFFERS;
+    verdict one = fits(&seen, what, loop->has_statements) ? check_details(site, what) : DIFFERS;
     if (one == DIFFERS) return DIFFERS;
     if (one != FITS) all = one;
   }

@@ -6,8 +6,8 @@
  * this ends.
  *
  *   local total = 0                   First pass: `total` is the integer 0 at the head, but a float
- *   for i = 1, n do                   on the way back. Second pass: it is either, so its tag and
- * its total = total + x[i]            float part are variables. Its integer part is 0 throughout.
+ *   for i = 1, n do                   on the way back. Second pass: it is either, so its tag
+ *     total = total + x[i]            and float part are variables. Its integer part stays 0.
  *   end */
 #include "loader/translate/translator.h"
 
@@ -180,8 +180,9 @@ static const value *receive(translator *t, merge *through, const loop_value *par
                         ? emit(t, (loop_instruction){LOOP_GET, part_type(&v, part),
                                                      .number = merge_variable(t, through, part)})
                         : parts[part];
-  /* Another copy of an unrolled loop may have brought the integers. */
+  /* Another copy of an unrolled loop may have brought a type that no path here has. */
   if (v.types & TYPE_INTEGER && !v.parts[PART_INTEGER]) v.parts[PART_INTEGER] = emit_integer(t, 0);
+  if (v.types & TYPE_FLOAT && !v.parts[PART_FLOAT]) v.parts[PART_FLOAT] = emit_float(t, 0);
   return value_new(t, v);
 }
 

@@ -110,7 +110,8 @@ static double time_in_library(const translator *t) {
 /* Unless it waits, the host records while the GPU works. */
 static double time_on_tape(const translator *t) {
   const statement_load *load = &t->load;
-  double host = load->operations * STATEMENT_OPERATION_TIME + load->calls * STATEMENT_LAUNCH_TIME;
+  double launches = 2.0 * load->calls; /* each, and the work before it */
+  double host = load->operations * STATEMENT_OPERATION_TIME + launches * STATEMENT_LAUNCH_TIME;
   double device = load->meetings * STATEMENT_TAPE_MEETING_TIME +
                   work_of_each_block(t) / STATEMENT_TAPE_SPEED + time_in_library(t);
   return load->waits ? host + device + load->waits * STATEMENT_WAIT_TIME : fmax(host, device);

@@ -164,6 +164,7 @@ static void keep_fetches(translator *t) {
   translation *out = t->out;
   out->fetches = chunk_allocate(&t->kept, out->fetch_count, sizeof(fetch));
   out->has_statements = t->has_statements;
+  out->has_assignments = t->arrays_assigned != 0;
   out->runs_on_gpu = t->runs_on_gpu;
   for (int n = 0; n < out->fetch_count; n++)
     if (t->fetches[n].seen.kind == SEEN_ARRAY) fetch_need(t, n);

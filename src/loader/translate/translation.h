@@ -25,6 +25,9 @@ typedef enum thing_kind {
 
 enum { DRAWN_BY_TEMPLATE = -1 }; /* the variants of the other draws are from this down */
 
+/* The views of an array that were taken before the loop, and that its next store may overwrite. */
+enum { USED_VIEW_WAITS = 1, UNUSED_VIEW_WAITS = 2 };
+
 /* One of neap's own userdata or C functions. */
 typedef struct thing {
   thing_kind kind;
@@ -32,6 +35,7 @@ typedef struct thing {
   const char *name; /* of a function, which lasts as long as that */
   const neap_array *array;
   bool is_view, is_copy, is_created, is_answer; /* as in a bind_handle */
+  uint8_t waiting;
   /* The draws so far and the seed, or the iterations begun and their total. */
   uint64_t *counter, constant;
 } thing;
@@ -97,7 +101,7 @@ typedef enum sighting_kind {
 
 /* What a fetch finds, less the numbers. */
 typedef struct sighting {
-  uint8_t kind, types, thing, ndim;
+  uint8_t kind, types, thing, ndim, waiting;
   bool has_unit_stride, is_read_only, is_on_gpu, is_view;
   int16_t variant; /* of a thing, or an array's dtype */
   /* The first fetch of the same table or counter, upvalue, and memory. */
@@ -117,6 +121,7 @@ typedef struct fetch {
   int alias; /* of an open upvalue: the register of the loop's own function that it names, or -1 */
   /* These are guarded only once the loop is found to depend on them. */
   int string; /* or -1 */
+  uint8_t waiting;
   const watch_code *code;
 } fetch;
 
@@ -236,8 +241,9 @@ typedef struct translation {
   fetch *fetches;
   int fetch_count, most_outputs, most_values;
   int array_fetches[LOOP_MOST_ARRAYS];
-  bool has_statements; /* on whole arrays */
-  bool runs_on_gpu;    /* as a whole, so that its scratch arrays are there */
+  bool has_statements;                    /* on whole arrays */
+  bool has_assignments, has_waiting_view; /* which keeps one of those from being compiled */
+  bool runs_on_gpu;                       /* as a whole, so that its scratch arrays are there */
   scratch_array *scratch;
   int scratch_count;
   int progress;            /* the fetch of the iterator, if the loop is over np.progress; else -1 */
