@@ -13,3 +13,9 @@ function native.require_parameter(x, name) end
 
 ---From now until the running composite returns, a generator for some rows draws as a plain one.
 function native.draw_whole() end
+
+---The rows of each draw that a generator gives, or 0 and 0 for all. Nil for any other value.
+---@param value any
+---@return integer? first
+---@return integer? last
+function native.generator_rows(value) end

@@ -33,8 +33,8 @@ function random.generator(seed, options) end
 ---@param seed? neap.Integer
 function random.seed(seed) end
 
----The stream's place, for `set_state`: one line of text or, for `np.save`, its bytes as a `uint8`
----vector. Every later release can restore it.
+---The stream's place, for `set_state`: one line of text or, for a file of arrays, its bytes as a
+---`uint8` vector. Every later release can restore it.
 ---```lua
 ---print(np.random.generator(42):get_state():sub(1, 30)) --> neap-random:1:000000000000002a
 ---```

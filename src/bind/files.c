@@ -1,4 +1,5 @@
 /* np.load and np.save. */
+#include "bind/checkpoints.h"
 #include "bind/parameters.h"
 
 #include <string.h>
@@ -57,20 +58,16 @@ static neap_device read_place(const bind_call *call, int device_index, int pinne
   return NEAP_CPU_PINNED;
 }
 
-typedef struct loading {
-  const bind_call *call;
-  neap_file *file;
-  const char *name;
-  neap_device device;
-  bool with_metadata;
-} loading;
-
-static int push_contents(lua_State *L) {
-  const loading *job = lua_touserdata(L, 1);
+static void push_plain_contents(const bind_loading *job) {
   if (job->name || !neap_file_names(job->file, &(size_t){0}))
     push_array(job->call, job->file, job->name, job->device);
   else
     push_arrays(job->call, job->file, job->device);
+}
+
+static int push_contents(lua_State *L) {
+  const bind_loading *job = lua_touserdata(L, 1);
+  if (!bind_push_checkpoint(job)) push_plain_contents(job);
   if (job->with_metadata) push_metadata(L, job->file);
   return 1 + job->with_metadata;
 }
@@ -83,7 +80,7 @@ static int load(const bind_call *call) {
   const char *path = read_text(call, PATH, "the path");
   check_options(call, NAME);
   BIND_PARAMETERS(call, NAME, "name", "device", "pinned", "metadata");
-  loading job = {.call = call};
+  bind_loading job = {.call = call, .path = path};
   job.name = lua_isnil(L, NAME) ? NULL : read_text(call, NAME, "name");
   job.device = read_place(call, DEVICE, PINNED);
   job.with_metadata = bind_flag_or(call, METADATA, "metadata", false);
@@ -126,15 +123,11 @@ static bool has_names(lua_State *L, int index) {
 }
 
 /* Replaces a number or a list by an array, which has no reason to visit a GPU. */
-static const neap_array *read_array(const bind_call *call, int index, const char *name) {
-  lua_State *L = call->L;
+static const neap_array *read_array(const bind_call *call, int index) {
   const neap_array *x = bind_test_array(call, index);
   if (x) return x;
-  bool is_list =
-      lua_istable(L, index) && !bind_has_other_keys(L, index, (lua_Integer)lua_rawlen(L, index));
-  if (!is_list && !bind_test_plain(L, index, &(neap_value){0}))
-    bind_refuse(call, index, name ? lua_pushfstring(L, "'%s'", name) : "the value",
-                name ? "an array, a number or a list" : "an array, or a table of arrays by name");
+  if (!lua_istable(call->L, index) && !bind_test_plain(call->L, index, &(neap_value){0}))
+    bind_refuse(call, index, "the value", "an array or a table");
   return bind_convert_list(call, index,
                            (bind_list_request){NEAP_DTYPE_DEFAULT, NEAP_CPU, NEAP_DTYPE_DEFAULT});
 }
@@ -147,7 +140,7 @@ static const neap_named_array *read_named(const bind_call *call, int table, size
   neap_named_array *arrays = lua_newuserdatauv(L, *count * sizeof *arrays, 0);
   for (size_t i = 0; i < *count; i++) {
     arrays[i].name = push_pair(call, list, i, "an array's name");
-    arrays[i].array = read_array(call, lua_gettop(L), arrays[i].name);
+    arrays[i].array = read_array(call, lua_gettop(L));
     lua_rawseti(L, list, 2 * (lua_Integer)i + 2);
   }
   return arrays;
@@ -169,20 +162,23 @@ static const neap_metadata *read_metadata(const bind_call *call, int table, size
 }
 
 static int save(const bind_call *call) {
-  enum { PATH = 1, VALUE, COMPRESS, METADATA };
+  enum { PATH = 1, VALUE, COMPRESS, METADATA, CHECKPOINT };
   lua_State *L = call->L;
   const char *path = read_text(call, PATH, "the path");
   check_options(call, COMPRESS);
-  BIND_PARAMETERS(call, COMPRESS, "compress", "metadata");
+  BIND_PARAMETERS(call, COMPRESS, "compress", "metadata", "checkpoint");
   neap_save_options options = {.compress = bind_flag_or(call, COMPRESS, "compress", false)};
   options.metadata = read_metadata(call, METADATA, &options.metadata_count);
+  bind_saving job = {path, &options, bind_flag_or(call, CHECKPOINT, "checkpoint", false)};
+  if (job.is_forced && !lua_istable(L, VALUE)) bind_refuse(call, VALUE, "a checkpoint", "a table");
+  if (lua_istable(L, VALUE) && bind_save_checkpoint(call, VALUE, &job)) return 0;
   if (has_names(L, VALUE)) {
     size_t count;
     const neap_named_array *arrays = read_named(call, VALUE, &count);
     bind_check(call, neap_save_named(call->state->context, path, count, arrays, &options));
     return 0;
   }
-  const neap_array *x = read_array(call, VALUE, NULL);
+  const neap_array *x = read_array(call, VALUE);
   if (options.compress || options.metadata_count)
     bind_fail(call, "%s is for arrays by name, as in {x = x}, not for one alone",
               options.compress ? "compress" : "metadata");

@@ -282,7 +282,16 @@ static int draw_whole(const bind_call *call) {
   return 0;
 }
 
+static int generator_rows(const bind_call *call) {
+  const bind_generator *generator = test_generator(call->L, call->state, 1);
+  if (!generator) return 0;
+  lua_pushinteger(call->L, generator->first);
+  lua_pushinteger(call->L, generator->last);
+  return 2;
+}
+
 const bind_function bind_random_natives[] = {
+    {"generator_rows", generator_rows, .max_arguments = 1},
     {"require_parameter", require_parameter, .max_arguments = 2},
     {"draw_whole", draw_whole, .max_arguments = 0},
     {0},

@@ -9,6 +9,7 @@ typedef struct stored_array {
   int ndim;
   int64_t shape[NEAP_MAX_AXES];
   bool big_endian, column_major;
+  bool is_text;   /* see array/text.h */
   int64_t offset; /* of the first element, in the file or in a member of an archive */
   int64_t bytes;
 } stored_array;

@@ -219,6 +219,7 @@ end
 local function named(x) return {x = x, other = x + 1} end
 workloads.npy = saving(".npy", function(x) return x end)
 workloads.npz = saving(".npz", named, {compress = true})
+workloads.checkpoint = saving(".npz", function(x) return {x = x, more = {"a", {1}, "\255"}} end)
 workloads.safetensors = saving(".safetensors", named, {metadata = {by = "test"}})
 
 function workloads.tables(note, host)

@@ -3,11 +3,13 @@
 #include "stored.h"
 
 static void require_same_when_written(const stored_array *stored) {
-  npy_header header = npy_make_header(stored->dtype, stored->ndim, stored->shape);
+  npy_header header = stored->is_text ? npy_make_text_header(stored->ndim, stored->shape)
+                                      : npy_make_header(stored->dtype, stored->ndim, stored->shape);
   stored_array again;
   refusal why;
   REQUIRE(npy_parse_header(header.bytes, header.length, INT64_MAX, &again, &why));
   REQUIRE(again.dtype == stored->dtype && again.ndim == stored->ndim);
+  REQUIRE(again.is_text == stored->is_text);
   REQUIRE(memcmp(again.shape, stored->shape, sizeof again.shape) == 0);
 }
 

@@ -1,8 +1,9 @@
-/* Holds what a header says of an array against what neap_load gives. */
+/* Holds what a header says of an array against what is loaded. */
 #ifndef NEAP_TESTS_FUZZ_STORED_H
 #define NEAP_TESTS_FUZZ_STORED_H
 
 #include "fuzz.h"
+#include "io/array/text.h"
 #include "io/stored.h"
 
 /* Where the file keeps the element that is `position`th in row-major order. */
@@ -21,8 +22,12 @@ static inline void require_loaded(const uint8_t *data, size_t size, const char *
   REQUIRE(stored->offset >= 0 && stored->bytes >= 0);
   REQUIRE(stored->offset + stored->bytes <= (int64_t)size);
   neap_array *x = NULL;
-  if (neap_load(fuzz_context(), fuzz_file(data, size), name, NEAP_CPU, &x))
+  neap_file *file = NULL;
+  if (neap_file_open(fuzz_context(), fuzz_file(data, size), &file) ||
+      (stored->is_text ? neap_file_load_text(file, name, &x)
+                       : neap_file_load(file, name, NEAP_CPU, &x)))
     fuzz_fail(neap_message(fuzz_context()));
+  neap_file_close(file);
   REQUIRE(neap_dtype_of(x) == stored->dtype && neap_ndim(x) == stored->ndim);
   REQUIRE(memcmp(neap_shape(x), stored->shape, stored->ndim * sizeof(int64_t)) == 0);
   size_t bytes, width = neap_dtype_size(stored->dtype);

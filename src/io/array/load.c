@@ -4,6 +4,7 @@
 #include "io/array/npy.h"
 #include "io/array/npz.h"
 #include "io/array/safetensors.h"
+#include "io/array/text.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -169,7 +170,7 @@ static neap_status refuse_name(const neap_file *file, const char *name) {
                       shown < file->count ? ", ..." : "");
 }
 
-static neap_status locate(neap_file *file, const char *name, located *array) {
+static neap_status read_header(neap_file *file, const char *name, located *array) {
   input_file *input = &file->input;
   *array = (located){.source = &array->plain.source, .plain = input_from(input, 0)};
   input->name = NULL;
@@ -191,24 +192,44 @@ static neap_status locate(neap_file *file, const char *name, located *array) {
   return NEAP_OK;
 }
 
+static neap_status locate(neap_file *file, const char *name, bool is_text, located *array) {
+  neap_status status = read_header(file, name, array);
+  if (status || array->stored.is_text == is_text) return status;
+  return input_fail(&file->input, is_text ? "it is not text" : NPY_NO_TEXT);
+}
+
+bool neap_file_has_text(neap_file *file, const char *name) {
+  located array;
+  return file->archive && read_header(file, name, &array) == NEAP_OK && array.stored.is_text;
+}
+
 neap_status neap_file_describe(neap_file *file, const char *name, neap_spec *out) {
   located array;
-  neap_status status = locate(file, name, &array);
+  neap_status status = locate(file, name, false, &array);
   if (status) return status;
   *out = (neap_spec){.ndim = array.stored.ndim, .dtype = array.stored.dtype};
   memcpy(out->shape, array.stored.shape, sizeof out->shape);
   return NEAP_OK;
 }
 
-neap_status neap_file_load(neap_file *file, const char *name, neap_device device,
-                           neap_array **out) {
+static neap_status load(neap_file *file, const char *name, bool is_text, neap_device device,
+                        neap_array **out) {
   operation op;
   operation_begin(&op, file->input.context, "load");
   located array;
-  if (op.status || !operation_adopt(&op, locate(file, name, &array))) return op.status;
+  if (op.status || !operation_adopt(&op, locate(file, name, is_text, &array))) return op.status;
   neap_array x = stream_in(&op, array.source, &array.stored, device);
   if (!op.status && file->archive) operation_adopt(&op, npz_verify(file->archive));
   return operation_return(&op, &x, out);
+}
+
+neap_status neap_file_load(neap_file *file, const char *name, neap_device device,
+                           neap_array **out) {
+  return load(file, name, false, device, out);
+}
+
+neap_status neap_file_load_text(neap_file *file, const char *name, neap_array **out) {
+  return load(file, name, true, NEAP_CPU, out);
 }
 
 neap_status neap_load(neap_context *context, const char *path, const char *name, neap_device device,
@@ -260,7 +281,7 @@ neap_status neap_file_load_rows(neap_file *file, const char *name, int64_t first
   operation op;
   operation_begin(&op, file->input.context, "load");
   located array;
-  if (op.status || !operation_adopt(&op, locate(file, name, &array)) ||
+  if (op.status || !operation_adopt(&op, locate(file, name, false, &array)) ||
       !check_rows(&op, file, &array.stored, first, last))
     return op.status;
   stored_array part = array.stored;

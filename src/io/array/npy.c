@@ -12,6 +12,8 @@
 /* NumPy leaves room for the first extent to grow to this many digits in place. */
 #define GROWTH_DIGITS 21
 #define WORD_SIZE 32
+#define MOST_WIDTH_DIGITS 9 /* NumPy keeps the bytes of a string in an int */
+#define DIGITS "0123456789"
 
 #define NPY_CODE(npy, ...) npy
 #define CODE_OF(id, name, T, kind, digits, formats, ...) [NEAP_##id] = NPY_CODE formats,
@@ -26,6 +28,7 @@ typedef struct parser {
   const char *start, *at, *end;
   stored_array *stored;
   refusal *why;
+  int64_t width; /* of strings */
 } parser;
 
 static bool malformed(const parser *text, const char *expected) {
@@ -72,6 +75,13 @@ static bool refuse_type(refusal *why, const char *descr, const char *code) {
   return refusal_set(why, "the type '%s' is not supported", descr);
 }
 
+/* Of "U12". 0 for any other type. */
+static int64_t width_of_strings(const char *code) {
+  size_t digits = code[0] == 'U' ? strspn(code + 1, DIGITS) : 0;
+  return digits && digits <= MOST_WIDTH_DIGITS && !code[1 + digits] ? strtol(code + 1, NULL, 10)
+                                                                    : 0;
+}
+
 static bool parse_descr(parser *text) {
   if (accept(text, "["))
     return refusal_set(text->why, "a structured type (a record array) is not supported");
@@ -83,7 +93,9 @@ static bool parse_descr(parser *text) {
     text->stored->dtype = dtype;
     if (strcmp(code, codes[dtype]) == 0) return true;
   }
-  return refuse_type(text->why, descr, code);
+  text->stored->dtype = NEAP_UINT32;
+  text->width = width_of_strings(code);
+  return text->width || refuse_type(text->why, descr, code);
 }
 
 static bool parse_order(parser *text) {
@@ -92,10 +104,9 @@ static bool parse_order(parser *text) {
 }
 
 static bool parse_extent(parser *text) {
-  static const char digits[] = "0123456789";
-  if (!is_among(text, digits)) return malformed(text, "an extent");
+  if (!is_among(text, DIGITS)) return malformed(text, "an extent");
   int64_t extent = 0;
-  while (is_among(text, digits))
+  while (is_among(text, DIGITS))
     if (__builtin_mul_overflow(extent, 10, &extent) ||
         __builtin_add_overflow(extent, *text->at++ - '0', &extent))
       return refusal_set(text->why, "the shape is too large");
@@ -143,6 +154,13 @@ static bool parse_dictionary(parser *text) {
   return text->at == text->end || malformed(text, "its end");
 }
 
+static bool add_axis_of_strings(const parser *text) {
+  if (!text->width) return true;
+  if (text->stored->column_major) return refusal_set(text->why, NPY_NO_TEXT);
+  text->stored->is_text = true;
+  return stored_add_axis(text->stored, text->width, text->why);
+}
+
 static size_t text_start(const char *prefix) {
   return prefix[MAGIC_BYTES] == 1 ? VERSION_1_TEXT : NPY_PREFIX_BYTES;
 }
@@ -168,19 +186,19 @@ bool npy_parse_header(const char *bytes, size_t count, int64_t file_size, stored
   if (count >= length && !npy_header_length(bytes, &length, why)) return false;
   if (count < length) return refusal_set(why, "it is cut off in its header");
   *out = (stored_array){.offset = (int64_t)length};
-  parser text = {bytes, bytes + text_start(bytes), bytes + length, out, why};
-  if (!parse_dictionary(&text) || !stored_measure(out, why)) return false;
+  parser text = {bytes, bytes + text_start(bytes), bytes + length, out, why, 0};
+  if (!parse_dictionary(&text) || !add_axis_of_strings(&text) || !stored_measure(out, why))
+    return false;
   if (out->bytes <= file_size - out->offset) return true;
   return refusal_set(why,
                      "it is cut off: the header claims %" PRId64 " bytes, but %" PRId64 " follow",
                      out->bytes, file_size - out->offset);
 }
 
-npy_header npy_make_header(neap_dtype dtype, int ndim, const int64_t *shape) {
+static npy_header make_header(char order, const char *code, int ndim, const int64_t *shape) {
   npy_header header = {.bytes = NPY_MAGIC "\1"};
   char *at = header.bytes + VERSION_1_TEXT, *end = header.bytes + sizeof header.bytes;
-  at += snprintf(at, end - at, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                 dtype_size(dtype) == 1 ? '|' : '<', codes[dtype]);
+  at += snprintf(at, end - at, "{'descr': '%c%s', 'fortran_order': False, 'shape': (", order, code);
   int growth = 0;
   for (int axis = 0; axis < ndim; axis++) {
     int written = snprintf(at, end - at, "%s%" PRId64, axis ? ", " : "", shape[axis]);
@@ -194,4 +212,14 @@ npy_header npy_make_header(neap_dtype dtype, int ndim, const int64_t *shape) {
   uint16_t text_length = header.length - VERSION_1_TEXT;
   memcpy(header.bytes + MAGIC_BYTES + 2, &text_length, sizeof text_length);
   return header;
+}
+
+npy_header npy_make_header(neap_dtype dtype, int ndim, const int64_t *shape) {
+  return make_header(dtype_size(dtype) == 1 ? '|' : '<', codes[dtype], ndim, shape);
+}
+
+npy_header npy_make_text_header(int ndim, const int64_t *shape) {
+  char code[WORD_SIZE];
+  snprintf(code, sizeof code, "U%" PRId64, shape[ndim - 1]);
+  return make_header('<', code, ndim - 1, shape);
 }

@@ -4,6 +4,7 @@
 
 #include "io/stored.h"
 
+#define NPY_NO_TEXT "the type str is not supported"
 #define NPY_MAGIC "\x93NUMPY"
 #define NPY_PREFIX_BYTES 12
 
@@ -20,5 +21,7 @@ typedef struct npy_header {
 
 /* What NumPy would write for a row-major array. */
 npy_header npy_make_header(neap_dtype dtype, int ndim, const int64_t *shape);
+/* For strings that run along the last of the axes. */
+npy_header npy_make_text_header(int ndim, const int64_t *shape);
 
 #endif

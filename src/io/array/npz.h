@@ -21,8 +21,13 @@ neap_status npz_begin(npz_archive *archive, size_t member, byte_source **source,
 /* Once all those have been read, checks that no more follow, and their CRC. */
 neap_status npz_verify(npz_archive *archive);
 
-/* The arrays are as stream_out needs them. */
-neap_status npz_write(atomic_file *file, const neap_named_array *arrays, size_t count,
-                      bool compress);
+typedef struct npz_contents {
+  const neap_named_array *arrays; /* as stream_out needs them */
+  size_t count;
+  size_t text_count; /* the first so many are text */
+  bool compress;
+} npz_contents;
+
+neap_status npz_write(atomic_file *file, const npz_contents *contents);
 
 #endif

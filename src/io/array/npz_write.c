@@ -116,12 +116,16 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t length,
   }
 }
 
-static void add_member(writer *self, zip_t *zip, member *member, const neap_named_array *named,
-                       bool compress) {
+static void add_member(writer *self, zip_t *zip, member *member, const npz_contents *contents,
+                       size_t i) {
   const libzip *library = &self->library;
+  const neap_named_array *named = &contents->arrays[i];
   const neap_array *x = named->array;
-  *member =
-      (struct member){self, npy_make_header(x->dtype, x->ndim, x->shape), .stream = stream_out(x)};
+  bool compress = contents->compress;
+  *member = (struct member){self,
+                            i < contents->text_count ? npy_make_text_header(x->ndim, x->shape)
+                                                     : npy_make_header(x->dtype, x->ndim, x->shape),
+                            .stream = stream_out(x)};
   zip_source_t *source = library->zip_source_function_create(serve_member, member, NULL);
   if (!source) {
     self->status = context_out_of_memory(x->context);
@@ -136,8 +140,7 @@ static void add_member(writer *self, zip_t *zip, member *member, const neap_name
     fail(self, library->zip_strerror(zip));
 }
 
-static neap_status write_members(writer *self, member *members, const neap_named_array *arrays,
-                                 size_t count, bool compress) {
+static neap_status write_members(writer *self, member *members, const npz_contents *contents) {
   const libzip *library = &self->library;
   zip_source_t *sink = library->zip_source_function_create(serve_archive, self, NULL);
   zip_t *zip = sink ? library->zip_open_from_source(sink, ZIP_CREATE | ZIP_TRUNCATE, NULL) : NULL;
@@ -145,8 +148,8 @@ static neap_status write_members(writer *self, member *members, const neap_named
     library->zip_source_free(sink);
     return context_out_of_memory(self->file->context);
   }
-  for (size_t i = 0; i < count && !self->status; i++)
-    add_member(self, zip, &members[i], &arrays[i], compress);
+  for (size_t i = 0; i < contents->count && !self->status; i++)
+    add_member(self, zip, &members[i], contents, i);
   if (self->status || library->zip_close(zip)) {
     fail(self, library->zip_strerror(zip));
     library->zip_discard(zip);
@@ -154,20 +157,19 @@ static neap_status write_members(writer *self, member *members, const neap_named
   return self->status;
 }
 
-neap_status npz_write(atomic_file *file, const neap_named_array *arrays, size_t count,
-                      bool compress) {
+neap_status npz_write(atomic_file *file, const npz_contents *contents) {
   /* libzip writes no archive without members. Such a one is just the record that ends it. */
   static const char empty[22] = "PK\5\6";
-  if (count == 0) return atomic_write(file, empty, sizeof empty);
+  if (contents->count == 0) return atomic_write(file, empty, sizeof empty);
   if (lseek(file->descriptor, 0, SEEK_CUR) != 0 || fcntl(file->descriptor, F_GETFL) & O_APPEND)
     return atomic_fail(file, "a .npz file cannot be written to a stream");
   writer *self = calloc(1, sizeof *self);
-  member *members = calloc(count, sizeof *members);
+  member *members = calloc(contents->count, sizeof *members);
   neap_status status = self && members ? libzip_open(file->context, "save", &self->library)
                                        : context_out_of_memory(file->context);
   if (!status) {
     self->file = file;
-    status = write_members(self, members, arrays, count, compress);
+    status = write_members(self, members, contents);
   }
   free(members);
   free(self);

@@ -2,6 +2,7 @@
 #include "io/array/npy.h"
 #include "io/array/npz.h"
 #include "io/array/safetensors.h"
+#include "io/array/text.h"
 #include "record/when.h"
 #include "run/flush.h"
 #include <errno.h>
@@ -121,15 +122,16 @@ static void save_safetensors(operation *op, const char *path, neap_named_array *
 }
 
 static void save_npz(operation *op, const char *path, const neap_named_array *arrays, size_t count,
-                     const neap_save_options *options) {
+                     size_t text_count, const neap_save_options *options) {
   if (options->metadata_count) operation_refuse(op, "only a .safetensors file holds metadata");
   for (size_t i = 0; i < count; i++)
     if (strlen(arrays[i].name) > NPZ_LONGEST_NAME)
       operation_refuse(op, "the name '%.40s...' is too long for a .npz file", arrays[i].name);
+  npz_contents contents = {arrays, count, text_count, options->compress};
   atomic_file file;
   if (wait_for(op, arrays, count) &&
       operation_adopt(op, atomic_open(op->context, op->name, path, &file)))
-    operation_adopt(op, atomic_finish(&file, npz_write(&file, arrays, count, options->compress)));
+    operation_adopt(op, atomic_finish(&file, npz_write(&file, &contents)));
 }
 
 neap_status neap_save_named(neap_context *context, const char *path, size_t count,
@@ -146,8 +148,17 @@ neap_status neap_save_named(neap_context *context, const char *path, size_t coun
   if (sorted && has_suffix(path, ".safetensors"))
     save_safetensors(&op, path, sorted, count, options);
   else if (sorted)
-    save_npz(&op, path, sorted, count, options);
+    save_npz(&op, path, sorted, count, 0, options);
   free(sorted);
+  return operation_end(&op);
+}
+
+neap_status neap_save_with_text(neap_context *context, const char *path, size_t count,
+                                const neap_named_array *arrays, size_t text_count,
+                                const neap_save_options *options) {
+  operation op;
+  operation_begin(&op, context, "save");
+  if (check_path(&op, path)) save_npz(&op, path, arrays, count, text_count, options);
   return operation_end(&op);
 }
 
