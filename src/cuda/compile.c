@@ -31,6 +31,8 @@
 #define MOST_ARCHITECTURES 64
 /* From this driver and NVRTC on, a kernel's arguments may pass 4 KiB. */
 #define LONG_ARGUMENTS_VERSION 12010
+/* From this NVRTC on, `--minimal` leaves out declarations that take 13 ms to read. */
+#define MINIMAL_VERSION 12040
 #define MODULE_BUCKETS 256
 #define OPTIONS "--std=c++17", "--fmad=false"
 
@@ -52,7 +54,7 @@ typedef struct gpu_compiler {
   struct {
     NVRTC_FUNCTIONS(LIBRARY_FIELD)
   } nvrtc;
-  bool nvrtc_open;
+  bool nvrtc_open, takes_minimal;
   bool makes_ptx; /* NVRTC does not know the GPU, so the driver compiles the rest of the way */
   char soname[32], target[48];
   int folder;
@@ -101,6 +103,7 @@ static neap_status adopt_identity(gpu *gpu, const compiler_identity *identity) {
   if (status) return status;
   gpu->takes_long_arguments =
       lesser(gpu->driver_version, identity->version) >= LONG_ARGUMENTS_VERSION;
+  compiler->takes_minimal = identity->version >= MINIMAL_VERSION;
   uint64_t hash = XXH3_64bits(identity, offsetof(compiler_identity, path));
   hash = XXH3_64bits_withSeed(compiler->target, strlen(compiler->target), hash);
   for (int i = 0; i < COUNT_OF(options); i++)
@@ -205,11 +208,12 @@ static nvrtcResult copy_image(const gpu_compiler *compiler, nvrtcProgram program
 
 static neap_status compile(gpu *gpu, const char *source, void **image, size_t *bytes) {
   const gpu_compiler *compiler = gpu->compiler;
-  const char *const options[] = {compiler->target, OPTIONS};
+  const char *const options[] = {compiler->target, OPTIONS, "--minimal"};
+  int count = COUNT_OF(options) - !compiler->takes_minimal;
   signals_guard_once(compile_nothing, compiler);
   nvrtcProgram program = NULL;
   nvrtcResult result = create_program(compiler, source, &program);
-  if (!result) result = compiler->nvrtc.nvrtcCompileProgram(program, COUNT_OF(options), options);
+  if (!result) result = compiler->nvrtc.nvrtcCompileProgram(program, count, options);
   if (!result) result = copy_image(compiler, program, image, bytes);
   neap_status status = result ? explain_failure(gpu, program, result) : NEAP_OK;
   if (program) result = compiler->nvrtc.nvrtcDestroyProgram(&program);

@@ -284,8 +284,9 @@ static neap_status find_steps(gpu *gpu, sequence *run, bool *fits) {
   return NEAP_OK;
 }
 
-/* Only a sequence can carry host data. */
+/* Of the kernels, only a sequence can carry host data. */
 static neap_status run_alone(gpu *gpu, const launch *launch) {
+  if (gpu_is_move(launch)) return gpu_move(gpu, launch);
   if (!launch->program->reaches_host) return gpu_run_single(gpu, launch);
   sequence run = {.launches = launch, .count = 1};
   bool fits = false;

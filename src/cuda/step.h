@@ -60,5 +60,8 @@ void generate_sequence(text *source, gpu_step *const *steps, int count, int inli
                        const char *name);
 
 neap_status gpu_run_single(gpu *gpu, const launch *launch);
+/* Whether the driver can do it with no kernel of neap's. */
+bool gpu_is_move(const launch *launch);
+neap_status gpu_move(gpu *gpu, const launch *launch);
 
 #endif

@@ -93,6 +93,18 @@ function suite.test_a_transfer_queues_and_takes_the_values_of_its_moment()
   end
 end
 
+function suite.test_clearing_and_uploading_need_no_kernel()
+  local x, host = np.full(9, 7, "int16"), np.array({1, 2, 3}, {dtype = "int16", device = "cpu"})
+  np.sync()
+  local cost = t.cost(function()
+    x["2:4"], x["6:8"] = 0, host
+    np.sync()
+  end)
+  t.same(x, {7, 0, 0, 0, 7, 1, 2, 3, 7})
+  if t.gpu then lu.assertEquals(cost.compiles + cost.cache_hits, 0) end
+  t.same((np.full(2, -0.0):totable()[1]) ^ -1, -math.huge)
+end
+
 function suite.test_mixed_devices_are_an_error()
   lu.skipIf(not t.gpu, "needs a GPU")
   local here, there = np.array({1, 2}, {device = "cpu"}), np.array{1, 2}

@@ -113,8 +113,9 @@ static void copy_real_log(void *real, nvrtcProgram program, FILE *log) {
   free(text);
 }
 
-/* `target` replaces the input's own, unless it is NULL. */
+/* With a `target`, which replaces the input's own, it is for the oldest NVRTC. */
 static const char *option_for(const char *target, const char *given) {
+  if (target && strcmp(given, "--minimal") == 0) return "-DNOT_MINIMAL";
   return target && strstr(given, TARGET_OPTION) ? target : given;
 }
 
