@@ -85,7 +85,8 @@ dist_examples_DATA = \
   examples/embed_simulation.c examples/embedding.lua examples/heat.lua examples/no_lua.c \
   examples/option_pricing.lua examples/piecewise_fit.lua examples/poisson_walk.lua \
   examples/poisson_walk_by_elements.lua examples/ray_marching.lua examples/roundtrip.lua \
-  examples/power_spectrum.lua examples/sparse_poisson.lua examples/split_step.lua
+  examples/power_spectrum.lua examples/sparse_poisson.lua examples/split_step.lua \
+  examples/fit_figure.lua
 
 definitionsdir = $(pkgdatadir)/definitions
 definitions_DATA = definitions/neap.lua

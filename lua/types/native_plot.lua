@@ -5,6 +5,10 @@
 ---@class neap.Native
 local native = {}
 
+---The methods of figures and their panels, by name, each of which calls neap.plot.objects.
+---@return table<string, function>
+function native.figure_methods() end
+
 ---Runs gnuplot, and gives what it wrote.
 ---@param script string
 ---@param pixels string what the script finds in /dev/fd/3

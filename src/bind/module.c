@@ -82,14 +82,17 @@ static void set_free(lua_State *L, bind_state *state, const char *name) {
   lua_setfield(L, -2, name);
 }
 
+static bool allows_plots(const bind_state *state) {
+  return !(state->omitted & (NEAP_LUA_NO_FILES | NEAP_LUA_NO_PROGRAMS));
+}
+
 static void push_methods(lua_State *L, bind_state *state) {
   static const bind_function *const groups[] = {bind_shape_methods,     bind_pick_methods,
                                                 bind_reduction_methods, bind_product_methods,
                                                 bind_order_methods,     bind_read_methods};
   lua_createtable(L, 0, 1024); /* roomy, to keep hash chains short */
   for (int i = 0; i < BIND_COUNT(groups); i++) bind_set_functions(L, state, groups[i]);
-  if (!(state->omitted & (NEAP_LUA_NO_FILES | NEAP_LUA_NO_PROGRAMS)))
-    bind_set_functions(L, state, bind_plot_methods);
+  if (allows_plots(state)) bind_set_functions(L, state, bind_plot_methods);
   bind_set_elementwise(L, state);
   bind_set_composites(L, state, true);
   set_free(L, state, "free");
@@ -111,6 +114,7 @@ static void push_module(lua_State *L, bind_state *state, int methods) {
   bind_set_functions(L, state, bind_control_functions);
   bind_set_functions(L, state, bind_type_functions);
   bind_set_constants(L);
+  if (allows_plots(state)) bind_set_functions(L, state, bind_plot_functions);
   if (!(state->omitted & NEAP_LUA_NO_FILES)) {
     bind_set_functions(L, state, bind_file_functions);
     bind_set_functions(L, state, bind_table_functions);

@@ -4,15 +4,15 @@
 
 /* A plot for the terminal comes back as text, and is printed once the composite has ended, since
  * `print` may be the script's own. */
-static int draw(const bind_call *call) {
+static int run_plot(const bind_call *call, const char *module) {
   lua_State *L = call->L;
   if (call->state->open_branches > 0)
     bind_fail(call, "cannot read an array inside np.when, whose function runs before the condition "
                     "is known; draw after it");
   lua_pushstring(L, call->name);
   lua_insert(L, 1);
-  bind_call_as_composite(call, "plot/figure");
-  if (lua_isnil(L, 1)) return 0;
+  bind_call_as_composite(call, module);
+  if (lua_type(L, 1) != LUA_TSTRING) return 0;
   if (lua_getglobal(L, "print") == LUA_TNIL)
     bind_fail(call, "there is no 'print' to show the plot with; give a file");
   lua_insert(L, 1);
@@ -20,12 +20,50 @@ static int draw(const bind_call *call) {
   return 0;
 }
 
+static int draw(const bind_call *call) {
+  return run_plot(call, "plot/call");
+}
+
+static int run_method(const bind_call *call) {
+  return run_plot(call, "plot/objects");
+}
+
+static int subplots(const bind_call *call) {
+  run_method(call);
+  lua_rawgeti(call->L, 1, 1);
+  lua_rawgeti(call->L, 1, 2);
+  return 2;
+}
+
 /* These start a program and write files. */
 const bind_function bind_plot_methods[] = {
-    {"plot", draw, .max_arguments = 3},
-    {"scatter", draw, .max_arguments = 3},
-    {"hist", draw, .max_arguments = 3},
-    {"imshow", draw, .max_arguments = 2},
+    {"plot", draw, .max_arguments = 3},     {"scatter", draw, .max_arguments = 3},
+    {"errorbar", draw, .max_arguments = 4}, {"bar", draw, .max_arguments = 3},
+    {"hist", draw, .max_arguments = 3},     {"contour", draw, .max_arguments = 4},
+    {"imshow", draw, .max_arguments = 2},   {0},
+};
+
+const bind_function bind_plot_functions[] = {
+    {"subplots", subplots, .max_arguments = 3},
+    {0},
+};
+
+/* Of figures and their panels. They are in C so as to run as composites do, under their names. */
+static const bind_function figure_methods[] = {
+    {"savefig", run_method, .max_arguments = 3},
+    {"show", run_method, .max_arguments = 2},
+    {"set", run_method, .max_arguments = 2},
+    {"legend", run_method, .max_arguments = 2},
+    {"plot", run_method, .max_arguments = 4},
+    {"scatter", run_method, .max_arguments = 4},
+    {"errorbar", run_method, .max_arguments = 5},
+    {"fill_between", run_method, .max_arguments = 5},
+    {"bar", run_method, .max_arguments = 4},
+    {"hist", run_method, .max_arguments = 4},
+    {"contour", run_method, .max_arguments = 5},
+    {"imshow", run_method, .max_arguments = 3},
+    {"axhline", run_method, .max_arguments = 3},
+    {"axvline", run_method, .max_arguments = 3},
     {0},
 };
 
@@ -87,7 +125,14 @@ static int describe_screen(const bind_call *call) {
   return 3;
 }
 
+static int list_figure_methods(const bind_call *call) {
+  lua_newtable(call->L);
+  bind_set_functions(call->L, call->state, figure_methods);
+  return 1;
+}
+
 const bind_function bind_plot_natives[] = {
+    {"figure_methods", list_figure_methods, .max_arguments = 0},
     {"gnuplot", run_gnuplot, .max_arguments = 2},
     {"write_picture", write_picture, .max_arguments = 2},
     {"read_bytes", read_bytes, .max_arguments = 1},

@@ -45,6 +45,16 @@ function suite.test_a_gnuplot_that_fails_leaves_the_old_file()
   lu.assertEquals({files_made(), shell.read(shell.path("here/a.svg"))}, {{"a.svg"}, old})
 end
 
+function suite.test_a_failed_save_leaves_the_old_pdf()
+  local source = "local f, ax = np.subplots() ax:bar({'a'}, {1}, {logx = %s}) f:savefig('a.pdf')"
+  shell.output(in_scratch(source:format(false)))
+  local old = shell.read(shell.path("here/a.pdf"))
+  shell.failed(in_scratch(source:format(true)), 1, "savefig: an axis of categories")
+  shell.failed(in_scratch(source:format(false), with_gnuplot("echo '%PDF-1.5'")), 1,
+    "savefig: gnuplot did not finish")
+  lu.assertEquals({files_made(), shell.read(shell.path("here/a.pdf"))}, {{"a.pdf"}, old})
+end
+
 function suite.test_a_file_that_cannot_be_made_is_named()
   shell.failed(in_scratch("np.hist({1}, {file = 'absent/a.png'})"), 1, "hist: ", "absent/a.png")
 end

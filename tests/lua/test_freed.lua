@@ -81,9 +81,10 @@ function suite.test_every_function()
   functions.save = with_one(function(x) np.save(path, x) end)
   functions.save_named = with_one(function(x) np.save(path, {x = x}) end)
   functions.savetxt = with_one(function(x) np.savetxt(path, x) end)
-  for _, name in ipairs{"plot", "scatter", "hist", "imshow"} do
+  for _, name in ipairs{"plot", "scatter", "bar", "hist", "contour", "imshow"} do
     functions[name] = with_one(function(x) np[name](x, {file = path .. ".svg"}) end)
   end
+  functions.errorbar = with_one(function(x) np.errorbar(x, {yerr = 1, file = path .. ".svg"}) end)
   local sparse = np.sparse.csr(makers.m())
   for name, call in pairs{
     apply_along_axis = function(x) np.apply_along_axis(np.sum, 1, x) end,

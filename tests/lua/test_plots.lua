@@ -1,6 +1,7 @@
 -- Plots, read back as the ASCII that a pipe gets, or as SVG.
 local lu = require "luaunit"
 local np = require "neap"
+local pictures = require "pictures"
 local support = require "support"
 
 local suite = {}
@@ -8,47 +9,17 @@ local suite = {}
 local MANY = support.size(200000, 12000)
 local KINDS = {"plot", "scatter", "hist", "imshow"}
 
-local function printed(draw, ...)
-  local real, text = print, nil
-  rawset(_G, "print", function(picture) text = picture end)
-  local ok, message = pcall(draw, ...)
-  rawset(_G, "print", real)
-  assert(ok, message)
-  return text
-end
-
--- The rows inside the frame, from the top.
-local function area(draw, ...)
-  local rows = {}
-  for line in printed(draw, ...):gmatch("[^\n]+") do
-    if line:find("^ +%+[-+]+$") then break end
-    rows[#rows + 1] = line:match("^ *%S* [|+](.*)")
-  end
-  return rows
-end
+local printed, area, svg_texts = pictures.printed, pictures.area, pictures.svg_texts
 
 local function marks(row) return select(2, row:gsub("%S", "")) end
 
 local function on_host(values) return np.array(values, {device = "cpu"}) end
 
 local function drawn_file(suffix, draw, data, options)
-  local base = os.tmpname()
-  options.file = base .. suffix
-  draw(data, options)
-  local file <close> = assert(io.open(options.file, "rb"))
-  assert(os.remove(base) and os.remove(options.file))
-  return file:read("a")
-end
-
-local function svg_texts(picture)
-  local texts, entities = {}, {amp = "&", lt = "<", gt = ">"}
-  for text in picture:gmatch("<text>(.-)</text>") do
-    text = text:gsub("</?tspan.->", "")
-    lu.assertNil(text:gsub("&%a+;", ""):find("[&<>]"), text)
-    text = text:gsub("&(%a+);", entities)
-    texts[text] = (texts[text] or 0) + 1
-  end
-  return texts
+  return pictures.saved(suffix, function(path)
+    options.file = path
+    draw(data, options)
+  end)
 end
 
 function suite.test_a_line_with_its_axes_and_texts()

@@ -2,11 +2,14 @@
 local Script = require "neap.plot.script"
 local check = require "neap.check"
 local colours = require "neap.plot.colours"
+local polygons = require "neap.plot.polygons"
 
 local cells = {}
 
 cells.SHADES = ".:-=+*#%@" -- from dark to bright; a space is for no value
 local MARKS = "*o+x#%@&=~"
+-- In plain text, the colours that stand for the glyphs of error bars, rules and bands.
+local GUIDES = {["|"] = 0x868a91, ["-"] = 0x868a92, ["."] = 0x868a93}
 
 ---The dots of one character, row by row from the top: each a colour, or false.
 ---@alias neap.Dots (integer|false)[]
@@ -40,6 +43,9 @@ function cells.mark(colour)
   for i, own in ipairs(colours.series) do
     if own == colour then return MARKS:sub(i, i) end
   end
+  for glyph, own in pairs(GUIDES) do
+    if own == colour then return glyph end
+  end
 end
 
 ---@param characters string[] for each sum of weights, from 1
@@ -69,43 +75,62 @@ local shaded = {across = 1, down = 1, pick = function(dots)
 end}
 
 local coloured = {
-  lines = braille, points = braille, image = halves,
+  lines = braille, mixed = braille, blocks = halves,
   bars = by_weight({"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}, {1, 1, 1, 1, 1, 1, 1, 1}),
 }
 local plain = {
   lines = by_weight({"'", "-", "'", ".", ":", ".", "|"}, {1, 2, 4}),
-  points = shaded, image = shaded,
+  mixed = shaded, blocks = shaded,
   bars = by_weight({".", ":", "#"}, {1, 1, 1}),
 }
 
----@param style string
----@param several boolean there are series to tell apart
+---A lone line or histogram has glyphs of its own, since nothing must be told apart from it.
+---@param view neap.View
 ---@param has_colour boolean
 ---@return neap.Glyphs
-function cells.glyphs(style, several, has_colour)
-  if several then return has_colour and braille or plain.points end
+function cells.glyphs(view, has_colour)
+  local layers, style = view.panel.layers, "mixed"
+  local lone = #layers == 1 and layers[1].series == 1 and layers[1]
+  if view.has.image or view.has.boxes then
+    style = "blocks"
+  elseif lone and lone.options.yerr == nil and lone.options.xerr == nil and plain[lone.style] then
+    style = lone.style
+  end
   return (has_colour and coloured or plain)[style]
 end
 
 ---@param script neap.Script
----@param layer neap.Layer
-local function draw_image(script, layer)
-  local rows = {}
-  for i = 0, layer.width * layer.height - 1 do
-    local colour, opacity = (">I3B"):unpack(layer.pixels, 4 * i + 1)
+---@param image neap.Drawing
+local function draw_image(script, image)
+  local rows, x, y, width = {}, image.x, image.y, image.width
+  for i = 0, width * image.height - 1 do
+    local colour, opacity = (">I3B"):unpack(image.pixels, 4 * i + 1)
     if opacity > 63 then
-      rows[#rows + 1] = Script.point(i % layer.width / (layer.width - 1),
-        i // layer.width / (layer.height - 1)) .. " " .. colour
+      rows[#rows + 1] = Script.point(x[1] + (x[2] - x[1]) * (i % width / (width - 1)),
+        y[1] + (y[2] - y[1]) * (i // width / (image.height - 1))) .. " " .. colour
     end
   end
   script:data(rows, "using 1:2:3 with dots linecolor rgb variable")
 end
 
+---Areas as a stroke in each column.
+---@param areas neap.Drawing
+---@param area neap.Area
+---@return neap.Drawing
+local function hatched(areas, area)
+  local x, y = {}, {}
+  polygons.each_span(areas, area.width, function(column, low, high)
+    local at, n = column / (area.width - 1), #x
+    x[n + 1], y[n + 1], x[n + 2], y[n + 2], x[n + 3], y[n + 3] = at, low, at, high, 0 / 0, 0 / 0
+  end)
+  return {style = "lines", pen = areas.pen, x = x, y = y}
+end
+
 ---Bars as a stroke in each column, as high as the highest bar that has its middle there, or else as
 ---the bar that the column's own middle lies in.
----@param bars neap.Layer
+---@param bars neap.Drawing
 ---@param area neap.Area
----@return neap.Layer
+---@return neap.Drawing
 local function filled(bars, area)
   local tops, x, y = {}, {}, {}
   for i, top in ipairs(bars.y) do
@@ -115,14 +140,14 @@ local function filled(bars, area)
     for column = first, last do tops[column] = math.max(tops[column] or 0, top) end
   end
   for column = 0, area.width - 1 do
-    if (tops[column] or 0) > 0 then
+    if (tops[column] or bars.base) ~= bars.base then
       local at, n = column / (area.width - 1), #x
       x[n + 1], x[n + 2], x[n + 3] = at, at, 0 / 0
       local dots = math.max(1, math.floor(tops[column] * area.height + 0.5))
-      y[n + 1], y[n + 2], y[n + 3] = 0, (dots - 1) / (area.height - 1), 0 / 0
+      y[n + 1], y[n + 2], y[n + 3] = bars.base, (dots - 1) / (area.height - 1), 0 / 0
     end
   end
-  return {style = "lines", colour = bars.colour, x = x, y = y}
+  return {style = "lines", pen = bars.pen, x = x, y = y}
 end
 
 ---The colour of each dot of gnuplot's text, by row from the top and then by column.
@@ -145,23 +170,40 @@ local function read_sheet(picture, area)
   return sheet
 end
 
----@param layers neap.Layer[]
+---@param script neap.Script
+---@param drawing neap.Drawing
 ---@param area neap.Area
+local function draw(script, drawing, area)
+  local pen = drawing.pen
+  if not pen then
+    draw_image(script, drawing)
+    return
+  end
+  if drawing.style == "bars" then
+    drawing = #area.drawings > 1 and polygons.outline(drawing) or filled(drawing, area)
+  elseif drawing.solid then
+    drawing = hatched(drawing, area)
+  end
+  local tint = (" linecolor rgb 0x%06x"):format(area.plain and GUIDES[pen.glyph] or pen.colour)
+  script:marks(drawing, drawing.style ~= "points" and "lines" .. tint or nil, "dots" .. tint)
+end
+
+---Sparse points go over lines, which are as wide as they are here, and would hide them.
+---@param area neap.Area with its drawings
 ---@return integer[][]
-function cells.draw(layers, area)
+function cells.draw(area)
   local script = Script.new(("dumb size %d,%d ansirgb nofeed"):format(area.width, area.height))
-  script:add("unset border\nunset tics")
   script:add("set margins at screen 0, at screen 1, at screen 0, at screen 1")
-  for _, layer in ipairs(layers) do
-    if layer.style == "bars" then
-      layer = #layers > 1 and Script.outline(layer) or filled(layer, area)
-    end
-    if layer.style == "image" then
-      draw_image(script, layer)
+  local late = {}
+  for _, drawing in ipairs(area.drawings) do
+    if drawing.style == "points" and (#drawing.x <= area.width or #late > 0) then
+      late[#late + 1] = drawing
     else
-      script:marks(layer, "lines", "dots")
+      draw(script, drawing, area)
     end
   end
+  for _, drawing in ipairs(late) do draw(script, drawing, area) end
+  script:flush()
   return read_sheet(script:run(), area)
 end
 

@@ -1,5 +1,5 @@
 -- Colours, as 0xRRGGBB.
-local colours = {}
+local colours = {TEXT = 0x222222, INK = 0x333333}
 
 ---For series, in turn. Each shows on both white and black, and none is a shade of the gray map.
 colours.series = {
@@ -11,6 +11,22 @@ colours.series = {
 ---@return integer
 function colours.of_series(number)
   return colours.series[(number - 1) % #colours.series + 1]
+end
+
+colours.NAMES = "blue, orange, green, red, purple, brown, pink, gray, olive, cyan, black, white"
+
+---The first ten names are those of the series' colours, which are also "C0" to "C9".
+---@param name string
+---@return integer?
+function colours.named(name)
+  local number = 0
+  for known in colours.NAMES:gmatch("[a-z]+") do
+    if name == known or (number < 10 and name == "C" .. number) then
+      return colours.series[number + 1] or known == "white" and 0xffffff or 0
+    end
+    number = number + 1
+  end
+  return name:find("^#%x%x%x%x%x%x$") and tonumber(name:sub(2), 16) or nil
 end
 
 colours.map_names = {"viridis", "gray", "coolwarm"}

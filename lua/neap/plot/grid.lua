@@ -17,6 +17,7 @@ local TILES, GOLDEN_RATIO = 32, 0.6180339887498949
 ---@field columns integer
 ---@field rows integer
 ---@field sums neap.Array column after column, each with a spare cell on top
+---@field keeps_all? boolean a line that is above or below the grid covers its nearest row
 local Grid = {}
 Grid.__index = Grid
 
@@ -102,6 +103,7 @@ function Grid:span(s, column)
   local enters = np.where(column:le(s.x1), s.y1, s.y1 + slope * (column - s.x1))
   local leaves = np.where((column + 1):gt(s.x2), s.y2, s.y1 + slope * (column + 1 - s.x1))
   local low, high = enters:minimum(leaves):floor(), enters:maximum(leaves):floor()
+  if self.keeps_all then low, high = low:clip(0, self.rows - 1), high:clip(0, self.rows - 1) end
   local inside = high:ge(0) & low:lt(self.rows)
   return self:ids(inside, column, low:maximum(0)),
     self:ids(inside, column, (high + 1):minimum(self.rows))

@@ -1,9 +1,8 @@
--- np.hist.
+-- The layer of hist.
 local np = ... ---@type neap
 local Axis = require "neap.plot.axis"
 local arguments = require "neap.plot.arguments"
 local check = require "neap.check"
-local colours = require "neap.plot.colours"
 local convert = require "neap.convert"
 local native = require "neap.native"
 local series = require "neap.plot.series"
@@ -47,26 +46,26 @@ end
 ---Edges that are evenly spaced on the axis. By default, each bin takes as many whole numbers as
 ---the next, lest some stand out for that alone.
 ---@param list neap.SeriesList
----@param bins any
----@param options table
+---@param bins? integer
+---@param range? neap.Limits
+---@param x neap.AxisSettings
 ---@return number[]
-local function even_edges(list, bins, options)
+local function even_edges(list, bins, range, x)
   local count, whole = default_bins(list)
-  if bins ~= nil then count, whole = native.integer(bins, "bins"), false end
-  check_bins(count)
-  local limits = options.range or options.xlim
-  local low, high = series.extent(list, "y", options.logx)
-  local span = Axis.new(low, high, {name = options.range and "range" or "xlim", limits = limits,
-    log = options.logx})
+  if bins then count, whole = bins, false end
+  local limits = range or x.limits
+  local low, high = series.extent(list, "y", x.log)
+  local span = Axis.new(low, high, {name = range and "range" or "xlim", limits = limits,
+    log = x.log})
   local from, to = math.min(span.from, span.to), math.max(span.from, span.to)
-  if whole and not limits and not options.logx and low <= high and math.max(-low, high) < 1e15 then
+  if whole and not limits and not x.log and low <= high and math.max(-low, high) < 1e15 then
     local width = math.ceil((high - low + 1) / math.max(count, MOST_DEFAULT_BINS // 2))
     count = math.ceil((high - low + 1) / width)
     from, to = low - 0.5, low - 0.5 + count * width
   end
-  if options.logx then to = math.min(to, math.log(Axis.HUGE, 10)) end
+  if x.log then to = math.min(to, math.log(Axis.HUGE, 10)) end
   local edges = (np.linspace(from / 2, to / 2, count + 1, {device = "cpu"}) * 2):totable()
-  if not options.logx then return edges end
+  if not x.log then return edges end
   -- Rounding must not leave out the extremes.
   edges[1], edges[#edges] = edges[1] - 1e-12, edges[#edges] + 1e-12
   for i, edge in ipairs(edges) do edges[i] = math.max(Axis.TINY, math.min(10 ^ edge, Axis.HUGE)) end
@@ -90,16 +89,14 @@ local function heights_of(one, edges, density)
 end
 
 ---@param heights neap.Series[]
----@param options table
----@return neap.Axis
-local function height_axis(heights, options)
-  local low, high = series.extent(heights, "y", options.logy)
-  local limits = options.ylim or {}
-  local floor = not options.logy and 0.0 or low <= high and low / 2 or nil
-  if floor and limits[2] and limits[2] <= floor then floor = nil end
-  if high == 0 then high = 1.0 end
-  return Axis.new(low, high, {name = "ylim", limits = {limits[1] or floor, limits[2]},
-    log = options.logy, margin = 0.04, whole = not options.density})
+---@param log? boolean
+---@param density? boolean
+---@return neap.Extent
+local function height_extent(heights, log, density)
+  local low, high = series.extent(heights, "y", log)
+  local floor = log and low / 2 or 0.0
+  return {low = floor, high = high == 0 and 1.0 or high, stops = {[floor] = true},
+    margin = series.MARGIN, whole = not density}
 end
 
 ---@param axis neap.Axis
@@ -109,28 +106,38 @@ local function clipped(axis, values)
   return axis:place(axis.log and values:maximum(Axis.TINY) or values):clip(0, 1):totable()
 end
 
----@type neap.Describer
+---@param edges number[]
+---@param heights neap.Series[]
+---@return neap.Draw
+local function drawer(edges, heights)
+  return function(view, area, with)
+    local least = area.smooth and LEAST_PIXELS / area.height or 0 -- so that an outlier shows
+    local places = clipped(view.x, np.array(edges, {device = "cpu"}))
+    local base = clipped(view.y, np.zeros{1, device = "cpu"})[1]
+    for i, one in ipairs(heights) do
+      local tops = clipped(view.y, one.y)
+      for k, top in ipairs(tops) do tops[k] = top > base and math.max(top, base + least) or top end
+      table.insert(area.drawings, {style = "bars", pen = with[i], x = places, y = tops,
+        base = base})
+    end
+  end
+end
+
+---@type neap.LayerReader
 return function(data, options)
   if data[2] ~= nil and options.bins ~= nil then check.fail("bins is given twice") end
   local bins = data[2] == nil and options.bins or data[2]
   local by_column = options.labels and #options.labels > 1
   local list = series.pair(nil, arguments.vectors(data[1], not by_column))
-  local listed = type(bins) == "table" or (native.is_array(bins) and bins.ndim > 0)
-  local edges = listed and given_edges(bins) or even_edges(list, bins, options)
-  if options.logx and edges[1] <= 0 then native.refuse(edges[1], "an edge", "above 0 with logx") end
-  local heights = {}
-  for i, one in ipairs(list) do heights[i] = {y = heights_of(one, edges, options.density)} end
-  local x = Axis.new(edges[1], edges[#edges], {name = "xlim", limits = options.xlim,
-    log = options.logx})
-  local figure = {x = x, y = height_axis(heights, options), style = "bars", series = #list}
-  return figure, function(area)
-    local least = area.smooth and LEAST_PIXELS / area.height or 0 -- so that an outlier shows
-    local layers, places = {}, clipped(x, np.array(edges, {device = "cpu"}))
-    for i, one in ipairs(heights) do
-      local tops = clipped(figure.y, one.y)
-      for k, top in ipairs(tops) do tops[k] = top > 0 and math.max(top, least) or 0 end
-      layers[i] = {style = "bars", colour = colours.of_series(i), x = places, y = tops}
-    end
-    return layers
-  end
+  local given = arguments.is_list(bins) and given_edges(bins)
+  local count = not given and bins ~= nil and native.integer(bins, "bins") or nil
+  if count then check_bins(count) end
+  return {style = "bars", series = #list, measure = function(x, y)
+    local edges, heights = given or even_edges(list, count, options.range, x), {}
+    local first, last = edges[1], edges[#edges]
+    if x.log and first <= 0 then native.refuse(first, "an edge", "above 0 with logx") end
+    for i, one in ipairs(list) do heights[i] = {y = heights_of(one, edges, options.density)} end
+    return {low = first, high = last, stops = {[first] = true, [last] = true}},
+      height_extent(heights, y.log, options.density), drawer(edges, heights)
+  end}
 end

@@ -1,4 +1,4 @@
--- np.imshow. Each pixel stands for a block of the array, which is reduced on its device.
+-- The layer of imshow. Each pixel stands for a block of the array, which is reduced on its device.
 local np = ... ---@type neap
 local Axis = require "neap.plot.axis"
 local arguments = require "neap.plot.arguments"
@@ -10,30 +10,39 @@ local series = require "neap.plot.series"
 
 local WITHIN_BLOCKS, OUTLIER_SIGMAS = {axis = {2, 4}}, 6
 
----Shares `length` elements among `pixels`. Each gets at least one.
----@param length integer
----@param pixels integer
+---What shows of an image along one axis.
+---@class neap.Window
+---@field ends number[] in units
+---@field first number the elements before it, and parts of one
+---@field count number the elements in it
+---@field pixels integer
+
+---Shares the elements of a window among its pixels. Each gets at least one.
+---@param window neap.Window
+---@param length integer of the whole axis
 ---@param device string
 ---@return neap.Array ids a row for each pixel, padded to one length
 ---@return neap.Array own a mask of those that are not padding
-local function blocks(length, pixels, device)
-  local pixel = np.arange(0, pixels, 1, {device = device}):reshape{pixels, 1}
-  local first = (2 * pixel + (length < pixels and 1 or 0)) * length // (2 * pixels) + 1
-  local last = ((pixel + 1) * length // pixels):maximum(first)
-  local ids = first + np.arange(0, (length + pixels - 1) // pixels, 1, {device = device})
-  return ids:minimum(last), ids:le(last)
+local function blocks(window, length, device)
+  local pixels, count = window.pixels, window.count
+  local pixel = np.arange(0, pixels, 1, {device = "cpu"}):reshape{pixels, 1}
+  local function before(at) return (window.first + at * count / pixels):astype("int64") end
+  local first = (before(pixel + (count < pixels and 0.5 or 0)) + 1):minimum(length)
+  local last = before(pixel + 1):maximum(first):minimum(length)
+  local ids = first + np.arange(0, math.max(1, math.ceil(count / pixels)), 1, {device = "cpu"})
+  return ids:minimum(last):to(device), ids:le(last):to(device)
 end
 
 ---The values of each block along axes 2 and 4, from 0 to 1, and a mask of those that count.
 ---@param plane neap.Array
 ---@param scale neap.Axis
----@param width integer
----@param height integer
+---@param across neap.Window
+---@param up neap.Window
 ---@return neap.Array, neap.Array
-local function block_values(plane, scale, width, height)
-  local rows, own_rows = blocks(plane.shape[1], height, plane.device)
-  local columns, own_columns = blocks(plane.shape[2], width, plane.device)
-  local upright = {height, -1, 1, 1}
+local function block_values(plane, scale, across, up)
+  local rows, own_rows = blocks(up, plane.shape[1], plane.device)
+  local columns, own_columns = blocks(across, plane.shape[2], plane.device)
+  local upright = {up.pixels, -1, 1, 1}
   local values = scale:place(plane[{rows:reshape(upright), columns}]:astype("float64"))
   return values:maximum(0):minimum(1), values:eq(values) & own_rows:reshape(upright) & own_columns
 end
@@ -83,55 +92,77 @@ end
 
 ---@param image neap.Array
 ---@param scale neap.Axis
----@param width integer
----@param height integer
+---@param across neap.Window
+---@param up neap.Window
 ---@return string
-local function true_colours(image, scale, width, height)
-  local pixels = np.full({height, width, 4, dtype = "uint8", device = image.device}, 255)
+local function true_colours(image, scale, across, up)
+  local pixels = np.full({up.pixels, across.pixels, 4, dtype = "uint8", device = image.device}, 255)
   local opacity = pixels[{{}, {}, 4}]
   for channel = image.shape[3], 1, -1 do
     local range = channel == 4 and full_scale(image) or scale
-    local means = block_means(block_values(image[{{}, {}, channel}], range, width, height))
+    local means = block_means(block_values(image[{{}, {}, channel}], range, across, up))
     pixels[{{}, {}, channel}] = (means * 255 + 0.5):astype("uint8")
     opacity:set(opacity * means:eq(means))
   end
   return native.read_bytes(pixels)
 end
 
----@param image neap.Array bottom row first
----@param figure neap.Figure
----@param scale neap.Axis
+---@param from number where the image starts, in units
+---@param to number where it ends, which is further on
+---@param length integer its elements
+---@param pixels integer of the whole area
 ---@param area neap.Area
----@return neap.Layer
-local function layer_of(image, figure, scale, area)
-  local layer = {style = "image", width = area.width, height = area.height}
-  if area.smooth then -- gnuplot enlarges an image, if it has two pixels each way
-    layer.width = math.max(2, math.min(image.shape[2], area.width))
-    layer.height = math.max(2, math.min(image.shape[1], area.height))
-  end
-  if image.ndim == 3 then
-    layer.pixels = true_colours(image, scale, layer.width, layer.height)
-  else
-    local shades = means_or_outliers(block_values(image, scale, layer.width, layer.height))
-    local levels = (shades * 254 + 1.5):astype("uint8")
-    local map = not area.plain and figure.map or colours.maps.gray
-    layer.pixels = colours.paint(native.read_bytes(levels), function(t)
-      return colours.along(map, t)
-    end)
-  end
-  return layer
+---@return neap.Window? window nil if nothing shows
+local function window_of(from, to, length, pixels, area)
+  local low, high = math.max(from, 0), math.min(to, 1)
+  if not (low < high and to - from < math.huge) then return nil end
+  local window = {ends = {low, high}, first = (low - from) / (to - from) * length,
+    count = (high - low) / (to - from) * length,
+    pixels = math.ceil((high - low) * pixels * (area.detail or 1))}
+  if area.smooth and window.count == length then window.pixels = math.min(length, window.pixels) end
+  -- gnuplot enlarges an image, if it has two pixels each way.
+  window.pixels = math.max(2, window.pixels)
+  return window
 end
 
----@param length integer
----@param reversed? boolean
----@return neap.Axis
-local function index_axis(length, reversed)
-  local last = math.max(length, 1) + 0.5
-  return Axis.new(0, 0, {name = "the shape", limits = reversed and {last, 0.5} or {0.5, last},
-    whole = true})
+---@param image neap.Array
+---@param edges number[] x before its first column and after its last, and y likewise for its rows
+---@param scale neap.Axis
+---@param map? integer[]
+---@return neap.Draw
+local function drawer(image, edges, scale, map)
+  return function(view, area)
+    if image.size == 0 then return end
+    local x1, x2 = view.x:unit(edges[1]), view.x:unit(edges[2])
+    local y1, y2 = view.y:unit(edges[3]), view.y:unit(edges[4])
+    local across = window_of(math.min(x1, x2), math.max(x1, x2), image.shape[2], area.width, area)
+    local up = window_of(math.min(y1, y2), math.max(y1, y2), image.shape[1], area.height, area)
+    if not (across and up) then return end
+    local turned = image[{y1 > y2 and {-1, 1, -1} or {}, x1 > x2 and {-1, 1, -1} or {}}]
+    local drawing = {style = "image", x = across.ends, y = up.ends, width = across.pixels,
+      height = up.pixels}
+    if map then
+      local levels = means_or_outliers(block_values(turned, scale, across, up)) * 254 + 1.5
+      drawing.pixels = colours.paint(native.read_bytes(levels:astype("uint8")), function(t)
+        return colours.along(area.plain and colours.maps.gray or map, t)
+      end)
+    else
+      drawing.pixels = true_colours(turned, scale, across, up)
+    end
+    table.insert(area.drawings, drawing)
+  end
 end
 
----@type neap.Describer
+---@param from number the value at the left or the bottom
+---@param to number
+---@param whole boolean
+---@return neap.Extent
+local function extent_of(from, to, whole)
+  return {low = math.min(from, to), high = math.max(from, to), reversed = from > to, whole = whole,
+    stops = {[from] = true, [to] = true}}
+end
+
+---@type neap.LayerReader
 return function(data, options)
   local image = arguments.array(data[1])
   local rows, columns, channels = image.shape[1], image.shape[2], image.shape[3]
@@ -140,11 +171,17 @@ return function(data, options)
       check.shape_text(image.shape))
   end
   local scale, downward = colour_scale(image, options.clim), options.origin ~= "lower"
-  local figure = {x = index_axis(columns), y = index_axis(rows, downward), style = "image",
-    series = 0, aspect = options.aspect ~= "auto" and image.size > 0 and columns / rows or nil}
-  if not channels then figure.scale, figure.map = scale, colours.maps[options.cmap or "viridis"] end
-  return figure, function(area)
-    if image.size == 0 then return {} end
-    return {layer_of(downward and image[{{-1, 1, -1}}] or image, figure, scale, area)}
+  local map = not channels and colours.maps[options.cmap or "viridis"] or nil
+  local last = math.max(rows, 1) + 0.5
+  local left, right, bottom, top = table.unpack(options.extent
+    or {0.5, math.max(columns, 1) + 0.5, downward and last or 0.5, downward and 0.5 or last})
+  local draw = drawer(image, {left, right, downward and top or bottom, downward and bottom or top},
+    scale, map)
+  local function measure(x, y)
+    if x.log or y.log then check.fail("an image cannot be drawn on a logarithmic axis") end
+    local whole = not options.extent
+    return extent_of(left, right, whole), extent_of(bottom, top, whole), draw
   end
+  return {style = "image", series = 1, square = image.size > 0, scale = map and scale, map = map,
+    measure = measure}
 end

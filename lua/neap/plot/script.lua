@@ -4,6 +4,7 @@ local native = require "neap.native"
 local SCALE = 100000 -- gnuplot's axes run from 0 to this, so that whole numbers are fine enough
 
 ---@class neap.Script
+---@field private blocks string[] of data, which must all come before a multiplot
 ---@field private lines string[]
 ---@field private plots string[]
 ---@field private pixels string
@@ -19,19 +20,20 @@ function Script.quote(text)
   return '"' .. text:gsub("[^A-Za-z ]", function(c) return ("\\%03o"):format(c:byte()) end) .. '"'
 end
 
----@param unit number
----@return integer
-function Script.position(unit)
-  return math.floor(unit * SCALE + 0.5)
+---A number with a point in it, whatever the locale.
+---@param number number
+---@return string
+function Script.decimal(number)
+  return (("%.3f"):format(number):gsub("[^0-9-]+", "."))
 end
 
 ---@param terminal string its name and options
 ---@return neap.Script
 function Script.new(terminal)
-  local script = setmetatable({lines = {}, plots = {}, pixels = ""}, Script)
-  script:add("set encoding utf8\nset terminal %s noenhanced\nset clip two\nunset key", terminal)
+  local script = setmetatable({blocks = {}, lines = {}, plots = {}, pixels = ""}, Script)
+  script:add("set encoding utf8\nset terminal %s noenhanced\nset clip two", terminal)
+  script:add("unset key\nunset border\nunset tics\nunset colorbox")
   for _, axis in ipairs{"x", "y", "cb"} do script:add("set %srange [0:%d]", axis, SCALE) end
-  script:plot("%d notitle", -SCALE) -- out of sight; there must be something to plot
   return script
 end
 
@@ -41,72 +43,66 @@ function Script:add(format, ...)
   self.lines[#self.lines + 1] = format:format(...)
 end
 
----Adds a part to the one plot command.
----@param format string
----@param ... string|integer
-function Script:plot(format, ...)
-  self.plots[#self.plots + 1] = format:format(...)
-end
-
 ---Plots rows of numbers, if there are any.
 ---@param rows string[]
 ---@param how string
 function Script:data(rows, how)
   if #rows == 0 then return end
-  self:add("$data%d << end\n%s\nend", #self.plots, table.concat(rows, "\n"))
-  self:plot("$data%d %s notitle", #self.plots, how)
+  local name = "$data" .. #self.blocks
+  table.insert(self.blocks, ("%s << end\n%s\nend\n"):format(name, table.concat(rows, "\n")))
+  table.insert(self.plots, ("%s %s"):format(name, how))
 end
 
----@param x number
+---@param x number in units
 ---@param y number
 ---@return string
 function Script.point(x, y)
-  return Script.position(x) .. " " .. Script.position(y)
+  return math.floor(x * SCALE + 0.5) .. " " .. math.floor(y * SCALE + 0.5)
 end
 
----Plots the lines of a layer, and those of its points that no line meets.
----@param layer neap.Layer
----@param line string the style for lines
----@param mark string the style for points
-function Script:marks(layer, line, mark)
-  local x, y, joined, lone = layer.x or {}, layer.y or {}, {}, {}
+---Plots the lines of a drawing, and those of its points that no line meets.
+---@param drawing neap.Drawing
+---@param line? string the style for lines; with none, no points are joined
+---@param mark? string the style for points; with none, they are left out
+function Script:marks(drawing, line, mark)
+  local x, y, joined, lone = drawing.x, drawing.y, {}, {}
   local function exists(i) return x[i] and x[i] == x[i] and y[i] == y[i] end
   for i = 1, #x do
     if exists(i) then
-      local joins = layer.style == "lines" and (exists(i - 1) or exists(i + 1))
+      local joins = line and (exists(i - 1) or exists(i + 1))
       table.insert(joins and joined or lone, Script.point(x[i], y[i]))
       if joins and not exists(i + 1) then joined[#joined + 1] = "" end
     end
   end
-  self:data(joined, ("with %s linecolor rgb 0x%06x"):format(line, layer.colour))
-  self:data(lone, ("with %s linecolor rgb 0x%06x"):format(mark, layer.colour))
+  if line then self:data(joined, "with " .. line) end
+  if mark then self:data(lone, "with " .. mark) end
 end
 
----The outline of a layer of bars, as a layer of lines.
----@param bars neap.Layer
----@return neap.Layer
-function Script.outline(bars)
-  local x, y = {}, {}
-  for i, edge in ipairs(bars.x) do
-    x[2 * i - 1], y[2 * i - 1], x[2 * i], y[2 * i] = edge, bars.y[i - 1] or 0, edge, bars.y[i] or 0
+---@param image neap.Drawing
+function Script:image(image)
+  local function along(ends, pixels)
+    local step = ("%s/%d"):format(Script.decimal((ends[2] - ends[1]) * SCALE), pixels)
+    return step, ("%s+%s/2"):format(Script.decimal(ends[1] * SCALE), step)
   end
-  return {style = "lines", colour = bars.colour, x = x, y = y}
+  local dx, x = along(image.x, image.width)
+  local dy, y = along(image.y, image.height)
+  local format = "'/dev/fd/3' binary skip=%d array=(%d,%d) format='%%4uchar' dx=%s dy=%s "
+    .. "origin=(%s,%s) with rgbalpha"
+  table.insert(self.plots, format:format(#self.pixels, image.width, image.height, dx, dy, x, y))
+  self.pixels = self.pixels .. image.pixels
 end
 
----Plots an image over the whole area.
----@param layer neap.Layer
-function Script:image(layer)
-  local dx, dy = ("%d./%d"):format(SCALE, layer.width), ("%d./%d"):format(SCALE, layer.height)
-  self:plot("'/dev/fd/3' binary skip=%d array=(%d,%d) format='%%4uchar' dx=%s dy=%s "
-    .. "origin=(%s/2,%s/2) with rgbalpha notitle", #self.pixels, layer.width, layer.height, dx, dy,
-    dx, dy)
-  self.pixels = self.pixels .. layer.pixels
+---Makes one plot of what has been given since the last.
+function Script:flush()
+  table.insert(self.plots, 1, tostring(-SCALE)) -- out of sight; there must be something to plot
+  self:add("plot %s", table.concat(self.plots, ", \\\n  "))
+  self.plots = {}
 end
 
 ---@return string picture
 function Script:run()
-  self:add("plot %s\nunset output\n", table.concat(self.plots, ", \\\n  "))
-  return native.gnuplot(table.concat(self.lines, "\n"), self.pixels)
+  self:add("unset output\n")
+  return native.gnuplot(table.concat(self.blocks) .. table.concat(self.lines, "\n"), self.pixels)
 end
 
 return Script

@@ -3,9 +3,9 @@ local np = ... ---@type neap
 local arguments = require "neap.plot.arguments"
 local check = require "neap.check"
 
-local series = {}
+local series = {FEW = 10000, MARGIN = 0.04}
 
-local FEW, PIECE = 10000, 1 << 21
+local PIECE = 1 << 21
 
 ---@class neap.Series
 ---@field x? neap.Array a vector; by default 1, 2, 3, ...
@@ -29,7 +29,7 @@ function series.pair(xs, ys)
     if x and x.size ~= y.size then check.fail("x has %d points, but y has %d", x.size, y.size) end
     list[i], total = {x = x, y = y}, total + y.size
   end
-  list.few = total <= FEW
+  list.few = total <= series.FEW
   for _, one in ipairs(list) do
     if list.few and one.y.device ~= "cpu" then one.y = one.y:to("cpu") end
     if one.x and one.x.device ~= one.y.device then one.x = one.x:to(one.y.device) end
@@ -68,6 +68,26 @@ end
 function series.values(one, name, first, last)
   if one[name] then return one[name][{{first, last}}]:astype("float64") end
   return np.range(first, last, 1, {dtype = "float64", device = one.y.device})
+end
+
+---All of the coordinates, as float64.
+---@param one neap.Series
+---@param name "x"|"y"
+---@return neap.Array
+function series.whole(one, name)
+  return series.values(one, name, 1, one.y.size)
+end
+
+---A float64 for each point of a series, on its device. One value stands for all.
+---@param one neap.Series
+---@param values neap.Array a vector
+---@param name string
+---@return neap.Array
+function series.beside(one, values, name)
+  if values.size ~= 1 and values.size ~= one.y.size then
+    check.fail("%s has %d values, but there are %d points", name, values.size, one.y.size)
+  end
+  return values:to(one.y.device):astype("float64"):broadcast_to{one.y.size}
 end
 
 ---The least and greatest of the float64 values that an axis can show, as 0-d arrays.
@@ -110,6 +130,18 @@ function series.extent(list, name, log, window)
     low, high = math.min(low, pair[1]:item()), math.max(high, pair[2]:item())
   end
   return low, high
+end
+
+---What series need of the two axes. That of y is for the points within the limits of x.
+---@param list neap.Series[]
+---@param x neap.AxisSettings
+---@param y neap.AxisSettings
+---@return neap.Extent, neap.Extent
+function series.extents(list, x, y)
+  local across, up = {margin = series.MARGIN / 4}, {margin = series.MARGIN}
+  across.low, across.high = series.extent(list, "x", x.log)
+  up.low, up.high = series.extent(list, "y", y.log, x.limits)
+  return across, up
 end
 
 return series
