@@ -134,6 +134,8 @@ void bind_push_function(lua_State *L, bind_state *state, const bind_function *fu
 const bind_function *bind_test_function(lua_State *L, int index);
 /* Adds the functions to the table on top of the stack. */
 void bind_set_functions(lua_State *L, bind_state *state, const bind_function *functions);
+/* Of a frame with its source and line: whether it is neither C nor neap's own Lua. */
+bool bind_is_in_script(const lua_Debug *frame);
 /* Finds the nearest line of a script on the call stack. */
 bool bind_locate(lua_State *L, lua_Debug *position);
 /* Raises "position: name: message". The format is lua_pushfstring's. */

@@ -80,12 +80,15 @@ void bind_set_functions(lua_State *L, bind_state *state, const bind_function *fu
   }
 }
 
+bool bind_is_in_script(const lua_Debug *frame) {
+  return frame->currentline > 0 &&
+         strncmp(frame->source, BIND_EMBEDDED_PREFIX, strlen(BIND_EMBEDDED_PREFIX)) != 0;
+}
+
 bool bind_locate(lua_State *L, lua_Debug *position) {
   for (int level = 1; lua_getstack(L, level, position); level++) {
     lua_getinfo(L, "Sl", position);
-    if (position->currentline > 0 &&
-        strncmp(position->source, BIND_EMBEDDED_PREFIX, strlen(BIND_EMBEDDED_PREFIX)) != 0)
-      return true;
+    if (bind_is_in_script(position)) return true;
   }
   return false;
 }

@@ -163,11 +163,17 @@ bool bind_save_checkpoint(const bind_call *call, int index, const bind_saving *j
 
 /* ---- Loading ---- */
 
+static bool has_text(const bind_loading *job, const char *name) {
+  bool is_text = false;
+  bind_check(job->call, neap_file_has_text(job->file, name, &is_text));
+  return is_text;
+}
+
 /* Takes a name, and whether an array goes to the device that was asked for, and not the CPU. */
 static int read_member(lua_State *L) {
   const bind_loading *job = lua_touserdata(L, lua_upvalueindex(1));
   const char *name = luaL_checkstring(L, 1);
-  if (neap_file_has_text(job->file, name)) return push_strings(job, name);
+  if (has_text(job, name)) return push_strings(job, name);
   neap_device device = lua_toboolean(L, 2) ? job->device : NEAP_CPU;
   bind_handle *out = bind_new_handle(job->call);
   return bind_give_array(job->call, neap_file_load(job->file, name, device, &out->array));
@@ -185,7 +191,7 @@ static void push_member_names(lua_State *L, const neap_file *file) {
 
 bool bind_push_checkpoint(const bind_loading *job) {
   lua_State *L = job->call->L;
-  if (!neap_file_has_text(job->file, MARKER)) return false;
+  if (!has_text(job, MARKER)) return false;
   push_module(job->call, "checkpoint/load");
   lua_pushstring(L, job->path);
   push_member_names(L, job->file);

@@ -2,6 +2,7 @@
  */
 #include <string.h>
 
+#include "bind/callers.h"
 #include "bind/embedded.h"
 #include "bind/fields.h"
 #include "loader/loader.h"
@@ -213,6 +214,7 @@ neap_status bind_open(lua_State *L, const neap_options *options) {
   bind_open_loops(L, state);
   bind_anchor_state(L);
   neap_set_host(state->context, &(neap_host){state, locate, bind_collect});
+  neap_set_tracer(state->context, bind_trace);
   neap_set_finalizer_test(state->context, in_finalizer);
   neap_set_task(state->context, bind_task_of(state->thread));
   neap_set_prechecks(state->context, true); /* until `pcall` is adapted */

@@ -5,7 +5,7 @@
 #include <lualib.h>
 #include <string.h>
 
-#include "bind/bind.h"
+#include "bind/callers.h"
 #include "loader/wrap.h"
 
 /* The stack holds xpcall's function and handler, if any, and then the status and the results. */
@@ -115,19 +115,6 @@ static int protected_call_with_handler(lua_State *L) {
 /* Lua finds a frame by counting from the top, so a search of a deep stack is quadratic. */
 #define MOST_LEVELS 200
 
-/* The coroutine that `resumer` is waiting for: the argument of coroutine.resume, or the upvalue of
- * what coroutine.wrap made. NULL if a host has resumed it in a way of its own. */
-static lua_State *resumed_by(lua_State *resumer) {
-  lua_Debug frame;
-  if (!lua_getstack(resumer, 0, &frame) || !lua_checkstack(resumer, 2)) return NULL;
-  int top = lua_gettop(resumer);
-  lua_getinfo(resumer, "f", &frame);
-  bool found = lua_getupvalue(resumer, -1, 1) || lua_getlocal(resumer, &frame, 1);
-  lua_State *resumed = found ? lua_tothread(resumer, -1) : NULL;
-  lua_settop(resumer, top);
-  return resumed;
-}
-
 static bool is_inside_pcall(lua_State *thread) {
   lua_Debug frame;
   bool found = !lua_checkstack(thread, 1);
@@ -144,8 +131,8 @@ static bool is_inside_pcall(lua_State *thread) {
 /* A `pcall` of the main thread never yields, so it takes the work of all tasks. */
 static const lua_State *answering_thread(lua_State *L, lua_State *main_thread) {
   const lua_State *found = NULL;
-  lua_State *at = L == main_thread ? L : resumed_by(main_thread);
-  for (int depth = 0; at && at != L && depth < MOST_LEVELS; depth++, at = resumed_by(at))
+  lua_State *at = L == main_thread ? L : bind_resumed_by(main_thread);
+  for (int depth = 0; at && at != L && depth < MOST_LEVELS; depth++, at = bind_resumed_by(at))
     if (is_inside_pcall(at)) found = at;
   return found && at == L && !is_inside_pcall(L) ? found : L;
 }

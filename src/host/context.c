@@ -174,6 +174,7 @@ neap_stats neap_get_stats(const neap_context *context) {
 
 void neap_set_host(neap_context *context, const neap_host *host) {
   context->host = host ? *host : (neap_host){0};
+  context->tracer = NULL;
 }
 
 neap_generator *neap_default_generator(neap_context *context) {

@@ -1,16 +1,13 @@
 /* Begins an explanation, and writes its report. */
 #include "run/explain.h"
+#include "host/explain_summary.h"
 #include "record/element_access.h"
 #include "run/debug.h"
 #include "run/flush.h"
 #include <inttypes.h>
 
 #define FEWEST_REPORTED_REPEATS 3
-
-static void add_count(text *out, const char *before, uint64_t count, const char *one,
-                      const char *many) {
-  text_add(out, "%s%" PRIu64 " %s", before, count, count == 1 ? one : many);
-}
+#define MOST_VARIANTS 3 /* listed, of the entries for the same lines */
 
 static void add_site(text *out, const neap_context *context, const char *before, uint32_t id) {
   const site *at = site_at(&context->sites, id);
@@ -76,16 +73,85 @@ static void add_entry(text *out, const neap_context *context, const explain_entr
   else
     text_add(out, "run %" PRIu64 " times", entry->times);
   if (entry->leads_batch)
-    add_count(out, ", in ", entry->launches, "launch", "launches");
+    explain_add_count(out, ", in ", entry->launches, "launch", "launches");
   else
     text_add(out, ", in the launches of the loop around it");
-  if (entry->copies) add_count(out, " and ", entry->copies, "copy", "copies");
+  if (entry->copies) explain_add_count(out, " and ", entry->copies, "copy", "copies");
   text_add(out, "\n%s", entry->steps.characters.items);
+  if (entry->other_forms)
+    explain_add_count(out, "  or in ", entry->other_forms, "other form\n", "other forms\n");
   if (entry->iterations)
     add_loop_notes(out, context, entry);
   else if (entry->leads_batch)
     add_why_straight(out, context, entry);
 }
+
+/* ---- Folding ---- */
+
+static bool same_text(const text *a, const text *b) {
+  return strcmp(a->characters.items, b->characters.items) == 0;
+}
+
+static bool is_variant(const explain_entry *a, const explain_entry *b) {
+  return !a->iterations == !b->iterations && a->kind == b->kind &&
+         a->leads_batch == b->leads_batch && same_text(&a->place, &b->place);
+}
+
+static void absorb(explain_entry *sum, const explain_entry *more) {
+  sum->times += more->times;
+  sum->iterations += more->iterations;
+  sum->launches += more->launches;
+  sum->copies += more->copies;
+  sum->why_separate |= more->why_separate;
+  if (more->reads > sum->reads) sum->read_site = more->read_site;
+  sum->reads += more->reads;
+}
+
+/* The entry before `count` that one should be counted in, or NULL. */
+static explain_entry *absorber_of(explain_entry *kept, size_t count, const explain_entry *entry) {
+  int variants = 0;
+  for (explain_entry *at = kept; at < kept + count; at++) {
+    if (!is_variant(at, entry)) continue;
+    if (same_text(&at->steps, &entry->steps)) return at;
+    if (++variants < MOST_VARIANTS || !entry->place.characters.count) continue;
+    at->other_forms++;
+    return at;
+  }
+  return NULL;
+}
+
+/* Entries differ in what the text does not show, such as types; or in where a flush has cut a loop
+ * that was not rolled. */
+static void fold_entries(explanation *report) {
+  explain_entry *entries = report->entries.items;
+  size_t kept = 0;
+  for (size_t i = 0; i < report->entries.count; i++) {
+    explain_entry *absorber = absorber_of(entries, kept, &entries[i]);
+    if (absorber) {
+      absorb(absorber, &entries[i]);
+      explain_free_entry(&entries[i]);
+    } else {
+      entries[kept++] = entries[i];
+    }
+  }
+  report->entries.count = kept;
+}
+
+static void add_report(text *out, const neap_context *context, explanation *report) {
+  if (!report->entries.count && !report->loops.accounts.count) {
+    text_add(out, "nothing ran\n");
+    return;
+  }
+  fold_entries(report);
+  explain_add_summary(out, context, report);
+  for (size_t i = 0; i < report->entries.count; i++)
+    add_entry(out, context, &report->entries.items[i]);
+  if (report->omitted)
+    explain_add_count(out, "and ", report->omitted, "more segment\n", "more segments\n");
+  loop_report_write(&report->loops, context, out);
+}
+
+/* ---- Beginning and ending ---- */
 
 /* Starts what is queued, so that it falls on the right side of the report's edge. */
 static bool start_queued(operation *op) {
@@ -101,6 +167,7 @@ neap_status neap_explain_begin(neap_context *context) {
   if (!start_queued(&op)) return op.status;
   explanation *report = calloc(1, sizeof *report);
   if (!report) return context_out_of_memory(context);
+  report->at_start = context->stats;
   report->outer = context->explanation;
   context->explanation = report;
   if (context->debug & DEBUG_DUMP) context->services.dump = &report->dump;
@@ -110,20 +177,14 @@ neap_status neap_explain_begin(neap_context *context) {
 neap_status neap_explain_end(neap_context *context, const char **out) {
   operation op;
   operation_begin(&op, context, "explain");
-  const explanation *report = context->explanation;
+  explanation *report = context->explanation;
   if (!report) operation_refuse(&op, "no explanation has begun");
   if (!op.status && context->branch) operation_refuse(&op, "cannot be used inside np.when");
   if (!report || op.status) return op.status;
   start_queued(&op);
   text all = {.failed = report->failed || report->dump.failed};
   if (report->dump.characters.count) text_add(&all, "%s\n", report->dump.characters.items);
-  text_add(&all, "%s",
-           report->entries.count || report->loops.accounts.count ? "" : "nothing ran\n");
-  for (size_t i = 0; i < report->entries.count && !all.failed; i++)
-    add_entry(&all, context, &report->entries.items[i]);
-  if (report->omitted)
-    add_count(&all, "and ", report->omitted, "more segment\n", "more segments\n");
-  loop_report_write(&report->loops, context, &all);
+  if (!all.failed) add_report(&all, context, report);
   explain_pop(context);
   free(context->explained);
   context->explained = all.characters.items;

@@ -36,7 +36,7 @@ static void attend(operation *op) {
     operation_refuse(op, "called by a finalizer while memory is being freed");
     return;
   }
-  if (context->profile) profile_enter(context, op->name);
+  if (context->profile) profile_enter(context, 0);
   op->status = run_make_ready(context);
 }
 

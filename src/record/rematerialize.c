@@ -9,6 +9,7 @@
 #include "base/thresholds.h"
 #include "ir/cost.h"
 #include "record/view.h"
+#include "run/profile.h"
 
 _Static_assert(2 * REMATERIALIZE_MOST_NODES < OPERATION_MAX_HELD, "an operation holds each result");
 
@@ -124,6 +125,7 @@ static void record_again(operation *op, const recomputation *found, int place,
   node_signature signature = node->signature;
   signature.ndim = found->view.ndim;
   tape_start(tape, signature, found->view.shape, node->site);
+  if (op->context->profile) profile_note_copy(op->context, node);
   tape_add_array(tape, OPERAND_RESULT, &results[place]);
   for (const tape_operand *at = &tape->operands[node->first + 1];
        at < &tape->operands[node->first + node->count]; at++) {

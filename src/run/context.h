@@ -13,6 +13,7 @@
 #include "run/history.h"
 #include "run/pool.h"
 #include "run/progress.h"
+#include "run/tracer.h"
 #include <stdatomic.h>
 
 struct neap_context {
@@ -55,6 +56,7 @@ struct neap_context {
   size_t memory_limit;
   neap_host host;
   bool (*in_finalizer)(void *data);
+  neap_tracer *tracer;
   neap_device default_device; /* NEAP_DEVICE_DEFAULT until "auto" has been settled */
   bool eager, prechecks;
   bool is_rehearsal; /* it only records; see host/rehearsal.c */

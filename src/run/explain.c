@@ -9,6 +9,8 @@
 #define MOST_ENTRIES 1000
 #define MOST_LISTED_STEPS 12
 #define MOST_LISTED_LINES 8
+#define LONGEST_FOLDED_PERIOD 16
+#define FEWEST_FOLDED_OPERATIONS 6
 
 static const char *const cut_reasons[] = {
     [CUT_END] = NULL,
@@ -63,13 +65,48 @@ static void add_lines(text *out, const neap_context *context, node_list list) {
   text_add(out, "%s: ", line == INT_MAX ? "" : ",...");
 }
 
-static void add_operations(text *out, const neap_context *context, node_list list) {
-  const char *previous = NULL;
-  for (uint32_t i = 0; i < list.count; i++) {
-    const char *name = site_at(&context->sites, node_in(list, i)->site)->operation;
-    if (name != previous) text_add(out, "%s%s", previous ? ", " : "", name);
-    previous = name;
+/* The first `period` items of a sequence come `times` times in a row. */
+typedef struct repeat {
+  size_t period, times;
+} repeat;
+
+typedef bool items_alike(const void *sequence, size_t a, size_t b);
+
+/* The one that covers the most of the items from `first` to before `end`. */
+static repeat find_repeat(const void *sequence, items_alike *alike, size_t first, size_t end) {
+  repeat best = {1, 1};
+  for (size_t period = 1; period <= LONGEST_FOLDED_PERIOD && first + 2 * period <= end; period++) {
+    size_t at = first + period;
+    while (at < end && alike(sequence, at - period, at)) at++;
+    size_t times = (at - first) / period;
+    if (times > 1 && times * period > best.times * best.period) best = (repeat){period, times};
   }
+  return best;
+}
+
+static bool names_alike(const void *names, size_t a, size_t b) {
+  return ((const char *const *)names)[a] == ((const char *const *)names)[b];
+}
+
+/* As in "range, 3 x (multiply, add), sum". An operation may have recorded several nodes. */
+static void add_operations(text *out, const neap_context *context, node_list list) {
+  const char **names = (const char **)malloc(list.count * sizeof *names);
+  out->failed |= !names;
+  size_t count = 0;
+  for (uint32_t i = 0; names && i < list.count; i++) {
+    const char *name = site_at(&context->sites, node_in(list, i)->site)->operation;
+    if (!count || name != names[count - 1]) names[count++] = name;
+  }
+  for (size_t at = 0; at < count;) {
+    repeat found = find_repeat((const void *)names, names_alike, at, count);
+    if (found.period * found.times < FEWEST_FOLDED_OPERATIONS) found = (repeat){1, 1};
+    text_add(out, "%s", at ? ", " : "");
+    if (found.times > 1) text_add(out, "%zu x (", found.times);
+    for (size_t i = 0; i < found.period; i++) text_add(out, "%s%s", i ? ", " : "", names[at + i]);
+    text_add(out, "%s", found.times > 1 ? ")" : "");
+    at += found.period * found.times;
+  }
+  free((void *)names);
 }
 
 static bool is_live(node_list list) {
@@ -93,7 +130,15 @@ static void add_step(text *out, const neap_context *context, const plan_step *st
   text_add(out, "\n");
 }
 
-static bool steps_alike(const plan *plan, size_t a, size_t b, const tape_range *part) {
+typedef struct step_list {
+  const plan *plan;
+  const tape_range *part;
+  bool is_loop;
+} step_list;
+
+static bool steps_alike(const void *steps, size_t a, size_t b) {
+  const plan *plan = ((const step_list *)steps)->plan;
+  const tape_range *part = ((const step_list *)steps)->part;
   node_list first = nodes_of(plan, a, part), second = nodes_of(plan, b, part);
   if (plan->steps.items[a].program != plan->steps.items[b].program || first.count != second.count ||
       is_live(first) != is_live(second))
@@ -104,21 +149,40 @@ static bool steps_alike(const plan *plan, size_t a, size_t b, const tape_range *
 }
 
 /* A loop shows only its first iteration, which says nothing of what the others drop. */
-static void add_steps(text *out, const neap_context *context, const plan *plan,
-                      const tape_range *part, bool is_loop) {
+static bool is_dropped(const step_list *steps, size_t at) {
+  return !steps->is_loop && !is_live(nodes_of(steps->plan, at, steps->part));
+}
+
+/* Steps that follow each other, and end for one reason. */
+typedef struct cut_run {
+  const char *reason;
+  int steps;
+} cut_run;
+
+static void end_run(text *out, cut_run *run) {
+  if (run->reason && run->steps == 1) text_add(out, "    cut: %s\n", run->reason);
+  if (run->reason && run->steps > 1)
+    text_add(out, "    cut: %s (each of these %d)\n", run->reason, run->steps);
+  *run = (cut_run){0};
+}
+
+static void add_steps(text *out, const neap_context *context, const step_list *steps) {
+  const plan *plan = steps->plan;
   size_t at = 0, count = plan->steps.count;
-  for (int listed = 0; at < count && listed < MOST_LISTED_STEPS; listed++) {
-    const plan_step *step = &plan->steps.items[at];
-    node_list list = nodes_of(plan, at, part);
-    size_t times = 1;
-    while (at + times < count && steps_alike(plan, at, at + times, part)) times++;
-    add_step(out, context, step, list, times);
-    if (!is_loop && !is_live(list))
-      text_add(out, "    dropped: nothing refers to its result\n");
-    else if (cut_reasons[step->cut])
-      text_add(out, "    cut: %s\n", cut_reasons[step->cut]);
-    at += times;
+  cut_run run = {0};
+  for (size_t listed = 0; at < count && listed < MOST_LISTED_STEPS;) {
+    repeat found = find_repeat(steps, steps_alike, at, count);
+    for (size_t i = at; i < at + found.period; i++) {
+      const char *reason = is_dropped(steps, i) ? NULL : cut_reasons[plan->steps.items[i].cut];
+      if (reason != run.reason) end_run(out, &run);
+      run = (cut_run){reason, run.steps + 1};
+      add_step(out, context, &plan->steps.items[i], nodes_of(plan, i, steps->part), found.times);
+      if (is_dropped(steps, i)) text_add(out, "    dropped: nothing refers to its result\n");
+    }
+    listed += found.period;
+    at += found.period * found.times;
   }
+  end_run(out, &run);
   if (at < count) text_add(out, "  and %zu more\n", count - at);
 }
 
@@ -156,7 +220,7 @@ static bool describe(neap_context *context, explain_entry *entry, const tape_ran
   const plan *plan = plan_for(&context->plans, part, !(context->settings.disabled & PASS_FUSE));
   if (!plan) return false;
   add_lines(&entry->place, context, (node_list){part, NULL, part->node_count});
-  add_steps(&entry->steps, context, plan, part, is_loop);
+  add_steps(&entry->steps, context, &(step_list){plan, part, is_loop});
   for (uint32_t i = 0; i < part->node_count; i++) {
     entry->has_call |= part->nodes[i].signature.kind == NODE_CALL;
     entry->has_both_devices |= part->nodes[i].signature.device != part->nodes[0].signature.device;
@@ -224,12 +288,14 @@ void explain_read(neap_context *context) {
   }
 }
 
+void explain_free_entry(explain_entry *entry) {
+  free(entry->place.characters.items);
+  free(entry->steps.characters.items);
+}
+
 void explain_pop(neap_context *context) {
   explanation *report = context->explanation;
-  for (size_t i = 0; i < report->entries.count; i++) {
-    free(report->entries.items[i].place.characters.items);
-    free(report->entries.items[i].steps.characters.items);
-  }
+  for (size_t i = 0; i < report->entries.count; i++) explain_free_entry(&report->entries.items[i]);
   free(report->entries.items);
   loop_report_free(&report->loops);
   free(report->dump.characters.items);

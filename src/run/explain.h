@@ -19,6 +19,7 @@ typedef struct explain_entry {
   uint64_t times, iterations, launches, copies, reads;
   uint32_t read_site;
   explain_repetition repeated;
+  size_t other_forms; /* entries with other steps, which the report has folded into this */
 } explain_entry;
 
 typedef struct explanation {
@@ -26,7 +27,7 @@ typedef struct explanation {
   VECTOR(explain_entry) entries;
   size_t latest; /* past the end if the latest batch has no explain_entry */
   uint64_t omitted;
-  neap_stats before;
+  neap_stats at_start, before; /* the explanation, and the latest batch */
   bool failed;
   loop_report loops;
   text dump; /* for NEAP_DEBUG=dump, while this is the innermost */
@@ -37,6 +38,7 @@ void explain_batch(neap_context *context, const segment *first, const segment *e
 void explain_outcome(neap_context *context);
 /* Says that the batch just run was cut short by a read, written where the host says it is now. */
 void explain_read(neap_context *context);
+void explain_free_entry(explain_entry *entry);
 /* Ends the innermost explanation. */
 void explain_pop(neap_context *context);
 void explain_close(neap_context *context);

@@ -41,6 +41,24 @@ void loop_report_add(neap_context *context, const loop_account *more) {
   if (context->profile) add(profile_loops(context), more);
 }
 
+static bool is_only_cold(const loop_account *account) {
+  return !account->is_compiled && !account->remarks[REMARK_NOT_COMPILED] &&
+         !account->remarks[REMARK_GOES_BACK];
+}
+
+loop_counts loop_report_count(const loop_report *self) {
+  loop_counts counts = {0};
+  for (size_t i = 0; i < self->accounts.count; i++) {
+    const loop_account *account = &self->accounts.items[i];
+    counts.compiled += account->is_compiled;
+    counts.parallel += account->threaded_runs > 0;
+    counts.on_gpu += account->gpu_runs || account->was_one_kernel;
+    counts.cold += is_only_cold(account);
+    counts.refused += !account->is_compiled && !is_only_cold(account);
+  }
+  return counts;
+}
+
 static void write_times(text *out, uint64_t times) {
   if (times == 1)
     text_add(out, " once");
@@ -82,12 +100,33 @@ static bool is_contradicted(const loop_account *account, loop_remark remark) {
          (remark == REMARK_NOT_ON_GPU && account->gpu_runs);
 }
 
+/* As in "a.lua:3,9, b.lua:4: 3 loops". */
+static void write_cold_loops(const loop_report *self, const neap_context *context, text *out) {
+  size_t count = 0;
+  const char *file = NULL;
+  for (size_t i = 0; i < self->accounts.count; i++) {
+    const site *where = site_at(&context->sites, self->accounts.items[i].site);
+    if (!is_only_cold(&self->accounts.items[i]) || !where->file) continue;
+    if (file && strcmp(file, where->file) == 0)
+      text_add(out, ",%d", where->line);
+    else
+      text_add(out, "%s%s:%d", file ? ", " : "", where->file, where->line);
+    file = where->file;
+    count++;
+  }
+  if (count == 1)
+    text_add(out, ": a loop left to Lua\n  not compiled: it has too few iterations\n");
+  if (count > 1)
+    text_add(out, ": %zu loops left to Lua\n  not compiled: they have too few iterations\n", count);
+}
+
 void loop_report_write(const loop_report *self, const neap_context *context, text *out) {
 #define LOOP_REMARK_WORDS(id, words) words,
   static const char *const words[] = {LOOP_REMARKS(LOOP_REMARK_WORDS)};
   out->failed |= self->failed;
   for (size_t i = 0; i < self->accounts.count; i++) {
     const loop_account *account = &self->accounts.items[i];
+    if (is_only_cold(account)) continue;
     write_heading(out, site_at(&context->sites, account->site), account);
     write_places(out, account);
     for (int k = 0; k < REMARK_COUNT; k++)
@@ -95,6 +134,7 @@ void loop_report_write(const loop_report *self, const neap_context *context, tex
         text_add(out, "  %s%s: %s\n", is_contradicted(account, k) ? "at other times " : "",
                  words[k], account->remarks[k]);
   }
+  write_cold_loops(self, context, out);
 }
 
 void loop_report_free(loop_report *self) {

@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "run/context.h"
 
+/* A loop over elements waits a handful of times, which is no cause for advice. */
+#define LOOP_REPORT_FEWEST_SYNCS 10
+
 /* X(id, the words before a remark) */
 #define LOOP_REMARKS(X)                                                                            \
   X(NOT_NATIVE, "not native")                                                                      \
@@ -16,7 +19,8 @@
 #define LOOP_REMARK_ID(id, words) REMARK_##id,
 typedef enum loop_remark { LOOP_REMARKS(LOOP_REMARK_ID) REMARK_COUNT } loop_remark;
 
-/* Of one loop of the source, however many compiled loops it is part of. */
+/* Of one loop of the source, however many compiled loops it is part of. If it is not compiled and
+ * has no remark, it had too few iterations. */
 typedef struct loop_account {
   uint32_t site;
   bool is_compiled;
@@ -39,6 +43,12 @@ static inline bool loop_report_is_wanted(const neap_context *context) {
 uint32_t loop_report_site(neap_context *context, const char *file, int line);
 /* Adds to every report that is open. */
 void loop_report_add(neap_context *context, const loop_account *more);
+typedef struct loop_counts {
+  size_t compiled, parallel, on_gpu;
+  size_t refused, cold; /* left to Lua: for a reason, or just for being short */
+} loop_counts;
+
+loop_counts loop_report_count(const loop_report *self);
 void loop_report_write(const loop_report *self, const neap_context *context, text *out);
 void loop_report_free(loop_report *self);
 

@@ -5,9 +5,10 @@
 #include "ir/cost.h"
 
 #define MOST_TIMINGS 1024
+#define SHORTEST_PAUSE (0.1 * MILLISECOND) /* far more than calling an operation takes */
 
 typedef struct part {
-  uint32_t site, steps; /* how many steps end at that site */
+  uint32_t call, steps; /* how many steps end there */
   double weight;
 } part;
 
@@ -19,13 +20,20 @@ typedef struct timing {
   part_list parts;
 } timing;
 
+/* Of a node of the tape. */
+typedef struct node_origin {
+  uint64_t number; /* of that node, plus one */
+  uint32_t call;
+} node_origin;
+
 typedef struct profile {
-  VECTOR(profile_totals) sites;
-  uint32_t site; /* of the running operation */
+  call_tree tree;
+  uint32_t running; /* this and each `call` are nodes of the tree */
+  bool is_in_lua_loop;
+  node_origin origins[TAPE_NODE_ROOM];
   int64_t charged_time;
-  uint64_t charged_syncs, charged_nodes;
+  uint64_t charged_syncs, charged_launches, charged_nodes;
   loop_report loops;
-  bool failed;
 
   part_list parts;
   int depth; /* a call may hand over the steps that produce its inputs */
@@ -35,41 +43,78 @@ typedef struct profile {
   size_t timed;
 } profile;
 
-/* There is always room for site 0, which names nowhere. */
-static profile_totals *totals_of(profile *profile, uint32_t site) {
-  while (profile->sites.count <= site && !profile->failed)
-    profile->failed = !VECTOR_PUSH(profile->sites, (profile_totals){0});
-  return &profile->sites.items[site < profile->sites.count ? site : 0];
+static profile_totals *totals_of(profile *profile, uint32_t call) {
+  return &profile->tree.nodes.items[call].totals;
+}
+
+/* A node that has none yet belongs to the running operation. */
+static node_origin *origin_of(neap_context *context, const tape_node *node) {
+  profile *profile = context->profile;
+  uint64_t number = context->tape.nodes_run + (uint64_t)(node - context->tape.nodes);
+  node_origin *origin = &profile->origins[number % TAPE_NODE_ROOM];
+  if (origin->number != number + 1) *origin = (node_origin){number + 1, profile->running};
+  return origin;
+}
+
+void profile_note_copy(neap_context *context, const tape_node *original) {
+  uint32_t call = origin_of(context, original)->call;
+  origin_of(context, &context->tape.nodes[context->tape.node_count - 1])->call = call;
+}
+
+/* Those outside a hand-over to a back end, such as a compiled loop's library calls. */
+static void charge_launches(neap_context *context) {
+  profile *profile = context->profile;
+  totals_of(profile, profile->running)->launches +=
+      context->stats.launches - profile->charged_launches;
+  profile->charged_launches = context->stats.launches;
 }
 
 void profile_charge(neap_context *context) {
   profile *profile = context->profile;
   tape *tape = &context->tape;
   int64_t now = clock_nanoseconds();
-  profile_totals *totals = totals_of(profile, profile->site);
+  profile_totals *totals = totals_of(profile, profile->running);
   totals->host += (double)(now - profile->charged_time);
   totals->syncs += context->stats.syncs - profile->charged_syncs;
+  if (!profile->depth) charge_launches(context);
   for (uint32_t i = tape->node_count; i-- > 0 && tape->nodes_run + i >= profile->charged_nodes;)
-    if (!tape->nodes[i].site) tape->nodes[i].site = profile->site;
+    (void)origin_of(context, &tape->nodes[i]);
   profile->charged_time = now;
   profile->charged_syncs = context->stats.syncs;
   profile->charged_nodes = neap_mark(context);
 }
 
-void profile_enter(neap_context *context, const char *operation) {
-  profile_enter_loop(context, context_site(context, operation));
+static void charge_pause(profile *profile, double time, uint32_t from, uint32_t until) {
+  call_node *charged = &profile->tree.nodes.items[profile->is_in_lua_loop ? from : until];
+  charged->totals.host += time;
+  if (time < SHORTEST_PAUSE) return;
+  profile_pauses *pauses = &charged->pauses;
+  pauses->time += time;
+  if (time > pauses->longest) *pauses = (profile_pauses){pauses->time, time, from, until};
 }
 
-void profile_enter_loop(neap_context *context, uint32_t site) {
-  context->profile->site = site;
+/* Nobody is charged for the search of the host's stack, or deep calls would look slow. */
+void profile_enter(neap_context *context, uint32_t site) {
+  profile *profile = context->profile;
+  int64_t pause = clock_nanoseconds() - profile->charged_time;
+  uint32_t before = profile->running;
+  profile->running = call_tree_locate(&profile->tree, context, site);
+  charge_pause(profile, (double)pause, before, profile->running);
+  profile->is_in_lua_loop = false;
+  profile->charged_time = clock_nanoseconds();
   profile_charge(context);
+}
+
+void profile_enter_lua_loop(neap_context *context, uint32_t site) {
+  profile_enter(context, site);
+  context->profile->is_in_lua_loop = true;
 }
 
 void profile_charge_loop(neap_context *context, bool is_work) {
   profile *profile = context->profile;
   if (is_work) {
     int64_t now = clock_nanoseconds();
-    totals_of(profile, profile->site)->work += (double)(now - profile->charged_time);
+    totals_of(profile, profile->running)->work += (double)(now - profile->charged_time);
     profile->charged_time = now;
   }
   profile_charge(context);
@@ -79,25 +124,27 @@ loop_report *profile_loops(const neap_context *context) {
   return &context->profile->loops;
 }
 
-static part *part_for(profile *profile, uint32_t site) {
+static part *part_for(profile *profile, uint32_t call) {
   part_list *parts = &profile->parts;
   for (size_t i = parts->count; i-- > 0;)
-    if (parts->items[i].site == site) return &parts->items[i];
-  if (VECTOR_PUSH(*parts, (part){.site = site})) return &parts->items[parts->count - 1];
-  profile->failed = true;
+    if (parts->items[i].call == call) return &parts->items[i];
+  if (VECTOR_PUSH(*parts, (part){.call = call})) return &parts->items[parts->count - 1];
+  profile->tree.failed = true;
   return NULL;
 }
 
 void profile_note_kernel(neap_context *context, uint32_t site, bool is_launch) {
-  part *found = part_for(context->profile, site);
-  if (found) *found = (part){.site = site, .steps = is_launch, .weight = 1};
+  profile *profile = context->profile;
+  uint32_t call = call_tree_within(&profile->tree, context, profile->running, site);
+  part *found = part_for(profile, call);
+  if (found) *found = (part){.call = call, .steps = is_launch, .weight = 1};
 }
 
 void profile_note_step(neap_context *context, const tape_node *nodes, const uint32_t *numbers,
                        uint32_t count, double positions) {
   for (uint32_t i = 0; i < count; i++) {
     const tape_node *node = &nodes[numbers ? numbers[i] : i];
-    part *found = part_for(context->profile, node->site);
+    part *found = part_for(context->profile, origin_of(context, node)->call);
     if (!found) return;
     found->weight += cost_of_node(node->signature).time * (positions + 1);
     found->steps += i + 1 == count;
@@ -108,7 +155,7 @@ static void share_time(profile *profile, const part_list *parts, double work, do
   double whole = 0;
   for (size_t i = 0; i < parts->count; i++) whole += parts->items[i].weight;
   for (const part *at = parts->items; at < parts->items + parts->count; at++) {
-    profile_totals *totals = totals_of(profile, at->site);
+    profile_totals *totals = totals_of(profile, at->call);
     totals->work += work * at->weight / whole;
     totals->compile += compile * at->weight / whole;
   }
@@ -125,11 +172,11 @@ static void share_counts(profile *profile, uint64_t launches, uint64_t compiles)
   }
   if (launches >= steps) {
     for (const part *at = first; at < end; at++)
-      totals_of(profile, at->site)->launches += at->steps;
+      totals_of(profile, at->call)->launches += at->steps;
     launches -= steps;
   }
-  totals_of(profile, heaviest->site)->launches += launches;
-  totals_of(profile, heaviest->site)->compiles += compiles;
+  totals_of(profile, heaviest->call)->launches += launches;
+  totals_of(profile, heaviest->call)->compiles += compiles;
 }
 
 static void settle(neap_context *context, timing *timing) {
@@ -149,6 +196,7 @@ void profile_start_work(neap_context *context, backend *backend) {
     if (backend->table->record_event(backend, &next->start) == NEAP_OK)
       backend->stopwatch = next->start;
   }
+  charge_launches(context);
   profile->stats_start = context->stats;
   profile->compile_start = backend->compile_time;
   profile->work_start = clock_nanoseconds();
@@ -174,6 +222,7 @@ void profile_end_work(neap_context *context, backend *backend) {
     share_time(profile, &profile->parts, (double)work, (double)compile);
     share_counts(profile, context->stats.launches - profile->stats_start.launches,
                  context->stats.compiles - profile->stats_start.compiles);
+    profile->charged_launches = context->stats.launches;
   }
   if (backend->stopwatch) stop_stopwatch(profile, backend);
   profile->parts.count = 0;
@@ -181,12 +230,13 @@ void profile_end_work(neap_context *context, backend *backend) {
 
 neap_status profile_open(neap_context *context) {
   profile *made = calloc(1, sizeof *made);
-  if (!made || !VECTOR_PUSH(made->sites, (profile_totals){0})) {
+  if (!made || !call_tree_open(&made->tree)) {
     free(made);
     return context_out_of_memory(context);
   }
   made->charged_time = clock_nanoseconds();
   made->charged_syncs = context->stats.syncs;
+  made->charged_launches = context->stats.launches;
   context->profile = made;
   return NEAP_OK;
 }
@@ -195,9 +245,8 @@ void profile_await_timings(neap_context *context) {
   for (int i = 0; i < MOST_TIMINGS; i++) settle(context, &context->profile->timings[i]);
 }
 
-profile_results profile_results_of(const neap_context *context) {
-  const profile *profile = context->profile;
-  return (profile_results){profile->sites.items, profile->sites.count, profile->failed};
+const call_tree *profile_calls(const neap_context *context) {
+  return &context->profile->tree;
 }
 
 void profile_close(neap_context *context) {
@@ -209,7 +258,7 @@ void profile_close(neap_context *context) {
     free(at->parts.items);
   }
   free(profile->parts.items);
-  free(profile->sites.items);
+  call_tree_close(&profile->tree);
   loop_report_free(&profile->loops);
   free(profile);
   context->profile = NULL;

@@ -103,7 +103,7 @@ static void a_c_loop_is_explained(void **state) {
   assert_null(text);
   assert_ok(neap_when_end(context));
   assert_ok(neap_explain_end(context, &text));
-  assert_ptr_equal(strstr(text, "a loop of 50 iterations, in 1 launch"), text);
+  assert_ptr_equal(strstr(text, "a loop of 50 iterations, in 1 launch"), strstr(text, "\n\n") + 2);
   assert_contains(text, "\n  add, bitwise_xor, set over {4}");
 }
 

@@ -155,6 +155,7 @@ static counts counts_of(const char *report, const char *row_end) {
   char *at = strstr(report, row_end);
   assert_non_null(at);
   while (at[-1] != '\n') at--;
+  at = strchr(at, '%') + 1;
   for (int times = 0; times < 3; times++) assert_true(strtod(at, &at) >= 0);
   counts found;
   found.launches = strtol(at, &at, 10);

@@ -18,6 +18,19 @@ function suite.test_the_account_goes_to_stderr()
   lu.assertEquals(result.out, "0.125\n")
 end
 
+function suite.test_the_summary_comes_first_and_tells_of_loops()
+  local result = shell.neap{"--explain", shell.file("loops.lua", [[
+    local x = np.ones{100000, device = "cpu"}
+    for i = 2, #x do x[i] = x[i - 1] + 1 end
+    for i = 1, 20000 do local _ = tostring(i) end
+    for _ = 1, 2 do x[1] = 0 end
+    for _ = 1, 2 do x[2] = 0 end]])}
+  lu.assertStrMatches(result.err, "summary: [^\n]*\n" ..
+    "  loops: 1 compiled, 1 left to Lua, 2 too short to compile\n" ..
+    "  in Lua: %S*loops.lua:3: line 3 calls tostring[^\n]*\n\n.*")
+  lu.assertStrContains(result.err, "loops.lua:4,5: 2 loops left to Lua")
+end
+
 function suite.test_a_script_that_fails_or_exits_is_explained()
   shell.failed(explained("error('stop')"), 1, "stop", "a loop of 100 iterations")
   shell.failed(explained("os.exit(7)"), 7, "a loop of 100 iterations")

@@ -10,7 +10,8 @@ local function ones(shape) return np.ones(shape, {device = "cpu"}) end
 
 -- Explains source text, whose lines are called "job:1" and so on, with x and m in scope.
 local function explain(source)
-  local names = {np = np, x = ones{100}, m = ones{100, 100}, collectgarbage = collectgarbage}
+  local names = {np = np, x = ones{100}, m = ones{100, 100}, collectgarbage = collectgarbage,
+                 next = next}
   return np.explain(assert(load(source, "=job", "t", names)))
 end
 
@@ -20,7 +21,32 @@ end
 
 function suite.test_a_chain_is_one_step()
   lu.assertEquals(explain("local y = np.exp(x) * 2\n\nreturn (y + 1):sum()"),
+    "summary: 1 launch, 0 syncs\n\n" ..
     "job:1,3: run once, in 1 launch\n  job:1,3: exp, multiply, add, sum over {100} on cpu\n")
+end
+
+function suite.test_the_summary_names_the_busiest_lines()
+  local text = explain([[x:set(x + 1)
+    for _ = 1, 50 do
+      x:set(x / x:max())
+      if x[1] < 0 then break end
+    end
+    for _ = 1, 100 do x:set(x / x:sum()) end]])
+  lu.assertStrMatches(text, "summary: 10%d launches, 50 syncs\n  loops: [^\n]*1 rolled\n" ..
+    "  most launches: job:3: 98\n  most waits: job:4: 50\n.*")
+end
+
+function suite.test_repeats_are_folded()
+  says(explain("return (((x * 2 + 1) * 2 + 1) * 2 + 1):exp()"), "3 x (multiply, add), exp over")
+  says(explain("return m:matmul(m):sort():cumsum()"), "between devices (each of these 3)")
+  says(explain("for _ = 1, 3 do x:set(x:sort():cumsum()) end"), "sort on cpu (3 times)")
+  local text = explain([[for _, dtype in next, {"int8", "int16", "int32"} do
+    x:astype(dtype):max():item() end]])
+  says(text, "job:2: run 3 times, in 3 launches")
+  text = explain([[for _, f in next, {np.sin, np.cos, np.exp, np.tanh, np.abs, np.sqrt} do
+    f(x):max():item() end]])
+  says(text, "sin, max", "cos, max", "run 4 times, in 4 launches", "or in 3 other forms")
+  lu.assertNotStrContains(text, "sqrt")
 end
 
 function suite.test_work_queued_before_is_left_out()
@@ -101,7 +127,7 @@ function suite.test_an_outer_account_holds_the_inner()
     x:set(x + 1)
     inner = np.explain(function() x:set(x * 5) end)
   end)
-  says(outer, "add, set", inner)
+  says(outer, "add, set", inner:match("\n\n(.+)"))
   says(inner, "multiply, set")
   lu.assertNotStrContains(inner, "add")
   t.same(x, {10, 10, 10})

@@ -50,6 +50,7 @@ static int64_t list_length(void *data, loop_list *list) {
 static void note(const visit *at, bool sometimes, const char *why) {
   lua_Debug where = at->site.frame;
   lua_getinfo(at->site.L, "S", &where);
+  bind_enter(at->site.L, at->state, "loop"); /* so a profile finds this thread's callers */
   neap_loop_note(at->state->context, where.short_src, at->watched->loop->line, sometimes, why);
 }
 
@@ -188,7 +189,7 @@ static int watch(lua_State *L) {
   if (!is_hot && policy_may_start_early(&at) && (is_hot = has_statements(&at)))
     at.watched->heat = at.watched->heat_needed;
   if (!is_hot) {
-    if (at.settings.is_reported && at.remaining == 0) note(&at, false, "it has too few iterations");
+    if (at.settings.is_reported && at.remaining == 0) note(&at, false, NULL);
     return 0;
   }
   int results = TRY_AGAIN;

@@ -170,14 +170,17 @@ static neap_status refuse_name(const neap_file *file, const char *name) {
                       shown < file->count ? ", ..." : "");
 }
 
+static const entry *find_entry(const neap_file *file, const char *name) {
+  return bsearch(&(entry){name, 0}, file->entries, file->count, sizeof(entry), by_name);
+}
+
 static neap_status read_header(neap_file *file, const char *name, located *array) {
   input_file *input = &file->input;
   *array = (located){.source = &array->plain.source, .plain = input_from(input, 0)};
   input->name = NULL;
   if (file->format == FORMAT_NPY)
     return name ? refuse_name(file, name) : read_npy_header(input, input->size, array);
-  const entry *found =
-      name ? bsearch(&(entry){name, 0}, file->entries, file->count, sizeof *found, by_name) : NULL;
+  const entry *found = name ? find_entry(file, name) : NULL;
   if (!found) return refuse_name(file, name);
   input->name = found->name;
   if (file->format == FORMAT_NPZ) {
@@ -198,9 +201,12 @@ static neap_status locate(neap_file *file, const char *name, bool is_text, locat
   return input_fail(&file->input, is_text ? "it is not text" : NPY_NO_TEXT);
 }
 
-bool neap_file_has_text(neap_file *file, const char *name) {
-  located array;
-  return file->archive && read_header(file, name, &array) == NEAP_OK && array.stored.is_text;
+neap_status neap_file_has_text(neap_file *file, const char *name, bool *out) {
+  located array = {0};
+  bool is_there = file->archive && find_entry(file, name);
+  neap_status status = is_there ? read_header(file, name, &array) : NEAP_OK;
+  if (!status) *out = array.stored.is_text;
+  return status;
 }
 
 neap_status neap_file_describe(neap_file *file, const char *name, neap_spec *out) {

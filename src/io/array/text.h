@@ -12,8 +12,8 @@ NEAP_API neap_status neap_save_with_text(neap_context *context, const char *path
                                          const neap_named_array *arrays, size_t text_count,
                                          const neap_save_options *options);
 
-/* False too if there is no such array, or its header cannot be read. */
-NEAP_API bool neap_file_has_text(neap_file *file, const char *name);
+/* False too if there is no such array. */
+NEAP_API neap_status neap_file_has_text(neap_file *file, const char *name, bool *out);
 /* To the CPU. */
 NEAP_API neap_status neap_file_load_text(neap_file *file, const char *name, neap_array **out);
 

@@ -98,7 +98,7 @@ NEAP_API bool neap_loop_expand(expansion *out, const neap_op *op, neap_dtype typ
 NEAP_API const neap_op *neap_loop_op(int id);
 
 /* For explanations and profiles: the loop at this line is left to Lua, or with `sometimes` it keeps
- * going back to Lua. `why` reads like "line 7 calls print". */
+ * going back to Lua. `why` reads like "line 7 calls print", or is NULL for too few iterations. */
 NEAP_API void neap_loop_note(neap_context *context, const char *file, int line, bool sometimes,
                              const char *why);
 

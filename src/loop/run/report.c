@@ -6,6 +6,7 @@ void neap_loop_note(neap_context *context, const char *file, int line, bool some
                     const char *why) {
   if (!loop_report_is_wanted(context)) return;
   loop_account account = {.site = loop_report_site(context, file, line)};
+  if (why && context->profile) profile_enter_lua_loop(context, account.site);
   account.remarks[sometimes ? REMARK_GOES_BACK : REMARK_NOT_COMPILED] = why;
   loop_report_add(context, &account);
 }
@@ -41,7 +42,7 @@ void report_whole_run(const compiled_loop *loop) {
 }
 
 void report_enter(const compiled_loop *loop) {
-  profile_enter_loop(loop->context, report_site_of(loop, 0));
+  profile_enter(loop->context, report_site_of(loop, 0));
 }
 
 void report_begin_run(compiled_loop *loop) {
