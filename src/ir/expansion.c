@@ -46,7 +46,7 @@ static pair divide_by_real(expansion *e, pair a, real b) {
 }
 
 /* To within an ulp. hypot is closer, but takes several times as long, and cannot be inlined. */
-static real magnitude(expansion *e, pair z) {
+static real quick_magnitude(expansion *e, pair z) {
   bool is_single = e->working == NEAP_FLOAT32;
   double large = is_single ? 0x1p50 : 0x1p500, far = is_single ? 0x1p90 : 0x1p600;
   real size = pair_size(e, z);
@@ -139,7 +139,7 @@ static pair expand(expansion *e, op_id op, pair a, pair b, pair c, expansion_hin
   case OP_POWER: return power(e, a, b, hint);
   case OP_EXP: return pair_exp(e, a);
   case OP_WHERE: return pair_where(e, a.x, b, c);
-  case OP_ABS: return alone(magnitude(e, a));
+  case OP_ABS: return alone(quick_magnitude(e, a));
   case OP_EQ: return alone(MASK(AND, REAL(EQ, a.x, b.x), REAL(EQ, a.y, b.y)));
   case OP_NE: return alone(MASK(OR, REAL(NE, a.x, b.x), REAL(NE, a.y, b.y)));
   case OP_ISNAN: return alone(MASK(OR, REAL(ISNAN, a.x), REAL(ISNAN, a.y)));
