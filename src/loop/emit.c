@@ -301,8 +301,7 @@ static void write_deferred(const emitter *self, loop_value value) {
   write_operation(self, value);
 }
 
-static void write_snapshot(const emitter *self, int32_t number, loop_values values) {
-  text_add(self->out, "snapshot%d:\n", number);
+static void write_snapshot(const emitter *self, loop_values values) {
   for (int i = 0; i < values.count; i++) {
     write_deferred(self, values.items[i]);
     text_add(self->out, "  OUTPUT(%d, ", i);
@@ -312,7 +311,7 @@ static void write_snapshot(const emitter *self, int32_t number, loop_values valu
   WRITE(self, "%s", "LEAVE(taken);");
 }
 
-void emitter_write_snapshots(const emitter *self) {
+void emitter_write_snapshots(const emitter *self, const char *opening) {
   const loop_program *program = self->program;
   bool *is_written = calloc(program->snapshot_count + 1, sizeof *is_written);
   self->out->failed |= !is_written;
@@ -320,7 +319,9 @@ void emitter_write_snapshots(const emitter *self) {
     const loop_instruction *instruction = &program->instructions[at];
     if (!(loop_traits(instruction->op) & LOOP_EXITS)) continue;
     int32_t number = program->exits[instruction->number].snapshot;
-    if (!is_written[number]) write_snapshot(self, number, loop_handed_over(program, instruction));
+    if (is_written[number]) continue;
+    text_add(self->out, "snapshot%d:%s\n", number, opening);
+    write_snapshot(self, loop_handed_over(program, instruction));
     is_written[number] = true;
   }
   free(is_written);
@@ -334,7 +335,7 @@ void loop_emit(const loop_program *program, bool cuts_strips, text *out) {
   if (places && is_deferred) {
     emitter_write_declarations(&self);
     emitter_write_span(&self, 1, program->instruction_count);
-    emitter_write_snapshots(&self);
+    emitter_write_snapshots(&self, "");
   }
   free(places);
   free(is_deferred);

@@ -25,7 +25,8 @@ void emitter_write_instruction(emitter *self, loop_value at);
 void emitter_write_span(emitter *self, loop_value first, loop_value end);
 /* The first and the last part of the function. */
 void emitter_write_declarations(const emitter *self);
-void emitter_write_snapshots(const emitter *self);
+/* Each starts with `opening`, on the line of its label. */
+void emitter_write_snapshots(const emitter *self, const char *opening);
 /* C's name for the type of an element. */
 const char *emitter_element_type(int dtype);
 

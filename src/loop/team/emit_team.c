@@ -90,8 +90,11 @@ static void write_moving_in(const team_emitter *self) {
   LINE(self, "%s", "__syncthreads();");
 }
 
-static void write_moving_out(const team_emitter *self) {
-  text_add(self->plain.out, "leave:\n  __syncthreads();\n");
+/* The block meets before the leader writes the outputs. After that branch, ptxas may bring its warp
+ * to a barrier in two parts. */
+static void write_leaving(const team_emitter *self) {
+  emitter_write_snapshots(&self->plain, " __syncthreads();");
+  text_add(self->plain.out, "leave:\n");
   for (int array = 0; array < self->plain.program->array_count; array++) {
     const loop_array *use = &self->plain.program->arrays[array];
     if (use->may_write && !use->is_private) write_move(self, array, "give");
@@ -299,7 +302,6 @@ void loop_emit_for_team(const loop_schedule *schedule, text *out) {
   open_block(&self, 0, "{");
   emitter_write_span(&self.plain, 1, program->instruction_count);
   close_block(&self);
-  emitter_write_snapshots(&self.plain);
-  write_moving_out(&self);
+  write_leaving(&self);
   free(none);
 }
