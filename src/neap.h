@@ -794,6 +794,62 @@ typedef struct neap_savetxt_options {
 NEAP_API neap_status neap_savetxt(const char *path, const neap_array *x,
                                   const neap_savetxt_options *options);
 
+/* ---- Tables of named columns: numbers, text and dates ---- */
+
+typedef enum neap_csv_kind {
+  NEAP_CSV_NUMBERS,
+  NEAP_CSV_TEXT,
+  NEAP_CSV_DATES, /* seconds since 1970 UTC */
+  NEAP_CSV_TIMES  /* seconds since midnight */
+} neap_csv_kind;
+
+typedef struct neap_csv_column {
+  const char *name;
+  neap_csv_kind kind;
+  neap_array *values;         /* a vector, unless it is text */
+  const char *const *strings; /* if it is: one for each row, in UTF-8 */
+} neap_csv_column;
+
+typedef struct neap_csv {
+  neap_csv_column *columns;
+  size_t count;
+  int64_t rows;
+} neap_csv;
+
+typedef struct neap_csv_type {
+  neap_column column; /* all zeros for every column */
+  neap_csv_kind kind;
+  neap_dtype dtype; /* of numbers */
+} neap_csv_type;
+
+/* All zeros, or NULL, is the default. */
+typedef struct neap_read_csv_options {
+  neap_loadtxt_options table; /* but for `unpack` and `ndmin` */
+  const neap_csv_type *types; /* of the columns whose type is not to be found out */
+  size_t types_count;
+  const char *date_order; /* "dmy", "mdy" or "ymd" */
+  int64_t first_year;     /* of the hundred that a year of two digits can mean */
+} neap_read_csv_options;
+
+/* As neap_loadtxt and neap_loadtxt_buffer. A type in `spec` is that of the columns of numbers. */
+NEAP_API neap_status neap_read_csv(neap_context *context, const char *path, const neap_spec *spec,
+                                   const neap_read_csv_options *options, neap_csv *out);
+NEAP_API neap_status neap_read_csv_buffer(neap_context *context, const void *data, size_t bytes,
+                                          const neap_spec *spec,
+                                          const neap_read_csv_options *options, neap_csv *out);
+/* Releases all that one of those gave. To keep an array, first set its `values` to NULL. */
+NEAP_API void neap_csv_release(neap_csv *csv);
+
+/* All zeros, or NULL, is the default. */
+typedef struct neap_write_csv_options {
+  const char *delimiter, *newline, *decimal;
+  bool bom; /* starts the file with a byte-order mark */
+} neap_write_csv_options;
+
+/* Waits. A failure leaves an old file as it was. */
+NEAP_API neap_status neap_write_csv(neap_context *context, const char *path, const neap_csv *csv,
+                                    const neap_write_csv_options *options);
+
 /* ---- Interrupting ---- */
 
 /* Asks the context to stop running or waiting. Alone of these functions, it may be called from any

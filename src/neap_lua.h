@@ -16,7 +16,7 @@ extern "C" {
 
 /* For neap_options.lua_omit. The host decides about Lua's `io`, `os`, `package` and `debug`. */
 enum {
-  NEAP_LUA_NO_FILES = 1,   /* np.load, np.save, np.loadtxt, np.savetxt, np.dofile and the plots */
+  NEAP_LUA_NO_FILES = 1,   /* np.load, np.save, those for tables, np.dofile and the plots */
   NEAP_LUA_NO_PROGRAMS = 2 /* the plots, which start gnuplot, and native code, which starts cc */
 };
 

@@ -78,7 +78,7 @@ local OF_NP = {
   {"may_share_memory shares_memory", "help says what gives a view; x:copy() shares nothing"},
   {"savez", 'np.save("run.npz", {x = x, y = y}) saves arrays by name'},
   {"savez_compressed", 'write np.save("run.npz", {x = x, y = y}, {compress = true})'},
-  {"genfromtxt", "np.loadtxt reads headers and missing values too"},
+  {"genfromtxt", "np.loadtxt reads headers and missing values too, and np.read_csv text and dates"},
   {"fromfile frombuffer memmap", "np.load reads .npy files, and string.unpack reads raw bytes"},
   {"fromstring fromregex", "np.loadtxt reads a file of text; string.gmatch parses a string"},
   {"from_dlpack ctypeslib f2py get_include",

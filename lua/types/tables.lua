@@ -4,8 +4,7 @@
 ---@class neap
 local np = {}
 
----@class neap.LoadtxtOptions
----@field dtype? neap.Dtype float64 by default
+---@class neap.TableOptions
 ---@field device? neap.Device
 ---@field pinned? boolean
 ---@field delimiter? string one character, or " " for any run of spaces and tabs
@@ -22,8 +21,27 @@ local np = {}
 ---@field missing_values? string|string[] more spellings of a missing value
 ---@field filling_values? number|boolean what a missing value becomes; NaN by default
 ---@field ragged? boolean allows rows of other lengths
+
+---@class neap.LoadtxtOptions: neap.TableOptions
+---@field dtype? neap.Dtype float64 by default
 ---@field ndmin? 0|1|2 the fewest axes that the result may have
 ---@field unpack? boolean transposes the result
+
+---@alias neap.ColumnType neap.Dtype|"text"|"date"|"time"
+
+---@class neap.ReadCsvOptions: neap.TableOptions
+---@field dtype? neap.ColumnType|table<string|integer, neap.ColumnType> of all columns, or of some
+---@field date_order? "dmy"|"mdy"|"ymd" for dates such as 01/02/2024
+---@field first_year? integer of the hundred that a year of two digits can mean
+
+---@class neap.WriteCsvOptions
+---@field names? string[] the columns to write, in order; by default all, sorted by name
+---@field dates? string|string[] the columns that hold seconds since 1970 UTC
+---@field times? string|string[] those that hold seconds since midnight
+---@field delimiter? ","|";"|"\t"|"|" a tab for .tsv and else a comma, by default
+---@field decimal? "."|","
+---@field newline? "\n"|"\r\n"
+---@field bom? boolean starts with a byte-order mark, by which Excel knows UTF-8
 
 ---@class neap.SavetxtOptions
 ---@field header? string[]|string a row of names, or text for a comment
@@ -59,3 +77,29 @@ function np.loadtxt(path, options, more) end
 ---@param x neap.Operand
 ---@param options? neap.SavetxtOptions
 function np.savetxt(path, x, options) end
+
+---Reads a table into columns by name. Numbers become vectors, text a list of strings, and dates
+---seconds since 1970 UTC. It finds the layout as `loadtxt` does. A doubtful date, or a stray word
+---among numbers, is an error that names the option to give.
+---```lua
+---assert(io.open("runs.csv", "w")):write("site,day,n\nnorth,1970-01-02,3\n"):close()
+---local runs, names = np.read_csv("runs.csv")
+---print(names[1], runs.site[1], runs.day, runs.n) --> site north [86400.] [3]
+---```
+---@param path string
+---@param options? neap.ReadCsvOptions|neap.ColumnType
+---@param more? neap.ReadCsvOptions after a bare type
+---@return table<string, any> columns each a vector, or a list of strings
+---@return string[] names in the file's order
+function np.read_csv(path, options, more) end
+
+---Writes columns so that `read_csv` gives them back, and a spreadsheet takes their text as text.
+---It waits. If it fails, a file that was there is as it was.
+---```lua
+---np.write_csv("days.csv", {day = {86400}, site = {"north"}}, {dates = "day"})
+---print((io.open("days.csv"):read("a"):gsub("\n", "|"))) --> day,site|1970-01-02,north|
+---```
+---@param path string
+---@param columns table<string|integer, neap.Operand|string[]> by name, or in the order of `names`
+---@param options? neap.WriteCsvOptions
+function np.write_csv(path, columns, options) end

@@ -393,7 +393,7 @@ int bind_call_as_composite(const bind_call *call, const char *name);
 /* Functions of the module, functions that are methods too, and metamethods. */
 extern const bind_function bind_creation_functions[], bind_control_functions[],
     bind_linalg_functions[], bind_type_functions[], bind_file_functions[], bind_table_functions[],
-    bind_plot_functions[];
+    bind_csv_functions[], bind_plot_functions[];
 extern const bind_function bind_shape_methods[], bind_pick_methods[], bind_reduction_methods[],
     bind_product_methods[], bind_order_methods[], bind_plot_methods[], bind_read_methods[];
 extern const bind_function bind_index_natives[];

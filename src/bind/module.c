@@ -119,6 +119,7 @@ static void push_module(lua_State *L, bind_state *state, int methods) {
   if (!(state->omitted & NEAP_LUA_NO_FILES)) {
     bind_set_functions(L, state, bind_file_functions);
     bind_set_functions(L, state, bind_table_functions);
+    bind_set_functions(L, state, bind_csv_functions);
     lua_pushcfunction(L, dofile);
     lua_setfield(L, -2, "dofile");
   }

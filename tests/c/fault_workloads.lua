@@ -236,6 +236,21 @@ function workloads.tables(note, host)
   end
 end
 
+function workloads.columns(note, host)
+  local path, x = host.folder .. "/columns.csv", note("x", counting(3, 2))
+  local function read() return np.read_csv(path, {device = "cpu"}).x end
+  np.write_csv(path, {x = x:col(1)})
+  note("file", read)
+  return function()
+    np.write_csv(path, {x = x:col(2), day = x:col(1), site = {"NA", "b", "c"}}, {dates = "day"})
+    note("file", read)
+    local columns, names = np.read_csv(path, {dtype = {x = "float32"}})
+    note("day", columns.day)
+    note("site", columns.site)
+    note("names", names)
+  end
+end
+
 function workloads.binding(note, host)
   local x = note("x", counting(2, 2))
   local file <close> = assert(io.open(host.folder .. "/chunk.lua", "w"))

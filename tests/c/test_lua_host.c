@@ -61,13 +61,15 @@ static void a_host_leaves_out_files_and_programs(void **state) {
   static const struct {
     unsigned omit;
     const char *left;
-  } cases[] = {{0, "load save loadtxt savetxt dofile plot hist subplots sum "},
-               {NEAP_LUA_NO_PROGRAMS, "load save loadtxt savetxt dofile sum "},
+  } cases[] = {{0, "load save loadtxt savetxt read_csv write_csv dofile plot hist subplots sum "},
+               {NEAP_LUA_NO_PROGRAMS, "load save loadtxt savetxt read_csv write_csv dofile sum "},
                {NEAP_LUA_NO_FILES, "sum "}};
   for (int i = 0; i < COUNT(cases); i++) {
     lua_State *L = open_sandbox(&(neap_options){.lua_omit = cases[i].omit});
-    run(L, "return (('load save loadtxt savetxt dofile plot hist subplots sum '):gsub('(%a+) ',\n"
-           "  function(name) return not rawget(np, name) and '' end))");
+    run(L,
+        "return (('load save loadtxt savetxt read_csv write_csv dofile plot hist subplots sum ')\n"
+        "  :gsub('([%a_]+) ',\n"
+        "  function(name) return not rawget(np, name) and '' end))");
     assert_string_equal(lua_tostring(L, -1), cases[i].left);
     lua_close(L);
   }

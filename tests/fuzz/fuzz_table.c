@@ -1,5 +1,6 @@
 /* A table is refused with a reason, or reads the same with any line ends and with no short cut. A
- * lone number reads as the C library reads it. The first bytes of the input choose the options. */
+ * lone number reads as the C library reads it. The columns of read_csv are the same with no drafts,
+ * and come back from write_csv. The first bytes of the input choose the options. */
 #include "fuzz.h"
 #include <math.h>
 
@@ -102,11 +103,99 @@ static void check_number(const uint8_t *text, size_t size) {
   free(number);
 }
 
+static bool read_columns(const void *text, size_t size, const neap_read_csv_options *options,
+                         neap_csv *csv) {
+  neap_status status = neap_read_csv_buffer(fuzz_context(), text, size, NULL, options, csv);
+  REQUIRE(status != NEAP_ERROR_FILE || strstr(neap_message(fuzz_context()), "read_csv"));
+  return !status;
+}
+
+/* A date within 0.01 s of 1970 loses digits. */
+static void require_same_column(const neap_csv_column *a, const neap_csv_column *b, int64_t rows) {
+  REQUIRE(strcmp(a->name, b->name) == 0 && (!rows || !a->strings == !b->strings));
+  for (int64_t i = 0; i < rows && a->strings; i++) REQUIRE(!strcmp(a->strings[i], b->strings[i]));
+  if (a->strings) return;
+  size_t bytes;
+  void *left = fuzz_read(a->values, &bytes), *right = fuzz_read(b->values, &bytes);
+  for (int64_t i = 0; i < rows; i++) {
+    neap_value x = neap_decode(neap_dtype_of(a->values), left, i);
+    neap_value y = neap_decode(neap_dtype_of(b->values), right, i);
+    REQUIRE(x.kind == y.kind);
+    if (x.kind != NEAP_REAL)
+      REQUIRE(x.kind == NEAP_BOOLEAN ? x.boolean == y.boolean : x.integer == y.integer);
+    else if (isnan(x.real) || isnan(y.real))
+      REQUIRE(isnan(x.real) && isnan(y.real));
+    else
+      REQUIRE(a->kind == b->kind &&
+              (x.real == y.real || (a->kind && fabs(x.real - y.real) < 1e-17)));
+  }
+  free(left);
+  free(right);
+}
+
+static void require_same_columns(const neap_csv *expected, neap_csv *found) {
+  REQUIRE(found->count == expected->count && found->rows == expected->rows);
+  for (size_t i = 0; i < found->count; i++)
+    require_same_column(&expected->columns[i], &found->columns[i], found->rows);
+  neap_csv_release(found);
+}
+
+/* Dates that are to be written may lie just outside the years that can be. */
+static void check_writing(const neap_csv *csv, uint8_t choice) {
+  static const neap_write_csv_options styles[] = {{0},
+                                                  {.delimiter = "\t", .bom = true},
+                                                  {.decimal = ",", .newline = "\r\n"},
+                                                  {.delimiter = ";"}};
+  const char *path = fuzz_file("", 0);
+  neap_csv back;
+  if (neap_write_csv(fuzz_context(), path, csv, &styles[choice % 4])) {
+    REQUIRE(!csv->count || strstr(neap_message(fuzz_context()), "as seconds"));
+    return;
+  }
+  if (neap_read_csv(fuzz_context(), path, NULL, NULL, &back))
+    fuzz_fail(neap_message(fuzz_context()));
+  require_same_columns(csv, &back);
+}
+
+/* A column of float32 has no draft, so every row of the table is read the long way. */
+static void check_drafts(const uint8_t *text, size_t size, neap_read_csv_options options,
+                         const neap_csv *csv) {
+  size_t i = 0;
+  while (i < csv->count && csv->columns[i].kind != NEAP_CSV_NUMBERS) i++;
+  if (i == csv->count || options.types_count || options.table.usecols) return;
+  options.types = &(neap_csv_type){{NULL, (int64_t)i + 1}, NEAP_CSV_NUMBERS, NEAP_FLOAT32};
+  options.types_count = 1;
+  neap_csv slow;
+  REQUIRE(read_columns(text, size, &options, &slow) && slow.count == csv->count);
+  for (size_t k = 0; k < csv->count; k++)
+    if (k != i) require_same_column(&csv->columns[k], &slow.columns[k], csv->rows);
+  neap_csv_release(&slow);
+}
+
+static void check_columns(const uint8_t *text, size_t size, uint8_t choice,
+                          const neap_loadtxt_options *shared) {
+  static const char *const orders[] = {"dmy", "mdy", "ymd"};
+  static const neap_csv_type types[] = {{{NULL, 0}, NEAP_CSV_TEXT, NEAP_FLOAT64},
+                                        {{NULL, 1}, NEAP_CSV_DATES, NEAP_FLOAT64},
+                                        {{NULL, -1}, NEAP_CSV_TIMES, NEAP_FLOAT64},
+                                        {{"a", 0}, NEAP_CSV_NUMBERS, NEAP_INT8}};
+  int variant = choice >> 4;
+  neap_read_csv_options options = {.table = *shared, .first_year = variant >= 14 ? 1900 : 0};
+  if (variant >= 4 && variant < 8) options.types = &types[variant - 4], options.types_count = 1;
+  if (variant >= 12) options.date_order = orders[variant % 3];
+  neap_csv csv;
+  if (!read_columns(text, size, &options, &csv)) return;
+  check_drafts(text, size, options, &csv);
+  if (!shared->usecols) check_writing(&csv, choice);
+  neap_csv_release(&csv);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size < OPTION_BYTES) return 0;
   neap_loadtxt_options options = {0};
   for (int i = 1; i <= MOST_SETTINGS; i++) set_option(&options, data[i]);
   check_table(data + OPTION_BYTES, size - OPTION_BYTES, data[0] % NEAP_COMPLEX64, options);
   check_number(data + OPTION_BYTES, size - OPTION_BYTES);
+  check_columns(data + OPTION_BYTES, size - OPTION_BYTES, data[0], &options);
   return 0;
 }

@@ -109,6 +109,7 @@ function suite.test_every_function()
   lu.assertEquals(accepted, {})
   lu.assertItemsEquals(untested, {
     "clock", "device", "dofile", "explain", "get_printoptions", "load", "loadtxt", "mask_indices",
+    "factorize", "read_csv", "write_csv",
     "random.get_state", "random.set_state", "sparse.astype", "sparse.conj", "sparse.diagonal",
     "sparse.find", "sparse.negative", "sparse.to", "sparse.toarray", "sparse.transpose", "stats",
     "timeit"})

@@ -116,7 +116,7 @@ function tests.test_columns()
   local text = 'id,Name,Mass ,when\n1,"Bob, ""Jr""\nthe 2nd",2.5,1/2/2024\n2,Flat #3,4,3/4/2024\n'
   gives(text, {usecols = {"mass", "id"}}, {{2.5, 1}, {4, 2}}, {"Mass", "id"})
   gives(text, {usecols = {-2, 3}}, {{2.5, 2.5}, {4, 4}}, {"Mass", "Mass"})
-  refused(text, nil, "line 2, column 2 (Name)", 'usecols, such as {"id", "Mass"}')
+  refused(text, nil, "line 2, column 2 (Name)", "np.read_csv", "usecols")
   refused(text .. "3,Cy,heavy,\n", {usecols = 3}, "line 5, column 3 (Mass)", "'heavy'")
   refused(text, {usecols = "size"}, "'size'", "'id', 'Name', 'Mass', 'when'")
   refused(text, {usecols = 5}, "usecols has 5", "4 columns")
@@ -276,7 +276,7 @@ end
 
 function tests.test_advice_fits_the_fault()
   refused("x\n#DIV/0!\n1\n2\n", nil, "line 2, column 1", 'missing_values = "#DIV/0!"')
-  refused("a,1\nb,\nc,3\n", nil, "line 1, column 1", "usecols, such as {2}")
+  refused("a,1\nb,\nc,3\n", nil, "line 1, column 1", "np.read_csv")
   refused("1.500\t2\n1.250.000\t3\n", nil, "line 2, column 1", 'give thousands = "."')
   gives("1.500\t2\n1.250.000\t3\n", {thousands = "."}, {{1500, 2}, {1250000, 3}})
   refused('"a" "b"\n"1" 1.5 2\n"2" 3 4\n', nil, "line 1", "skiprows = 1")

@@ -23,7 +23,7 @@ return {
   {name = "fft", title = "Fourier transforms", files = "fft"},
   {name = "random", title = "Random numbers",
    files = "random samplers random_vectors random_picks"},
-  {name = "files", title = "Files", files = "files tables"},
+  {name = "files", title = "Files", files = "files tables labels"},
   {name = "plots", title = "Plots and progress", files = "plots progress"},
   {name = "dist", title = "Across processes", files = "dist"},
   {name = "running", title = "Running and looking inside", files = "running printing help"},

@@ -5,7 +5,7 @@ static size_t blank_at(const char *at, const char *end) {
   return at < end && (*at == ' ' || *at == '\t') ? 1 : table_prefix(at, end, "\u00a0");
 }
 
-table_cell table_trim(table_cell cell) {
+table_cell table_trim_blanks(table_cell cell) {
   const char *at = cell.text, *end = at + cell.length;
   for (size_t length; (length = blank_at(at, end));) at += length;
   while (end > at) {
@@ -16,21 +16,30 @@ table_cell table_trim(table_cell cell) {
   return (table_cell){at, end - at, cell.quoted};
 }
 
-bool table_spells(table_cell cell, const char *word) {
-  size_t i = 0;
-  while (i < cell.length && word[i] && table_lower(cell.text[i]) == table_lower(word[i])) i++;
-  return i == cell.length && !word[i];
-}
-
-static bool is_among(table_cell cell, const char *const *words, size_t count) {
+bool table_is_among(table_cell cell, const char *const *words, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (strlen(words[i]) == cell.length && memcmp(cell.text, words[i], cell.length) == 0)
       return true;
   return false;
 }
 
-bool table_is_listed_missing(const table *t, table_cell cell) {
-  return is_among(table_trim(cell), t->options.missing_values, t->options.missing_values_count);
+/* The case matters: Na is sodium. */
+bool table_is_usual_missing(table_cell cell) {
+  static const char *const words[] = {"NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"};
+  if (cell.length == 0) return true;
+  bool could_be = table_lower(*cell.text) == 'n' || *cell.text == '#';
+  return could_be && table_is_among(cell, words, COUNT_OF(words));
+}
+
+bool table_names_a_total(table_cell cell) {
+  static const char *const words[] = {
+      "total",  "totals", "grand total", "sum",  "mean",  "average", "summe", "gesamt",
+      "totale", "totaal", "somme",       "suma", "summa", "Итого",   "合计",  "合計"};
+  cell = table_trim(cell);
+  if (cell.length && cell.text[cell.length - 1] == ':') cell.length--;
+  for (int i = 0; i < COUNT_OF(words); i++)
+    if (table_spells(cell, words[i])) return true;
+  return false;
 }
 
 bool table_is_spreadsheet_error(const char *at, const char *end) {
@@ -57,7 +66,8 @@ static bool is_word(table_cell cell) {
                                              "none", "nil",  "\\N",  "missing", "undefined"};
   const char *at = cell.text, *end = at + cell.length;
   if (*at == '\'') return true;
-  if (table_is_spreadsheet_error(at, end) || is_among(cell, placeholders, COUNT_OF(placeholders)))
+  if (table_is_spreadsheet_error(at, end) ||
+      table_is_among(cell, placeholders, COUNT_OF(placeholders)))
     return false;
   while (at < end && !table_is_digit(*at)) {
     size_t symbol = symbol_at(at, end);
@@ -67,14 +77,36 @@ static bool is_word(table_cell cell) {
   return false;
 }
 
+static bool is_date(table_cell cell, unsigned order) {
+  return table_scan_date(cell.text, cell.length, order, &(table_date){0});
+}
+
 cell_kind table_kind_of(const table *t, table_cell cell) {
-  /* The case matters: Na is sodium. */
-  static const char *const missing[] = {"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None"};
   if (t && table_is_listed_missing(t, cell)) return CELL_MISSING;
   cell = table_trim(cell);
   if (table_scan_number(cell.text, cell.length, &(table_number){0})) return CELL_NUMBER;
-  if (is_among(cell, missing, COUNT_OF(missing))) return CELL_MISSING;
-  return is_word(cell) ? CELL_WORD : CELL_OTHER;
+  if (table_is_usual_missing(cell)) return CELL_MISSING;
+  if (is_word(cell)) return CELL_WORD;
+  return t && t->is_mixed && is_date(cell, t->order) ? CELL_NUMBER : CELL_OTHER;
+}
+
+/* Spreadsheets make values of 1-2, 5%, €5 and SEPT2, but not of digits beside any other word. */
+bool table_resembles_value(table_cell cell) {
+  cell = table_trim(cell);
+  const char *at = cell.text, *end = at + cell.length;
+  if (table_scan_number(at, cell.length, &(table_number){0}) || table_is_usual_missing(cell) ||
+      is_date(cell, 0) || table_is_spreadsheet_error(at, end))
+    return true;
+  bool has_digit = false;
+  while (at < end) {
+    const char *word = at;
+    while (at < end && table_is_letter(*at) && !symbol_at(at, end)) at++;
+    if (at > word && !table_is_date_word(word, at - word)) return false;
+    if (at > word) continue;
+    has_digit |= table_is_digit(*at);
+    at += table_is_letter(*at) ? symbol_at(at, end) : 1;
+  }
+  return has_digit;
 }
 
 cell_counts table_count_cells(const table *t) {

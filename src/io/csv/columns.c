@@ -1,6 +1,7 @@
 /* How many columns there are, what they are called, and which to read. */
 #include "io/csv/table.h"
 #include "run/memory.h"
+#include <stdio.h>
 
 #define MOST_NAMES_SHOWN 12
 
@@ -30,11 +31,54 @@ static bool keep_names(table *t) {
                       t->row.cells.count, t->width, (long)t->header.line);
   if (!VECTOR_RESERVE(t->names, t->width)) return table_out_of_memory(t);
   while (t->names.count < t->width) {
-    char *name = table_read_name(table_cell_at(t, t->names.count), t->quote);
+    table_cell cell = table_cell_at(t, t->names.count);
+    if (t->is_mixed && !table_check_text(t, t->names.count)) return false;
+    char *name = malloc(cell.length + 1);
     if (!name) return table_out_of_memory(t);
+    table_read_text(cell, t->quote, TEXT_OF_NAME, name);
     t->names.items[t->names.count++] = name;
   }
   return true;
+}
+
+/* ---- Names that tell all the columns of a mixed table apart ---- */
+
+/* Puts the column's number after its name, or after "column" if it has none. */
+static bool number_name(table *t, char **name) {
+  char *numbered;
+  bool has_name = *name && **name;
+  if (asprintf(&numbered, "%s%s%td", has_name ? *name : "", has_name ? "_" : "column",
+               name - t->names.items + 1) < 0)
+    return table_out_of_memory(t);
+  free(*name);
+  *name = numbered;
+  return true;
+}
+
+static int by_name_then_place(const void *left, const void *right) {
+  char **a = *(char **const *)left, **b = *(char **const *)right;
+  int order = strcmp(*a, *b);
+  return order ? order : (a > b) - (a < b);
+}
+
+/* A new name may be one that the header has too, so this goes on until none is repeated. */
+static bool make_names_distinct(table *t) {
+  if (!VECTOR_RESERVE(t->names, t->width - t->names.count)) return table_out_of_memory(t);
+  while (t->names.count < t->width) t->names.items[t->names.count++] = NULL;
+  char ***sorted = calloc(t->width + 1, sizeof *sorted);
+  if (!sorted) return table_out_of_memory(t);
+  for (size_t i = 0; i < t->width && !t->op->status; i++) {
+    sorted[i] = &t->names.items[i];
+    if (!*sorted[i] || !**sorted[i]) number_name(t, sorted[i]);
+  }
+  for (bool changed = true; changed && !t->op->status;) {
+    changed = false;
+    qsort(sorted, t->width, sizeof *sorted, by_name_then_place);
+    for (size_t i = t->width; i-- > 1;)
+      if (strcmp(*sorted[i], *sorted[i - 1]) == 0) changed = number_name(t, sorted[i]);
+  }
+  free(sorted);
+  return !t->op->status;
 }
 
 /* ---- Ambiguities in a delimiter that was not given ---- */
@@ -47,8 +91,7 @@ static bool check_split_numbers(table *t) {
   table_cell first = {0};
   int64_t rows = 0, line = 0;
   while (table_in_sample(t, cursor, rows) && table_next_data(t, &cursor, &rows)) {
-    table_cell whole =
-        table_trim((table_cell){t->row.start.at, t->row.end - t->row.start.at, false});
+    table_cell whole = table_whole_line(t);
     table_cell second = table_cell_at(t, 1);
     table_number number;
     if (!table_scan_number(whole.text, whole.length, &number)) return true;
@@ -83,57 +126,54 @@ static bool check_aligning_tabs(table *t) {
                     "up; give delimiter = \"\\t\" to keep it, or delimiter = \" \"");
 }
 
-/* ---- usecols ---- */
+/* ---- Columns that an option names ---- */
 
-static table_cell cell_of(const char *string) {
-  return (table_cell){string, strlen(string), false};
-}
-
-static bool fail_unknown_name(table *t, const char *name) {
+static bool fail_unknown_name(table *t, const char *option, const char *name) {
   if (t->width == 0)
-    return table_fail(t, 0, 0, "usecols names '%s', but there are no rows",
-                      table_quote(cell_of(name)).text);
+    return table_fail(t, 0, 0, "%s names '%s', but there are no rows", option,
+                      table_quote(table_cell_of(name)).text);
   if (!t->header.at)
     return table_fail(t, t->data.line, 0,
-                      "usecols names '%s', but no header was found; give its "
+                      "%s names '%s', but no header was found; give its "
                       "line, as in header = %ld",
-                      table_quote(cell_of(name)).text,
+                      option, table_quote(table_cell_of(name)).text,
                       (long)(t->shape.line ? t->shape.line : t->data.line));
   text known = {0};
   for (size_t i = 0; i < t->width && i < MOST_NAMES_SHOWN; i++)
-    text_add(&known, "%s'%s'", i ? ", " : "", table_quote(cell_of(t->names.items[i])).text);
+    text_add(&known, "%s'%s'", i ? ", " : "", table_quote(table_cell_of(t->names.items[i])).text);
   text_add(&known, "%s", t->width > MOST_NAMES_SHOWN ? " and more" : "");
-  table_fail(t, t->header.line, 0, "usecols names '%s', but the header has %s",
-             table_quote(cell_of(name)).text, known.failed ? "others" : known.characters.items);
+  table_fail(t, t->header.line, 0, "%s names '%s', but the header has %s", option,
+             table_quote(table_cell_of(name)).text,
+             known.failed ? "others" : known.characters.items);
   free(known.characters.items);
   return false;
 }
 
 /* The very name if there is one, and else one that differs in case or in blanks around it. */
-static bool find_name(table *t, const char *name, size_t *column) {
+static bool find_name(table *t, const char *option, const char *name, size_t *column) {
   for (int exact = 1; exact >= 0; exact--) {
     size_t found = 0;
     for (size_t i = 0; i < t->names.count; i++) {
       const char *own = t->names.items[i];
-      if (exact ? strcmp(own, name) != 0 : !table_spells(table_trim(cell_of(own)), name)) continue;
+      if (exact ? strcmp(own, name) != 0 : !table_spells(table_trim(table_cell_of(own)), name))
+        continue;
       if (found)
         return table_fail(t, t->header.line, i + 1,
-                          "column %zu is also called '%s'; give usecols "
-                          "the number of one",
-                          found, table_quote(cell_of(name)).text);
+                          "column %zu is also called '%s'; give %s the number of one", found,
+                          table_quote(table_cell_of(name)).text, option);
       found = i + 1;
     }
     *column = found - 1;
     if (found) return true;
   }
-  return fail_unknown_name(t, name);
+  return fail_unknown_name(t, option, name);
 }
 
-static bool find_column(table *t, neap_column asked, size_t *column) {
-  if (asked.name) return find_name(t, asked.name, column);
+bool table_find_column(table *t, const char *option, neap_column asked, size_t *column) {
+  if (asked.name) return find_name(t, option, asked.name, column);
   *column = (size_t)asked.position + (asked.position < 0 ? t->width : SIZE_MAX);
   if (*column < t->width || t->width == 0) return true;
-  return table_fail(t, t->shape.line, 0, "usecols has %ld, but the table has %zu column%s",
+  return table_fail(t, t->shape.line, 0, "%s has %ld, but the table has %zu column%s", option,
                     (long)asked.position, t->width, t->width == 1 ? "" : "s");
 }
 
@@ -142,11 +182,12 @@ bool table_choose_columns(table *t) {
   widen_to_data(t);
   if (t->header.at && !keep_names(t)) return false;
   if (!t->delimiter_given && !(check_split_numbers(t) && check_aligning_tabs(t))) return false;
+  if (t->is_mixed && !make_names_distinct(t)) return false;
   const neap_column *asked = t->options.usecols;
   size_t count = asked ? t->options.usecols_count : t->width;
   for (size_t i = 0; i < count; i++) {
     size_t column = i;
-    if (asked && !find_column(t, asked[i], &column)) return false;
+    if (asked && !table_find_column(t, "usecols", asked[i], &column)) return false;
     if (!operation_adopt(t->op, MEMORY_RESERVE(t->op->context, t->columns, 1))) return false;
     t->columns.items[t->columns.count++] = column;
   }

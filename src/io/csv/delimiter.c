@@ -9,7 +9,7 @@
 typedef struct trial {
   char delimiter;
   table_shape shape;
-  /* The rest is about the rows of that shape that hold a number. */
+  /* The rest is about the rows of that shape that are like data. */
   int rows;
   int mixed_rows; /* with a cell that looks as if another delimiter should have split it */
   size_t number_bytes;
@@ -29,6 +29,7 @@ typedef struct sample {
   table_cursor cursor;
   int64_t rows, data_rows; /* the second is only counted for max_rows */
   cell_counts counts;      /* of t->row */
+  size_t width;            /* of t->row */
   int64_t text_line;       /* of the row above, if that is as wide and could be a header; else 0 */
 } sample;
 
@@ -38,14 +39,17 @@ static bool is_past_max_rows(const table *t, const sample *s) {
   return t->options.max_rows && s->data_rows - header_is_given >= greater(*t->options.max_rows, 1);
 }
 
-/* Goes to the next row that holds a number. */
+/* Goes to the next row that is like data: it holds a number, or in a mixed table is as wide as the
+ * row above. Prose has blanks too, so those need numbers. */
 static bool next_sampled(table *t, sample *s) {
   size_t text_width = 0;
   while (!is_past_max_rows(t, s) && table_in_sample(t, s->cursor, s->rows++) &&
          table_next_row(t, &s->cursor)) {
+    bool is_alike = t->row.cells.count == s->width && s->width > 1 && t->delimiter != TABLE_BLANKS;
+    s->width = t->row.cells.count;
     s->counts = table_count_cells(t);
     s->data_rows += t->options.max_rows && (s->counts.numbers || table_is_line_of_numbers(t));
-    if (s->counts.numbers) {
+    if (s->counts.numbers || (t->is_mixed && is_alike)) {
       if (text_width != t->row.cells.count) s->text_line = 0;
       return true;
     }
@@ -82,6 +86,10 @@ static bool hides_delimiter(const table *t, table_cell cell) {
 }
 
 static void weigh_row(const table *t, trial *result) {
+  table_cell line = table_whole_line(t);
+  if (t->is_mixed && t->delimiter == TABLE_BLANKS && t->row.used > 1 &&
+      table_scan_date(line.text, line.length, t->order, &(table_date){0}))
+    return;
   bool mixed = false;
   for (size_t i = 0; i < t->row.used; i++) {
     table_cell cell = t->row.cells.items[i];
@@ -125,23 +133,26 @@ static bool beats(table *t, const trial *other, const trial *best) {
   if (other->shape.width < 2) return other->delimiter == TABLE_BLANKS && best->rows == 0;
   if (score(other) != score(best)) return score(other) > score(best);
   if (other->number_bytes <= best->number_bytes) return false;
-  if (!other->has_text || (comma_or_blanks && other->has_header)) return true;
+  if (!other->has_text || !best->number_bytes || (comma_or_blanks && other->has_header))
+    return true;
   if (!comma_or_blanks) return false;
   return table_fail(t, best->shape.line, 0,
                     "either commas or spaces could part the cells; give delimiter = \",\" or "
                     "delimiter = \" \"");
 }
 
-/* For a table with no number in its first rows, such as a header alone. */
+/* For a table with no row like data among its first, such as a header alone. A mixed one may be a
+ * column of prose, so there only the first row counts, and not its blanks. */
 static char first_delimiter(table *t) {
   table_cursor cursor = t->top;
   table_set_delimiter(t, TABLE_BLANKS);
   if (!table_next_row(t, &cursor)) return ',';
-  for (const char *delimiter = "\t;, "; *delimiter; delimiter++) {
+  for (const char *delimiter = t->is_mixed ? "\t;," : "\t;, "; *delimiter; delimiter++) {
     if (*delimiter == *t->comment) continue;
     table_set_delimiter(t, *delimiter);
     cursor = t->top;
-    for (int row = 0; row < LEAST_SAMPLE_ROWS && table_next_row(t, &cursor); row++)
+    for (int row = 0; row < (t->is_mixed ? 1 : LEAST_SAMPLE_ROWS) && table_next_row(t, &cursor);
+         row++)
       if (t->row.cells.count > 1) return *delimiter;
   }
   return ',';

@@ -4,15 +4,11 @@
 #include <stdio.h>
 
 #define MOST_BYTES_QUOTED 40
-#define MOST_COLUMNS_SUGGESTED 10
 
 /* The length of the UTF-8 character at `at`; 0 for a control character or a stray byte. */
 static size_t printable_length(const unsigned char *at, size_t left) {
-  if (*at < 0x80) return *at >= ' ' && *at != 0x7f;
-  size_t length = *at < 0xc2 || *at > 0xf4 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
-  for (size_t i = 1; i < length; i++)
-    if (i >= left || (at[i] & 0xc0) != 0x80) return 0;
-  return *at == 0xc2 && at[1] < 0xa0 ? 0 : length;
+  size_t length = table_character_length((const char *)at, left);
+  return *at < ' ' || *at == 0x7f || (length && *at == 0xc2 && at[1] < 0xa0) ? 0 : length;
 }
 
 table_quotation table_quote(table_cell cell) {
@@ -35,8 +31,17 @@ bool table_out_of_memory(table *t) {
 }
 
 static table_quotation quote_name(const table *t, size_t column) {
-  const char *name = column < t->names.count ? t->names.items[column] : "";
-  return table_quote((table_cell){name, strlen(name), false});
+  return table_quote(table_cell_of(column < t->names.count ? t->names.items[column] : ""));
+}
+
+table_quotation table_dtype_option(const table *t, size_t column, const char *type) {
+  table_quotation name = quote_name(t, column), option;
+  if (*name.text && strcmp(name.text, t->names.items[column]) == 0 && !strpbrk(name.text, "\\\""))
+    (void)snprintf(option.text, sizeof option.text, "dtype = {[\"%.50s\"] = \"%s\"}", name.text,
+                   type);
+  else
+    (void)snprintf(option.text, sizeof option.text, "dtype = {[%zu] = \"%s\"}", column + 1, type);
+  return option;
 }
 
 bool table_fail(table *t, int64_t line, size_t column, const char *format, ...) {
@@ -55,7 +60,7 @@ bool table_fail(table *t, int64_t line, size_t column, const char *format, ...) 
   if (place.failed)
     table_out_of_memory(t);
   else
-    operation_adopt(t->op, context_fail(t->op->context, NEAP_ERROR_FILE, "loadtxt: %s: %s",
+    operation_adopt(t->op, context_fail(t->op->context, NEAP_ERROR_FILE, "%s: %s: %s", t->op->name,
                                         place.characters.items, reason));
   free(place.characters.items);
   return false;
@@ -65,6 +70,14 @@ bool table_fail_quote(table *t) {
   return table_fail(t, t->row.start.line, t->row.bad_quote,
                     "the quote that opens this cell does "
                     "not close it; if it is plain text, give quotechar = false");
+}
+
+bool table_check_text(table *t, size_t column) {
+  table_cell cell = table_cell_at(t, column);
+  return table_is_text(cell) ||
+         table_fail(t, t->row.start.line, column + 1,
+                    "'%s' is not UTF-8; give its encoding, such as encoding = \"cp1252\"",
+                    table_quote(cell).text);
 }
 
 /* ---- Advice. Each function adds its own if it applies, and says whether it did. ---- */
@@ -84,7 +97,8 @@ static bool advise_footer(table *t, table_cursor rest, text *advice) {
     return false;
   int64_t lines = 1;
   for (; table_next_row(t, &rest); lines++)
-    if (table_fits(t) && table_count_cells(t).numbers) return false;
+    if (table_fits(t) && (table_count_cells(t).numbers || (t->is_mixed && t->row.used > 1)))
+      return false;
   text_add(advice, "; if the table ends above this line, give skip_footer = %ld", (long)lines);
   return true;
 }
@@ -106,28 +120,16 @@ static bool advise_header(const table *t, text *advice) {
   text_add(advice, "; if this line %s the header, give header = %ld",
            t->header.at ? "goes with" : "is",
            (long)(t->header.at ? t->header.line : t->row.start.line));
+  if (t->is_mixed && t->header.at) text_add(advice, ", skiprows = %ld", (long)t->row.start.line);
   return true;
 }
 
 /* For a column that has no number in the first row or the next. */
-static bool advise_usecols(table *t, size_t column, table_cursor rest, text *advice) {
-  size_t shown = 0;
-  if (t->rows || table_count_cells(t).numbers == 0) return false;
-  table_cursor row = t->row.start;
-  if (table_next_row(t, &rest) && table_kind_of(t, table_cell_at(t, column)) == CELL_NUMBER)
+static bool advise_read_csv(table *t, size_t column, table_cursor rest, text *advice) {
+  if (t->rows || t->is_mixed ||
+      (table_next_row(t, &rest) && table_kind_of(t, table_cell_at(t, column)) == CELL_NUMBER))
     return false;
-  if (!table_split(t, &row)) return false;
-  text_add(advice, "; to leave out columns of text, give usecols, such as {");
-  for (size_t i = 0; i < t->width && shown < MOST_COLUMNS_SUGGESTED; i++) {
-    if (table_kind_of(t, table_cell_at(t, i)) != CELL_NUMBER) continue;
-    text_add(advice, "%s", shown++ ? ", " : "");
-    table_quotation name = quote_name(t, i);
-    if (*name.text && strcmp(name.text, t->names.items[i]) == 0 && !strpbrk(name.text, "\\\""))
-      text_add(advice, "\"%s\"", name.text);
-    else
-      text_add(advice, "%zu", i + 1);
-  }
-  text_add(advice, "}");
+  text_add(advice, "; np.read_csv reads columns of text and dates, and usecols leaves them out");
   return true;
 }
 
@@ -163,25 +165,29 @@ static bool fail_with(table *t, int64_t line, size_t column, text *message) {
   return false;
 }
 
-bool table_fail_cell(table *t, size_t column, table_cursor rest) {
-  table_cursor row = t->row.start, again = row;
+bool table_fail_cell(table *t, size_t column, table_cursor rest, const char *wanted) {
+  int64_t line = t->row.start.line;
   table_cell cell = table_cell_at(t, column);
   table_quotation quoted = table_quote(cell);
   text message = {0};
-  text_add(&message, "'%s' is not a number", quoted.text);
+  text_add(&message, "'%s' is not %s", quoted.text, wanted);
   bool advised = advise_exponent(cell, &message) || advise_header(t, &message) ||
                  advise_skiprows(t, &message) || advise_delimiter(t, cell, &message) ||
-                 advise_comments(t, &message) || advise_footer(t, rest, &message) ||
-                 (table_split(t, &again) && advise_usecols(t, column, rest, &message));
+                 advise_comments(t, &message) || advise_footer(t, rest, &message);
+  advised |= advise_read_csv(t, column, rest, &message);
   if (strstr(quoted.text, "\\x") && !t->options.encoding)
     text_add(&message, "; if the text is not UTF-8, give encoding");
+  else if (t->is_mixed)
+    text_add(&message, "; %s missing_values = \"%s\" or %s",
+             advised ? "else give" : "correct it, or give", quoted.text,
+             table_dtype_option(t, column, "text").text);
   else if (!advised)
     text_add(&message, "; correct it, or give missing_values = \"%s\"", quoted.text);
-  return fail_with(t, row.line, column + 1, &message);
+  return fail_with(t, line, column + 1, &message);
 }
 
 static bool advise_marks(const table *t, text *advice) {
-  table_cell whole = table_trim((table_cell){t->row.start.at, t->row.end - t->row.start.at, false});
+  table_cell whole = table_whole_line(t);
   if (t->delimiter != ',' || t->delimiter_given || t->width > 2 ||
       !table_scan_number(whole.text, whole.length, &(table_number){0}))
     return false;
@@ -200,6 +206,8 @@ bool table_fail_width(table *t, table_cursor rest) {
   bool settled = (t->rows == 0 || !t->header.at) && advise_skiprows(t, &message);
   settled |= advise_marks(t, &message) || advise_comments(t, &message) ||
              (!settled && advise_footer(t, rest, &message));
+  if (t->is_mixed && !t->delimiter_given && (t->width == 1 || t->delimiter == TABLE_BLANKS))
+    text_add(&message, "; if each line is one cell, give delimiter = \"\\t\"");
   if (has_numbers || !settled) text_add(&message, "; if rows may differ, give ragged = true");
   return fail_with(t, line, column, &message);
 }

@@ -31,6 +31,29 @@ static bool find_first_numbers(table *t, table_cursor cursor, preamble *p) {
   return !t->op->status;
 }
 
+/* In a column of text, a number here and there says nothing of where the data starts. So a column
+ * of a mixed table is numeric only if its words, but for a name, are no more than its numbers. */
+static bool find_numeric_columns(table *t, preamble *p, bool *any) {
+  size_t width = t->shape.width;
+  int *excess = calloc(width + 1, sizeof *excess);
+  if (!excess || !VECTOR_RESERVE(p->numeric, width)) {
+    free(excess);
+    return table_out_of_memory(t);
+  }
+  memset(p->numeric.items, 0, p->numeric.count = width);
+  table_cursor cursor = t->top;
+  for (int rows = 0; table_in_sample(t, cursor, rows) && table_next_row(t, &cursor); rows++) {
+    for (size_t i = 0; i < width && table_fits(t); i++) {
+      cell_kind kind = table_kind_of(t, table_cell_at(t, i));
+      p->numeric.items[i] |= kind == CELL_NUMBER;
+      excess[i] += (kind == CELL_WORD) - (kind == CELL_NUMBER);
+    }
+  }
+  for (size_t i = 0; i < width; i++) *any |= p->numeric.items[i] &= excess[i] <= 1;
+  free(excess);
+  return !t->op->status;
+}
+
 static bool has_above_numbers(const table *t, const preamble *p, cell_kind kind) {
   for (size_t i = 0; i < t->row.used; i++)
     if (is_numeric(p, i) && table_kind_of(t, table_cell_at(t, i)) == kind) return true;
@@ -52,9 +75,14 @@ static bool is_annotated_number(const table *t) {
          number.decimal;
 }
 
+/* R and pandas leave out the name of the column that numbers the rows, which may be the only one
+ * with numbers. */
 static bool could_be_header(const table *t, const preamble *p) {
-  return table_fits(t) && !is_lone_cell(t) && !is_annotated_number(t) &&
-         table_count_cells(t).numbers == 0 && has_above_numbers(t, p, CELL_WORD);
+  cell_counts counts = table_count_cells(t);
+  bool has_empty_corner = t->is_mixed && !t->header.at && is_numeric(p, 0) &&
+                          table_cell_at(t, 0).length == 0 && counts.words + 1 == t->shape.width;
+  return table_fits(t) && !is_lone_cell(t) && !is_annotated_number(t) && counts.numbers == 0 &&
+         (has_above_numbers(t, p, CELL_WORD) || (has_empty_corner && counts.words));
 }
 
 /* A line of dashes, as may underline a header. */
@@ -84,11 +112,19 @@ static bool has_asked_name(const table *t) {
   return false;
 }
 
-/* Of two rows of text, the first may be a title or the second may be units. */
+/* Of two rows of text, the first may be a title or the second may be units. In a mixed table the
+ * second may be data too, so there the first must be as short as a title is. */
 static bool take_header(table *t, preamble *p, table_cursor rest) {
-  size_t cells = table_count_cells(t).filled;
+  size_t cells = table_count_cells(t).filled + (t->is_mixed && table_cell_at(t, 0).length == 0);
   int64_t line = t->row.start.line;
-  if (p->adjoins_header && !t->row.after_blank && cells <= p->header_cells && !has_asked_name(t)) {
+  bool is_below_title = t->is_mixed ? cells > p->header_cells && p->header_cells <= 2
+                                    : cells > p->header_cells || t->row.after_blank;
+  if (p->adjoins_header && !is_below_title && !has_asked_name(t)) {
+    if (t->is_mixed && t->shape.line <= line + 1)
+      return table_fail(t, line, 0,
+                        "this line could be the header, units or data; give header = %ld, or "
+                        "header = %ld with skiprows = %ld, or header = %ld alone",
+                        (long)line, (long)t->header.line, (long)line, (long)t->header.line);
     if (t->shape.line > line + 1)
       return table_fail(t, line, 0,
                         "this is text; if the table starts at line %ld, give "
@@ -134,16 +170,30 @@ static bool read_preamble(table *t, preamble *p) {
   return !t->op->status;
 }
 
-/* Passes over units, and whatever else stands where numbers will, between it and the data. */
+/* Passes over units, and whatever else stands where numbers will, between it and the data. In a
+ * mixed table those could be data, so it takes skiprows to leave them out. */
 static bool take_given_header(table *t, preamble *p) {
   t->header = t->top;
   if (t->top.at == t->end) return table_fail(t, t->top.line, 0, "the text ends before the header");
-  if (!table_split(t, &t->data) || !find_first_numbers(t, t->data, p)) return false;
+  if (!table_split(t, &t->data)) return false;
+  while (t->data.line <= t->options.skiprows && t->data.at < t->end) table_skip_line(t, &t->data);
+  if (t->is_mixed || !find_first_numbers(t, t->data, p)) return !t->op->status;
   table_cursor cursor = t->data;
   while (p->numeric.count && table_next_row(t, &cursor) && table_count_cells(t).numbers == 0 &&
          (has_above_numbers(t, p, CELL_WORD) || has_above_numbers(t, p, CELL_OTHER)))
     t->data = cursor;
   return !t->op->status;
+}
+
+static bool fail_title(table *t) {
+  bool may_be_prose = t->is_mixed && !t->delimiter_given && t->row.cells.count == 1;
+  return table_fail(
+      t, t->row.start.line, 0,
+      "this line has %zu cell%s, but the rows below have %zu; if it is a title, or they "
+      "start with row names, give skiprows = %ld%s%s",
+      t->row.used, t->row.used == 1 ? "" : "s", t->shape.width, (long)t->row.start.line,
+      may_be_prose ? "; if each line is one cell, give delimiter = \"\\t\"" : "",
+      t->row.used > t->shape.width ? "; if rows may be short, give ragged = true" : "");
 }
 
 /* Such as nan|1, a row whose delimiter was not found. */
@@ -167,6 +217,27 @@ static bool take_header_of_text(table *t, preamble *p) {
       !starts_with_nan_or_inf(table_cell_at(t, 0)))
     take_header(t, p, cursor);
   return !t->op->status;
+}
+
+/* In a mixed table with no column of numbers, nothing tells a title or a header from the data. So
+ * the first row is the header, and must be beyond doubt. */
+static bool take_first_row(table *t) {
+  table_cursor cursor = t->top;
+  while (table_next_line(t, &cursor) && t->row.is_comment)
+    if (!table_check_comment(t)) return false;
+  if (!table_next_row(t, &t->data)) return !t->op->status;
+  t->header = t->row.start;
+  long line = (long)t->header.line;
+  table_cell first = table_cell_at(t, 0);
+  cell_counts counts = table_count_cells(t);
+  if (!t->delimiter_given && t->shape.width < 2 && !first.quoted &&
+      memchr(first.text, '|', first.length))
+    return table_fail(t, line, 0,
+                      "if | parts the cells, give delimiter = \"|\", and else header = %ld", line);
+  if (t->shape.width && (!table_fits(t) || is_lone_cell(t))) return fail_title(t);
+  if (t->options.header == NEAP_HEADER_PRESENT || (counts.words && !counts.numbers)) return true;
+  return table_fail(t, line, 0,
+                    "this row could be the header or data; give header = true or header = false");
 }
 
 /* NumPy writes its header as a comment. */
@@ -221,19 +292,16 @@ static bool check_cut_line(table *t, table_cursor line) {
 
 /* ---- Ambiguities in a table with no header ---- */
 
-/* Any title splits at blanks, but not into quoted cells, as R's header over named rows does. */
+/* Any title splits at blanks, but not into quoted cells, as R's header over named rows does. In
+ * a mixed table, it could also be the name of a column of prose. */
 static bool check_title(table *t, table_cursor title) {
   if (!title.at || !table_split(t, &title)) return !t->op->status;
   bool splits = table_count_cells(t).filled >= 2;
   if (t->delimiter == TABLE_BLANKS)
     splits = table_cell_at(t, 0).quoted && (table_cell_at(t, 1).quoted || t->shape.used == 2);
-  if (!splits) return true;
-  return table_fail(
-      t, t->row.start.line, 0,
-      "this line has %zu cell%s, but the rows below have %zu; if it is a title, or they "
-      "start with row names, give skiprows = %ld",
-      t->row.cells.count, t->row.cells.count == 1 ? "" : "s", t->shape.width,
-      (long)t->row.start.line);
+  if (t->is_mixed && t->delimiter == TABLE_BLANKS)
+    splits |= t->row.cells.count == 1 || t->row.cells.count + 1 == t->shape.width;
+  return !splits || fail_title(t);
 }
 
 /* After a label, whether the row counts from 0, as pandas does, or holds rising years. */
@@ -261,7 +329,9 @@ static bool check_first_row(table *t, const preamble *p) {
                       "this could be a title or a row of empty cells; give "
                       "skiprows = %ld or header = false",
                       (long)first.line);
-  bool ambiguous = numbers_are_names(t);
+  /* A mixed table would take the names in "sample,400,410" for a label and its values. */
+  bool ambiguous =
+      numbers_are_names(t) || (t->is_mixed && table_kind_of(t, table_cell_at(t, 0)) == CELL_WORD);
   if (!ambiguous && first.at == p->end && table_count_cells(t).words &&
       t->shape.line <= first.line) {
     preamble below = {0};
@@ -292,8 +362,11 @@ static bool take_header_of_numbers(table *t) {
 }
 
 static bool detect_header(table *t, preamble *p) {
-  if (!t->shape.width && !take_header_of_text(t, p)) return false;
-  if (t->shape.width && !(find_first_numbers(t, t->top, p) && read_preamble(t, p))) return false;
+  bool has_numbers = false;
+  if (!find_first_numbers(t, t->top, p)) return false;
+  if (t->is_mixed && !find_numeric_columns(t, p, &has_numbers)) return false;
+  if (t->is_mixed && !has_numbers) return take_first_row(t);
+  if (!(t->shape.width ? read_preamble(t, p) : take_header_of_text(t, p))) return false;
   table_cursor last_text = t->header.at ? t->header : p->title;
   if (!t->header.at) take_commented_header(t, p);
   bool is_commented = t->header.at && t->header.at != last_text.at;

@@ -20,7 +20,6 @@
 #include <stdlib.h>
 
 #define MOST_POWER 27          /* of five, below 2^63 */
-#define MOST_EXACT_POWER 22    /* of ten, in a double */
 #define MOST_STEPPED_POWER 270 /* of ten, that leaves any 19 digits a normal double */
 #define STEP_BITS 62
 #define TELLING_DIGITS 800 /* no point halfway between doubles has as many */
@@ -120,14 +119,10 @@ static double convert(const table_number *number, bool to_odd) {
 }
 
 static inline double nearest_double(const table_number *number) {
-  int64_t places = magnitude(number->exponent);
-  if (number->kind != NUMBER_FINITE || number->is_long || number->digits > 1ULL << DBL_MANT_DIG ||
-      places > MOST_EXACT_POWER)
-    return convert(number, false);
-  /* Both operands are exact, so there is one rounding. */
-  double whole = (double)(int64_t)number->digits;
-  double power = (double)(int64_t)powers_of_five[places] * power_of_two(places);
-  return number->exponent < 0 ? whole / power : whole * power;
+  double value;
+  bool is_done = number->kind == NUMBER_FINITE && !number->is_long &&
+                 table_scale_exactly(number->digits, number->exponent, &value);
+  return is_done ? value : convert(number, false);
 }
 
 /* Whether it might lie halfway between two values of a narrower type. Only then can rounding it
@@ -186,8 +181,7 @@ size_t table_print_integer(uint64_t magnitude, bool negative, char text[TABLE_NU
   return end - at;
 }
 
-/* The first of 15, 16 and 17 digits that gives the value back, less any zeros at its end. */
-static table_number short_decimal(double value) {
+table_number table_short_decimal(double value) {
   char text[2 * TABLE_NUMBER_SIZE];
   (void)snprintf(text, sizeof text, "%.*e", ROUND_TRIP_DIGITS - 1, value);
   table_number number = {0};
@@ -220,7 +214,7 @@ size_t table_print_float(double value, char text[TABLE_NUMBER_SIZE]) {
   char *at = text, digits[TABLE_NUMBER_SIZE];
   if (signbit(value) && !isnan(value)) *at++ = '-';
   if (!isfinite(value)) return (char *)mempcpy(at, isnan(value) ? "nan" : "inf", 3) - text;
-  table_number number = value == 0 ? (table_number){0} : short_decimal(fabs(value));
+  table_number number = value == 0 ? (table_number){0} : table_short_decimal(fabs(value));
   int64_t count = (int64_t)table_print_integer(number.digits, false, digits);
   int64_t point = count + number.exponent;
   if (point > -4 && point <= 16) return place_point(at, digits, count, point) - text;

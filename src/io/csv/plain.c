@@ -3,8 +3,6 @@
 #include "io/csv/table.h"
 #include "ir/dtype.h"
 
-#define MOST_EXPONENT_DIGITS 3
-
 /* What a row needs of the table, in a place that no store of a value can change. */
 typedef struct plain_reader {
   const char *end;
@@ -34,41 +32,17 @@ static inline const char *skip_blanks(const plain_reader *r, const char *at) {
   return at;
 }
 
-/* This and the next two give where the cell ends, or NULL. */
+/* This and the next give where the cell ends, or NULL. */
 static inline const char *skip_text(const plain_reader *r, const char *at) {
   const char *first = at;
   while (at < r->end && !r->stops[(unsigned char)*at]) at++;
   return (at == first ? r->delimiter == TABLE_BLANKS : *first == r->quote) ? NULL : at;
 }
 
-static inline const char *add_exponent(const char *at, const char *end, table_number *number) {
-  bool negative = at < end && *at == '-';
-  const char *first = at + (negative || (at < end && *at == '+'));
-  uint64_t exponent = 0;
-  at = table_add_digits(first, end, &exponent);
-  if (at == first || at - first > MOST_EXPONENT_DIGITS) return NULL;
-  number->exponent += negative ? -(int64_t)exponent : (int64_t)exponent;
-  return at;
-}
-
 static inline const char *read_number(const plain_reader *r, const char *at, uint64_t *bits) {
-  const char *end = r->end;
-  table_number number = {.negative = at < end && *at == '-'};
-  const char *first = at + number.negative;
-  at = table_add_digits(first, end, &number.digits);
-  if (at == first) return NULL;
-  int64_t count = number.digits || at - first > 1 ? at - first : 0;
-  if (at < end && *at == r->decimal && r->decimal) {
-    const char *fraction = ++at;
-    while (count == 0 && at < end && *at == '0') at++;
-    const char *significant = at;
-    at = table_add_digits(at, end, &number.digits);
-    if (at == fraction) return NULL;
-    count += at - significant;
-    number.exponent = fraction - at;
-  }
-  if (at < end && (*at == 'e' || *at == 'E')) at = add_exponent(at + 1, end, &number);
-  if (count > TABLE_MOST_DIGITS) return NULL;
+  table_number number;
+  at = table_scan_plain(at, r->end, r->decimal, &number);
+  if (!at) return NULL;
   if (dtype_is_float(r->dtype))
     *bits = table_number_as_float(&number, r->dtype);
   else if (!number.exponent && !number.negative && number.digits <= dtype_table[r->dtype].highest)

@@ -1,4 +1,4 @@
-/* Writes a table, a piece of the array at a time. */
+/* savetxt: writes a matrix, a piece of the array at a time. */
 #include "base/numeric.h"
 #include "base/thresholds.h"
 #include "io/atomic.h"
@@ -165,18 +165,17 @@ static void add_lines(writer *w, const char *lines) {
 static void add_names(writer *w) {
   const neap_savetxt_options *o = &w->options;
   for (size_t i = 0; o->names && i < o->names_count; i++) {
-    table_add_name(&w->out, o->names[i], o->delimiter);
+    table_add_text(&w->out, o->names[i], TEXT_OF_NAME, o->delimiter);
     text_add(&w->out, "%s", i + 1 < o->names_count ? o->delimiter : o->newline);
   }
 }
 
-static bool flush(writer *w) {
-  operation *op = w->op;
-  if (w->out.failed) return operation_adopt(op, context_out_of_memory(op->context));
-  size_t bytes = w->out.characters.count;
-  w->out.characters.count = 0;
+bool table_flush(operation *op, text *out, atomic_file *file) {
+  if (out->failed) return operation_adopt(op, context_out_of_memory(op->context));
+  size_t bytes = out->characters.count;
+  out->characters.count = 0;
   return operation_adopt(op, interrupt_take(op->context)) &&
-         (!bytes || operation_adopt(op, atomic_write(&w->file, w->out.characters.items, bytes)));
+         (!bytes || operation_adopt(op, atomic_write(file, out->characters.items, bytes)));
 }
 
 /* ---- Numbers ---- */
@@ -207,7 +206,9 @@ static bool add_piece(writer *w, const char *piece, size_t count) {
   size_t room = MOST_CELL_BYTES + strlen(o->delimiter) + strlen(o->newline) + 1;
   for (size_t i = 0; i < count; i++) {
     w->out.failed |= !VECTOR_RESERVE(w->out.characters, room);
-    if ((w->out.failed || w->out.characters.count >= TEXT_FLUSH_BYTES) && !flush(w)) return false;
+    if ((w->out.failed || w->out.characters.count >= TEXT_FLUSH_BYTES) &&
+        !table_flush(w->op, &w->out, &w->file))
+      return false;
     char *cell = w->out.characters.items + w->out.characters.count;
     const format *how = &w->formats.items[w->formats.count > 1 ? w->column : 0];
     size_t length = print_value(dtype_decode(w->x->dtype, piece, i), w->x->dtype, how, cell);
@@ -255,7 +256,7 @@ static void write_table(writer *w, bool delimiter_given) {
   add_names(w);
   add_rows(w, delimiter_given);
   add_lines(w, w->options.footer);
-  if (!w->op->status) flush(w);
+  if (!w->op->status) table_flush(w->op, &w->out, &w->file);
   uselocale(hosts);
   freelocale(plain);
 }

@@ -34,6 +34,7 @@ static bool has_many_digits(const table_number *number) {
 static inline bool scan_fraction(const char *at, const char *end, size_t whole,
                                  table_number *number) {
   size_t places = 0;
+  number->is_integer = at == end;
   if (at < end && (*at == '.' || *at == ',')) {
     const char *fraction = at + 1;
     number->decimal = *at;
@@ -85,11 +86,10 @@ static bool scan_word(table_cell word, bool is_signed, table_number *number) {
     number->kind = NUMBER_INFINITE;
   else if (table_spells(word, "nan") || is_tagged_nan(word))
     number->kind = NUMBER_NAN;
-  else if (!is_signed && table_spells(word, "true"))
-    number->digits = 1;
-  else
-    return !is_signed && table_spells(word, "false");
-  return true;
+  else if (!is_signed)
+    number->is_truth = table_spells(word, "true") || table_spells(word, "false");
+  number->digits = number->is_truth && word.length == strlen("true");
+  return number->kind != NUMBER_FINITE || number->is_truth;
 }
 
 bool table_scan_number(const char *text, size_t length, table_number *number) {

@@ -1,12 +1,16 @@
 /* Reading a table. Its first rows tell the delimiter, and then where the header and the data are;
- * the rest must agree. Whatever could be read in two ways is refused. docs/tables.md has the rules.
+ * the rest must agree. Then loadtxt reads a matrix, and read_csv finds a type for each column and
+ * reads that. Whatever could be read in two ways is refused. docs/tables.md has the rules.
  *
  * A function that returns a bool gives false on failure, whose reason is in the operation. */
 #ifndef NEAP_IO_CSV_TABLE_H
 #define NEAP_IO_CSV_TABLE_H
 
 #include "base/text.h"
+#include "io/atomic.h"
+#include "io/csv/date.h"
 #include "io/csv/number.h"
+#include "io/stored.h"
 #include "record/operation.h"
 
 #define TABLE_BLANKS ' ' /* as a delimiter: any run of spaces and tabs */
@@ -14,8 +18,8 @@
 /* Without the blanks and quotes around it. A quote inside is still doubled. */
 typedef struct table_cell {
   const char *text;
-  size_t length;
-  bool quoted;
+  size_t length : 63; /* so a cell is passed in two registers, not through memory */
+  size_t quoted : 1;
 } table_cell;
 
 typedef struct table_cursor {
@@ -35,16 +39,23 @@ typedef struct table_row {
 
 /* What the longest run of like rows, among the first, says of the table. */
 typedef struct table_shape {
-  size_t width, used; /* a row's cells, and the most that one uses; 0 if no row has a number */
+  size_t width, used; /* a row's cells, and the most that one uses; 0 if no row is like data */
   int64_t line;       /* of the run's first row, or of a header just above it */
 } table_shape;
+
+typedef VECTOR(char) byte_vector;
 
 typedef struct table {
   operation *op;
   const char *path; /* NULL for a buffer */
   neap_loadtxt_options options;
   neap_dtype dtype;
+  bool dtype_given;
+  bool is_mixed;  /* for read_csv: a column may hold text or dates */
+  unsigned order; /* of dates, as given, or 0 */
+  int first_year; /* the same */
 
+  byte_vector bytes, converted;
   table_cursor top; /* after the lines to skip */
   const char *end;  /* before the footer */
   char delimiter, quote;
@@ -61,13 +72,20 @@ typedef struct table {
   VECTOR(char *) names;   /* of all the columns, if there is a header */
   VECTOR(size_t) columns; /* those to read, from 0 */
 
+  struct table_column *mixed; /* for each of those, if the table is; see survey.h */
   size_t *slots; /* for each column, its place from 1 among those, or 0; NULL if no row is plain */
 
-  VECTOR(char) values;
+  char mark;        /* the decimal one; 0 until it is known */
+  bool *shows_mark; /* for each column, once all have been looked through */
+  byte_vector values;
   int64_t rows;
 } table;
 
 /* ---- Text ---- */
+
+static inline table_cell table_cell_of(const char *string) {
+  return (table_cell){string, strlen(string), false};
+}
 
 static inline char table_lower(char c) {
   return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
@@ -104,7 +122,7 @@ static inline char table_other_mark(char mark) {
   return (char)(mark == '.' ? ',' : mark == ',' ? '.' : 0);
 }
 
-/* ---- table_rows.c ---- */
+/* ---- rows.c ---- */
 
 void table_set_delimiter(table *t, char delimiter);
 void table_skip_line(const table *t, table_cursor *cursor);
@@ -117,29 +135,57 @@ bool table_next_line(table *t, table_cursor *cursor);
 bool table_next_row(table *t, table_cursor *cursor);
 /* The same, but counts the row in `rows`, and ends after max_rows. */
 bool table_next_data(table *t, table_cursor *cursor, int64_t *rows);
+/* The same for the rows that are to be read, which t->rows counts: one that is faulty fails. */
+bool table_next_whole_row(table *t, table_cursor *cursor);
+/* Fails if t->row, a comment, could be a row instead. */
+bool table_check_comment(table *t);
 /* An empty cell if the row ends before that column. */
 static inline table_cell table_cell_at(const table *t, size_t column) {
   return column < t->row.cells.count ? t->row.cells.items[column] : (table_cell){"", 0, false};
 }
 
-/* ---- table_cell.c ---- */
+/* All of t->row, as if it had no delimiter. */
+table_cell table_whole_line(const table *t);
+
+/* ---- cell.c ---- */
 
 typedef enum cell_kind {
   CELL_MISSING,
-  CELL_NUMBER,
-  CELL_WORD, /* could name a column */
-  CELL_OTHER /* such as a date, or a number with a unit */
+  CELL_NUMBER, /* or, in a mixed table, a date or a time that is no word */
+  CELL_WORD,   /* could name a column */
+  CELL_OTHER   /* such as a number with a unit */
 } cell_kind;
 
 typedef struct cell_counts {
   size_t filled, numbers, words, others;
 } cell_counts;
 
+table_cell table_trim_blanks(table_cell cell);
 /* Also without the blanks inside its quotes, and no-break spaces. */
-table_cell table_trim(table_cell cell);
+static inline table_cell table_trim(table_cell cell) {
+  bool is_tight = cell.length && (signed char)cell.text[0] > ' ' &&
+                  (signed char)cell.text[cell.length - 1] > ' ';
+  return is_tight ? cell : table_trim_blanks(cell);
+}
+
 /* Whether it is `word`, but for the case of ASCII letters. */
-bool table_spells(table_cell cell, const char *word);
-bool table_is_listed_missing(const table *t, table_cell cell);
+static inline bool table_spells(table_cell cell, const char *word) {
+  size_t i = 0;
+  while (i < cell.length && word[i] && table_lower(cell.text[i]) == table_lower(word[i])) i++;
+  return i == cell.length && !word[i];
+}
+
+bool table_is_among(table_cell cell, const char *const *words, size_t count);
+static inline bool table_is_listed_missing(const table *t, table_cell cell) {
+  size_t count = t->options.missing_values_count;
+  return count && table_is_among(table_trim(cell), t->options.missing_values, count);
+}
+
+/* Such as NA. The cell must be trimmed. */
+bool table_is_usual_missing(table_cell cell);
+bool table_names_a_total(table_cell cell);
+/* Whether read_csv or a spreadsheet might take it for something other than text. */
+bool table_resembles_value(table_cell cell);
 /* Whether the text starts with something like #DIV/0!. */
 bool table_is_spreadsheet_error(const char *at, const char *end);
 /* `t` may be NULL. */
@@ -148,18 +194,41 @@ cell_counts table_count_cells(const table *t);
 /* Whether the line of t->row holds nothing but numbers, whatever parts them. */
 bool table_is_line_of_numbers(const table *t);
 
-/* ---- table_name.c: names that a spreadsheet takes as text ---- */
+/* ---- text.c: text that a spreadsheet takes as text ---- */
+
+typedef enum text_role { TEXT_OF_NAME, TEXT_OF_CELL } text_role;
 
 /* Adds free text, with an apostrophe wherever a cell might otherwise start a formula. */
 void table_add_guarded(text *out, const char *line, size_t length, const char *delimiter);
-/* Adds a cell that table_read_name turns into `name` again. */
-void table_add_name(text *out, const char *name, const char *delimiter);
-/* A new string, or NULL if memory has run out. */
-char *table_read_name(table_cell cell, char quote);
+/* Adds a cell that table_read_text turns into `string` again. */
+void table_add_text(text *out, const char *string, text_role role, const char *delimiter);
+/* `string` needs room for the cell and a NUL. Returns its length. */
+size_t table_read_text(table_cell cell, char quote, text_role role, char *string);
+/* Of the UTF-8 character at `text`; 0 for a NUL or a stray byte. */
+size_t table_character_length(const char *text, size_t left);
+/* Whether it has only such characters. */
+bool table_is_text(table_cell cell);
+
+/* ---- open.c: what loadtxt and read_csv share ---- */
+
+/* Reads the text, and takes the steps below as far as the columns. table_close must follow. */
+bool table_open(table *t, const neap_spec *spec);
+/* Frees the text early, to make room for the arrays. */
+void table_drop_text(table *t);
+void table_close(table *t);
+neap_array table_make_array(operation *op, const char *elements, const stored_array *stored,
+                            neap_device device);
+
+/* ---- save.c ---- */
+
+/* Writes the text, and empties it. */
+bool table_flush(operation *op, text *out, atomic_file *file);
 
 /* ---- The steps, in order ---- */
 
-/* Sets what the options say of delimiters, marks, quotes and comments. */
+/* Sets what the options say of dates. */
+bool table_check_mixed_options(table *t, const neap_read_csv_options *options);
+/* Sets what they say of delimiters, marks, quotes and comments. */
 bool table_check_options(table *t);
 /* Sets the delimiter and the shape. */
 bool table_find_delimiter(table *t);
@@ -167,34 +236,47 @@ bool table_find_delimiter(table *t);
 bool table_find_header(table *t);
 /* Sets the width, the names and the columns. */
 bool table_choose_columns(table *t);
-bool table_read_values(table *t);
 
+/* ---- Parts of those steps ---- */
+
+/* That it is real, and holds filling_values. */
+bool table_check_dtype(table *t, neap_dtype dtype);
+/* `option` is the one that asks for it. */
+bool table_find_column(table *t, const char *option, neap_column asked, size_t *column);
+/* These two are about a cell of t->row, after which `rest` points. */
+bool table_read_number(table *t, size_t column, neap_dtype dtype, table_cursor rest,
+                       uint64_t *bits);
+bool table_check_text(table *t, size_t column);
+/* Fails if the row at `last` seems to sum up the others. */
+bool table_check_last_row(table *t, table_cursor last);
 /* Whether t->row has as many cells as the shape says. */
 bool table_fits(const table *t);
 /* Whether the row at `cursor`, after `rows` others, is still among those that tell the shape. */
 bool table_in_sample(const table *t, table_cursor cursor, int64_t rows);
 
-/* ---- table_plain.c ---- */
+/* ---- plain.c ---- */
 
 /* Sets the slots, unless the options rule the short cut out. */
 bool table_plan_plain(table *t);
 /* False, with the cursor where it was, if the row is not plain. `decimal` is 0 if not yet known. */
 bool table_read_plain_row(const table *t, table_cursor *cursor, char decimal, char *row);
 
-/* ---- table_error.c: these return false ---- */
+/* ---- error.c: these return false ---- */
 
 typedef struct table_quotation {
   char text[192];
 } table_quotation;
 /* A cell for a message: cut short, and with escapes for what would not print. */
 table_quotation table_quote(table_cell cell);
+/* The option that gives a column a type, as a script would write it. */
+table_quotation table_dtype_option(const table *t, size_t column, const char *type);
 
 bool table_out_of_memory(table *t);
 /* `line` and `column` count from 1, and are 0 where they do not apply. */
 bool table_fail(table *t, int64_t line, size_t column, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 /* These are about t->row, after which `rest` points. They find the option that would help. */
-bool table_fail_cell(table *t, size_t column, table_cursor rest);
+bool table_fail_cell(table *t, size_t column, table_cursor rest, const char *wanted);
 bool table_fail_width(table *t, table_cursor rest);
 bool table_fail_quote(table *t);
 
