@@ -73,6 +73,7 @@ function suite.test_a_band_has_gaps_and_is_cut_at_the_frame()
 end
 
 function suite.test_a_band_of_many_points_keeps_a_spike()
+  support.skip_on_standin()
   local x, top = np.linspace(0, 10, 12001), np.full({12001}, 2.0)
   top[6001] = 50
   local rows = rows_of(function(ax) ax:fill_between(x, -50, top) end)
@@ -209,6 +210,14 @@ function suite.test_a_legend_counts_what_does_not_fit()
   lu.assertEquals(texts[("and %d more"):format(30 - shown)], 1)
 end
 
+function suite.test_a_label_that_is_longer_than_its_panel_takes_more_lines()
+  local fig, ax = np.subplots{height_ratios = {5, 1}}
+  ax[2]:set{ylabel = "Residual (standard deviations)"}
+  local _, at = svg_texts(saved(fig, ".svg"))
+  lu.assertTrue(0 < at.Residual.x and at.Residual.x < at["(standard"].x)
+  lu.assertTrue(at["(standard"].x < at["deviations)"].x)
+end
+
 function suite.test_names_of_categories_stay_text()
   local names = {"`echo ran`", [["; print 1; "]], "a_b^2 50% \\n", "1e-3", "<é&>"}
   local texts = svg_texts(saved(figure_of(function(ax) ax:bar(names, {1, 2, 3, 4, 5}) end), ".svg"))
@@ -237,9 +246,14 @@ end
 
 -- ---- Sizes ----
 
-function suite.test_each_format_has_the_size_that_was_asked_for()
+function suite.test_a_pdf_has_the_size_that_was_asked_for()
+  local picture = saved(np.subplots{size = {8.5, 6, "cm"}}, ".pdf")
+  lu.skipIf(picture:find("/ObjStm"), "this cairo compresses the size of the page")
+  lu.assertEquals(picture:match("^%%PDF.-/MediaBox %[ (.-) %]"), "0 0 241 170")
+end
+
+function suite.test_a_png_and_an_svg_have_the_size_that_was_asked_for()
   local fig = np.subplots{size = {12.7, 7.62, "cm"}}
-  lu.assertStrMatches(saved(fig, ".pdf"), "%%PDF.*/MediaBox %[ 0 0 360 216 %].*")
   lu.assertStrContains(saved(fig, ".svg", {size = {3.5, 2, "in"}}),
     'width="252.000pt" height="144.000pt"')
   lu.assertEquals({(">I4I4xxxxxxxxxxxxxc4I4xxxxxI4"):unpack(saved(fig, ".png", {dpi = 72}), 17)},

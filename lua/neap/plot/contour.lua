@@ -158,7 +158,7 @@ return function(data, options)
   end
   local function draw(view, area, with)
     for name, matrix in pairs(surface) do flat[name] = matrix:ravel():totable() end
-    for _, level in ipairs(levels) do
+    for _, level in ipairs(with[1].width and levels or {}) do
       local pen = pens.like(with[1], {size = 0})
       if layer.scale and (view.scale == layer.scale or options.cmap) then
         local shade = math.max(0, math.min(layer.scale:unit(level), 1))

@@ -9,8 +9,7 @@ local page_of = require "neap.plot.page"
 local views = require "neap.plot.views"
 
 local FRAME, GRID = {colour = 0x555555, width = 1}, {colour = 0xe8e8e8, width = 1}
-local TITLE_SCALE, LEAST_SCALE, GAP = 1.2, 0.7, 0 / 0
-local LINE, TICK, TICK_GAP, LABEL = layout.LINE, layout.TICK, layout.TICK_GAP, layout.LABEL
+local LINE, TICK, TICK_GAP, GAP = letters.LINE, layout.TICK, layout.TICK_GAP, 0 / 0
 
 ---@param drawing neap.Drawing
 ---@param x1 number
@@ -71,39 +70,32 @@ local function draw_upright_ticks(canvas, box, ticks, side)
   canvas:draw(marks)
 end
 
----Text about a middle. Where it is longer than `room`, it shrinks a little before it is cut short.
+---Writes a caption about a middle, or as near to that as keeps it on the page.
 ---@param canvas neap.Canvas
----@param line? string|false
----@param at number[] x and y
----@param room number
----@param how {angle: integer?, scale: number?}
-local function write_fitted(canvas, line, at, room, how)
-  if not line or line == "" then return end
-  local along = how.angle and 2 or 1
-  local length = how.angle and canvas.page.height or canvas.page.width
-  room = math.min(room, length - 2 * TICK)
-  local scale = math.max(LEAST_SCALE, math.min(how.scale or 1, room / (letters.width(line) + 1)))
-  line = letters.fit(line, room / scale)
-  local half = scale * letters.width(line) / 2 + TICK
-  at[along] = math.max(half, math.min(at[along], length - half))
-  canvas:write(line, at[1], at[2], {angle = how.angle, scale = scale})
+---@param caption neap.Caption
+---@param middle number along its lines
+---@param top number where its first line starts: its top, or its left if it is upright
+---@param upright? boolean
+local function write_caption(canvas, caption, middle, top, upright)
+  local half = caption.width / 2 + TICK
+  middle = math.max(half, math.min(middle, canvas.page[upright and "height" or "width"] - half))
+  for i, line in ipairs(caption.lines) do
+    local down = (i - 0.5) * caption.scale * LINE
+    canvas:write(line, upright and top + down or middle, upright and middle or top - down,
+      {angle = upright and 90 or 0, scale = caption.scale})
+  end
 end
 
 ---@param canvas neap.Canvas
 ---@param frame neap.Frame
----@param state neap.FigureState
-local function draw_texts(canvas, frame, state)
-  local options, x = frame.view.options, frame.left + frame.width / 2
-  local across = state.columns == 1 and math.huge or frame.cell.width + 2 * LINE
-  local up = state.rows == 1 and math.huge or frame.cell.height + 2 * TICK
-  write_fitted(canvas, options.title, {x, frame.bottom + frame.height + layout.TITLE / 2 + 1},
-    across, {scale = TITLE_SCALE})
-  write_fitted(canvas, options.xlabel, {x, frame.bottom - frame.depth - LABEL / 2}, across, {})
-  local y = frame.bottom + frame.height / 2
-  write_fitted(canvas, options.ylabel, {frame.left - frame.indent - LABEL * 0.65, y}, up,
-    {angle = 90})
-  write_fitted(canvas, frame.view.scale_label,
-    {frame.left + frame.width + frame.scale_width - LABEL * 0.35, y}, up, {angle = 90})
+local function draw_captions(canvas, frame)
+  local captions = frame.captions
+  local left, right = frame.left - frame.indent, frame.left + frame.width + frame.scale_width
+  local x, y = frame.left + frame.width / 2, frame.bottom + frame.height / 2
+  write_caption(canvas, captions.title, x, frame.bottom + frame.height + captions.title.height)
+  write_caption(canvas, captions.xlabel, x, frame.bottom - frame.depth - TICK / 2)
+  write_caption(canvas, captions.ylabel, y, left - captions.ylabel.height, true)
+  write_caption(canvas, captions.scale, y, right - captions.scale.height + TICK, true)
 end
 
 ---@param canvas neap.Canvas
@@ -136,6 +128,7 @@ local function draw_panel(canvas, frame)
   draw_upright_ticks(canvas, frame, frame.yticks,
     {x = frame.left, outward = -1, hidden = view.hides_y, minor = view.y:minor_ticks(frame.yticks)})
   if view.scale then draw_colour_bar(canvas, frame) end
+  draw_captions(canvas, frame)
   legend.draw(canvas, frame, area.drawings)
 end
 
@@ -144,11 +137,8 @@ end
 return function(state, options)
   local page = page_of.new(state, options)
   local canvas = Canvas.new(page)
-  for _, frame in ipairs(layout.frames(views.of(state), state, page)) do
-    draw_panel(canvas, frame)
-    draw_texts(canvas, frame, state)
-  end
-  write_fitted(canvas, state.options.title, {page.width / 2, page.height - LABEL + 2}, math.huge,
-    {scale = 1.3})
+  local frames, title = layout.frames(views.of(state), state, page)
+  for _, frame in ipairs(frames) do draw_panel(canvas, frame) end
+  write_caption(canvas, title, page.width / 2, page.height - 2 * TICK)
   native.write_picture(options.file, canvas:finish())
 end

@@ -6,9 +6,10 @@
 local legend = require "neap.plot.legend"
 local letters = require "neap.plot.letters"
 
-local layout = {LINE = 18, TICK = 4, TICK_GAP = 8, TITLE = 26, LABEL = 22, BAR = 14, BAR_GAP = 12}
+local layout = {TICK = 4, TICK_GAP = 8}
 
-local EDGE, LEAST_AREA, ROUNDS = 10, 16, 3
+local EDGE, LEAST_AREA, ROUNDS, BAR, BAR_GAP = 10, 16, 3, 14, 12
+local PANEL_TITLE, FIGURE_TITLE = 1.2, 1.3 -- as large as other text
 local COLUMN, SPACING = 7, 38 -- what counts as a column of text, and the height between ticks
 local SLANT = math.sqrt(0.5)
 
@@ -21,12 +22,13 @@ local SLANT = math.sqrt(0.5)
 ---@field depth number what those labels take, below the panel
 ---@field indent number what those of yticks take, in the widest case in this column
 ---@field scale_width number what the colour bar takes, with its text
+---@field captions table<"title"|"xlabel"|"ylabel"|"scale", neap.Caption>
 ---@field legend? neap.Legend
 ---@field cell {width: number, height: number} the panel's share of the page, before any aspect
 
 ---@param ticks neap.Tick[]
 ---@return number
-function layout.widest(ticks)
+local function widest(ticks)
   local width = 0
   for _, tick in ipairs(ticks) do width = math.max(width, letters.width(tick.label)) end
   return width
@@ -46,7 +48,7 @@ end
 ---@param height number
 ---@return neap.Tick[]
 local function upright_ticks(axis, height)
-  local most = math.max(height / SPACING, math.min(5, height / layout.LABEL))
+  local most = math.max(height / SPACING, math.min(5, height / (letters.LINE + 4)))
   return typeset(axis, axis:ticks(math.min(10, most)))
 end
 
@@ -55,17 +57,17 @@ end
 ---@param longest number for a name
 local function choose_xticks(frame, longest)
   local axis = frame.view.x
-  frame.xticks = axis.names and axis:ticks(frame.width / layout.LINE)
+  frame.xticks = axis.names and axis:ticks(frame.width / letters.LINE)
     or typeset(axis, axis:ticks_across(frame.width / COLUMN))
   frame.slanted = axis.names ~= nil
-    and layout.widest(frame.xticks) + COLUMN > frame.width / (#frame.xticks + 0.5)
+    and widest(frame.xticks) + COLUMN > frame.width / (#frame.xticks + 0.5)
   local lines = 1
   for _, tick in ipairs(frame.xticks) do
     if frame.slanted then tick.label = letters.fit(tick.label, longest) end
     if tick.note then lines = 2 end
   end
   frame.depth = layout.TICK + (frame.view.hides_x and -layout.TICK
-    or frame.slanted and SLANT * layout.widest(frame.xticks) + layout.LINE or lines * layout.LINE)
+    or frame.slanted and SLANT * widest(frame.xticks) + letters.LINE or lines * letters.LINE)
 end
 
 ---How far the labels of xticks stick out at each side.
@@ -81,26 +83,42 @@ local function overhangs(frame)
   return left, right
 end
 
+---Text may be as long as its panel, or as the page where no other panel is in the way.
+---@param frame neap.Frame
+---@param share neap.Box
+---@param state neap.FigureState
+local function fit_captions(frame, share, state)
+  local options = frame.view.options
+  local across = state.columns == 1 and share.width - EDGE or frame.cell.width + 2 * EDGE
+  local up = state.rows == 1 and share.height - EDGE or frame.cell.height + EDGE
+  frame.captions = {
+    title = letters.caption(options.title, across, PANEL_TITLE),
+    xlabel = letters.caption(options.xlabel, across, 1),
+    ylabel = letters.caption(options.ylabel, up, 1),
+    scale = letters.caption(frame.view.scale_label, up, 1),
+  }
+end
+
 ---Chooses the ticks and the legend for the size that a frame has now.
 ---@param frame neap.Frame
 ---@param share {width: number, height: number} of the page, for each panel
 ---@return {left: number, right: number, top: number, bottom: number} margins
 local function furnish(frame, share)
-  local view, options = frame.view, frame.view.options
+  local view, captions = frame.view, frame.captions
   choose_xticks(frame, 0.45 * share.height)
   frame.yticks = upright_ticks(view.y, frame.height)
-  frame.indent = view.hides_y and 0 or layout.TICK_GAP + layout.widest(frame.yticks)
+  frame.indent = view.hides_y and 0 or layout.TICK_GAP + widest(frame.yticks) + layout.TICK
   frame.scale_ticks = view.scale and upright_ticks(view.scale, layout.scale_box(frame).height) or {}
-  frame.scale_width = not view.scale and 0 or layout.BAR_GAP + layout.BAR + layout.TICK_GAP
-    + layout.widest(frame.scale_ticks) + (view.scale_label and layout.LABEL or 0)
+  frame.scale_width = not view.scale and 0 or BAR_GAP + BAR + layout.TICK_GAP
+    + widest(frame.scale_ticks) + captions.scale.height
   frame.legend = legend.measure(view, frame, share.width)
   local outside = frame.legend and frame.legend.place == "outside" and frame.legend.width or 0
   local left, right = overhangs(frame)
   return {
-    left = math.max(left, frame.indent + (options.ylabel and layout.LABEL or 0)),
+    left = math.max(left, frame.indent + captions.ylabel.height),
     right = math.max(right, frame.scale_width + outside, layout.TICK),
-    top = options.title and layout.TITLE or layout.TICK,
-    bottom = frame.depth + (options.xlabel and layout.LABEL or 0),
+    top = math.max(captions.title.height, layout.TICK),
+    bottom = frame.depth + captions.xlabel.height,
   }
 end
 
@@ -109,7 +127,7 @@ end
 ---@return neap.Box
 function layout.scale_box(frame)
   local height = math.max(frame.height, math.min(frame.cell.height, 2 * SPACING))
-  return {left = frame.left + frame.width + layout.BAR_GAP, width = layout.BAR,
+  return {left = frame.left + frame.width + BAR_GAP, width = BAR,
     bottom = frame.bottom + (frame.height - height) // 2, height = height}
 end
 
@@ -148,6 +166,7 @@ local function place(frame, cell)
   frame.bottom = cell.bottom + (cell.height - height) // 2
 end
 
+---Furnishes each frame, and then gives it what the margins leave.
 ---@param frames neap.Frame[]
 ---@param state neap.FigureState
 ---@param room neap.Box
@@ -155,6 +174,7 @@ end
 local function go_round(frames, state, room, share)
   local most = {left = {}, right = {}, top = {}, bottom = {}}
   for _, frame in ipairs(frames) do
+    fit_captions(frame, share, state)
     for side, margin in pairs(furnish(frame, share)) do
       local at = frame.view.panel[(side == "left" or side == "right") and "column" or "row"]
       most[side][at] = math.max(most[side][at] or 0, margin)
@@ -172,10 +192,12 @@ end
 ---@param views neap.View[]
 ---@param state neap.FigureState
 ---@param page neap.Page
----@return neap.Frame[]
+---@return neap.Frame[] frames
+---@return neap.Caption title of the figure
 function layout.frames(views, state, page)
-  local title = (state.options.title or "") ~= "" and layout.TITLE + layout.TICK or 0
-  local room = {left = 0, bottom = 0, width = page.width, height = page.height - title}
+  local title = letters.caption(state.options.title, page.width - EDGE, FIGURE_TITLE)
+  local room = {left = 0, bottom = 0, width = page.width,
+    height = page.height - math.ceil(title.height)}
   local share = {left = 0, bottom = 0, width = room.width // state.columns,
     height = room.height // state.rows}
   local frames, indents = {}, {}
@@ -184,12 +206,13 @@ function layout.frames(views, state, page)
     place(frames[i], share)
   end
   for _ = 1, ROUNDS do go_round(frames, state, room, share) end
+  -- Labels of y line up, as their panels do.
   for _, frame in ipairs(frames) do
     local key = frame.view.options.ylabel and frame.left or 0
     indents[key] = math.max(indents[key] or 0, frame.indent)
   end
   for _, frame in ipairs(frames) do frame.indent = indents[frame.left] or frame.indent end
-  return frames
+  return frames, title
 end
 
 return layout

@@ -5,12 +5,14 @@
 local page = require "neap.plot.page"
 local text = require "neap.text"
 
-local letters = {}
+local letters = {LINE = 18}
+
+local MOST_LINES, SLIGHTLY_SMALLER, SMALLEST = 3, 0.85, 0.7
 
 ---Patterns, and the width of their characters as a share of the font's size.
 local WIDTHS = {
-  {"[ijlI'|.,:; /\\]", 0.31}, {"[ftr()%[%]!-]", 0.39}, {"[mwMW%%@]", 0.94}, {"[A-Z&#+<=>^~]", 0.73},
-  {"[cszky]", 0.55}, {"[ -~]", 0.63},
+  {"[ijlI'|.,:; /\\]", 0.31}, {"[ftr()%[%]!-]", 0.39}, {"[mwMW%%@]", 0.94}, {"[#+<=>^~]", 0.84},
+  {"[A-Z&]", 0.72}, {"[cszky]", 0.55}, {"[ -~]", 0.63},
 }
 local OTHER_WIDTH = 0.66 -- for each column that a terminal would give it
 
@@ -39,6 +41,45 @@ function letters.fit(line, room)
     cut = text.fit(line, columns)
   end
   return cut
+end
+
+---Lines that break at spaces. The last has all that is left.
+---@param line string
+---@param room number
+---@return string[] lines, number widest
+local function wrap(line, room)
+  local lines, widest = {""}, 0
+  for space, word in line:gmatch("( *)([^ ]+)") do
+    local longer = lines[#lines] .. space .. word
+    if lines[1] ~= "" and #lines < MOST_LINES and letters.width(longer) > room then
+      lines[#lines + 1] = word
+    else
+      lines[#lines] = longer
+    end
+  end
+  for _, one in ipairs(lines) do widest = math.max(widest, letters.width(one)) end
+  return lines, widest
+end
+
+---@class neap.Caption
+---@field lines string[]
+---@field scale number of its letters
+---@field width number
+---@field height number 0 if it has no text
+
+---A title or a label. One that is longer than `room` shrinks a little, or else takes more lines,
+---and is cut short only as a last resort.
+---@param line? string|false
+---@param room number
+---@param scale number
+---@return neap.Caption
+function letters.caption(line, room, scale)
+  if not line or line == "" then return {lines = {}, scale = scale, width = 0, height = 0} end
+  local lines, widest = wrap(line, room / (SLIGHTLY_SMALLER * scale))
+  scale = math.max(SMALLEST, math.min(scale, room / (widest + 1)))
+  for i, one in ipairs(lines) do lines[i] = letters.fit(one, room / scale) end
+  return {lines = lines, scale = scale, width = math.min(scale * widest, room),
+    height = #lines * scale * letters.LINE + 4}
 end
 
 ---The label of a tick as print has it: "-2e-6" is "−2×10⁻⁶".

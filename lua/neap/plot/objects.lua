@@ -27,8 +27,9 @@ local function new_class(noun, written, methods)
 end
 
 local Figure = new_class("figure", "fig", "savefig show")
-local Panel = new_class("panel", "ax",
-  "plot scatter errorbar fill_between bar hist contour imshow axhline axvline set legend")
+local Panel = new_class("panel", "ax", "set legend")
+for name in pairs(kinds) do table.insert(Panel.methods, name) end
+table.sort(Panel.methods)
 
 ---What a script holds for a figure or a panel.
 ---@param class neap.plot.Class

@@ -50,7 +50,7 @@ function points.rule(across)
     local level = series.read{native.number(data[1] or 0, name) + 0.0}
     local function draw(view, area, with)
       local at = view[name]:place(level[1].y):item()
-      if at >= 0 and at <= 1 then
+      if with[1].width and at >= 0 and at <= 1 then
         table.insert(area.drawings, {style = "lines", pen = with[1], [across] = {0, 1},
           [name] = {at, at}})
       end
