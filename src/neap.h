@@ -408,6 +408,10 @@ NEAP_API neap_status neap_argsort(const neap_array *x, int64_t axis, bool descen
  * `right` after them. `sorter` is NULL, or the positions that put the vector in order. */
 NEAP_API neap_status neap_searchsorted(const neap_array *sorted, const neap_array *values,
                                        bool right, const neap_array *sorter, neap_array **out);
+/* Of real vectors. Result i, from 0, is the sum of taps[j] * signal[i + j - lead] over the j at
+ * which both exist; there must be one for each of the `count` results. */
+NEAP_API neap_status neap_correlate(const neap_array *signal, const neap_array *taps, int64_t lead,
+                                    int64_t count, neap_array **out);
 /* Waits. Gives the indices of the non-zero elements, in one vector for each axis of `x`. */
 NEAP_API neap_status neap_nonzero(const neap_array *x, neap_array **out);
 

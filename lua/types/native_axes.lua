@@ -28,6 +28,14 @@ function native.pick(x, axis, index) end
 ---@return neap.Array
 function native.diagonal(x, offset, axis1, axis2) end
 
+---`count` sums of products, as `taps` slides along `signal` from `lead` places before its start.
+---@param signal neap.Array a real vector, as the next is
+---@param taps neap.Array
+---@param lead integer
+---@param count integer
+---@return neap.Array
+function native.correlate(signal, taps, lead, count) end
+
 ---A read-only view of each run of `length` along an axis, as a new last axis.
 ---@param x neap.Array
 ---@param axis integer

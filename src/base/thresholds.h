@@ -239,6 +239,12 @@
 #define SPARSE_PREFETCH_DISTANCE 48
 /* bytes: a vector this large does not stay in a core's own cache. */
 #define SPARSE_LEAST_PREFETCHED_BYTES MIB
+/* products: enough to repay waking a thread. */
+#define CORRELATE_TASK_TERMS (256 * KIB)
+/* taps: more repay the start and end of a dot product, whose partial sums also round less. */
+#define CORRELATE_MOST_SLID_TAPS 256
+/* taps: with more, the threads of a GPU share a result, and so keep each sum short. */
+#define CORRELATE_TAPS_PER_THREAD 64
 /* columns: two threads then share few cache lines. */
 #define SCAN_LEAST_SLAB 64
 /* bytes of a row: the same. */

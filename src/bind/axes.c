@@ -44,6 +44,13 @@ static int diagonal(const bind_call *call) {
                          neap_diagonal(x, offset, axis1, axis2, &bind_new_handle(call)->array));
 }
 
+static int correlate(const bind_call *call) {
+  const neap_array *signal = bind_check_array(call, 1), *taps = bind_check_array(call, 2);
+  int64_t lead = bind_integer(call, 3, "the lead"), count = bind_integer(call, 4, "the count");
+  return bind_give_array(call,
+                         neap_correlate(signal, taps, lead, count, &bind_new_handle(call)->array));
+}
+
 static int sliding_window(const bind_call *call) {
   const neap_array *x = bind_check_array(call, 1);
   int64_t axis = bind_integer(call, 2, "axis"), length = bind_integer(call, 3, "a window");
@@ -167,6 +174,7 @@ const bind_function bind_axes_natives[] = {
     {"slice", slice, .max_arguments = 5},
     {"pick", pick, .max_arguments = 3},
     {"diagonal", diagonal, .max_arguments = 4},
+    {"correlate", correlate, .max_arguments = 4},
     {"sliding_window", sliding_window, .max_arguments = 3},
     {"describe_type", describe_type, .max_arguments = 1},
     {"axes_in_memory", axes_in_memory, .max_arguments = 1},

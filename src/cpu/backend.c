@@ -142,7 +142,8 @@ static void cpu_describe(backend *self, text *out) {
 #define ADD_LOOPS(isa, loops)                                                                      \
   (loops_add_maps_##isa(loops), loops_add_pairs_##isa(loops), loops_add_casts_##isa(loops),        \
    loops_add_reductions_##isa(loops), loops_add_moves_##isa(loops),                                \
-   loops_add_triangle_##isa(loops), loops_add_sparse_##isa(loops))
+   loops_add_triangle_##isa(loops), loops_add_sparse_##isa(loops),                                 \
+   loops_add_correlations_##isa(loops))
 
 /* Returns the name of their instruction set. */
 static const char *choose_loops(cpu_loops *loops, unsigned disabled) {

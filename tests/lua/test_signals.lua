@@ -44,7 +44,7 @@ function suite.test_types_and_strides()
   lu.assertEquals(np.convolve(np.ones(3, "int8"), np.ones(2, "float32")).dtype, "float32")
 end
 
-function suite.test_long_vectors_go_in_tiles()
+function suite.test_long_vectors()
   local long = {{1500, 300}, {34000, 1030}, {6000, 4500}, {1500, 1499}}
   for _, sizes in ipairs(t.standin and {long[1]} or long) do
     slides_as_numpy(digits(sizes[1], "float64", 1), digits(sizes[2], "float64", 2), {"full"},

@@ -44,12 +44,16 @@ typedef struct move_loops {
                   int count);
 } move_loops;
 
+struct correlation;
 struct lstsq_part;
 struct triangle_rows;
 struct sparse_product;
 
 /* The rows of a product from `first` up to `end`; see kernels/linalg/sparse.h. */
 typedef void sparse_loop(const struct sparse_product *of, int64_t first, int64_t end);
+
+/* The same for the results of kernels/primitives/correlate.h. */
+typedef void correlate_loop(const struct correlation *of, int64_t first, int64_t end);
 
 typedef enum pair_op { PAIR_ADD, PAIR_SUBTRACT, PAIR_MULTIPLY, PAIR_SUBTRACT_FROM } pair_op;
 
@@ -65,6 +69,7 @@ typedef struct cpu_loops {
   /* See cpu/loops/triangle.h. */
   void (*absorb_rows)(struct lstsq_part part, const struct triangle_rows *rows);
   sparse_loop *sparse[NEAP_DTYPE_COUNT][2]; /* [type][has 64-bit indices] */
+  correlate_loop *correlate[NEAP_DTYPE_COUNT];
   /* Copies past the cache. Other threads see it only after stream_fence. */
   void (*stream)(void *target, const void *source, size_t bytes);
   void (*stream_fence)(void);
@@ -78,6 +83,7 @@ typedef struct cpu_loops {
   void ISA_EXPAND(loops_add_reductions, isa)(cpu_loops * loops);                                   \
   void ISA_EXPAND(loops_add_triangle, isa)(cpu_loops * loops);                                     \
   void ISA_EXPAND(loops_add_sparse, isa)(cpu_loops * loops);                                       \
+  void ISA_EXPAND(loops_add_correlations, isa)(cpu_loops * loops);                                 \
   void ISA_EXPAND(loops_add_moves, isa)(cpu_loops * loops);
 DECLARE_LOOPS(baseline)
 DECLARE_LOOPS(avx2)

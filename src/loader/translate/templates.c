@@ -345,6 +345,8 @@ static double work_of_call(const node *at) {
     length = x->buffer ? (double)x->region.shape[x->region.ndim - 1] : 1;
     if (x->buffer && x->region.ndim > 3) length *= (double)x->region.shape[2]; /* of pairs */
   }
+  if (at->is.op == CALL_CORRELATE)
+    return largest * (double)at->operands[2].region.shape[0] * STATEMENT_BLAS_COST;
   if (at->is.op == CALL_FFT) return largest * log2(largest + 1);
   if (at->is.op == CALL_MATMUL) return largest * length * STATEMENT_BLAS_COST;
   return largest * (STATEMENT_LIBRARY_COST + (at->is.op == CALL_DECOMPOSE ? 2 * length : 0));
