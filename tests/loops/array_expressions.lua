@@ -157,10 +157,10 @@ end
 add("complex_s", 6, {"($K_n)[$in_n]", "($K_nm)[$in_n][$in_m]", "wrapped(($K_nm):sum())",
   "wrapped(np.vdot($K_n, $K_n))"})
 add("complex_n", 6, {"($K_nm):col($in_m)", "(X)['-1:1:-1']", "wrapped(($K_nm):matmul($K_m))",
-  "wrapped((X):cumsum())", "np.roll(X, 1)", "(X):astype('complex64')"})
+  "wrapped((X):cumsum())", "np.roll(X, 1)", "(X):astype('complex64')", "(X)[$ids]"})
 add("complex_m", 6, {"($K_nm)[$in_n]", "wrapped(($K_nm):sum(1))",
   "wrapped(np.rint(np.fft.fft(np.fft.fft(X))))"})
-add("complex_nm", 3, {"wrapped(np.outer($K_n, $K_m))", "(X):copy()"})
+add("complex_nm", 3, {"wrapped(np.outer($K_n, $K_m))", "(X):copy()", "(X)[$ids]"})
 add("inexact_n", 1, {"($complex_n / $complex_n).imag"}, "complex")
 
 grammar.step = {{1, function(w) return (w:find{kind = "counter"} or {name = "3"}).name end}}

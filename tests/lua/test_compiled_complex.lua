@@ -53,6 +53,21 @@ function suite.test_an_exponent_that_changes()
   end
 end
 
+function suite.test_picks_by_ids_and_masks()
+  for _, dtype in ipairs(t.cover({"complex128", "complex64"}, 1)) do
+    compiled.throughout(function()
+      local z, m, ids = ramp(6, dtype), ramp(18, dtype):reshape{3, 6}, np.array{3, 1, 6, 2, -2, 4}
+      local total = z[1]
+      for i = 1, N do
+        z = z[ids]:conj()
+        m:set(m[{{}, ids}])
+        total = total + z[z.real:gt(i % 3 - 1)].imag:sum() + m.T[ids][2][1] + z[z.real:argmax()]
+      end
+      return z, m, total
+    end)
+  end
+end
+
 function suite.test_parts_are_swapped()
   compiled.compare(function()
     local z = ramp(7)

@@ -271,7 +271,7 @@ const value *array_get(translator *t, const value *x, const value *given) {
   if (x->kind == VALUE_BOXED) return exit_now(t, REASON_OPERAND);
   array_key key = read_key(t, given);
   const value *view = select_view(t, formula_force(t, x), &key);
-  if (value_holds_complex(view) && key.arrays.count) return exit_now(t, REASON_COMPLEX);
+  if (value_holds_complex(view) && key.arrays.count) return complex_pick(t, view, &key.arrays);
   if (key.arrays.count) return term_result(t, pick_term(t, view, &key.arrays));
   if (value_holds_complex(view) && !view->ndim) {
     statement_begin(t);

@@ -90,6 +90,21 @@ const value *complex_field(translator *t, const value *z, int part) {
   return term_result(t, pair_part(t, pair, part));
 }
 
+/* The parts share their offsets. */
+const value *complex_pick(translator *t, const value *z, const pickers *key) {
+  term *real = pick_term(t, view_part(t, z, REAL_PART), key);
+  if (!t->is_reachable) return scalar_nil(t);
+  value next = *real->view;
+  next.parts[PART_OFFSET] = BINARY(t, ADD, next.parts[PART_OFFSET], emit_integer(t, 1));
+  term *imaginary = term_new(t, *real);
+  imaginary->view = value_new(t, next);
+  term *pair = pair_new(t, z->dtype, real, imaginary, &real->shape);
+  if (!pair->shape.ndim) return term_result(t, pair);
+  value copy = *term_force(t, pair);
+  copy.is_copy = true;
+  return value_new(t, copy);
+}
+
 /* ---- Operations ---- */
 
 typedef struct application {

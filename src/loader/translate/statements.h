@@ -250,6 +250,7 @@ typedef struct pickers {
 } pickers;
 
 term *pick_term(translator *t, const value *x, const pickers *key);
+const value *complex_pick(translator *t, const value *z, const pickers *key); /* in complex.c */
 /* `target` is a TERM_VIEW. */
 void assign(translator *t, const term *target, const value *v);
 void assign_picked(translator *t, const value *x, const pickers *key, const value *v);
