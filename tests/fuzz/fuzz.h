@@ -37,6 +37,7 @@ static inline const char *fuzz_file(const void *data, size_t size) {
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
   }
   REQUIRE(ftruncate(file, (off_t)size) == 0 && pwrite(file, data, size, 0) == (ssize_t)size);
+  REQUIRE(lseek(file, 0, SEEK_SET) == 0); /* where a writer to the path goes on */
   return path;
 }
 

@@ -50,7 +50,8 @@ local targets = {
     floats .. "\xff\xfe1\0,\0002\0\n\0", floats .. "sep=;\r\n1,5;NA\r\n",
     floats .. "1.00000005960464477539062500001", floats .. "2.2250738585072011e-308",
     "\4\13\14\0" .. '"20,000.0",1\n9223372036854775807\n', floats .. numbered("#,1\n", 260),
-    floats .. 's,a,when\n"x ""y""",007,2024-01-31T18:30:00.25+05:30\n\'=z,010,\nNA,123,20240201T00Z\n',
+    floats .. 's,a,when\n"x ""y""",007,2024-01-31T18:30:00.25+05:30\n'
+      .. '\'=z,010,\nNA,123,20240201T00Z\n',
     floats .. "d;t;ok;x\n01/02/2024;6:30 PM;TRUE;1,234\n31/01/24;18:30:00,5;;2,5\n",
     floats .. 'a,a,\n"Jan 5, 2024",5-Mar-99,p\nFeb 2024,"Wed, 31 Jan 2024 18:30 GMT",q\n',
     floats .. "name\tnote\nAnn Lee\t\nBo\t12 Main St\n1984\t<5\n",

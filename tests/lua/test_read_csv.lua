@@ -100,6 +100,7 @@ end
 function tests.test_layouts_with_few_numbers_or_none()
   gives("a,b\nx;y,12 Main St\nz,14 Oak St\n", nil,
     {"a", {"x;y", "z"}, "b", {"12 Main St", "14 Oak St"}})
+  gives('a,"b;c"\nx,"y;z"\n', nil, {"a", {"x"}, "b;c", {"y;z"}})
   gives("name\nAnn Lee\nBo Ray\n", nil, {"name", {"Ann Lee", "Bo Ray"}})
   gives("when\n2024-01-31 00:00:01\n", nil, {"when", {JAN_31 + 1}})
   gives("a,b\n\nA,x\nB,y\nC,5\n", nil, {"a", {"A", "B", "C"}, "b", {"x", "y", "5"}})
@@ -113,6 +114,7 @@ function tests.test_layouts_with_few_numbers_or_none()
   local columns, names = read("a,b\n")
   lu.assertEquals({names, columns.b.shape}, {{"a", "b"}, {0}})
   lu.assertEquals({read("")}, {{}, {}})
+  refused("", {usecols = 2}, "0 columns")
 end
 
 function tests.test_spellings_of_a_date()
@@ -196,6 +198,7 @@ function tests.test_no_row_is_lost_or_invented()
     refused(text, nil, option)
     lu.assertEquals(read(text, options or load("return {" .. option .. "}")()).a, {"A", "B"})
   end
+  refused(",400,410\nA,1,2\n", nil, "header = true")
   refused("a,x\n\nA,n.d.\nB,1\nC,2\n", nil, "line 3")
   refused("id,a,b,\nno,p,q,r\n1,s,t,u\n2,v,w,x\n", nil, "line 2", "header = 1")
   refused(",x\nA,n.d.\nB,1\nC,2\n", nil, "line 2")

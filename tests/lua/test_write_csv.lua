@@ -31,8 +31,8 @@ function tests.test_the_text()
   local columns = {site = {"north", 'a "b", c'}, n = np.array{3, -4}, x = {0.1, nan},
                    ok = {true, false}}
   lu.assertEquals(written(columns), 'n,ok,site,x\n3,TRUE,north,0.1\n-4,FALSE,"a ""b"", c",\n')
-  lu.assertEquals(written(columns, {names = {"x", "n"}, decimal = ",", newline = "\r\n", bom = true}),
-    "\u{feff}x;n\r\n0,1;3\r\n;-4\r\n")
+  local for_excel = {names = {"x", "n"}, decimal = ",", newline = "\r\n", bom = true}
+  lu.assertEquals(written(columns, for_excel), "\u{feff}x;n\r\n0,1;3\r\n;-4\r\n")
   lu.assertEquals(written({{1}, {"a"}}, {names = {"n", "s"}, delimiter = "\t"}), "n\ts\n1\ta\n")
   lu.assertEquals(written{s = {"007", "SEPT2", "1-2", "€5", "=A1", "3M", "B12"}},
     "s\n'007\n'SEPT2\n'1-2\n'€5\n\"'=A1\"\n3M\nB12\n")

@@ -172,7 +172,7 @@ static bool find_name(table *t, const char *option, const char *name, size_t *co
 bool table_find_column(table *t, const char *option, neap_column asked, size_t *column) {
   if (asked.name) return find_name(t, option, asked.name, column);
   *column = (size_t)asked.position + (asked.position < 0 ? t->width : SIZE_MAX);
-  if (*column < t->width || t->width == 0) return true;
+  if (*column < t->width || (t->width == 0 && !t->is_mixed)) return true;
   return table_fail(t, t->shape.line, 0, "%s has %ld, but the table has %zu column%s", option,
                     (long)asked.position, t->width, t->width == 1 ? "" : "s");
 }

@@ -20,13 +20,13 @@ typedef struct calendar_day {
   int year, month, day;
 } calendar_day;
 
-static calendar_day in_order(const table_date *date, unsigned order) {
+static inline calendar_day in_order(const table_date *date, unsigned order) {
   const int *f = date->fields;
   if (!date->is_open || order == ORDER_YMD) return (calendar_day){f[0], f[1], f[2]};
   return order == ORDER_DMY ? (calendar_day){f[2], f[1], f[0]} : (calendar_day){f[2], f[0], f[1]};
 }
 
-static bool exists(calendar_day d) {
+static inline bool exists(calendar_day d) {
   static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
   bool is_leap = d.year % 4 == 0 && (d.year % 100 != 0 || d.year % 400 == 0);
   return d.month >= 1 && d.month <= 12 && d.day >= 1 &&
@@ -34,7 +34,7 @@ static bool exists(calendar_day d) {
 }
 
 /* Years are counted from March, which puts each leap day at the end of one. */
-static int64_t days_since_1970(calendar_day d) {
+static inline int64_t days_since_1970(calendar_day d) {
   const int64_t year = d.year - (d.month < 3), month = (d.month + 9) % 12, before_1970 = 719469;
   return 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + d.day -
          before_1970;
@@ -153,7 +153,7 @@ static bool set_open_day(table_date *date, field a, field b, field c) {
   unsigned last = date->is_short && a.digits == 2 ? ORDER_YMD : ORDER_MDY;
   for (unsigned order = 1; order <= last; order *= 2)
     if (exists(in_order(date, order))) date->orders |= order;
-  return date->orders && (c.value > 0 || date->is_short);
+  return date->orders && (c.value >= 1000 || date->is_short);
 }
 
 /* 2024-01 and Jan 2024 stand for the first of the month. */

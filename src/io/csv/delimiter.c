@@ -85,11 +85,22 @@ static bool hides_delimiter(const table *t, table_cell cell) {
   return false;
 }
 
-static void weigh_row(const table *t, trial *result) {
+/* Whether the delimiter has cut a date, or a cell that another one would show to be quoted. */
+static bool cuts_a_cell(const table *t) {
   table_cell line = table_whole_line(t);
-  if (t->is_mixed && t->delimiter == TABLE_BLANKS && t->row.used > 1 &&
+  if (!t->is_mixed || t->row.cells.count < 2) return false;
+  if (t->delimiter == TABLE_BLANKS &&
       table_scan_date(line.text, line.length, t->order, &(table_date){0}))
-    return;
+    return true;
+  for (size_t k = 0; k < t->row.used; k++) {
+    table_cell cell = t->row.cells.items[k];
+    for (size_t i = 1; i < cell.length && !cell.quoted; i++)
+      if (cell.text[i] == t->quote && table_is_one_of(cell.text[i - 1], ",;\t")) return true;
+  }
+  return false;
+}
+
+static void weigh_row(const table *t, trial *result) {
   bool mixed = false;
   for (size_t i = 0; i < t->row.used; i++) {
     table_cell cell = t->row.cells.items[i];
@@ -109,7 +120,7 @@ static trial try_delimiter(table *t, char delimiter) {
   trial result = {.delimiter = delimiter, .shape = find_shape(t)};
   if (result.shape.width < (delimiter == TABLE_BLANKS ? 1 : 2)) return result;
   for (sample s = {.cursor = t->top}; next_sampled(t, &s);) {
-    if (t->row.cells.count != result.shape.width) continue;
+    if (t->row.cells.count != result.shape.width || cuts_a_cell(t)) continue;
     if (result.rows == 0) result.has_header = s.text_line > 0;
     weigh_row(t, &result);
   }
@@ -153,7 +164,7 @@ static char first_delimiter(table *t) {
     cursor = t->top;
     for (int row = 0; row < (t->is_mixed ? 1 : LEAST_SAMPLE_ROWS) && table_next_row(t, &cursor);
          row++)
-      if (t->row.cells.count > 1) return *delimiter;
+      if (t->row.cells.count > 1 && !cuts_a_cell(t)) return *delimiter;
   }
   return ',';
 }

@@ -330,8 +330,9 @@ static bool check_first_row(table *t, const preamble *p) {
                       "skiprows = %ld or header = false",
                       (long)first.line);
   /* A mixed table would take the names in "sample,400,410" for a label and its values. */
-  bool ambiguous =
-      numbers_are_names(t) || (t->is_mixed && table_kind_of(t, table_cell_at(t, 0)) == CELL_WORD);
+  table_cell corner = table_cell_at(t, 0);
+  bool has_label = corner.length == 0 || table_kind_of(t, corner) == CELL_WORD;
+  bool ambiguous = numbers_are_names(t) || (t->is_mixed && has_label);
   if (!ambiguous && first.at == p->end && table_count_cells(t).words &&
       t->shape.line <= first.line) {
     preamble below = {0};

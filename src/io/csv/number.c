@@ -181,7 +181,17 @@ size_t table_print_integer(uint64_t magnitude, bool negative, char text[TABLE_NU
   return end - at;
 }
 
-table_number table_short_decimal(double value) {
+/* Measurements mostly have few decimals, and at most one number of DBL_DIG digits gives a value. */
+static bool find_few_decimals(double value, table_number *number) {
+  double scaled = value, back;
+  for (int64_t places = 0; scaled < 1e15 && places <= DBL_DIG; places++, scaled *= 10) {
+    *number = (table_number){.digits = (uint64_t)llrint(scaled), .exponent = -places};
+    if (table_scale_exactly(number->digits, -places, &back) && back == value) return true;
+  }
+  return false;
+}
+
+static table_number round_trip_decimal(double value) {
   char text[2 * TABLE_NUMBER_SIZE];
   (void)snprintf(text, sizeof text, "%.*e", ROUND_TRIP_DIGITS - 1, value);
   table_number number = {0};
@@ -196,6 +206,12 @@ table_number table_short_decimal(double value) {
     number = shorter;
     break;
   }
+  return number;
+}
+
+table_number table_short_decimal(double value) {
+  table_number number;
+  if (!find_few_decimals(value, &number)) number = round_trip_decimal(value);
   for (; number.digits && number.digits % 10 == 0; number.exponent++) number.digits /= 10;
   return number;
 }

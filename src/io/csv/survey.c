@@ -127,12 +127,12 @@ static trait take_number(surveyor *s, table_column *c, table_cell cell,
   bool is_nan = number->kind == NUMBER_NAN;
   uint64_t word;
   if (!is_nan && !number->is_truth) note_number(s->t, c, cell, number);
-  if (!has_sure_mark(s, c, number))
-    leave_out(c);
-  else if (c->form != DRAFT_INTEGERS || !(number->is_integer || number->is_truth))
-    keep_float(c, table_number_as_float(number, NEAP_FLOAT64));
-  else if (table_number_as_integer(number, NEAP_INT64, &word) && (word || !number->negative))
+  bool is_whole = c->form == DRAFT_INTEGERS && (number->is_integer || number->is_truth);
+  if (is_whole && !number->group && table_number_as_integer(number, NEAP_INT64, &word) &&
+      (word || !number->negative))
     keep(c, word);
+  else if (!is_whole && has_sure_mark(s, c, number))
+    keep_float(c, table_number_as_float(number, NEAP_FLOAT64));
   else
     leave_out(c);
   return is_nan ? TRAIT_MISSING : number->is_truth ? TRAIT_TRUTH : TRAIT_NUMBER;
