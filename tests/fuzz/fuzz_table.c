@@ -1,5 +1,5 @@
 /* A table is refused with a reason, or reads the same with any line ends and with no short cut. A
- * lone number reads as the C library reads it. The columns of read_csv are the same with no drafts,
+ * lone number reads as the C library reads it. The numbers of read_csv are the same with no drafts,
  * and come back from write_csv. The first bytes of the input choose the options. */
 #include "fuzz.h"
 #include <math.h>
@@ -157,7 +157,7 @@ static void check_writing(const neap_csv *csv, uint8_t choice) {
   require_same_columns(csv, &back);
 }
 
-/* A column of float32 has no draft, so every row of the table is read the long way. */
+/* A column of float32 has no draft, so all the numbers of the table are read the long way. */
 static void check_drafts(const uint8_t *text, size_t size, neap_read_csv_options options,
                          const neap_csv *csv) {
   size_t i = 0;

@@ -198,6 +198,7 @@ function tests.test_no_row_is_lost_or_invented()
     refused(text, nil, option)
     lu.assertEquals(read(text, options or load("return {" .. option .. "}")()).a, {"A", "B"})
   end
+  refused("name,note\nA,x\0\n", nil, "line 2", "NUL")
   refused(",400,410\nA,1,2\n", nil, "header = true")
   refused("a,x\n\nA,n.d.\nB,1\nC,2\n", nil, "line 3")
   refused("id,a,b,\nno,p,q,r\n1,s,t,u\n2,v,w,x\n", nil, "line 2", "header = 1")

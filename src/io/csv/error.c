@@ -74,10 +74,11 @@ bool table_fail_quote(table *t) {
 
 bool table_check_text(table *t, size_t column) {
   table_cell cell = table_cell_at(t, column);
-  return table_is_text(cell) ||
-         table_fail(t, t->row.start.line, column + 1,
-                    "'%s' is not UTF-8; give its encoding, such as encoding = \"cp1252\"",
-                    table_quote(cell).text);
+  if (table_is_text(cell)) return true;
+  return table_fail(t, t->row.start.line, column + 1, "'%s' %s", table_quote(cell).text,
+                    memchr(cell.text, 0, cell.length)
+                        ? "has a NUL byte, which no text has; correct it"
+                        : "is not UTF-8; give its encoding, such as encoding = \"cp1252\"");
 }
 
 /* ---- Advice. Each function adds its own if it applies, and says whether it did. ---- */
@@ -182,7 +183,8 @@ bool table_fail_cell(table *t, size_t column, table_cursor rest, const char *wan
              advised ? "else give" : "correct it, or give", quoted.text,
              table_dtype_option(t, column, "text").text);
   else if (!advised)
-    text_add(&message, "; correct it, or give missing_values = \"%s\"", quoted.text);
+    text_add(&message, "; correct it, or give missing_values = \"%s\"; np.read_csv reads text",
+             quoted.text);
   return fail_with(t, line, column + 1, &message);
 }
 

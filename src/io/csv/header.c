@@ -49,7 +49,10 @@ static bool find_numeric_columns(table *t, preamble *p, bool *any) {
       excess[i] += (kind == CELL_WORD) - (kind == CELL_NUMBER);
     }
   }
-  for (size_t i = 0; i < width; i++) *any |= p->numeric.items[i] &= excess[i] <= 1;
+  for (size_t i = 0; i < width; i++) {
+    p->numeric.items[i] &= excess[i] <= 1;
+    *any |= p->numeric.items[i];
+  }
   free(excess);
   return !t->op->status;
 }

@@ -1,3 +1,4 @@
+/* The one pass of read_csv over all the rows. */
 #include "io/csv/survey.h"
 #include "kernels/scalar.h"
 #include "run/memory.h"
@@ -170,15 +171,14 @@ static trait take_value(surveyor *s, table_column *c, table_cell cell) {
   return *cell.text == '<' || *cell.text == '>' || *cell.text == '#' ? TRAIT_REMARK : TRAIT_TEXT;
 }
 
-/* The short cut for most numbers. It need not tell 1.234 from other fractions, since it takes
- * them only once the column has shown its mark in one of those. */
+/* The short cut for most numbers. Once a column has shown its mark it is one of floats, and there
+ * is no more to note of them. */
 static inline bool take_plain_number(const surveyor *s, table_column *c, table_cell cell) {
   const char *end = cell.text + cell.length;
   table_number number = {0};
-  bool has_fractions = c->shows_mark && c->seen[TRAIT_FRACTION].count;
-  if (table_scan_plain(cell.text, end, (char)(has_fractions ? s->mark : 0), &number) != end)
+  if (table_scan_plain(cell.text, end, (char)(c->shows_mark ? s->mark : 0), &number) != end)
     return false;
-  if (has_fractions) {
+  if (c->shows_mark) {
     double value;
     if (!table_scale_exactly(number.digits, number.exponent, &value))
       value = double_from_bits(table_number_as_float(

@@ -135,10 +135,6 @@ bool table_next_line(table *t, table_cursor *cursor);
 bool table_next_row(table *t, table_cursor *cursor);
 /* The same, but counts the row in `rows`, and ends after max_rows. */
 bool table_next_data(table *t, table_cursor *cursor, int64_t *rows);
-/* The same for the rows that are to be read, which t->rows counts: one that is faulty fails. */
-bool table_next_whole_row(table *t, table_cursor *cursor);
-/* Fails if t->row, a comment, could be a row instead. */
-bool table_check_comment(table *t);
 /* An empty cell if the row ends before that column. */
 static inline table_cell table_cell_at(const table *t, size_t column) {
   return column < t->row.cells.count ? t->row.cells.items[column] : (table_cell){"", 0, false};
@@ -146,6 +142,15 @@ static inline table_cell table_cell_at(const table *t, size_t column) {
 
 /* All of t->row, as if it had no delimiter. */
 table_cell table_whole_line(const table *t);
+
+/* ---- data_rows.c ---- */
+
+/* As table_next_data, with t->rows for the count, which the caller raises. A faulty row fails. */
+bool table_next_whole_row(table *t, table_cursor *cursor);
+/* Fails if t->row, a comment, could be a row instead. */
+bool table_check_comment(table *t);
+/* Fails if the row at `last` seems to sum up the others. */
+bool table_check_last_row(table *t, table_cursor last);
 
 /* ---- cell.c ---- */
 
@@ -247,8 +252,6 @@ bool table_find_column(table *t, const char *option, neap_column asked, size_t *
 bool table_read_number(table *t, size_t column, neap_dtype dtype, table_cursor rest,
                        uint64_t *bits);
 bool table_check_text(table *t, size_t column);
-/* Fails if the row at `last` seems to sum up the others. */
-bool table_check_last_row(table *t, table_cursor last);
 /* Whether t->row has as many cells as the shape says. */
 bool table_fits(const table *t);
 /* Whether the row at `cursor`, after `rows` others, is still among those that tell the shape. */
