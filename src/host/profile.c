@@ -199,6 +199,20 @@ static void add_node(report *self, const char *before, uint32_t id) {
   if (where->file) text_add(&self->out, "%s%s:%d", before, where->file, where->line);
 }
 
+/* Names the two lines where the paths part, as the time may have passed before any call of the
+ * helper that is charged with it. */
+static void add_span(report *self, uint32_t from, uint32_t until) {
+  const call_node *nodes = self->tree->nodes.items;
+  for (uint32_t a = from, b = until; a != b;) {
+    if (a > b)
+      a = nodes[from = a].caller;
+    else
+      b = nodes[until = b].caller;
+  }
+  add_node(self, ", from ", from);
+  add_node(self, ", until ", until);
+}
+
 static void add_pauses(report *self) {
   int advised = 0;
   for (const line *at = self->lines; at < self->lines + self->count; at++) {
@@ -209,8 +223,7 @@ static void add_pauses(report *self) {
     add_place(&self->out, at->where);
     text_add(&self->out, " is charged with %" PRId64 " ms that passed outside array operations",
              (int64_t)(at->pauses.time / MILLISECOND));
-    add_node(self, ", from ", at->pauses.from);
-    add_node(self, ", until ", at->pauses.until);
+    add_span(self, at->pauses.from, at->pauses.until);
     text_add(&self->out, ".\n");
   }
 }

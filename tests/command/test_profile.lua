@@ -98,9 +98,9 @@ function suite.test_a_loop_left_to_lua_has_a_line_and_callers()
 end
 
 function suite.test_time_outside_array_operations_is_placed()
-  local _, _, text = profile("os.execute('sleep 0.3')\nwait(1)", "--device", "cpu")
+  local _, _, text = profile("wait(1)\nos.execute('sleep 0.3')\nwait(1)", "--device", "cpu")
   lu.assertStrMatches(text, ".*job.lua:2 is charged with %d+ ms that passed outside array " ..
-    "operations, from %S*job.lua:1, until %S*job.lua:2%.\n.*")
+    "operations, from %S*job.lua:3, until %S*job.lua:5%.\n.*")
 end
 
 function suite.test_an_explanation_is_the_same_beside_a_profile()
