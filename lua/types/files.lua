@@ -32,7 +32,8 @@ function np.load(path, options) end
 ---`.safetensors`. It waits, adds no suffix to the path, and leaves an old file whole if it fails.
 ---
 ---Any other table is a checkpoint: a `.npz` file that keeps nested tables of arrays, numbers,
----booleans, strings, sparse matrices and generators as they are.
+---booleans, strings, sparse matrices and generators as they are. With `{checkpoint = true}` every
+---table is, so that numbers and lists never come back as arrays.
 ---```lua
 ---np.save("counts.npy", np.range(1, 3))
 ---print(np.load("counts.npy")) --> [1 2 3]
