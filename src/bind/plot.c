@@ -35,9 +35,9 @@ static int subplots(const bind_call *call) {
   return 2;
 }
 
-/* These start a program and write files. */
+/* These start a program and write files. `plot` lets in a format string, to say what to write. */
 const bind_function bind_plot_methods[] = {
-    {"plot", draw, .max_arguments = 3},     {"scatter", draw, .max_arguments = 3},
+    {"plot", draw, .max_arguments = 4},     {"scatter", draw, .max_arguments = 3},
     {"errorbar", draw, .max_arguments = 4}, {"bar", draw, .max_arguments = 3},
     {"hist", draw, .max_arguments = 3},     {"contour", draw, .max_arguments = 4},
     {"imshow", draw, .max_arguments = 2},   {0},
@@ -54,7 +54,7 @@ static const bind_function figure_methods[] = {
     {"show", run_method, .max_arguments = 2},
     {"set", run_method, .max_arguments = 2},
     {"legend", run_method, .max_arguments = 2},
-    {"plot", run_method, .max_arguments = 4},
+    {"plot", run_method, .max_arguments = 5},
     {"scatter", run_method, .max_arguments = 4},
     {"errorbar", run_method, .max_arguments = 5},
     {"fill_between", run_method, .max_arguments = 5},

@@ -98,6 +98,25 @@ function suite.test_bars_stack_on_their_categories()
      one     two    six]])
 end
 
+function suite.test_y_follows_what_crosses_the_limits_of_x()
+  local function same(add, xlim, ylim, log)
+    lu.assertEquals(rows_of(add, {xlim = xlim, logx = log, logy = log}),
+      rows_of(add, {xlim = xlim, ylim = ylim, logx = log, logy = log}))
+  end
+  same(function(ax) ax:plot({0, 100}, {0, 200}) end, {10, 20}, {19.2, 40.8})
+  same(function(ax) ax:plot({1, 1e4}, {1, 1e8}) end, {10, 100}, {10 ^ 1.92, 10 ^ 4.08}, true)
+  same(function(ax) ax:fill_between({0, 100}, 30, {30, 130}) end, {10, 20}, {29.2, 50.8})
+  same(function(ax) ax:bar({1, 2}, {5, 10}) end, {0.5, 2.1}, {0, 10.4})
+end
+
+function suite.test_xlim_does_not_change_a_density()
+  local function rows(bins)
+    return rows_of(function(ax) ax:hist({0.5, 0.5, 1.5, 7, np.nan}, bins, {density = true}) end,
+      {xlim = {0, 2}, ylim = {0, 1}})
+  end
+  lu.assertEquals(rows(2), rows{0, 1, 2, 8})
+end
+
 function suite.test_the_contour_of_a_cone_is_a_closed_circle()
   local t = np.linspace(-2, 2, 41, {device = "cpu"})
   local fig = figure_of(function(ax)
@@ -201,6 +220,22 @@ function suite.test_a_legend_avoids_the_data_or_goes_where_it_is_put()
   lu.assertNil(corner())
 end
 
+function suite.test_a_label_may_be_a_number_and_an_empty_one_has_no_entry()
+  local fig = figure_of(function(ax)
+    ax:plot({0, 1}, {label = ""})
+    ax:plot({1, 0}, {label = 300})
+  end)
+  lu.assertStrMatches(printed(fig.show, fig), ".*\n +o 300")
+end
+
+function suite.test_a_legend_has_no_dashes_or_markers_that_its_line_has_lost()
+  support.skip_on_standin()
+  local function picture(options)
+    return saved(figure_of(function(ax) ax:plot(np.zeros(10001), options) end), ".svg")
+  end
+  lu.assertTrue(picture{label = "a", linestyle = "--", marker = "s"} == picture{label = "a"})
+end
+
 function suite.test_a_legend_counts_what_does_not_fit()
   local labels = {}
   for i = 1, 30 do labels[i] = "series " .. i end
@@ -232,6 +267,7 @@ function suite.test_dates_have_round_ticks_at_every_scale()
     {leap_day - 0.5, 1, "23:59:59.5 00:00:00.0 00:00:00.5 / 28 Feb 2024 29 Feb 2024"},
     {leap_day + 10, 60, "00:00:15 00:00:30 00:00:45 00:01:00 / 29 Feb 2024"},
     {-day / 2, day, "12:00 18:00 00:00 06:00 12:00 / 31 Dec 1969 1 Jan 1970"},
+    {0, day, "00:00 06:00 12:00 18:00 00:00"},
     {leap_day - 2 * day, 4 * day, "27 Feb 28 Feb 29 Feb 1 Mar 2 Mar / 2024"},
     {-2203891200 - 2 * day, 4 * day, "27 Feb 28 Feb 1 Mar 2 Mar 3 Mar / 1900"},
     {leap_day, 35 * day, "1 Mar 8 Mar 15 Mar 22 Mar 1 Apr / 2024"},
@@ -285,6 +321,9 @@ function suite.test_mistakes_are_named()
   refused(function() ax:bar({"a", "b"}, x) end, "bar", "2 points", "has 3")
   refused(function() ax:contour(x, x, {{1, 2}, {3, 4}}) end, "x must have a value for each column")
   refused(function() ax:plot(x, {color = "reed"}) end, "color", "red", "reed")
+  refused(function() ax:plot(x, x, "r--", {label = "a"}) end, "no format", 'linestyle = "--"')
+  refused(function() np.plot(x, "o") end, "no format", "scatter")
+  refused(function() ax:plot(x:astype("complex64")) end, "plot", "real numbers", "np.abs")
   refused(function() ax:plot(x, {file = "a.png"}) end, "unknown option 'file'")
   refused(function() ax:legend("top") end, "upper right", "top")
   refused(function() ax.plot(x, x) end, "write ax:plot(")

@@ -42,11 +42,14 @@ end
 ---@param value any
 ---@return neap.Array
 function arguments.array(value)
-  if native.is_array(value) then return value end
-  if type(value) ~= "table" and type(value) ~= "number" then
-    native.refuse(value, "the data", "an array or a list")
+  if type(value) == "table" or type(value) == "number" then
+    value = np.array(value, {device = "cpu"})
   end
-  return np.array(value, {device = "cpu"})
+  if not native.is_array(value) then native.refuse(value, "the data", "an array or a list") end
+  if np.iscomplexobj(value) then
+    check.fail("takes real numbers, not %s; use z.real, z.imag or np.abs(z)", value.dtype)
+  end
+  return value
 end
 
 ---@param value any

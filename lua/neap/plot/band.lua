@@ -55,7 +55,7 @@ return function(data)
     table.insert(area.drawings, between(x:totable(), one:totable(), other:totable(), with[1]))
   end
   return {style = "band", series = 1, measure = function(x, y)
-    local across, up = series.extents(list, x, y)
+    local across, up = series.extents(list, x, y, list)
     return across, up, draw
   end}
 end

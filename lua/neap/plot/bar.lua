@@ -73,7 +73,11 @@ return function(data, options, named)
     errors.draw(bars, view, area, inks, options.capsize)
   end
   return {style = "boxes", series = #list, measure = function(x, y)
-    local all = table.move(bases, 1, #bases, #bases + 1, {table.unpack(corners)})
+    local all = {} -- with every corner, as the limits of x may cut a bar
+    for i, base in ipairs(bases) do
+      local top = corners[i]
+      table.move({base, top, {x = base.x, y = top.y}, {x = top.x, y = base.y}}, 1, 4, #all + 1, all)
+    end
     local across, up = series.extents(errors.with_ends(all, bars), x, y)
     local lowest, highest = series.extent(bases, "y", y.log)
     if y.log and up.low < lowest then up.low, lowest = up.low / 2, up.low / 2 end

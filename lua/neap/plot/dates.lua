@@ -115,8 +115,11 @@ function dates.round(low, high, most)
     values = steps[i].rule(low, high, steps[i].count, steps[i].digits)
     if #values >= 2 then break end
   end
+  -- Times with no date are seconds since midnight, and would be noted as 1 Jan 1970.
+  local is_clock = values[1] and values[1][1] >= 0 and values[#values][1] <= DAY
+    and values[1][2]:find(":")
   for _, value in ipairs(values) do
-    note, value[3] = value[3], value[3] ~= note and value[3] or nil
+    note, value[3] = value[3], not is_clock and value[3] ~= note and value[3] or nil
   end
   return values
 end

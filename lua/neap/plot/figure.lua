@@ -4,6 +4,8 @@ local check = require "neap.check"
 local kinds = require "neap.plot.kinds"
 local text = require "neap.text"
 
+local LONGEST_FORMAT = #"C0o--" -- of matplotlib's
+
 local figure = {
   PANEL_OPTIONS = "title xlabel ylabel xlim ylim logx logy xdate legend grid aspect",
   FILE_OPTIONS = "size fontsize dpi",
@@ -81,6 +83,12 @@ end
 ---@param ... any
 ---@return table options, any[] data
 function figure.read(kind, more, ...)
+  for _, given in ipairs(kind == "plot" and {...} or {}) do
+    if type(given) == "string" and #given <= LONGEST_FORMAT then
+      check.fail('takes no format string; write {color = "red", linestyle = "--", marker = "o"}, '
+        .. "or call scatter for dots alone")
+    end
+  end
   local names = ("%s %s %s"):format(kinds[kind].options, figure.PANEL_OPTIONS, more)
   return arguments.split(names, kinds[kind].optional and 0 or 1, kinds[kind].data, ...)
 end

@@ -74,18 +74,24 @@ end
 
 ---@param one neap.Series
 ---@param edges number[]
----@param density? boolean
----@return neap.Array heights on the host
-local function heights_of(one, edges, density)
+---@return neap.Array counts on the host
+local function counts_of(one, edges)
   local bins = np.array(edges, {device = one.y.device})
   local counts = np.zeros{#edges - 1, device = one.y.device}
   for first, last in series.pieces(one.y.size) do
     counts = counts + np.histogram(series.values(one, "y", first, last), bins)
   end
-  counts = counts:to("cpu")
-  if not density then return counts end
-  bins = np.array(edges, {device = "cpu"})
-  return counts / counts:sum():maximum(1) / (bins["2:-1"] - bins["1:-2"])
+  return counts:to("cpu")
+end
+
+---@param one neap.Series
+---@param edges number[]
+---@param whole? number[] the range whose area is to be 1, if that is not the bins'
+---@return neap.Array
+local function densities_of(one, edges, whole)
+  local counts = counts_of(one, edges)
+  local total = (whole and counts_of(one, whole) or counts):sum():maximum(1)
+  return counts / total / np.array(edges, {device = "cpu"}):diff()
 end
 
 ---@param heights neap.Series[]
@@ -136,7 +142,12 @@ return function(data, options)
     local edges, heights = given or even_edges(list, count, options.range, x), {}
     local first, last = edges[1], edges[#edges]
     if x.log and first <= 0 then native.refuse(first, "an edge", "above 0 with logx") end
-    for i, one in ipairs(list) do heights[i] = {y = heights_of(one, edges, options.density)} end
+    -- xlim only narrows the view, so what lies beyond it still counts.
+    local whole = x.limits and not (given or options.range)
+      and {x.log and Axis.TINY or -Axis.HUGE, Axis.HUGE} or nil
+    for i, one in ipairs(list) do
+      heights[i] = {y = (options.density and densities_of or counts_of)(one, edges, whole)}
+    end
     return {low = first, high = last, stops = {[first] = true, [last] = true}},
       height_extent(heights, y.log, options.density), drawer(edges, heights)
   end}

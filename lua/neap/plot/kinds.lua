@@ -49,6 +49,7 @@ local points = require "neap.plot.points"
 ---@field options table set when it is added
 ---@field scale? neap.Axis what the colours of `map` stand for
 ---@field map? integer[]
+---@field reduced? boolean it has too many points for dashes, or for markers of any shape but dots
 ---@field square? boolean a unit is to be as long in x as in y
 ---@field across? "x"|"y" the way that a rule runs
 

@@ -22,12 +22,10 @@ end
 
 ---@param read neap.Reader
 ---@param item string
----@param wanted string
----@return neap.Reader reader of a list, or of one string
-local function list_of(read, item, wanted)
-  return function(value, name)
-    if type(value) == "string" then value = {value} end
-    if type(value) ~= "table" then native.refuse(value, name, wanted) end
+---@return neap.Reader reader of a list, or of one item
+local function list_of(read, item)
+  return function(value)
+    if type(value) ~= "table" then value = {value} end
     local list = {}
     for i = 1, #value do list[i] = read(value[i], item) end
     return list
@@ -143,8 +141,8 @@ local function as_given(value)
   return value
 end
 
-local read_labels = list_of(read_text, "a label", "a list of strings")
-local read_ratios = list_of(read_positive, "a ratio", "a list of numbers")
+local read_labels = list_of(read_text, "a label")
+local read_ratios = list_of(read_positive, "a ratio")
 local read_sharing = flag_or_one_of{"all", "col", "row"}
 
 ---@type table<string, neap.Reader>
@@ -158,7 +156,7 @@ options.readers = {
   legend = flag_or_one_of(PLACES), aspect = one_of{"equal", "auto"},
 
   label = read_labels, labels = read_labels, alpha = number_from(0, 1),
-  color = list_of(read_colour, "color", "a string, or a list of them"),
+  color = list_of(read_colour, "color"),
   linestyle = one_of{"-", "--", ":", "-.", "none"}, linewidth = number_from(0.1, 100),
   marker = one_of{"o", "s", "^", "v", "D", "x", "+"}, markersize = number_from(0.1, 100),
   xerr = as_given, yerr = as_given, capsize = number_from(0, 100),

@@ -36,12 +36,13 @@ local function pen_of(layer, series)
   local colour = options.color and options.color[(series - 1) % #options.color + 1]
   local width = options.linewidth and options.linewidth * pens.POINT
   local joins = (usual.width or options.linestyle) and options.linestyle ~= "none"
+  local marker = options.marker or usual.marker or options.linestyle == "none" and "o" or nil
+  if layer.reduced then marker = not joins and "o" or nil end
   return {
     colour = colour or colours.INK, chosen = colour ~= nil,
-    opacity = options.alpha or usual.opacity, dash = options.linestyle,
+    opacity = options.alpha or usual.opacity, dash = not layer.reduced and options.linestyle or nil,
     width = joins and (width or usual.width or STYLES.lines.width) or nil, error_width = width,
-    marker = options.marker or usual.marker or options.linestyle == "none" and "o" or nil,
-    size = options.markersize and options.markersize * pens.POINT or 6,
+    marker = marker, size = options.markersize and options.markersize * pens.POINT or 6,
   }
 end
 

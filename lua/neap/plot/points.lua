@@ -18,11 +18,14 @@ local function reader(style)
       local pen = with[1] or {}
       local axes = {x = view.x, y = view.y, alone = view.series == 1 and #bars == 0}
       if pen.width then strokes.lines(axes, area, list, with) end
-      if pen.marker and (list.few or not pen.width) then strokes.points(axes, area, list, with) end
+      if pen.marker then strokes.points(axes, area, list, with) end
     end
-    return {style = style, series = #list, measure = function(x, y)
-      local across, up = series.extents(errors.with_ends(list, bars), x, y)
-      if style == "points" or options.marker or #bars > 0 then across.margin = up.margin end
+    local joined = (options.linestyle or style == "lines") and options.linestyle ~= "none"
+    return {style = style, series = #list, reduced = not list.few, measure = function(x, y)
+      local across, up = series.extents(errors.with_ends(list, bars), x, y, joined and list or {})
+      if style == "points" or options.marker and list.few or #bars > 0 then
+        across.margin = up.margin
+      end
       across.whole = list[1] and not list[1].x
       return across, up, draw
     end}

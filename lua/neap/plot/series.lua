@@ -132,15 +132,36 @@ function series.extent(list, name, log, window)
   return low, high
 end
 
----What series need of the two axes. That of y is for the points within the limits of x.
+---Widens an extent to the heights at which a line crosses the limits of x.
+---@param up neap.Extent
+---@param one neap.Series
+---@param x neap.AxisSettings
+---@param y neap.AxisSettings
+local function add_crossings(up, one, x, y)
+  for first, last in series.pieces(x.limits and one.y.size - 1 or 0) do
+    local xs = series.values(one, "x", first, last + 1)
+    local ys = series.values(one, "y", first, last + 1)
+    xs, ys = x.log and xs:log() or xs, y.log and ys:log() or ys
+    for _, limit in pairs(x.limits) do
+      local share = ((x.log and math.log(limit) or limit) - xs["1:-2"]) / xs:diff()
+      local heights = np.where(share:gt(0) & share:lt(1), ys["1:-2"] + share * ys:diff(), np.nan)
+      local low, high = series.bounds(y.log and heights:exp() or heights, y.log)
+      up.low, up.high = math.min(up.low, low:item()), math.max(up.high, high:item())
+    end
+  end
+end
+
+---What series need of the two axes. That of y is for what lies within the limits of x.
 ---@param list neap.Series[]
 ---@param x neap.AxisSettings
 ---@param y neap.AxisSettings
+---@param lines? neap.Series[] those whose points are joined
 ---@return neap.Extent, neap.Extent
-function series.extents(list, x, y)
+function series.extents(list, x, y, lines)
   local across, up = {margin = series.MARGIN / 4}, {margin = series.MARGIN}
   across.low, across.high = series.extent(list, "x", x.log)
   up.low, up.high = series.extent(list, "y", y.log, x.limits)
+  for _, one in ipairs(lines or {}) do add_crossings(up, one, x, y) end
   return across, up
 end
 

@@ -69,7 +69,9 @@ local function list_entries(view)
   for i, layer in ipairs(view.options.legend ~= false and view.panel.layers or {}) do
     local names_colours = layer.style == "image" or layer.scale and layer.scale == view.scale
     for series, label in ipairs(not names_colours and layer.options.labels or {}) do
-      table.insert(view.entries, {label = label, pen = view.pens[i][series], layer = layer})
+      if label ~= "" then
+        table.insert(view.entries, {label = label, pen = view.pens[i][series], layer = layer})
+      end
     end
   end
 end
