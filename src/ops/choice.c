@@ -97,18 +97,17 @@ static neap_array distinct_ids(const lottery *draw) {
 /* The probabilities become whole multiples of 2^-62, whose running total is exact in any order. */
 static neap_array weighted_ids(const lottery *draw, const neap_array *p) {
   operation *op = draw->op;
-  /* A total just over 2^62 would reject a quarter of the draws, and one just under it none. So it
-   * stays under, and the rounding of `p` does not decide the picks. */
-  neap_array scaled = MAP(op, OP_MULTIPLY, value_array(p), value_real(0x1p62 - 0x1p46));
+  neap_array scaled = MAP(op, OP_MULTIPLY, value_array(p), value_real(0x1p62));
   neap_array tickets = map_copy(op, &scaled, NEAP_INT64);
   if (op->status) return tickets;
   neap_array totals = running_sums(op, &tickets);
   if (op->status) return totals;
   neap_array total = part(&totals, draw->count - 1, 1);
-  neap_array most = MAP(op, OP_SUBTRACT, value_array(&total), value_integer(1));
-  neap_array drawn = new_vector(draw, NEAP_INT64, draw->picks);
-  neap_value limit = value_array(&most);
-  record_draw(op, &drawn, SAMPLER_UP_TO, draw->generator, 0, &limit, false);
+  /* A draw of an integer rejects some bits, and which ones turns on the total's last digit. With a
+   * share of the total, the rounding of `p` does not decide the picks. */
+  neap_array shares = sample(draw, SAMPLER_UNIT_DOUBLE, value_integer(0), draw->picks);
+  neap_array points = MAP(op, OP_MULTIPLY, value_array(&shares), value_array(&total));
+  neap_array drawn = map_copy(op, &points, NEAP_INT64);
   return search_sorted(op, &totals, &drawn, true);
 }
 

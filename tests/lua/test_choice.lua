@@ -162,10 +162,11 @@ function suite.test_bad_probabilities_are_found_on_the_device()
 end
 
 function suite.test_the_last_bit_of_the_sum_does_not_decide_the_picks()
+  local count = t.size(300000, 200)
   local function picks(error)
-    return np.random.generator(1):choice(3, {200}, {p = {0.25, 0.25, 0.5 + error}})
+    return np.random.generator(1):choice(3, {count}, {p = {0.25, 0.25, 0.5 + error}})
   end
-  t.same(picks(2 ^ -50), picks(-2 ^ -50))
+  t.same(np.count_nonzero(picks(2 ^ -50):ne(picks(-2 ^ -50))), 0)
 end
 
 function suite.test_mistakes_are_refused_and_draw_nothing()
