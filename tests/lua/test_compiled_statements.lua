@@ -28,6 +28,8 @@ local function job_of(body)
 end
 
 local EXACT = {
+  flips_of_varying_length = "local n = i % 7 x[{{1, n}}] = x[{{1, n}}]:flip(1) "
+    .. "m = np.flip(m + x[1]) % 5 s = s + m[{{1, n}}]:flip(-1):col(1):sum()",
   columns_that_interleave = "m:col(i % 4 + 1):set((m:col(i % 3 + 1) * 2 + i) % 7)",
   columns_that_are_shifted = "m[{{2, 6}, i % 4 + 1}] = (m[{{1, 5}, i % 3 + 1}] * 2 + i) % 7",
   elementwise_work = "x = np.maximum(x * 0.5 + y / 3, -np.abs(y)) - np.sqrt(i)",

@@ -21,6 +21,11 @@ function suite.test_a_view_that_a_loop_overwrites_is_not_stored_back()
     "local kept = m[1] for i = 1, N do m[1] = i m[2] = kept end",
     "local kept for i = 2, N do kept = m[i] m[i] = m[1] end m[1] = kept",
     "for i = 2, N do local kept = m[i] m[i] = m[1] if i == N then io.write() m[1] = kept end end",
+    "local last for i = 2, N do local kept = m[i] m[i] = m[1] last = kept end m[1] = last",
+    "local kept for i = 2, N do kept = m[i] if i == N then m[i] = m[1] end end m[1] = kept",
+    "for i = 2, N do local kept = m[i] if i == N then m[i] = m[1] end m[1] = kept end",
+    "m[1] = (function() for i = 2, N do local kept = m[i] m[i] = m[1] "
+      .. "if i == N then return kept end end end)()",
   } do
     local job = load("local m, N = ... " .. body)
     for _ = 1, 2 do
@@ -44,6 +49,39 @@ function suite.test_a_view_that_a_loop_has_used_may_be_stored_back()
     m[1] = row
     return m, total
   end)
+end
+
+function suite.test_a_view_may_be_overwritten_or_stored_within_an_iteration()
+  throughout(function()
+    local m = np.ones{N, 2}
+    for i = 2, N do
+      local before = m[i - 1]
+      if i % 3 == 0 then m[i] = before + 1 else m[i] = before end
+      local row = m[i]
+      m[i] = m[i // 2]
+      row[1] = row[2] + i
+    end
+    return m
+  end)
+end
+
+function suite.test_a_store_into_a_pick_needs_a_variable_that_keeps_it()
+  local function job_of(body)
+    local program = load("local m, ids, N = ... local kept, box = m[ids], {m = m[ids]} "
+      .. "local function clear(x) x[1] = 0 return x end "
+      .. "for i = 1, N do " .. body .. " end return m, kept, box")
+    return function() return program(np.range(1, 6):reshape{3, 2}, np.array{2, 3, 1}, N) end
+  end
+  for _, body in ipairs{"m = m[ids] m[1][2] = i", "box.m = box.m[ids] box.m[2]:set(i)",
+                        "kept = clear(m[ids]) m = kept + i"} do
+    throughout(job_of(body))
+  end
+  for _, store in ipairs{"m[ids][1][2] = i", "kept[ids][1] = i", "m[ids]:set(i)"} do
+    local results = compiled.compare(function()
+      return pcall(job_of("kept = m[ids] kept[1] = i if i == N then " .. store .. " end"))
+    end)
+    lu.assertStrContains(tostring(results[2]), "temporary copy", false, store)
+  end
 end
 
 function suite.test_views_from_before_cost_a_loop_one_iteration()

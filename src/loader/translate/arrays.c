@@ -134,7 +134,8 @@ static value view_without_axes(translator *t, const value *x) {
   value view = *x;
   view.ndim = 0;
   view.is_view = true;
-  view.born = t->assignment_count;
+  view.is_overwritten = false;
+  view.born = t->state.assignment;
   view.parts[PART_IS_WHOLE] = emit_integer(t, false);
   memset(view.parts + PART_AXES, 0, sizeof view.parts - PART_AXES * sizeof *view.parts);
   return view;
@@ -212,6 +213,22 @@ const value *array_transpose(translator *t, const value *x) {
   view.is_view = false;
   for (int axis = x->ndim - 1; axis >= 0; axis--)
     append_axis(t, &view, array_extent(x, axis), array_stride(x, axis));
+  return value_new(t, view);
+}
+
+const value *array_flip(translator *t, const value *x, unsigned axes) {
+  value view = view_without_axes(t, x);
+  view.is_view = false;
+  loop_value zero = emit_integer(t, 0);
+  for (int axis = 0; axis < x->ndim; axis++) {
+    loop_value extent = array_extent(x, axis), stride = array_stride(x, axis);
+    if (axes >> axis & 1) {
+      advance(t, &view, BINARY(t, GREATEST, BINARY(t, SUB, extent, emit_integer(t, 1)), zero),
+              stride);
+      stride = BINARY(t, SUB, zero, stride);
+    }
+    append_axis(t, &view, extent, stride);
+  }
   return value_new(t, view);
 }
 

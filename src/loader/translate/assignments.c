@@ -14,6 +14,15 @@ bool arrays_may_overlap(const translator *t, loop_array_set a, loop_array_set b)
   return sharers_of(t, a) & b;
 }
 
+bool array_is_temporary(const translator *t, const value *x) {
+  for (int n = 0; x->is_copy && n < t->state.count; n++) {
+    const value *v = t->state.values[n];
+    if (v && v->is_copy && v->parts[PART_ARRAY] == x->parts[PART_ARRAY] && slot_is_variable(t, n))
+      return false;
+  }
+  return x->is_copy;
+}
+
 static bool is_same_view(const value *a, const value *b) {
   bool same = a->ndim == b->ndim;
   for (int part = 0; same && part < value_part_count(a); part++)
@@ -56,29 +65,27 @@ static void leave_if_view_waits(translator *t, const value *target, const value 
   exit_now(t, REASON_CHECKED);
 }
 
-/* As `kept = m[i]; m[i] = m[j]` does, where Lua may store `kept` once the loop has left. */
-static bool overwrites_kept_view(translator *t, const value *target, const value *v) {
-  if (!is_bracket_view(v) || is_same_view(target, v)) return false;
-  state before = state_copy(t, &t->state);
-  slots_prune(t, t->frame->pc + 1);
-  bool does = false;
+/* After `kept = m[i]; m[i] = m[j]`, it is an error to store `kept`. See exits.c. */
+static void mark_overwritten_views(translator *t, const value *target, const value *v) {
+  if (!is_bracket_view(v) || is_same_view(target, v)) return;
   for (int n = 0; n < t->state.count; n++) {
     const value *kept = t->state.values[n];
-    does |= kept && kept != target && is_bracket_view(kept) && is_same_view(kept, target);
+    if (!kept || kept == target || !is_bracket_view(kept) || !is_same_view(kept, target)) continue;
+    value marked = *kept;
+    marked.is_overwritten = true;
+    slot_set(t, n, value_new(t, marked));
   }
-  state_restore(t, &before);
-  return does;
 }
 
 static void check_swaps(translator *t, const value *target, const value *v) {
-  bool is_stale_view = is_bracket_view(v) && v->born != t->assignment_count &&
+  bool is_stale_view = is_bracket_view(v) && v->born != t->state.assignment &&
                        arrays_may_overlap(t, t->arrays_assigned, v->arrays);
   if (is_stale_view) exit_give_up(t, REASON_SWAP);
   t->is_stale |= (target->arrays & ~t->arrays_assigned) != 0;
   t->arrays_assigned |= target->arrays;
-  t->assignment_count++;
+  t->state.assignment = ++t->assignment_count;
   copy_waiting_views(t, target);
-  if (overwrites_kept_view(t, target, v)) exit_give_up(t, REASON_KEPT_VIEW);
+  mark_overwritten_views(t, target, v);
 }
 
 static term *source_term(translator *t, const term *target, const value *v) {
@@ -181,7 +188,8 @@ static void scatter(translator *t, const term *target, term *source) {
 void assign(translator *t, const term *target, const value *v) {
   statement_begin(t);
   const value *view = target->view;
-  if (!t->is_reachable || view->is_read_only || view->is_copy) exit_now(t, REASON_CHECKED);
+  if (!t->is_reachable || view->is_read_only || array_is_temporary(t, view))
+    exit_now(t, REASON_CHECKED);
   if (t->is_reachable) leave_if_view_waits(t, view, v);
   term *source = t->is_reachable ? source_term(t, target, v) : NULL, *moves = target->operands[0];
   if (!t->is_reachable) return;

@@ -75,7 +75,7 @@ loop_value element_round(translator *t, neap_dtype dtype, const value *v) {
 }
 
 void element_store(translator *t, const value *element, const value *v) {
-  if (element->is_read_only || element->is_copy) exit_now(t, REASON_CHECKED);
+  if (element->is_read_only || array_is_temporary(t, element)) exit_now(t, REASON_CHECKED);
   loop_value encoded = element_encode(t, element->dtype, v);
   exit_expect_effect(t);
   view_store(t, element, encoded);

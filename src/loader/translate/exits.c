@@ -76,9 +76,18 @@ static loop_exit_kind kind_of(reason why) {
   return why <= REASON_LIST_ITEM ? LOOP_EXIT_CHECKED : LOOP_EXIT_UNSUPPORTED;
 }
 
+/* Lua would let such a view be stored, not knowing of it. After a mere check that is no risk, since
+ * the rest of the iteration is translated too, and stores none. */
+static void refuse_overwritten_views(translator *t) {
+  const state *handed = &t->state.checkpoint->state;
+  for (int n = 0; n < handed->count; n++)
+    if (handed->values[n] && handed->values[n]->is_overwritten) exit_give_up(t, REASON_KEPT_VIEW);
+}
+
 int exit_new(translator *t, reason why) {
   if (!t->is_reachable) return 0;
   if (!t->state.checkpoint || t->sweep.size) exit_give_up(t, REASON_TANGLED);
+  if (kind_of(why) != LOOP_EXIT_CHECKED) refuse_overwritten_views(t);
   return ARENA_PUSH(&t->scratch, t->exits,
                     (pending_exit){kind_of(why), t->state.checkpoint, cause_here(t, why)});
 }
@@ -88,6 +97,7 @@ const value *exit_naming(translator *t, reason why, chunk_bytes name) {
   /* Lua would go on outside the branch, where it may do more. */
   if (t->open_branches) exit_give_up(t, why > REASON_LIST_ITEM && !name.size ? why : REASON_WHEN);
   int number = exit_new(t, why);
+  refuse_overwritten_views(t);
   t->exits.items[number].cause.name = text_keep(t, name);
   EMIT(t, EXIT, VOID, number, 0);
   /* No iteration that finishes has come this way. */

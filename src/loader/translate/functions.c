@@ -116,6 +116,17 @@ static const value *transpose_call(translator *t, const call *call, int variant)
                                                                : exit_now(t, REASON_OPTIONS);
 }
 
+static const value *flip_call(translator *t, const call *call, int variant) {
+  (void)variant;
+  const value *x = formula_force(t, call->arguments[0]);
+  if (x->kind != VALUE_ARRAY || !x->ndim || call->count > 2) return exit_now(t, REASON_OPTIONS);
+  options how = {.axes = (1U << x->ndim) - 1};
+  if (call->count > 1 && call->arguments[1]->types != TYPE_INTEGER)
+    return exit_now(t, REASON_OPTIONS);
+  if (call->count > 1) read_axis(t, call->arguments[1], x->ndim, &how);
+  return array_flip(t, x, how.axes);
+}
+
 /* Of floats. Its template would not serve a bound or a length that varies. */
 static const value *clip_call(translator *t, const call *call, int variant) {
   (void)variant;
@@ -146,6 +157,7 @@ static const struct function_row {
     {"col", line_call, 1, false},
     {"item", item_call, 0, false},
     {"transpose", transpose_call, 0, false},
+    {"flip", flip_call, 0, true},
     {"set", set_call, 0, false},
     {"reshape", reshape_call, 0, true},
     {"sum", reduce_call, NEAP_SUM, true},

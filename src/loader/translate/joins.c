@@ -54,7 +54,7 @@ static bool have_one_form(const value *a, const value *b) {
 }
 
 static bool are_same(const value *a, const value *b) {
-  bool same = have_one_form(a, b) && a->types == b->types;
+  bool same = have_one_form(a, b) && a->types == b->types && a->is_overwritten == b->is_overwritten;
   for (int part = 0; same && part < value_part_count(a); part++)
     same = a->parts[part] == b->parts[part];
   return same;
@@ -109,6 +109,7 @@ static const value *conform(translator *t, merge *through, const value *v, int p
   form->types |= v->types;
   form->arrays |= v->arrays;
   widen_flag(t, &form->is_view, v->is_view);
+  widen_flag(t, &form->is_overwritten, v->is_overwritten);
   widen_flag(t, &form->is_copy, v->is_copy);
   widen_flag(t, &form->may_be_plain, v->may_be_plain);
   return v->types ? scalar_widen(t, v, form->types) : v;
@@ -242,6 +243,7 @@ static void place_label(translator *t, join *at) {
     dominator = emit_common_dominator(t, dominator, edge->block);
     if (edge->checkpoint != t->state.checkpoint) t->state.checkpoint = NULL;
     if (edge->epoch != t->state.epoch) t->state.epoch = ++t->epochs;
+    if (edge->assignment != t->state.assignment) t->state.assignment = ++t->assignment_count;
   }
   emit_block(t, dominator);
 }
@@ -271,7 +273,7 @@ void join_arrive(translator *t, join *at, int pc) {
 loop_value join_open_loop(translator *t, join *head, int pc, loop_value last, int line) {
   join_prepare(t, head);
   formulas_force(t, pc);
-  t->assignment_count++;
+  t->state.assignment = ++t->assignment_count;
   if (t->is_reachable && !pass_values(t, head, pc)) exit_now(t, REASON_MIXED_KINDS);
   if (!t->is_reachable) return 0;
   head->label = t->state.block;

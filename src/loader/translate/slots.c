@@ -142,6 +142,15 @@ bool register_is_read(translator *t, frame *in, int pc, int reg) {
   return (*liveness)[reg] == IS_READ;
 }
 
+bool slot_is_variable(const translator *t, int number) {
+  const slot *at = &t->slots.items[number];
+  if (at->kind != SLOT_REGISTER) return true;
+  const frame *in = t->frame;
+  int pc = in->pc;
+  for (; at->key < in->base; in = in->caller) pc = in->call_pc;
+  return code_local(in->f, pc, (int)at->key - in->base);
+}
+
 static bool is_held(const translator *t, const maker *table) {
   for (int n = 0; n < t->state.count; n++) {
     const value *v = t->state.values[n];

@@ -159,7 +159,8 @@ static const value *open_for_writing(translator *t, template *self, const tape_o
   const value *target = memory_of(t, self, at);
   understudy *own = understudy_of(t, self, at->buffer);
   own->whole = NULL;
-  if (own->is_argument && (target->is_copy || !own->memory->ndim)) exit_now(t, REASON_CHECKED);
+  if (own->is_argument && (array_is_temporary(t, target) || !own->memory->ndim))
+    exit_now(t, REASON_CHECKED);
   if (own->is_argument) exit_expect_effect(t);
   for (int n = 0; n < self->buffers.count && (own->was_read || own->is_argument); n++) {
     understudy *other = &self->buffers.items[n];

@@ -58,8 +58,9 @@ typedef struct value {
   uint8_t ndim, dtype;
   bool is_read_only, is_on_gpu;
   bool is_view, is_copy; /* it may be, as for a bind_handle */
+  bool is_overwritten;   /* it may be a view that another was stored over */
   bool may_be_plain;     /* of a boxed one */
-  int born;              /* of a view: the assignments before it, or -1 if that is not known */
+  int born;              /* of a view: the `assignment` of its state, or -1 if that is not known */
   loop_array_set arrays; /* those that it may be a view of */
   term *term;
   int fetch;
@@ -94,6 +95,7 @@ typedef struct state {
   int top;                /* the register after the last of an open list */
   int block;              /* see emit.c */
   uint64_t epoch;         /* changes whenever an array may have */
+  int assignment;         /* changes whenever several elements may have been stored at once */
   checkpoint *checkpoint; /* the latest, unless there was an effect since */
 } state;
 
@@ -380,6 +382,8 @@ void register_set(translator *t, int reg, const value *v);
 void registers_forget(translator *t, int first);
 /* Whether some path from `pc` may read the register, perhaps through a closure. */
 bool register_is_read(translator *t, frame *in, int pc, int reg);
+/* False for a register that has no name, at the current instruction. */
+bool slot_is_variable(const translator *t, int number);
 /* Kills the registers that are dead at `pc`, and the items of tables that nothing holds. */
 void slots_prune(translator *t, int pc);
 
@@ -514,6 +518,7 @@ const value *array_shape(translator *t, const value *x);
 void array_put(translator *t, const value *x, const value *key, const value *v);
 const value *array_line(translator *t, const value *x, int axis, const value *index);
 const value *array_transpose(translator *t, const value *x);
+const value *array_flip(translator *t, const value *x, unsigned axes); /* a bit for each */
 const value *shape_get(translator *t, const value *shape, const value *key);
 loop_type element_type(neap_dtype dtype);
 /* A scalar as a store takes it, and as a load would then give it. */
@@ -553,6 +558,8 @@ loop_value operation_compare(translator *t, vm_opcode op, const value *a, const 
 const value *function_call(translator *t, const char *name, call *call);
 /* For where Lua would read an array, and wait if that is on a GPU. */
 void statement_note_read(translator *t, bool is_on_gpu);
+/* Whether it may be a copy that no variable holds, so that a store into it would be lost. */
+bool array_is_temporary(const translator *t, const value *x);
 bool arrays_may_overlap(const translator *t, loop_array_set a, loop_array_set b);
 /* Takes the extents that vary to be about those of the `first`. */
 void extents_expect_as(translator *t, const value *x, const value *first);
