@@ -804,7 +804,7 @@ typedef enum neap_csv_kind {
   NEAP_CSV_NUMBERS,
   NEAP_CSV_TEXT,
   NEAP_CSV_DATES, /* seconds since 1970 UTC */
-  NEAP_CSV_TIMES  /* seconds since midnight */
+  NEAP_CSV_TIMES  /* seconds since midnight; read only if asked for, and written as numbers */
 } neap_csv_kind;
 
 typedef struct neap_csv_column {
@@ -847,7 +847,8 @@ NEAP_API void neap_csv_release(neap_csv *csv);
 /* All zeros, or NULL, is the default. */
 typedef struct neap_write_csv_options {
   const char *delimiter, *newline, *decimal;
-  bool bom; /* starts the file with a byte-order mark */
+  bool bom;      /* starts the file with a byte-order mark */
+  bool verbatim; /* puts no apostrophe before text that a spreadsheet would change */
 } neap_write_csv_options;
 
 /* Waits. A failure leaves an old file as it was. */

@@ -4,7 +4,7 @@ local native = require "neap.native"
 
 ---@class neap.ListedColumn
 ---@field name string
----@field kind "number"|"text"|"date"|"time"
+---@field kind "number"|"text"|"date"
 ---@field values neap.Array|string[]
 
 ---A name or a list of them, as a list with no repeats.
@@ -40,9 +40,8 @@ end
 
 ---@param name string
 ---@param values any
----@param known table<neap.Array, "date"|"time">
 ---@return neap.ListedColumn
-local function describe(name, values, known)
+local function describe(name, values)
   if values == nil then check.fail("names has '%s', but there is no such column", name) end
   local is_list = type(values) == "table"
   if is_list and (values[1] == nil or type(values[1]) == "string") then
@@ -52,36 +51,15 @@ local function describe(name, values, known)
   if not x or x.ndim ~= 1 then
     check.fail("column '%s' must be a vector or a list of strings", name)
   end
-  return {name = name, kind = known[x] or "number", values = x}
-end
-
----The columns that an option names get its kind, and no others keep that kind.
----@param list neap.ListedColumn[]
----@param given any
----@param kind "date"|"time"
-local function mark(list, given, kind)
-  if given == nil then return end
-  local by_name = {}
-  for _, column in ipairs(list) do
-    by_name[column.name] = column
-    if column.kind == kind then column.kind = "number" end
-  end
-  for _, name in ipairs(read_names(given, kind .. "s")) do
-    local column = by_name[name]
-    if not column or column.kind == "text" then
-      check.fail("%ss has '%s', but no column of numbers has that name", kind, name)
-    end
-    column.kind = kind
-  end
+  return {name = name, kind = "number", values = x}
 end
 
 ---@param columns any by name, or a list in the order of the names
 ---@param names any
 ---@param dates any
----@param times any
----@param known table<neap.Array, "date"|"time"> what read_csv found
+---@param known table<neap.Array, true> the dates that read_csv gave
 ---@return neap.ListedColumn[]
-return function(columns, names, dates, times, known)
+return function(columns, names, dates, known)
   if type(columns) ~= "table" then
     native.refuse(columns, "the columns", "a table of them (np.savetxt writes a matrix)")
   end
@@ -89,11 +67,18 @@ return function(columns, names, dates, times, known)
   if #columns > 0 and #columns ~= #names then
     check.fail("names has %d names for %d columns", #names, #columns)
   end
-  local list = {}
+  local list, by_name = {}, {}
   for i, name in ipairs(names) do
-    list[i] = describe(name, columns[#columns > 0 and i or name], known)
+    list[i] = describe(name, columns[#columns > 0 and i or name])
+    by_name[name] = list[i]
+    if dates == nil and known[list[i].values] then list[i].kind = "date" end
   end
-  mark(list, dates, "date")
-  mark(list, times, "time")
+  for _, name in ipairs(dates == nil and {} or read_names(dates, "dates")) do
+    local column = by_name[name]
+    if not column or column.kind == "text" then
+      check.fail("dates has '%s', but no column of numbers has that name", name)
+    end
+    column.kind = "date"
+  end
   return list
 end

@@ -37,11 +37,11 @@ local np = {}
 ---@class neap.WriteCsvOptions
 ---@field names? string[] the columns to write, in order; by default all, sorted by name
 ---@field dates? string|string[] the columns that hold seconds since 1970 UTC
----@field times? string|string[] those that hold seconds since midnight
 ---@field delimiter? ","|";"|"\t"|"|" a tab for .tsv and else a comma, by default
 ---@field decimal? "."|","
 ---@field newline? "\n"|"\r\n"
 ---@field bom? boolean starts with a byte-order mark, by which Excel knows UTF-8
+---@field verbatim? boolean puts no apostrophe before text that a spreadsheet would change
 
 ---@class neap.SavetxtOptions
 ---@field header? string[]|string a row of names, or text for a comment

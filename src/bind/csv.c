@@ -12,9 +12,8 @@ static const char *const kind_names[] = {[NEAP_CSV_NUMBERS] = "number",
                                          [NEAP_CSV_TIMES] = "time",
                                          NULL};
 
-/* Pushes the weak table that has the kind of each array that was read as dates or times, so that it
- * is written as such. */
-static void push_known_kinds(lua_State *L) {
+/* Pushes the weak set of the arrays that were read as dates, and so are to be written as such. */
+static void push_known_dates(lua_State *L) {
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, kind_names) != LUA_TNIL) return;
   lua_pop(L, 1);
   lua_newtable(L);
@@ -99,10 +98,10 @@ static void push_array(const bind_call *call, neap_csv_column *column) {
   lua_State *L = call->L;
   bind_new_handle(call)->array = column->values;
   column->values = NULL;
-  if (column->kind == NEAP_CSV_NUMBERS) return;
-  push_known_kinds(L);
+  if (column->kind != NEAP_CSV_DATES) return;
+  push_known_dates(L);
   lua_pushvalue(L, -2);
-  lua_pushstring(L, kind_names[column->kind]);
+  lua_pushboolean(L, true);
   lua_rawset(L, -3);
   lua_pop(L, 1);
 }
@@ -174,19 +173,21 @@ static int list_columns(lua_State *L) {
 }
 
 static int write_csv(const bind_call *call) {
-  enum { COLUMNS = 2, NAMES, DATES, TIMES, DELIMITER, DECIMAL, NEWLINE, BOM, LIST };
+  enum { COLUMNS = 2, NAMES, DATES, DELIMITER, DECIMAL, NEWLINE, BOM, VERBATIM, LIST };
   lua_State *L = call->L;
   const char *path = bind_read_path(call, COLUMNS);
-  BIND_PARAMETERS(call, NAMES, "names", "dates", "times", "delimiter", "decimal", "newline", "bom");
+  BIND_PARAMETERS(call, NAMES, "names", "dates", "delimiter", "decimal", "newline", "bom",
+                  "verbatim");
   neap_write_csv_options o = {.delimiter = bind_optional_string(call, DELIMITER, "delimiter")};
   o.decimal = bind_optional_string(call, DECIMAL, "decimal");
   o.newline = bind_optional_string(call, NEWLINE, "newline");
   o.bom = bind_flag_or(call, BOM, "bom", false);
+  o.verbatim = bind_flag_or(call, VERBATIM, "verbatim", false);
 
   lua_pushcfunction(L, list_columns);
   lua_pushlightuserdata(L, (void *)call);
-  for (int i = COLUMNS; i <= TIMES; i++) lua_pushvalue(L, i);
-  push_known_kinds(L);
+  for (int i = COLUMNS; i <= DATES; i++) lua_pushvalue(L, i);
+  push_known_dates(L);
   lua_call(L, lua_gettop(L) - LIST, 1);
   neap_csv csv = {.count = lua_rawlen(L, LIST)};
   csv.columns = lua_newuserdatauv(L, csv.count * sizeof *csv.columns, 0);

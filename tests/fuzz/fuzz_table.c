@@ -126,7 +126,7 @@ static void require_same_column(const neap_csv_column *a, const neap_csv_column 
     else if (isnan(x.real) || isnan(y.real))
       REQUIRE(isnan(x.real) && isnan(y.real));
     else
-      REQUIRE(a->kind == b->kind &&
+      REQUIRE((a->kind == NEAP_CSV_DATES) == (b->kind == NEAP_CSV_DATES) &&
               (x.real == y.real || (a->kind && fabs(x.real - y.real) < 1e-17)));
   }
   free(left);

@@ -54,7 +54,7 @@ function tests.test_the_same_table_in_many_forms()
     "\u{feff}" .. CLEAN, (CLEAN:gsub(",", "\t")), (CLEAN:gsub(",", ";"):gsub("%.", ",")),
     (CLEAN:gsub(",", " , ")), (CLEAN:gsub("[^,\n]+", '"%0"')), (CLEAN:gsub("\n", ",\n")),
     "Report\n" .. CLEAN, "Report,,,\n,,,\n" .. CLEAN .. ",,,\n", "Run 3, 2024-02-02\n\n" .. CLEAN,
-    "# by me\n" .. CLEAN:gsub("1%.5", "1.5 # weighed"), "# " .. CLEAN,
+    "# by me\n" .. CLEAN, "# " .. CLEAN, "#" .. CLEAN,
     'site day n mass\nnorth 31/01/2024 3 1.5\n"south pole" 01/02/2024 4 NA\n',
   } do
     gives(text, nil, COLUMNS)
@@ -88,13 +88,28 @@ function tests.test_text_is_kept_as_written()
     {"02134", "10001"}, {"Alien", "1984", "Up"}, {"NA", "", "None", "DE"}, {"$5", "12%"},
     {"a,b", " c ", "two\nlines", "Zoë"}, {"May", "Monday"}, {"'90s", "it's"}, {"1.2.3", "10.0.0.1"},
     {"red", "true", "blue"}, {"Ann", "Nan", "Inf", "Bo"}, {"12-34-5678"}, {"<b>"},
+    {"12:34", "3:16"}, {"12:00", "25:00"}, {"1/2/2024", "soon", "later"},
     {"", "", "a"}, {"", "NA", "a"},
   } do
     column_is(cells, cells)
   end
   column_is({'say ""a""'}, {'say "a"'})
   column_is({"a", "?"}, {"a", ""}, {missing_values = "?"})
+  gives("n,x\n1,12 # 4\n", nil, {"n", {1}, "x", {"12 # 4"}})
+  refused("n,x\n1,2\n3,4 # late\n5,6\n", nil, "line 3", 'comments = "#"')
   gives('n,x\n1,Flat # 3\n2,5" disk\n', nil, {"n", {1, 2}, "x", {"Flat # 3", '5" disk'}})
+end
+
+function tests.test_other_programs_text_keeps_its_apostrophes()
+  local cells = {"'90", "'123'", "'2024-01-31'", "'", "'-'", "'=a"}
+  gives("x\n" .. table.concat(cells, "\n"), nil, {"x", cells})
+  gives('"x"\n"' .. table.concat(cells, '"\n"') .. '"', nil, {"x", cells})
+  column_is({"['a', '-', '@b']"}, {"['a', '-', '@b']"})
+end
+
+function tests.test_names_that_are_no_words()
+  gives("#,name\n1,A\n", nil, {"column1", {1}, "name", {"A"}})
+  gives("land,1990 [YR1990],2B\nA,1,2\n", nil, {"land", {"A"}, "1990 [YR1990]", {1}, "2B", {2}})
 end
 
 function tests.test_layouts_with_few_numbers_or_none()
@@ -133,12 +148,13 @@ function tests.test_spellings_of_a_date()
     ["1/31/2024 12 PM"] = JAN_31 + DAY / 2, ["2024-01-31T18:30:00,25"] = evening + 0.25,
     ["2024-01-31 00:00:00.123456789012"] = 1706659200.123456789012,
     ["1969-12-31 23:59:59.9"] = -0.1, ["31.12.69"] = -1.0 * DAY, ["01/01/1970"] = 0.0,
-    ["18:30"] = 66600.0, ["6:30:00.5 pm"] = 66600.5,
   } do
     column_is({cell, "", "NA"}, {seconds, nan, nan})
   end
   column_is({"01/02/2024", "31/01/2024"}, {JAN_31 + DAY, JAN_31})
   column_is({"02/01/2024", "01/31/2024"}, {JAN_31 + DAY, JAN_31})
+  column_is({"18:30", "6:30:00.5 pm", ""}, {66600.0, 66600.5, nan}, {dtype = {x = "time"}})
+  refused(with_column{"12:00", "25:00"}, {dtype = {x = "time"}}, "'25:00' is not a time of day")
   column_is({"20240131"}, {JAN_31}, {dtype = {x = "date"}})
   column_is({"24-Jan-31"}, {JAN_31}, {date_order = "ymd"})
 end
@@ -163,7 +179,7 @@ function tests.test_doubts_are_refused_and_options_settle_them()
     {{"TRUE", "FALSE", "?"}, "'?' is not true or false", text},
     {{"2024-01-31", "2024-02-30"}, "'2024-02-30' is not a date", text},
     {{"2024-01-31", "2024-01-31", "45322"}, "'45322' is not a date", text},
-    {{"12:00", "25:00"}, "'25:00' is not a time of day", text},
+    {{"2024-01-31", "2024-01-31", "2024"}, "'2024' is not a date", text},
     {{"31/01/2024", "01/31/2024"}, "'01/31/2024'", text},
     {{"2024-01-31 12:00 CST"}, "names a zone", text},
     {{"007", "12"}, "'007'", 'dtype = {["x"] = "int64"}', {7, 12}},
@@ -187,7 +203,7 @@ end
 
 function tests.test_no_row_is_lost_or_invented()
   for _, case in ipairs{
-    {"a,x\n-,kg\nA,1\nB,2\n", "header = 1 with skiprows = 2", {header = 1, skiprows = 2}},
+    {"a,x\n-,kg\nA,1\nB,2\n", "header = 1, skiprows = 2"},
     {"Title\na,x\nA,p\nB,q\n", "skiprows = 1"}, {"Title,\na,x\nA,p\nB,q\n", "skiprows = 1"},
     {"a,x\nA,1\nB,2\nTotal,3\n", "skip_footer = 1"}, {"a|x\nA|1\nB|2\n", 'delimiter = "|"'},
     {"a,x\n#f00,p\nA,p\nB,q\n", 'comments = "#"'}, {"#,x\na,x\nA,p\nB,q\n", 'comments = "#"'},
@@ -204,6 +220,8 @@ function tests.test_no_row_is_lost_or_invented()
   refused("id,a,b,\nno,p,q,r\n1,s,t,u\n2,v,w,x\n", nil, "line 2", "header = 1")
   refused(",x\nA,n.d.\nB,1\nC,2\n", nil, "line 2")
   refused("a,x\nA,n.d.\nB,1\nC,2\n", {header = 1}, "line 2", "'n.d.'", "skiprows = 2")
+  refused("a,x\nunit,\nm,kg\nA,1\nB,2\n", nil, "line 3", "header = 1, skiprows = 3")
+  refused('a,x\r\n"A\r\nB",1\r\nC,99999999999999999999\r\n', nil, "line 4, column 2 (x)")
   refused("address\n12 Main\n14 Oak\n", nil, "line 1", 'delimiter = "\\t"')
   refused("a,b\nx,y\nz\nv,w\n", nil, "line 3", "ragged")
 end
@@ -212,6 +230,7 @@ end
 function tests.test_later_rows_settle_earlier_ones()
   lu.assertEquals(1 / read("x\n-0\n0.5\n").x[1], -np.inf)
   gives("v\tx\n1.5\t1,234\na\t2,5\nb\t3\n", nil, {"v", {"1.5", "a", "b"}, "x", {1.234, 2.5, 3}})
+  refused("x\tv\n1,234\t2,5\n3\ta\n4\tb\n", nil, "'1,234' could have a decimal mark")
   gives("x;y\n1.234;2\n1.000,5;3\n", nil, {"x", {1234.0, 1000.5}, "y", {2, 3}})
   refused("x\ty\n1,5\t2\n3\t4\n5\t6.5\n", nil, "line 4", "'6.5'")
 end

@@ -35,13 +35,23 @@ function tests.test_the_text()
   lu.assertEquals(written(columns, for_excel), "\u{feff}x;n\r\n0,1;3\r\n;-4\r\n")
   lu.assertEquals(written({{1}, {"a"}}, {names = {"n", "s"}, delimiter = "\t"}), "n\ts\n1\ta\n")
   lu.assertEquals(written{s = {"007", "SEPT2", "1-2", "€5", "=A1", "3M", "B12"}},
-    "s\n'007\n'SEPT2\n'1-2\n'€5\n\"'=A1\"\n3M\nB12\n")
+    's\n"\'007"\n"\'SEPT2"\n"\'1-2"\n"\'€5"\n"\'=A1"\n3M\nB12\n')
+  lu.assertEquals(written{SEPT2 = {1}}, '"\'SEPT2"\n1\n')
+  lu.assertEquals(written({["2020"] = {"007", "-a"}}, {verbatim = true}), "2020\n007\n-a\n")
   lu.assertEquals(written{s = {}, x = np.zeros{0}}, "s,x\n")
 end
 
+function tests.test_text_that_no_spreadsheet_changes_gets_no_apostrophe()
+  for _, text in ipairs{"NA", "-", "<5", "65+", "T1", "PM10", "'90", '"Hi"', " a", "a, -5"} do
+    local columns = {s = {"x", text}, ["2B"] = {1, 2}}
+    lu.assertEquals(written(columns), written(columns, {verbatim = true}))
+    comes_back(columns, {names = {"2B", "s"}})
+  end
+end
+
 function tests.test_dates_that_were_read_are_written_as_dates()
-  local text = "a,b,c,d\n2024-01-31,2024-01-31 18:30:00,1969-12-31 23:59:59.25,07:05:00\n"
-    .. "0001-01-01,9999-12-31 00:00:00,1970-01-01 00:00:00.50,24:00:00\n"
+  local text = "a,b,c\n2024-01-31,2024-01-31 18:30:00,1969-12-31 23:59:59.25\n"
+    .. "0001-01-01,9999-12-31 00:00:00,1970-01-01 00:00:00.50\n"
   local columns = np.read_csv(files.write("in.csv", text))
   lu.assertEquals(written(columns), text)
   lu.assertEquals(written({c = columns.c, e = {0, 86400}}, {dates = "e"}),
@@ -51,10 +61,8 @@ end
 function tests.test_numbers_and_dates_come_back()
   math.randomseed(4)
   local when = support.list(500, function(i) return (math.random() - 0.2) * 10 ^ (i % 10 + 2) end)
-  local hour = support.list(500, function() return 1 + math.random() * 86399 end)
   when[7] = nan
-  comes_back({when = when, hour = hour, x = when},
-    {names = {"when", "hour", "x"}, dates = {"when"}, times = {"hour"}})
+  comes_back({when = when, x = when}, {names = {"when", "x"}, dates = {"when"}})
   comes_back({when = {1.5, nan}}, {names = {"when"}, dates = {"when"}})
   local columns = {x = {1.234, nan, 2.0}, y = {nan, nan, nan}, n = {math.mininteger, 1, 234},
                    ok = {true, false, true}, s = {"", "", ""}}
@@ -102,7 +110,7 @@ function tests.test_a_failure_leaves_the_old_file()
     {{a = {"x", 1}}, nil, "column 'a'"}, {{a = {"x\0"}}, nil, "NUL"}, {{}, nil, "no columns"},
     {{a = {"x", "\xe9"}}, nil, "row 2 of column 'a' is not UTF-8"}, {x, nil, "savetxt"},
     {{a = {{1}}}, nil, "must be a vector"}, {{a = np.complex(x, x)}, nil, "complex"},
-    {{a = {1e12}}, {dates = "a"}, "years 1 to 9999"}, {{a = {-1}}, {times = "a"}, "time of day"},
+    {{a = {1e12}}, {dates = "a"}, "years 1 to 9999"},
     {{a = x}, {dates = "b"}, "dates has 'b'"}, {{a = x}, {delimiter = " "}, "delimiter"},
     {{a = x}, {delimiter = ",", decimal = ","}, "delimiter"}, {{a = x}, {newline = ";"}, "newline"},
   } do

@@ -77,36 +77,15 @@ static bool is_word(table_cell cell) {
   return false;
 }
 
-static bool is_date(table_cell cell, unsigned order) {
-  return table_scan_date(cell.text, cell.length, order, &(table_date){0});
-}
-
 cell_kind table_kind_of(const table *t, table_cell cell) {
   if (t && table_is_listed_missing(t, cell)) return CELL_MISSING;
   cell = table_trim(cell);
   if (table_scan_number(cell.text, cell.length, &(table_number){0})) return CELL_NUMBER;
   if (table_is_usual_missing(cell)) return CELL_MISSING;
   if (is_word(cell)) return CELL_WORD;
-  return t && t->is_mixed && is_date(cell, t->order) ? CELL_NUMBER : CELL_OTHER;
-}
-
-/* Spreadsheets make values of 1-2, 5%, €5 and SEPT2, but not of digits beside any other word. */
-bool table_resembles_value(table_cell cell) {
-  cell = table_trim(cell);
-  const char *at = cell.text, *end = at + cell.length;
-  if (table_scan_number(at, cell.length, &(table_number){0}) || table_is_usual_missing(cell) ||
-      is_date(cell, 0) || table_is_spreadsheet_error(at, end))
-    return true;
-  bool has_digit = false;
-  while (at < end) {
-    const char *word = at;
-    while (at < end && table_is_letter(*at) && !symbol_at(at, end)) at++;
-    if (at > word && !table_is_date_word(word, at - word)) return false;
-    if (at > word) continue;
-    has_digit |= table_is_digit(*at);
-    at += table_is_letter(*at) ? symbol_at(at, end) : 1;
-  }
-  return has_digit;
+  bool is_date =
+      t && t->is_mixed && table_scan_date(cell.text, cell.length, t->order, &(table_date){0});
+  return is_date ? CELL_NUMBER : CELL_OTHER;
 }
 
 cell_counts table_count_cells(const table *t) {

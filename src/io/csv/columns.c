@@ -1,6 +1,7 @@
 /* How many columns there are, what they are called, and which to read. */
 #include "io/csv/table.h"
 #include "run/memory.h"
+#include <search.h>
 #include <stdio.h>
 
 #define MOST_NAMES_SHOWN 12
@@ -12,11 +13,13 @@ static bool measure_header(table *t) {
   return true;
 }
 
-/* Empty cells at the end of every row make no column. Usually the first row settles that. */
+/* Empty cells at the end of every row make no column. Usually the first row settles that.
+ * A row of "" alone still has one. */
 static void widen_to_data(table *t) {
   size_t most = t->options.ragged || !t->shape.width ? SIZE_MAX : t->shape.width;
+  table_cursor cursor = t->data, first = cursor;
+  if (t->width == 0) t->width = table_next_row(t, &first);
   if (t->header.at && most == SIZE_MAX) return;
-  table_cursor cursor = t->data;
   for (int64_t rows = 0; t->width < most && table_next_data(t, &cursor, &rows);)
     if (t->row.used > t->width) t->width = t->row.used < most ? t->row.used : most;
   if (t->width < t->shape.used) t->width = t->shape.used;
@@ -32,10 +35,11 @@ static bool keep_names(table *t) {
   if (!VECTOR_RESERVE(t->names, t->width)) return table_out_of_memory(t);
   while (t->names.count < t->width) {
     table_cell cell = table_cell_at(t, t->names.count);
-    if (t->is_mixed && !table_check_text(t, t->names.count)) return false;
+    if (t->is_mixed && !table_check_text(t, t->names.count, cell)) return false;
     char *name = malloc(cell.length + 1);
     if (!name) return table_out_of_memory(t);
-    table_read_text(cell, t->quote, TEXT_OF_NAME, name);
+    table_read_text(cell, t->quote, (text_guard){true, t->is_mixed, TABLE_SPLITTERS}, name);
+    t->quotes_all_text |= cell.quoted && *cell.text != '\'' && !table_needs_quotes(name, "");
     t->names.items[t->names.count++] = name;
   }
   return true;
@@ -43,41 +47,33 @@ static bool keep_names(table *t) {
 
 /* ---- Names that tell all the columns of a mixed table apart ---- */
 
-/* Puts the column's number after its name, or after "column" if it has none. */
-static bool number_name(table *t, char **name) {
-  char *numbered;
-  bool has_name = *name && **name;
-  if (asprintf(&numbered, "%s%s%td", has_name ? *name : "", has_name ? "_" : "column",
-               name - t->names.items + 1) < 0)
-    return table_out_of_memory(t);
-  free(*name);
-  *name = numbered;
-  return true;
+static int by_name(const void *left, const void *right) {
+  return strcmp(left, right);
 }
 
-static int by_name_then_place(const void *left, const void *right) {
-  char **a = *(char **const *)left, **b = *(char **const *)right;
-  int order = strcmp(*a, *b);
-  return order ? order : (a > b) - (a < b);
+static void keep(void *name) {
+  (void)name;
 }
 
-/* A new name may be one that the header has too, so this goes on until none is repeated. */
+/* A repeated name gets its column's number after it, and so does "column" for a missing one. */
 static bool make_names_distinct(table *t) {
   if (!VECTOR_RESERVE(t->names, t->width - t->names.count)) return table_out_of_memory(t);
   while (t->names.count < t->width) t->names.items[t->names.count++] = NULL;
-  char ***sorted = calloc(t->width + 1, sizeof *sorted);
-  if (!sorted) return table_out_of_memory(t);
-  for (size_t i = 0; i < t->width && !t->op->status; i++) {
-    sorted[i] = &t->names.items[i];
-    if (!*sorted[i] || !**sorted[i]) number_name(t, sorted[i]);
+  void *seen = NULL;
+  for (size_t i = 0; i < t->width && !t->op->status;) {
+    char *name = t->names.items[i], *numbered;
+    bool has_name = name && *name;
+    if (has_name && !tfind(name, &seen, by_name)) {
+      if (!tsearch(t->names.items[i++], &seen, by_name)) table_out_of_memory(t);
+    } else if (asprintf(&numbered, "%s%s%zu", has_name ? name : "column", has_name ? "_" : "",
+                        i + 1) < 0) {
+      table_out_of_memory(t);
+    } else {
+      free(name);
+      t->names.items[i] = numbered;
+    }
   }
-  for (bool changed = true; changed && !t->op->status;) {
-    changed = false;
-    qsort(sorted, t->width, sizeof *sorted, by_name_then_place);
-    for (size_t i = t->width; i-- > 1;)
-      if (strcmp(*sorted[i], *sorted[i - 1]) == 0) changed = number_name(t, sorted[i]);
-  }
-  free(sorted);
+  tdestroy(seen, keep);
   return !t->op->status;
 }
 
@@ -89,7 +85,7 @@ static bool check_split_numbers(table *t) {
   if (t->header.at || t->width < 2 || !(by_commas || t->delimiter == TABLE_BLANKS)) return true;
   table_cursor cursor = t->data;
   table_cell first = {0};
-  int64_t rows = 0, line = 0;
+  int64_t rows = 0;
   while (table_in_sample(t, cursor, rows) && table_next_data(t, &cursor, &rows)) {
     table_cell whole = table_whole_line(t);
     table_cell second = table_cell_at(t, 1);
@@ -97,15 +93,12 @@ static bool check_split_numbers(table *t) {
     if (!table_scan_number(whole.text, whole.length, &number)) return true;
     all_grouped &= (number.twofold || number.group) && !memchr(whole.text, '.', whole.length);
     has_leading_zero |= second.length > 1 && *second.text == '0' && table_is_digit(second.text[1]);
-    if (rows > 1) continue;
-    first = whole;
-    line = t->row.start.line;
+    if (rows == 1) first = whole;
   }
   if (!rows || !(all_grouped || has_leading_zero || t->data.at > t->top.at)) return true;
-  return table_fail(t, line, 1, "'%s' could be one number or several; give %s",
-                    table_quote(first).text,
-                    by_commas ? "delimiter = \",\", decimal = \",\" or thousands = \",\""
-                              : "delimiter = \" \" or thousands = \" \"");
+  return table_fail_value(t, 0, first, "could be one number or several; give %s",
+                          by_commas ? "delimiter = \",\", decimal = \",\" or thousands = \",\""
+                                    : "delimiter = \" \" or thousands = \" \"");
 }
 
 /* Tabs are also used to line cells up, which shows as a column with nothing in it at all. */
@@ -183,6 +176,8 @@ bool table_choose_columns(table *t) {
   if (t->header.at && !keep_names(t)) return false;
   if (!t->delimiter_given && !(check_split_numbers(t) && check_aligning_tabs(t))) return false;
   if (t->is_mixed && !make_names_distinct(t)) return false;
+  t->marks = calloc(t->width + 1, 1);
+  if (!t->marks) return table_out_of_memory(t);
   const neap_column *asked = t->options.usecols;
   size_t count = asked ? t->options.usecols_count : t->width;
   for (size_t i = 0; i < count; i++) {

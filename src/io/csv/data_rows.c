@@ -8,7 +8,8 @@ static bool fits_width(const table *t) {
 
 /* A line like #1,2.5 may be a row whose first cell starts with #. */
 bool table_check_comment(table *t) {
-  if (t->options.comments || t->delimiter == TABLE_BLANKS) return true;
+  if (t->options.comments || t->delimiter == TABLE_BLANKS || t->row.start.at == t->header.at)
+    return true;
   table_cursor line = t->row.start;
   table_cell whole = table_whole_line(t);
   if (whole.length < 2 || table_is_one_of(whole.text[1], " \t")) return true;
@@ -45,11 +46,10 @@ static bool is_chosen(const table *t, size_t column) {
   return false;
 }
 
-static bool fail_summary(table *t, int64_t line, size_t column, table_cell label) {
-  return table_fail(t, line, column + 1,
-                    "'%s' looks like the label of a summary; give skip_footer "
-                    "= 1 to leave the row out, or skip_footer = 0",
-                    table_quote(label).text);
+static bool fail_summary(table *t, size_t column, table_cell label) {
+  return table_fail_value(t, column, label,
+                          "looks like the label of a summary; give skip_footer = 1 to leave the "
+                          "row out, or skip_footer = 0");
 }
 
 /* A row of totals reads as data if its label is in a column of text. Where that column is read, the
@@ -61,13 +61,12 @@ bool table_check_last_row(table *t, table_cursor last) {
   while (column < t->row.used && table_kind_of(t, table_cell_at(t, column)) != CELL_WORD) column++;
   if (column == t->row.used) return true;
   table_cell label = table_cell_at(t, column);
-  int64_t line = t->row.start.line;
   bool is_read = t->is_mixed && is_chosen(t, column), is_total = table_names_a_total(label);
-  if (is_total && !is_read) return fail_summary(t, line, column, label);
+  if (is_total && !is_read) return fail_summary(t, column, label);
   bool stands_out = is_read ? is_total && !label.quoted : column == 0;
   table_cursor cursor = t->data;
   for (int64_t row = 1; row < t->rows && stands_out && table_next_row(t, &cursor); row++)
     stands_out = is_read ? !table_names_a_total(table_cell_at(t, column))
                          : table_kind_of(t, table_cell_at(t, 0)) == CELL_NUMBER;
-  return stands_out ? fail_summary(t, line, column, label) : !t->op->status;
+  return stands_out ? fail_summary(t, column, label) : !t->op->status;
 }

@@ -4,9 +4,8 @@
 #include "base/numeric.h"
 #include "io/csv/table.h"
 #include <math.h>
-#include <time.h>
 
-enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, MOST_PLACES = 18 };
+enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 
 static const char *const months[] = {"january",   "february", "march",    "april",
                                      "may",       "june",     "july",     "august",
@@ -167,8 +166,9 @@ static bool scan_day(scanner *s, unsigned order, table_date *date) {
   field a, b, c;
   if (!is_at_digit(s) && take_name(s, weekdays, COUNT_OF(weekdays))) take_separator(s);
   if (!scan_field(s, &a)) return false;
+  date->is_number = s->at == s->end;
   if (a.digits == 8) return set_day(date, a.value / 10000, a.value / 100 % 100, a.value % 100);
-  if (a.digits == 4 && s->at == s->end) return set_day(date, a.value, 1, 1);
+  if (a.digits == 4 && date->is_number) return set_day(date, a.value, 1, 1);
   char mark = take_separator(s);
   if (!scan_field(s, &b)) return false;
   if (s->at == s->end) return set_month(date, a, mark, b);
@@ -249,67 +249,8 @@ bool table_scan_date(const char *text, size_t length, unsigned order, table_date
   return scan_time(&s, after_t, date) && scan_zone(&s, date);
 }
 
-bool table_is_date_word(const char *text, size_t length) {
-  static const char *const others[] = {"am", "pm", "t", "z", "utc", "gmt"};
-  scanner s = {text, text + length};
-  for (int i = 0; i < COUNT_OF(others); i++)
-    if (take_word(&s, others[i])) return true;
-  return take_name(&s, months, COUNT_OF(months)) || take_name(&s, weekdays, COUNT_OF(weekdays));
-}
-
-/* ---- Writing ---- */
-
-/* Whole seconds, rounded down, and what is left as `places` decimals. */
-typedef struct split_seconds {
-  int64_t whole, fraction;
-  int places;
-} split_seconds;
-
-/* By the fewest digits that give the value back. Only within a hundredth of a second of zero can
- * they take more than MOST_PLACES, and then the rest are dropped. */
-static split_seconds split(double seconds) {
-  if (seconds == floor(seconds)) return (split_seconds){.whole = (int64_t)seconds};
-  table_number number = table_short_decimal(fabs(seconds));
-  for (; number.exponent < -MOST_PLACES; number.exponent++) number.digits /= 10;
-  int64_t unit = 1, digits = seconds < 0 ? -(int64_t)number.digits : (int64_t)number.digits;
-  for (int64_t i = number.exponent; i < 0; i++) unit *= 10;
-  int64_t whole = digits / unit - (digits % unit < 0);
-  return (split_seconds){whole, digits - whole * unit, (int)-number.exponent};
-}
-
-bool table_widen_date_style(date_style *style, double seconds) {
-  double first = (double)(days_since_1970((calendar_day){1, 1, 1}) * DAY);
-  double end = (double)(days_since_1970((calendar_day){10000, 1, 1}) * DAY);
-  if (style->has_day ? seconds < first || seconds >= end : seconds < 0 || seconds > DAY)
-    return false;
-  style->has_time |= fmod(seconds, DAY) != 0;
-  style->places = (int)greater(style->places, split(seconds).places);
-  return true;
-}
-
-/* Writes the digits and then `mark`, which the caller may take back. */
-static char *print_digits(char *at, int64_t value, int count, char mark) {
-  for (int i = count - 1; i >= 0; i--, value /= 10) at[i] = (char)('0' + value % 10);
-  at[count] = mark;
-  return at + count + 1;
-}
-
-size_t table_print_date(double seconds, date_style style, char text[DATE_SIZE]) {
-  split_seconds parts = split(seconds);
-  struct tm civil = {0};
-  gmtime_r(&(time_t){parts.whole}, &civil);
-  char *at = text;
-  if (style.has_day) {
-    at = print_digits(at, civil.tm_year + 1900, 4, '-');
-    at = print_digits(at, civil.tm_mon + 1, 2, '-');
-    at = print_digits(at, civil.tm_mday, 2, ' ');
-  }
-  if (style.has_time) {
-    at = print_digits(at, style.has_day ? civil.tm_hour : parts.whole / HOUR, 2, ':');
-    at = print_digits(at, civil.tm_min, 2, ':');
-    at = print_digits(at, civil.tm_sec, 2, '.');
-  }
-  for (; parts.places < style.places; parts.places++) parts.fraction *= 10;
-  if (style.places) at = print_digits(at, parts.fraction, style.places, 0);
-  return at - 1 - text;
+size_t table_month_length(const char *at, const char *end) {
+  scanner s = {at, end};
+  take_name(&s, months, COUNT_OF(months));
+  return s.at - at;
 }

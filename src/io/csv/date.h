@@ -1,10 +1,8 @@
-/* Dates and times as tables spell them, to and from seconds, whatever the locale and the zone. */
+/* Dates and times as tables spell them, read as seconds, whatever the locale and the zone. */
 #ifndef NEAP_IO_CSV_DATE_H
 #define NEAP_IO_CSV_DATE_H
 
 #include "neap.h"
-
-#define DATE_SIZE 48 /* holds any that is printed */
 
 /* Which of three fields is the day, the month and the year. They are bits of a set. */
 enum { ORDER_DMY = 1, ORDER_MDY = 2, ORDER_YMD = 4, ANY_ORDER = 7 };
@@ -15,6 +13,7 @@ typedef struct table_date {
   unsigned orders;    /* those in which they are a date; 0 for a time alone */
   bool is_open;       /* as in 01/02/2024, whose spelling does not tell the order */
   bool is_short;      /* the year has two digits */
+  bool is_number;     /* digits alone, as in 2024 */
   bool has_zone;      /* Z, UTC or an offset */
   bool has_zone_name; /* such as CST, which could be any of several */
   int seconds;        /* into the day, less the offset */
@@ -28,18 +27,7 @@ bool table_scan_date(const char *text, size_t length, unsigned order, table_date
 int table_date_year(const table_date *date, unsigned order, int first_year);
 /* Since 1970, rounded once; or NaN if that year has no such day. A time alone ignores both. */
 double table_date_seconds(const table_date *date, unsigned order, int year);
-/* Whether a run of letters could be a part of a date. */
-bool table_is_date_word(const char *text, size_t length);
-
-/* How much of its dates a column shows. */
-typedef struct date_style {
-  bool has_day, has_time;
-  int places; /* of the seconds */
-} date_style;
-
-/* Makes the style show all of a value. False if that is outside the years 1 to 9999, or the day. */
-bool table_widen_date_style(date_style *style, double seconds);
-/* Writes no NUL, and returns the length. */
-size_t table_print_date(double seconds, date_style style, char text[DATE_SIZE]);
+/* Of the month's name that the text starts with, or 0. */
+size_t table_month_length(const char *at, const char *end);
 
 #endif

@@ -66,19 +66,30 @@ bool table_fail(table *t, int64_t line, size_t column, const char *format, ...) 
   return false;
 }
 
+bool table_fail_value(table *t, size_t column, table_cell cell, const char *format, ...) {
+  char reason[MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  int64_t line = t->top.line;
+  for (const char *at = t->top.at; at < cell.text; at++)
+    line += table_is_line_end(*at) && !table_prefix(at, t->end, "\r\n");
+  return table_fail(t, line, column + 1, "'%s' %s", table_quote(cell).text, reason);
+}
+
 bool table_fail_quote(table *t) {
   return table_fail(t, t->row.start.line, t->row.bad_quote,
                     "the quote that opens this cell does "
                     "not close it; if it is plain text, give quotechar = false");
 }
 
-bool table_check_text(table *t, size_t column) {
-  table_cell cell = table_cell_at(t, column);
-  if (table_is_text(cell)) return true;
-  return table_fail(t, t->row.start.line, column + 1, "'%s' %s", table_quote(cell).text,
-                    memchr(cell.text, 0, cell.length)
-                        ? "has a NUL byte, which no text has; correct it"
-                        : "is not UTF-8; give its encoding, such as encoding = \"cp1252\"");
+bool table_check_text(table *t, size_t column, table_cell cell) {
+  return table_is_text(cell) ||
+         table_fail_value(t, column, cell, "%s",
+                          memchr(cell.text, 0, cell.length)
+                              ? "has a NUL byte, which no text has; correct it"
+                              : "is not UTF-8; give its encoding, such as encoding = \"cp1252\"");
 }
 
 /* ---- Advice. Each function adds its own if it applies, and says whether it did. ---- */
@@ -114,14 +125,17 @@ static bool advise_comments(const table *t, text *advice) {
   return true;
 }
 
+/* In a mixed table, a row of units may have passed for one of text and missing values. */
 static bool advise_header(const table *t, text *advice) {
-  if (t->rows || table_count_cells(t).numbers || !t->shape.width ||
-      table_is_spreadsheet_error(t->row.start.at, t->row.end))
+  if (t->rows > (t->is_mixed && table_count_cells(t).words > 1) || table_count_cells(t).numbers ||
+      !t->shape.width || table_is_spreadsheet_error(t->row.start.at, t->row.end))
     return false;
   text_add(advice, "; if this line %s the header, give header = %ld",
            t->header.at ? "goes with" : "is",
            (long)(t->header.at ? t->header.line : t->row.start.line));
-  if (t->is_mixed && t->header.at) text_add(advice, ", skiprows = %ld", (long)t->row.start.line);
+  if (t->is_mixed && t->header.at)
+    text_add(advice, ", skiprows = %ld; if it is the header, give header = %ld",
+             (long)t->row.start.line, (long)t->row.start.line);
   return true;
 }
 
@@ -166,9 +180,10 @@ static bool fail_with(table *t, int64_t line, size_t column, text *message) {
   return false;
 }
 
-bool table_fail_cell(table *t, size_t column, table_cursor rest, const char *wanted) {
+bool table_fail_cell(table *t, size_t column, table_cell cell, const char *wanted) {
+  table_cursor rest = t->data;
+  for (t->rows = 0; table_next_row(t, &rest) && t->row.end < cell.text;) t->rows++;
   int64_t line = t->row.start.line;
-  table_cell cell = table_cell_at(t, column);
   table_quotation quoted = table_quote(cell);
   text message = {0};
   text_add(&message, "'%s' is not %s", quoted.text, wanted);

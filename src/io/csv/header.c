@@ -8,6 +8,7 @@ typedef struct preamble {
   VECTOR(bool) numeric; /* for each column of that first row */
   size_t header_cells;
   bool adjoins_header; /* nothing has come since the header */
+  bool is_settled;     /* no later row can be the header */
   bool is_ambiguous;   /* a row has come that is data, unless a header follows */
   bool has_data;       /* a row has come that no later header can make a title */
   table_cursor title;  /* the last one */
@@ -28,32 +29,6 @@ static bool find_first_numbers(table *t, table_cursor cursor, preamble *p) {
         return table_out_of_memory(t);
     break;
   }
-  return !t->op->status;
-}
-
-/* In a column of text, a number here and there says nothing of where the data starts. So a column
- * of a mixed table is numeric only if its words, but for a name, are no more than its numbers. */
-static bool find_numeric_columns(table *t, preamble *p, bool *any) {
-  size_t width = t->shape.width;
-  int *excess = calloc(width + 1, sizeof *excess);
-  if (!excess || !VECTOR_RESERVE(p->numeric, width)) {
-    free(excess);
-    return table_out_of_memory(t);
-  }
-  memset(p->numeric.items, 0, p->numeric.count = width);
-  table_cursor cursor = t->top;
-  for (int rows = 0; table_in_sample(t, cursor, rows) && table_next_row(t, &cursor); rows++) {
-    for (size_t i = 0; i < width && table_fits(t); i++) {
-      cell_kind kind = table_kind_of(t, table_cell_at(t, i));
-      p->numeric.items[i] |= kind == CELL_NUMBER;
-      excess[i] += (kind == CELL_WORD) - (kind == CELL_NUMBER);
-    }
-  }
-  for (size_t i = 0; i < width; i++) {
-    p->numeric.items[i] &= excess[i] <= 1;
-    *any |= p->numeric.items[i];
-  }
-  free(excess);
   return !t->op->status;
 }
 
@@ -78,14 +53,19 @@ static bool is_annotated_number(const table *t) {
          number.decimal;
 }
 
-/* R and pandas leave out the name of the column that numbers the rows, which may be the only one
- * with numbers. */
-static bool could_be_header(const table *t, const preamble *p) {
+/* In a mixed table, text with a name for each column is the header, and any text below it is data.
+ * R and pandas leave out the name of the column that numbers the rows. */
+static bool names_each_column(const table *t) {
   cell_counts counts = table_count_cells(t);
-  bool has_empty_corner = t->is_mixed && !t->header.at && is_numeric(p, 0) &&
-                          table_cell_at(t, 0).length == 0 && counts.words + 1 == t->shape.width;
-  return table_fits(t) && !is_lone_cell(t) && !is_annotated_number(t) && counts.numbers == 0 &&
-         (has_above_numbers(t, p, CELL_WORD) || (has_empty_corner && counts.words));
+  return t->is_mixed && counts.words &&
+         counts.words + counts.others + (table_cell_at(t, 0).length == 0) >= t->shape.used;
+}
+
+static bool could_be_header(const table *t, const preamble *p) {
+  bool is_first = !p->title.at && !t->header.at;
+  return table_fits(t) && !is_lone_cell(t) && !is_annotated_number(t) &&
+         table_count_cells(t).numbers == 0 &&
+         (has_above_numbers(t, p, CELL_WORD) || (is_first && names_each_column(t)));
 }
 
 /* A line of dashes, as may underline a header. */
@@ -118,16 +98,11 @@ static bool has_asked_name(const table *t) {
 /* Of two rows of text, the first may be a title or the second may be units. In a mixed table the
  * second may be data too, so there the first must be as short as a title is. */
 static bool take_header(table *t, preamble *p, table_cursor rest) {
-  size_t cells = table_count_cells(t).filled + (t->is_mixed && table_cell_at(t, 0).length == 0);
+  size_t cells = table_count_cells(t).filled;
   int64_t line = t->row.start.line;
   bool is_below_title = t->is_mixed ? cells > p->header_cells && p->header_cells <= 2
                                     : cells > p->header_cells || t->row.after_blank;
   if (p->adjoins_header && !is_below_title && !has_asked_name(t)) {
-    if (t->is_mixed && t->shape.line <= line + 1)
-      return table_fail(t, line, 0,
-                        "this line could be the header, units or data; give header = %ld, or "
-                        "header = %ld with skiprows = %ld, or header = %ld alone",
-                        (long)line, (long)t->header.line, (long)line, (long)t->header.line);
     if (t->shape.line > line + 1)
       return table_fail(t, line, 0,
                         "this is text; if the table starts at line %ld, give "
@@ -142,6 +117,7 @@ static bool take_header(table *t, preamble *p, table_cursor rest) {
   t->data = rest;
   p->header_cells = cells;
   p->adjoins_header = true;
+  p->is_settled = names_each_column(t);
   p->is_ambiguous = false;
   return true;
 }
@@ -165,7 +141,7 @@ static void take_other_row(table *t, preamble *p, table_cursor rest) {
 static bool read_preamble(table *t, preamble *p) {
   table_cursor cursor = t->top;
   while (!p->has_data && table_next_row(t, &cursor) && t->row.start.at < p->end) {
-    if (!could_be_header(t, p))
+    if (p->is_settled || !could_be_header(t, p))
       take_other_row(t, p, cursor);
     else if (!take_header(t, p, cursor))
       return false;
@@ -207,8 +183,7 @@ static bool starts_with_nan_or_inf(table_cell cell) {
 }
 
 /* With no numbers to go by, it is the first row of several cells below any words, or else the
- * first.
- */
+ * first. */
 static bool take_header_of_text(table *t, preamble *p) {
   table_cursor cursor = t->top;
   for (int rows = 0; table_in_sample(t, cursor, rows) && table_next_row(t, &cursor); rows++) {
@@ -222,8 +197,8 @@ static bool take_header_of_text(table *t, preamble *p) {
   return !t->op->status;
 }
 
-/* In a mixed table with no column of numbers, nothing tells a title or a header from the data. So
- * the first row is the header, and must be beyond doubt. */
+/* In a mixed table with no numbers, nothing tells a title or a header from the data. So the first
+ * row is the header, and must be beyond doubt. */
 static bool take_first_row(table *t) {
   table_cursor cursor = t->top;
   while (table_next_line(t, &cursor) && t->row.is_comment)
@@ -366,10 +341,8 @@ static bool take_header_of_numbers(table *t) {
 }
 
 static bool detect_header(table *t, preamble *p) {
-  bool has_numbers = false;
   if (!find_first_numbers(t, t->top, p)) return false;
-  if (t->is_mixed && !find_numeric_columns(t, p, &has_numbers)) return false;
-  if (t->is_mixed && !has_numbers) return take_first_row(t);
+  if (t->is_mixed && !p->numeric.count) return take_first_row(t);
   if (!(t->shape.width ? read_preamble(t, p) : take_header_of_text(t, p))) return false;
   table_cursor last_text = t->header.at ? t->header : p->title;
   if (!t->header.at) take_commented_header(t, p);

@@ -9,7 +9,8 @@ static bool read_row(table *t, table_cursor *cursor, char *out) {
   if (!table_next_whole_row(t, cursor)) return false;
   for (size_t i = 0; i < t->columns.count; i++, out += dtype_size(t->dtype)) {
     uint64_t bits = 0;
-    if (!table_read_number(t, t->columns.items[i], t->dtype, *cursor, &bits)) return false;
+    size_t column = t->columns.items[i];
+    if (!table_read_number(t, column, table_cell_at(t, column), t->dtype, &bits)) return false;
     memcpy(out, &bits, sizeof bits);
   }
   return true;

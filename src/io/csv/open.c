@@ -124,7 +124,7 @@ void table_close(table *t) {
   for (size_t i = 0; i < t->names.count; i++) free(t->names.items[i]);
   free(t->names.items);
   free(t->slots);
-  free(t->shows_mark);
+  free(t->marks);
   MEMORY_FREE(t->op->context, t->columns);
   MEMORY_FREE(t->op->context, t->values);
 }

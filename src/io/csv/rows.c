@@ -34,26 +34,24 @@ void table_skip_line(const table *t, table_cursor *cursor) {
   cursor->line++;
 }
 
-static bool opens_comment(const table *t, const char *at) {
+static inline bool opens_comment(const table *t, const char *at) {
   return at < t->end && *at == *t->comment && table_prefix(at, t->end, t->comment) &&
          (t->options.comments || !table_is_spreadsheet_error(at, t->end));
 }
 
 /* Unless it was asked for, # must stand apart to end a row, as cells like "Flat #3" are common. Nor
- * does it cut short text that is to be read. */
-static bool comment_ends_row(const table *t, const char *cell, const char *at) {
+ * does it cut short what may be text to be read. */
+static bool comment_ends_row(const table *t, const char *at) {
   if (!opens_comment(t, at)) return false;
   if (t->options.comments) return true;
   if (at == t->row.start.at || !is_padding(t, at[-1])) return false;
-  if (t->delimiter == TABLE_BLANKS) return true;
-  return table_prefix(at + 1, t->end, " ") &&
-         (!t->is_mixed || table_kind_of(t, (table_cell){cell, at - cell, false}) <= CELL_NUMBER);
+  return t->delimiter == TABLE_BLANKS || (!t->is_mixed && table_prefix(at + 1, t->end, " "));
 }
 
 static inline const char *cell_end(const table *t, const char *cell) {
   for (const char *at = cell, *end = t->end;; at++) {
     while (at < end && !t->stops[(unsigned char)*at]) at++;
-    if (at == end || *at != *t->comment || comment_ends_row(t, cell, at)) return at;
+    if (at == end || *at != *t->comment || comment_ends_row(t, at)) return at;
   }
 }
 

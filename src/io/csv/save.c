@@ -165,7 +165,7 @@ static void add_lines(writer *w, const char *lines) {
 static void add_names(writer *w) {
   const neap_savetxt_options *o = &w->options;
   for (size_t i = 0; o->names && i < o->names_count; i++) {
-    table_add_text(&w->out, o->names[i], TEXT_OF_NAME, o->delimiter);
+    table_add_text(&w->out, o->names[i], (text_guard){true, false, TABLE_SPLITTERS}, o->delimiter);
     text_add(&w->out, "%s", i + 1 < o->names_count ? o->delimiter : o->newline);
   }
 }

@@ -13,7 +13,8 @@
 #include "io/stored.h"
 #include "record/operation.h"
 
-#define TABLE_BLANKS ' ' /* as a delimiter: any run of spaces and tabs */
+#define TABLE_BLANKS ' '     /* as a delimiter: any run of spaces and tabs */
+#define TABLE_NO_NUMBERS 'x' /* as the mark of a column that has text or dates */
 
 /* Without the blanks and quotes around it. A quote inside is still doubled. */
 typedef struct table_cell {
@@ -70,13 +71,14 @@ typedef struct table {
   table_cursor data;
   size_t width;
   VECTOR(char *) names;   /* of all the columns, if there is a header */
+  bool quotes_all_text;   /* as R does, to go by the names; then write_csv did not write it */
   VECTOR(size_t) columns; /* those to read, from 0 */
 
-  struct table_column *mixed; /* for each of those, if the table is; see survey.h */
   size_t *slots; /* for each column, its place from 1 among those, or 0; NULL if no row is plain */
 
-  char mark;        /* the decimal one; 0 until it is known */
-  bool *shows_mark; /* for each column, once all have been looked through */
+  char mark;   /* the decimal one; 0 until it is known */
+  char *marks; /* the first sure one of each column, once `knows_marks` */
+  bool knows_marks;
   byte_vector values;
   int64_t rows;
 } table;
@@ -137,7 +139,8 @@ bool table_next_row(table *t, table_cursor *cursor);
 bool table_next_data(table *t, table_cursor *cursor, int64_t *rows);
 /* An empty cell if the row ends before that column. */
 static inline table_cell table_cell_at(const table *t, size_t column) {
-  return column < t->row.cells.count ? t->row.cells.items[column] : (table_cell){"", 0, false};
+  return column < t->row.cells.count ? t->row.cells.items[column]
+                                     : (table_cell){t->row.end, 0, false};
 }
 
 /* All of t->row, as if it had no delimiter. */
@@ -189,8 +192,6 @@ static inline bool table_is_listed_missing(const table *t, table_cell cell) {
 /* Such as NA. The cell must be trimmed. */
 bool table_is_usual_missing(table_cell cell);
 bool table_names_a_total(table_cell cell);
-/* Whether read_csv or a spreadsheet might take it for something other than text. */
-bool table_resembles_value(table_cell cell);
 /* Whether the text starts with something like #DIV/0!. */
 bool table_is_spreadsheet_error(const char *at, const char *end);
 /* `t` may be NULL. */
@@ -201,14 +202,24 @@ bool table_is_line_of_numbers(const table *t);
 
 /* ---- text.c: text that a spreadsheet takes as text ---- */
 
-typedef enum text_role { TEXT_OF_NAME, TEXT_OF_CELL } text_role;
+#define TABLE_SPLITTERS ",;\t\r\n"
 
+/* Where text gets an apostrophe. */
+typedef struct text_guard {
+  bool of_name;          /* before all but a plain word, or its row would not pass for a header */
+  bool of_cell;          /* before what a spreadsheet would change; only inside quotes */
+  const char *splitters; /* before a formula that follows one of these */
+} text_guard;
+#define NO_GUARD ((text_guard){.splitters = ""})
+
+text_guard table_cell_guard(char delimiter, size_t width);
+bool table_needs_quotes(const char *string, const char *delimiter);
 /* Adds free text, with an apostrophe wherever a cell might otherwise start a formula. */
 void table_add_guarded(text *out, const char *line, size_t length, const char *delimiter);
 /* Adds a cell that table_read_text turns into `string` again. */
-void table_add_text(text *out, const char *string, text_role role, const char *delimiter);
+void table_add_text(text *out, const char *string, text_guard guard, const char *delimiter);
 /* `string` needs room for the cell and a NUL. Returns its length. */
-size_t table_read_text(table_cell cell, char quote, text_role role, char *string);
+size_t table_read_text(table_cell cell, char quote, text_guard guard, char *string);
 /* Of the UTF-8 character at `text`; 0 for a NUL or a stray byte. */
 size_t table_character_length(const char *text, size_t left);
 /* Whether it has only such characters. */
@@ -248,10 +259,8 @@ bool table_choose_columns(table *t);
 bool table_check_dtype(table *t, neap_dtype dtype);
 /* `option` is the one that asks for it. */
 bool table_find_column(table *t, const char *option, neap_column asked, size_t *column);
-/* These two are about a cell of t->row, after which `rest` points. */
-bool table_read_number(table *t, size_t column, neap_dtype dtype, table_cursor rest,
-                       uint64_t *bits);
-bool table_check_text(table *t, size_t column);
+bool table_read_number(table *t, size_t column, table_cell cell, neap_dtype dtype, uint64_t *bits);
+bool table_check_text(table *t, size_t column, table_cell cell);
 /* Whether t->row has as many cells as the shape says. */
 bool table_fits(const table *t);
 /* Whether the row at `cursor`, after `rows` others, is still among those that tell the shape. */
@@ -278,8 +287,11 @@ bool table_out_of_memory(table *t);
 /* `line` and `column` count from 1, and are 0 where they do not apply. */
 bool table_fail(table *t, int64_t line, size_t column, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
-/* These are about t->row, after which `rest` points. They find the option that would help. */
-bool table_fail_cell(table *t, size_t column, table_cursor rest, const char *wanted);
+/* Quotes the cell before the reason. This `column` counts from 0, and so does the next. */
+bool table_fail_value(table *t, size_t column, table_cell cell, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+/* These find the option that would help. The last two are about t->row, which `rest` follows. */
+bool table_fail_cell(table *t, size_t column, table_cell cell, const char *wanted);
 bool table_fail_width(table *t, table_cursor rest);
 bool table_fail_quote(table *t);
 

@@ -16,65 +16,98 @@ static bool starts_formula(const char *at, const char *end) {
 }
 
 /* Whether a cell could start after `c`, given whether one could before it. */
-static bool could_start_cell(bool could, char c, const char *delimiter) {
-  return c == ',' || c == ';' || c == '\t' || table_is_line_end(c) ||
-         (*delimiter && table_is_one_of(c, delimiter)) ||
-         (could && (c == ' ' || c == '\'' || c == '"'));
+static bool could_start_cell(bool could, char c, const char *splitters) {
+  return table_is_one_of(c, splitters) || (could && (c == ' ' || c == '\'' || c == '"'));
 }
 
-/* A name must be a plain word, or its row would not pass for a header. */
-static bool needs_apostrophe(const char *at, const char *end, text_role role) {
-  while (at < end && *at == '\'') at++;
-  table_cell cell = {at, end - at, false};
-  if (at == end || (unsigned char)*at <= ' ' || *at == '"' || starts_formula(at, end)) return true;
-  return role == TEXT_OF_NAME ? table_kind_of(NULL, cell) != CELL_WORD
-                              : table_resembles_value(cell);
-}
-
-/* Doubles each `quote`, unless that is 0. */
-static void add_guarded(text *out, const char *at, const char *end, const char *delimiter,
-                        bool could, char quote) {
-  const char *added = at;
-  for (; at < end; could = could_start_cell(could, *at++, delimiter)) {
-    if (*at != quote && !(could && starts_formula(at, end))) continue;
-    text_append(out, added, at - added);
-    text_append(out, *at == quote ? at : "'", 1);
-    added = at;
+/* Spreadsheets make values of 1-2, 5%, €5 and SEPT2, but not of digits beside any other word. */
+static bool resembles_value(table_cell cell) {
+  const char *at = cell.text, *end = at + cell.length;
+  if (table_scan_number(at, cell.length, &(table_number){0}) || table_is_usual_missing(cell) ||
+      table_scan_date(at, cell.length, 0, &(table_date){0}) || table_is_spreadsheet_error(at, end))
+    return true;
+  bool has_digit = false;
+  for (size_t length = 1; at < end && length; at += length) {
+    has_digit |= table_is_digit(*at);
+    length = table_is_one_of(*at, "0123456789 .,:/-%()$") + table_month_length(at, end) +
+             table_prefix(at, end, "€") + table_prefix(at, end, "£") + table_prefix(at, end, "¥");
   }
-  text_append(out, added, end - added);
+  return has_digit && at == end;
+}
+
+static bool name_needs_apostrophe(const char *at, const char *end) {
+  while (at < end && *at == '\'') at++;
+  return at == end || (unsigned char)*at <= ' ' || *at == '"' || starts_formula(at, end) ||
+         table_kind_of(NULL, (table_cell){at, end - at, false}) != CELL_WORD;
+}
+
+/* A sign alone, as often stands for no value, is no formula. */
+static bool cell_needs_apostrophe(const char *at, const char *end) {
+  while (at < end && (*at == '\'' || (unsigned char)*at <= ' ')) at++;
+  return (end - at > 1 && starts_formula(at, end)) ||
+         resembles_value(table_trim((table_cell){at, end - at, false}));
+}
+
+/* Quotes keep a spreadsheet from splitting on our own delimiter, and on any in a first column. */
+text_guard table_cell_guard(char delimiter, size_t width) {
+  const char *others = delimiter == ','    ? ";\t\r\n"
+                       : delimiter == ';'  ? ",\t\r\n"
+                       : delimiter == '\t' ? ",;\r\n"
+                                           : TABLE_SPLITTERS;
+  return (text_guard){.of_cell = true, .splitters = width > 1 ? others : ""};
 }
 
 void table_add_guarded(text *out, const char *line, size_t length, const char *delimiter) {
-  add_guarded(out, line, line + length, delimiter, true, 0);
+  bool could = true;
+  for (const char *at = line, *end = at + length; at < end; at++) {
+    text_append(out, "'", could && starts_formula(at, end));
+    text_append(out, at, 1);
+    could = could_start_cell(could, *at, TABLE_SPLITTERS) || table_is_one_of(*at, delimiter);
+  }
 }
 
-static bool needs_quotes(const char *string, text_role role, const char *delimiter) {
+bool table_needs_quotes(const char *string, const char *delimiter) {
   return table_is_one_of(*string, "%!/*`") || strpbrk(string, " \t\r\n,;|\"#=") ||
-         strpbrk(string, delimiter) || strstr(string, "\u00a0") || strstr(string, "\ufeff") ||
-         (role == TEXT_OF_CELL && table_names_a_total(table_cell_of(string)));
+         strpbrk(string, delimiter) || strstr(string, "\u00a0") || strstr(string, "\ufeff");
 }
 
-void table_add_text(text *out, const char *string, text_role role, const char *delimiter) {
-  const char *end = string + strlen(string);
-  bool is_quoted = needs_quotes(string, role, delimiter);
+/* With no quotes, an apostrophe that starts a cell is read as it stands, and so needs no other. */
+void table_add_text(text *out, const char *string, text_guard guard, const char *delimiter) {
+  const char *end = string + strlen(string), *added = string;
+  bool is_quoted = table_needs_quotes(string, delimiter) ||
+                   (!guard.of_name && table_names_a_total(table_cell_of(string)));
+  bool is_guarded =
+      guard.of_cell && (is_quoted || *string != '\'') && cell_needs_apostrophe(string, end);
+  is_quoted |= is_guarded;
   text_append(out, "\"", is_quoted);
-  text_append(out, "'", needs_apostrophe(string, end, role));
-  add_guarded(out, string, end, "", false, '"');
+  text_append(out, "'", is_guarded || (guard.of_name && name_needs_apostrophe(string, end)));
+  bool could = false;
+  for (const char *at = string; is_quoted && at < end;
+       could = could_start_cell(could, *at++, guard.splitters)) {
+    if (*at != '"' && !(could && starts_formula(at, end))) continue;
+    text_append(out, added, at - added);
+    text_append(out, *at == '"' ? at : "'", 1);
+    added = at;
+  }
+  text_append(out, added, end - added);
   text_append(out, "\"", is_quoted);
 }
 
-size_t table_read_text(table_cell cell, char quote, text_role role, char *string) {
+size_t table_read_text(table_cell cell, char quote, text_guard guard, char *string) {
   if (!cell.quoted) cell = table_trim(cell);
+  if (!cell.quoted && !guard.of_name) guard = NO_GUARD;
   const char *at = cell.text, *end = at + cell.length;
   char *out = string;
   while (at < end && *at != '\'' && *at != quote) *out++ = *at++;
   if (at < end) at = cell.text, out = string;
-  for (bool could = false; at < end; could = could_start_cell(could, *at++, "")) {
+  for (bool could = false; at < end; could = could_start_cell(could, *at++, guard.splitters)) {
     if (cell.quoted && *at == quote) at++;
     if (!(could && *at == '\'' && starts_formula(at + 1, end))) *out++ = *at;
   }
   *out = 0;
-  bool is_guarded = *string == '\'' && needs_apostrophe(string, out, role);
+  bool is_guarded =
+      *string == '\'' && ((guard.of_name && name_needs_apostrophe(string, out)) ||
+                          (guard.of_cell && cell.quoted && cell_needs_apostrophe(string, out)));
   if (is_guarded) memmove(string, string + 1, out - string);
   return out - string - is_guarded;
 }

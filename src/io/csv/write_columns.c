@@ -1,4 +1,5 @@
 /* write_csv: named columns, spelled so that read_csv finds the same types and values again. */
+#include "base/numeric.h"
 #include "base/thresholds.h"
 #include "io/atomic.h"
 #include "io/csv/table.h"
@@ -7,14 +8,20 @@
 #include "record/when.h"
 #include "run/flush.h"
 #include <math.h>
+#include <time.h>
+
+enum { DAY = 86400, MOST_PLACES = 18 };
+#define YEAR_1 (-62135596800.0) /* in seconds since 1970 */
+#define YEAR_10000 253402300800.0
 
 /* Gives a column's values one at a time. */
 typedef struct source {
   const neap_csv_column *column;
   array_stream stream;
   const char *piece;
-  size_t bytes; /* left in it */
-  date_style style;
+  size_t bytes;  /* left in it */
+  bool has_time; /* any of its dates */
+  int places;    /* that their seconds need */
   bool has_text; /* so far */
 } source;
 
@@ -23,6 +30,7 @@ typedef struct writer {
   const neap_csv *csv;
   neap_write_csv_options options; /* with the defaults filled in */
   source *sources;
+  text_guard guard; /* of the cells */
   text out;
   atomic_file file;
 } writer;
@@ -95,17 +103,36 @@ static bool next_value(const writer *w, source *s, neap_value *value) {
   return true;
 }
 
+/* Whole seconds, rounded down, and what is left as `places` decimals. */
+typedef struct split_seconds {
+  int64_t whole, fraction;
+  int places;
+} split_seconds;
+
+/* By the fewest digits that give the value back. Only within a hundredth of a second of zero can
+ * they take more than MOST_PLACES, and then the rest are dropped. */
+static split_seconds split(double seconds) {
+  if (seconds == floor(seconds)) return (split_seconds){.whole = (int64_t)seconds};
+  table_number number = table_short_decimal(fabs(seconds));
+  for (; number.exponent < -MOST_PLACES; number.exponent++) number.digits /= 10;
+  int64_t unit = 1, digits = seconds < 0 ? -(int64_t)number.digits : (int64_t)number.digits;
+  for (int64_t i = number.exponent; i < 0; i++) unit *= 10;
+  int64_t whole = digits / unit - (digits % unit < 0);
+  return (split_seconds){whole, digits - whole * unit, (int)-number.exponent};
+}
+
 /* All of a column's dates are spelled alike, since other readers go by the first. */
 static bool choose_date_style(const writer *w, source *s) {
-  bool has_day = s->column->kind == NEAP_CSV_DATES;
-  s->style = (date_style){.has_day = has_day, .has_time = !has_day};
   neap_value value;
   for (int64_t row = 0; row < w->csv->rows && next_value(w, s, &value); row++) {
     double seconds = number_as_real(value);
-    if (isnan(seconds) || table_widen_date_style(&s->style, seconds)) continue;
-    return operation_refuse(w->op, "row %ld of column '%s' has %g, which as seconds is %s",
-                            (long)row + 1, table_quote(table_cell_of(s->column->name)).text,
-                            seconds, has_day ? "outside the years 1 to 9999" : "no time of day");
+    if (isnan(seconds)) continue;
+    if (seconds < YEAR_1 || seconds >= YEAR_10000)
+      return operation_refuse(
+          w->op, "row %ld of column '%s' has %g, which as seconds is outside the years 1 to 9999",
+          (long)row + 1, table_quote(table_cell_of(s->column->name)).text, seconds);
+    s->has_time |= fmod(seconds, DAY) != 0;
+    s->places = (int)greater(s->places, split(seconds).places);
   }
   rewind_source(s);
   return !w->op->status;
@@ -115,7 +142,7 @@ static bool open_source(const writer *w, source *s, const neap_csv_column *colum
   s->column = column;
   if (column->kind == NEAP_CSV_TEXT) return true;
   rewind_source(s);
-  return column->kind == NEAP_CSV_NUMBERS || choose_date_style(w, s);
+  return column->kind != NEAP_CSV_DATES || choose_date_style(w, s);
 }
 
 /* ---- Cells ---- */
@@ -141,11 +168,21 @@ static void add_string(writer *w, const char *string) {
   text_append(&w->out, string, strlen(string));
 }
 
+static void add_date(writer *w, const source *s, double seconds) {
+  split_seconds parts = split(seconds);
+  struct tm at = {0};
+  gmtime_r(&(time_t){parts.whole}, &at);
+  for (; parts.places < s->places; parts.places++) parts.fraction *= 10;
+  text_add(&w->out, "%04d-%02d-%02d", at.tm_year + 1900, at.tm_mon + 1, at.tm_mday);
+  if (s->has_time) text_add(&w->out, " %02d:%02d:%02d", at.tm_hour, at.tm_min, at.tm_sec);
+  if (s->places) text_add(&w->out, ".%0*ld", s->places, (long)parts.fraction);
+}
+
 static void add_value(writer *w, const source *s, neap_value value) {
-  char cell[DATE_SIZE];
+  char cell[TABLE_NUMBER_SIZE];
   if (value.kind == NEAP_REAL && isnan(value.real)) return;
-  if (s->column->kind != NEAP_CSV_NUMBERS) {
-    text_append(&w->out, cell, table_print_date(number_as_real(value), s->style, cell));
+  if (s->column->kind == NEAP_CSV_DATES) {
+    add_date(w, s, number_as_real(value));
   } else if (value.kind == NEAP_REAL) {
     add_float(w, value.real);
   } else if (value.kind == NEAP_BOOLEAN) {
@@ -157,16 +194,18 @@ static void add_value(writer *w, const source *s, neap_value value) {
   }
 }
 
-/* A lone apostrophe is empty text. One of them shows that a column of empty cells is text. */
+/* No spreadsheet changes an empty cell or NA. So these get an apostrophe only in the last row of a
+ * column that has nothing else, to show that it is text. */
 static bool add_text(writer *w, source *s, int64_t row) {
   const char *string = s->column->strings[row];
   if (!table_is_text(table_cell_of(string)))
     return operation_refuse(w->op, "row %ld of column '%s' is not UTF-8: '%s'", (long)row + 1,
                             table_quote(table_cell_of(s->column->name)).text,
                             table_quote(table_cell_of(string)).text);
-  s->has_text |= *string != 0;
-  if (*string || (!s->has_text && row + 1 == w->csv->rows))
-    table_add_text(&w->out, string, TEXT_OF_CELL, w->options.delimiter);
+  bool is_missing = *string != '#' && table_is_usual_missing(table_cell_of(string));
+  s->has_text |= !is_missing;
+  bool is_bare = is_missing && (s->has_text || row + 1 < w->csv->rows);
+  table_add_text(&w->out, string, is_bare ? NO_GUARD : w->guard, w->options.delimiter);
   return true;
 }
 
@@ -179,19 +218,33 @@ static bool add_row(writer *w, int64_t row) {
     bool is_text = s->column->kind == NEAP_CSV_TEXT;
     if (is_text ? !add_text(w, s, row) : !next_value(w, s, &value)) return false;
     if (!is_text) add_value(w, s, value);
-    if (i + 1 == count && w->out.characters.count == start + i) add_string(w, is_text ? "'" : "NA");
+    if (i + 1 == count && w->out.characters.count == start + i)
+      add_string(w, !is_text ? "NA" : count == 1 || w->options.verbatim ? "\"\"" : "\"'\"");
     add_string(w, i + 1 < count ? w->options.delimiter : w->options.newline);
   }
   return true;
 }
 
-static void write_rows(writer *w) {
+/* Beside a word, a name such as 2nd passes for one. */
+static void add_names(writer *w) {
+  const neap_csv_column *columns = w->csv->columns;
   size_t count = w->csv->count;
-  if (w->options.bom) add_string(w, "\ufeff");
+  bool has_word = false;
+  for (size_t i = 0; i < count; i++)
+    has_word |= table_kind_of(NULL, table_cell_of(columns[i].name)) == CELL_WORD;
   for (size_t i = 0; i < count; i++) {
-    table_add_text(&w->out, w->csv->columns[i].name, TEXT_OF_NAME, w->options.delimiter);
+    text_guard guard = {!has_word || !table_is_digit(*columns[i].name), true, TABLE_SPLITTERS};
+    table_add_text(&w->out, columns[i].name, w->options.verbatim ? NO_GUARD : guard,
+                   w->options.delimiter);
     add_string(w, i + 1 < count ? w->options.delimiter : w->options.newline);
   }
+}
+
+static void write_rows(writer *w) {
+  w->guard =
+      w->options.verbatim ? NO_GUARD : table_cell_guard(*w->options.delimiter, w->csv->count);
+  if (w->options.bom) add_string(w, "\ufeff");
+  add_names(w);
   for (int64_t row = 0; row < w->csv->rows && !w->op->status && add_row(w, row); row++)
     if (w->out.failed || w->out.characters.count >= TEXT_FLUSH_BYTES)
       table_flush(w->op, &w->out, &w->file);
