@@ -2,6 +2,7 @@
 #include "base/numeric.h"
 #include "base/thresholds.h"
 #include "record/map.h"
+#include "record/when.h"
 #include "run/flush.h"
 #include "run/interrupt.h"
 #include "run/memory.h"
@@ -148,4 +149,20 @@ neap_status stream_next(array_stream *stream, const char **data, size_t *bytes) 
 void stream_close(array_stream *stream) {
   if (stream->staging.address) memory_give_scratch(stream->x.context, &stream->staging);
   stream->staging.address = NULL;
+}
+
+bool stream_wait_for(operation *op, const void *list, size_t count, array_in_list *array_at) {
+  when_allows_read(op);
+  for (size_t i = 0; i < count && !op->status; i++) {
+    /* Using an array may take room on the tape, which only the end of an operation makes. */
+    if (array_at(list, i)) operation_use(op, array_at(list, i));
+    operation_end(op);
+  }
+  if (!op->status) operation_adopt(op, run_and_wait(op->context));
+  /* The wait may have lost one. */
+  for (size_t i = 0; i < count; i++) {
+    const neap_array *x = array_at(list, i);
+    if (x && operation_admit(op, x)) operation_adopt(op, run_check_array(x));
+  }
+  return !op->status;
 }

@@ -15,6 +15,11 @@ typedef struct byte_source {
 neap_array stream_in(operation *op, byte_source *source, const stored_array *stored,
                      neap_device device);
 
+/* Item `i` of a list, or NULL if that is no array. */
+typedef const neap_array *array_in_list(const void *list, size_t i);
+/* Runs all queued work, and raises any error that it has left in those arrays. */
+bool stream_wait_for(operation *op, const void *list, size_t count, array_in_list *array_at);
+
 /* Gives the elements of any view in row-major order. Nothing may be queued. */
 typedef struct array_stream {
   neap_array x;

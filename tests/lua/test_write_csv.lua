@@ -101,6 +101,18 @@ function tests.test_views_and_queued_work()
   comes_back({a = x:col(1), b = x:col(2) / 4}, {names = {"b", "a"}})
 end
 
+-- On a GPU, each of those stores waits in a cache, and takes room on the tape to be sent.
+function tests.test_thousands_of_columns_with_stored_elements()
+  local count = 5000
+  local columns = support.list(count, function() return np.zeros(3) end)
+  np.sync()
+  for i, x in ipairs(columns) do x[2] = x[1] + i end
+  local names = support.list(count, function(i) return "c" .. i end)
+  np.write_csv(files.path("out.csv"), columns, {names = names})
+  local stored = np.loadtxt(files.path("out.csv")):row(2)
+  support.same(stored, support.list(count, function(i) return i end))
+end
+
 function tests.test_a_failure_leaves_the_old_file()
   local path, x = files.write("out.csv", "old"), np.array{1, 2}
   for _, case in ipairs{

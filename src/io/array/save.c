@@ -3,8 +3,7 @@
 #include "io/array/npz.h"
 #include "io/array/safetensors.h"
 #include "io/array/text.h"
-#include "record/when.h"
-#include "run/flush.h"
+#include "io/stream.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
@@ -16,19 +15,12 @@ static bool check_path(operation *op, const char *path) {
   return !op->status;
 }
 
+static const neap_array *named_array(const void *list, size_t i) {
+  return ((const neap_named_array *)list)[i].array;
+}
+
 static bool wait_for(operation *op, const neap_named_array *arrays, size_t count) {
-  when_allows_read(op);
-  for (size_t i = 0; i < count; i++) {
-    if (op->status) return false;
-    /* Using an array may take room on the tape, which only the end of an operation makes. */
-    operation_use(op, arrays[i].array);
-    operation_end(op);
-  }
-  if (!op->status) operation_adopt(op, run_and_wait(op->context));
-  /* The wait may have lost one. */
-  for (size_t i = 0; i < count; i++)
-    if (operation_admit(op, arrays[i].array)) operation_adopt(op, run_check_array(arrays[i].array));
-  return !op->status;
+  return stream_wait_for(op, arrays, count, named_array);
 }
 
 static neap_status write_elements(atomic_file *file, const neap_array *x) {

@@ -6,7 +6,6 @@
 #include "io/stream.h"
 #include "ir/dtype.h"
 #include "record/when.h"
-#include "run/flush.h"
 #include <math.h>
 #include <time.h>
 
@@ -70,19 +69,18 @@ static bool check_column(const writer *w, const neap_csv_column *column) {
     return refuse_column(w, column, "must be a vector with an element for each row");
   if (dtype_is_complex(x->dtype))
     return refuse_column(w, column, "is complex; write z.real and z.imag as two");
-  return operation_use(w->op, x);
+  return true;
 }
 
-/* The wait may lose an array. */
+static const neap_array *values_of(const void *columns, size_t i) {
+  const neap_csv_column *column = (const neap_csv_column *)columns + i;
+  return column->kind == NEAP_CSV_TEXT ? NULL : column->values;
+}
+
 static bool wait_for_columns(const writer *w) {
-  const neap_csv_column *columns = w->csv->columns;
   for (size_t i = 0; i < w->csv->count; i++)
-    if (!check_column(w, &columns[i])) return false;
-  operation_adopt(w->op, run_and_wait(w->op->context));
-  for (size_t i = 0; i < w->csv->count; i++)
-    if (columns[i].kind != NEAP_CSV_TEXT && operation_admit(w->op, columns[i].values))
-      operation_adopt(w->op, run_check_array(columns[i].values));
-  return !w->op->status;
+    if (!check_column(w, &w->csv->columns[i])) return false;
+  return stream_wait_for(w->op, w->csv->columns, w->csv->count, values_of);
 }
 
 /* ---- Values ---- */
