@@ -238,7 +238,10 @@ static inline void bind_note_view(bind_state *state, bind_handle *view) {
 
 /* A compiled loop keeps no such notes. So it leaves to Lua a store into `x` while a view from
  * before the loop waits on it, and says afterwards that it has stored. */
-bool bind_has_waiting_view(const bind_state *state, const neap_array *x, bool is_used);
+typedef struct bind_waiting {
+  bool used, unused; /* whether there is such a view */
+} bind_waiting;
+bind_waiting bind_waiting_views(const bind_state *state, const neap_array *x);
 void bind_forget_used_views(bind_state *state);
 
 /* What a result that may be a copy needs to know of the array that it is made from. */
@@ -387,6 +390,8 @@ void bind_warn_of_errors(lua_State *L, const bind_state *state);
 int bind_call_embedded(const bind_call *call, const char *name);
 /* The same, but as a composite runs, so that errors bear the name of `call`. */
 int bind_call_as_composite(const bind_call *call, const char *name);
+/* Pushes a function that does so with its own arguments. It must not outlive `call`. */
+void bind_push_composite_call(const bind_call *call, const char *name);
 
 /* ---- The functions that scripts see ---- */
 

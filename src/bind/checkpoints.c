@@ -110,20 +110,6 @@ static bool push_strings(const bind_loading *job, const char *name) {
   return true;
 }
 
-/* ---- Lua's side ---- */
-
-/* The upvalues are the call and the name of a module, which needs a stack to itself. */
-static int run_module(lua_State *L) {
-  return bind_call_as_composite(lua_touserdata(L, lua_upvalueindex(1)),
-                                lua_tostring(L, lua_upvalueindex(2)));
-}
-
-static void push_module(const bind_call *call, const char *name) {
-  lua_pushlightuserdata(call->L, (void *)call);
-  lua_pushstring(call->L, name);
-  lua_pushcclosure(call->L, run_module, 2);
-}
-
 /* ---- Saving ---- */
 
 /* The result of lua/neap/checkpoint/save.lua, which stays on the stack, owns what `arrays` names.
@@ -150,7 +136,7 @@ static void write_members(const bind_call *call, const bind_saving *job) {
 bool bind_save_checkpoint(const bind_call *call, int index, const bind_saving *job) {
   lua_State *L = call->L;
   int top = lua_gettop(L);
-  push_module(call, "checkpoint/save");
+  bind_push_composite_call(call, "checkpoint/save");
   lua_pushvalue(L, index);
   lua_pushstring(L, job->path);
   lua_pushboolean(L, job->is_forced);
@@ -192,7 +178,7 @@ static void push_member_names(lua_State *L, const neap_file *file) {
 bool bind_push_checkpoint(const bind_loading *job) {
   lua_State *L = job->call->L;
   if (!has_text(job, MARKER)) return false;
-  push_module(job->call, "checkpoint/load");
+  bind_push_composite_call(job->call, "checkpoint/load");
   lua_pushstring(L, job->path);
   push_member_names(L, job->file);
   lua_pushlightuserdata(L, (void *)job);

@@ -1,5 +1,6 @@
 /* np.read_csv and np.write_csv. */
 #include "bind/table_options.h"
+#include "loader/chunk.h"
 
 #include <limits.h>
 #include <string.h>
@@ -14,15 +15,7 @@ static const char *const kind_names[] = {[NEAP_CSV_NUMBERS] = "number",
 
 /* Pushes the weak set of the arrays that were read as dates, and so are to be written as such. */
 static void push_known_dates(lua_State *L) {
-  if (lua_rawgetp(L, LUA_REGISTRYINDEX, kind_names) != LUA_TNIL) return;
-  lua_pop(L, 1);
-  lua_newtable(L);
-  lua_createtable(L, 0, 1);
-  lua_pushliteral(L, "k");
-  lua_setfield(L, -2, "__mode");
-  lua_setmetatable(L, -2);
-  lua_pushvalue(L, -1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, kind_names);
+  chunk_push_cache(L, kind_names, "k");
 }
 
 /* ---- Reading ---- */
@@ -166,12 +159,6 @@ static neap_csv_column read_column(const bind_call *call, int64_t *rows) {
   return column;
 }
 
-static int list_columns(lua_State *L) {
-  const bind_call *call = lua_touserdata(L, 1);
-  lua_remove(L, 1);
-  return bind_call_as_composite(call, "columns");
-}
-
 static int write_csv(const bind_call *call) {
   enum { COLUMNS = 2, NAMES, DATES, DELIMITER, DECIMAL, NEWLINE, BOM, VERBATIM, LIST };
   lua_State *L = call->L;
@@ -184,8 +171,7 @@ static int write_csv(const bind_call *call) {
   o.bom = bind_flag_or(call, BOM, "bom", false);
   o.verbatim = bind_flag_or(call, VERBATIM, "verbatim", false);
 
-  lua_pushcfunction(L, list_columns);
-  lua_pushlightuserdata(L, (void *)call);
+  bind_push_composite_call(call, "columns");
   for (int i = COLUMNS; i <= DATES; i++) lua_pushvalue(L, i);
   push_known_dates(L);
   lua_call(L, lua_gettop(L) - LIST, 1);

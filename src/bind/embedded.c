@@ -101,6 +101,17 @@ int bind_call_as_composite(const bind_call *call, const char *name) {
   return outcome == LUA_OK ? 1 : lua_error(L);
 }
 
+static int call_upvalues(lua_State *L) {
+  return bind_call_as_composite(lua_touserdata(L, lua_upvalueindex(1)),
+                                lua_tostring(L, lua_upvalueindex(2)));
+}
+
+void bind_push_composite_call(const bind_call *call, const char *name) {
+  lua_pushlightuserdata(call->L, (void *)call);
+  lua_pushstring(call->L, name);
+  lua_pushcclosure(call->L, call_upvalues, 2);
+}
+
 /* ---- The environment ---- */
 
 /* The upvalue is the module neap.native. */

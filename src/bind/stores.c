@@ -86,14 +86,15 @@ static void find_recent_views(store *at, bool by_brackets) {
   state->view_count = kept;
 }
 
-bool bind_has_waiting_view(const bind_state *state, const neap_array *x, bool is_used) {
+bind_waiting bind_waiting_views(const bind_state *state, const neap_array *x) {
+  bind_waiting found = {0};
   for (unsigned i = 0; i < state->view_count && i < BIND_RECENT_VIEWS; i++) {
     const bind_handle *view = state->recent_views[i];
-    if (view && view->array && view->used == is_used && view->noted < state->views_before_loop &&
+    if (view && view->array && view->noted < state->views_before_loop &&
         neap_base(view->array) == neap_base(x))
-      return true;
+      *(view->used ? &found.used : &found.unused) = true;
   }
-  return false;
+  return found;
 }
 
 void bind_forget_used_views(bind_state *state) {

@@ -12,7 +12,7 @@ neap_status gpu_correlate(gpu *gpu, const call *call) {
   neap_dtype dtype = call->operands[0].dtype;
   handwritten_text source;
   HANDWRITTEN_FORMAT(&source, "typedef %s element;", "primitives/correlate.cuh",
-                     dtype == NEAP_INT64 ? "uint64_t" : handwritten_type(dtype));
+                     handwritten_wrapping_type(dtype));
   return handwritten_launch(gpu, source.text, "correlate", divide_up(of.count * lanes, GPU_BLOCK),
                             GPU_BLOCK, &(correlate_arguments){of, __builtin_ctzll(lanes)});
 }

@@ -32,6 +32,11 @@ static inline const char *handwritten_type(neap_dtype dtype) {
   return dtype_is_narrow(dtype) ? dtype_table[dtype].name : dtype_table[dtype].c_type;
 }
 
+/* The same, but unsigned for int64, so that its sums of products wrap. */
+static inline const char *handwritten_wrapping_type(neap_dtype dtype) {
+  return handwritten_type(dtype == NEAP_INT64 ? NEAP_UINT64 : dtype);
+}
+
 static inline neap_status handwritten_clear(gpu *gpu, void *address, size_t bytes) {
   gpu_note_work(gpu);
   return GPU_CALL(gpu, cuMemsetD8Async, gpu_address(address), 0, bytes, gpu->stream);

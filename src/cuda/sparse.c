@@ -135,7 +135,7 @@ static neap_status multiply_by_kernel(gpu *gpu, const call *call) {
   neap_dtype dtype = sparse_dtype(call);
   handwritten_text source;
   HANDWRITTEN_FORMAT(&source, "typedef %s element;\ntypedef %s position;", "linalg/sparse.cuh",
-                     dtype == NEAP_INT64 ? "uint64_t" : handwritten_type(dtype),
+                     handwritten_wrapping_type(dtype),
                      handwritten_type(call->operands[SPARSE_STARTS].dtype));
   int64_t threads = of.height * arguments.teams_in_row * elements * lanes;
   return handwritten_launch(gpu, source.text, "sparse_multiply", divide_up(threads, GPU_BLOCK),

@@ -22,7 +22,7 @@ neap_status neap_correlate(const neap_array *signal, const neap_array *taps, int
   if (op.status) return operation_end(&op);
 
   neap_dtype dtype = dtype_promote(signal->dtype, taps->dtype);
-  neap_dtype working = dtype_is_float(dtype) ? dtype_computed_as(dtype) : NEAP_INT64;
+  neap_dtype working = map_type_of_products(dtype);
   neap_array results = operation_array(&op, working, 1, &count, signal->buffer->device);
   neap_array under = map_contiguous(&op, signal, working),
              over = map_contiguous(&op, taps, working);

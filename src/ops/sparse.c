@@ -153,7 +153,7 @@ static bool check_factors(operation *op, const neap_csr *a, const neap_array *x)
 /* With `values` in place of a's own. */
 static neap_array multiply_real(operation *op, const neap_csr *a, const neap_array *values,
                                 const neap_array *x, neap_dtype dtype) {
-  neap_dtype working = dtype_is_float(dtype) ? dtype_computed_as(dtype) : NEAP_INT64;
+  neap_dtype working = map_type_of_products(dtype);
   if (op->status) return operation_nothing(op);
   const int64_t shape[] = {a->starts->size - 1, x->shape[x->ndim - 1]};
   neap_array product = operation_array(op, working, x->ndim, shape, x->buffer->device);

@@ -25,4 +25,10 @@ neap_array map_contiguous(operation *op, const neap_array *x, neap_dtype dtype);
  * for its dtype. */
 neap_dtype map_type_for(const neap_op *row, const neap_value *inputs);
 
+/* What a library call sums real products in. Integers wrap there as they would in their own type.
+ */
+static inline neap_dtype map_type_of_products(neap_dtype dtype) {
+  return dtype_is_float(dtype) ? dtype_computed_as(dtype) : NEAP_INT64;
+}
+
 #endif

@@ -7,8 +7,8 @@ static thing describe(lua_State *L, void *data, int index) {
   bind_handle *handle = bind_test_handle(L, state, index);
   if (handle) {
     if (!handle->array || handle->replaced_from) return (thing){.kind = THING_NONE};
-    int waiting = (bind_has_waiting_view(state, handle->array, true) ? USED_VIEW_WAITS : 0) |
-                  (bind_has_waiting_view(state, handle->array, false) ? UNUSED_VIEW_WAITS : 0);
+    bind_waiting views = bind_waiting_views(state, handle->array);
+    int waiting = (views.used ? USED_VIEW_WAITS : 0) | (views.unused ? UNUSED_VIEW_WAITS : 0);
     return (thing){THING_ARRAY,
                    .waiting = (uint8_t)waiting,
                    .array = handle->array,

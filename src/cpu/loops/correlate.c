@@ -1,6 +1,5 @@
 /* Results of a correlation. A few taps slide over a block of results that stays in registers. Many
- * taps, and those that stick out, give each result as a dot product. Integers are computed as
- * unsigned, so that they wrap. */
+ * taps, and those that stick out, give each result as a dot product. */
 #include "kernels/primitives/correlate.h"
 #include "base/thresholds.h"
 #include "cpu/loops/isa.h"
@@ -53,10 +52,9 @@ static bool can_slide(const correlation *of, int64_t first, int64_t end) {
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define EACH_TYPE(X) X(FLOAT32, float) X(FLOAT64, double) X(INT64, uint64_t)
-EACH_TYPE(DEFINE_CORRELATION)
+TYPES_OF_PRODUCTS(DEFINE_CORRELATION)
 
 void ISA_NAME(loops_add_correlations)(cpu_loops *loops) {
 #define ADD_TYPE(id, T) loops->correlate[NEAP_##id] = correlate_##id;
-  EACH_TYPE(ADD_TYPE)
+  TYPES_OF_PRODUCTS(ADD_TYPE)
 }

@@ -49,6 +49,9 @@ struct lstsq_part;
 struct triangle_rows;
 struct sparse_product;
 
+/* Those of the next two loops. Integers are computed as unsigned, so that they wrap. */
+#define TYPES_OF_PRODUCTS(X) X(FLOAT32, float) X(FLOAT64, double) X(INT64, uint64_t)
+
 /* The rows of a product from `first` up to `end`; see kernels/linalg/sparse.h. */
 typedef void sparse_loop(const struct sparse_product *of, int64_t first, int64_t end);
 

@@ -1,4 +1,4 @@
-/* Rows of a sparse product. Integers are computed as unsigned, so that they wrap. */
+/* Rows of a sparse product. */
 #include "kernels/linalg/sparse.h"
 #include "base/numeric.h"
 #include "base/thresholds.h"
@@ -65,14 +65,13 @@ static bool prefetch_pays(const sparse_product *of, int64_t element_bytes, int64
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define EACH_TYPE(X) X(FLOAT32, float) X(FLOAT64, double) X(INT64, uint64_t)
 #define DEFINE_TYPE(id, T)                                                                         \
   DEFINE_PRODUCT(narrow_##id, T, int32_t) DEFINE_PRODUCT(wide_##id, T, int64_t)
-EACH_TYPE(DEFINE_TYPE)
+TYPES_OF_PRODUCTS(DEFINE_TYPE)
 
 void ISA_NAME(loops_add_sparse)(cpu_loops *loops) {
 #define ADD_TYPE(id, T)                                                                            \
   loops->sparse[NEAP_##id][false] = narrow_##id;                                                   \
   loops->sparse[NEAP_##id][true] = wide_##id;
-  EACH_TYPE(ADD_TYPE)
+  TYPES_OF_PRODUCTS(ADD_TYPE)
 }
